@@ -1,0 +1,119 @@
+//! One tool call, analysed on demand and at most once.
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde_json::{Map, Value};
+
+use crate::location::{Location, Roots};
+use crate::shell::Script;
+use crate::tools::{Family, canonical_tool, main_field};
+
+/// The longest shell command that a [`ToolCall`] takes.
+pub const MAX_COMMAND_BYTES: usize = 4 << 20;
+
+/// The folders that rules and conditions are relative to.
+#[derive(Clone, Debug)]
+pub struct Places {
+    /// Where the session began.
+    pub project: PathBuf,
+    /// The user's home directory.
+    pub home: PathBuf,
+    /// `CLAUDE_CONFIG_DIR`, else `.claude` in the home directory.
+    pub config_dir: PathBuf,
+}
+
+/// A call that is too large to judge.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LimitError {
+    /// The shell command has this many bytes, more than [`MAX_COMMAND_BYTES`].
+    #[error("the shell command is {0} bytes long; the limit is {MAX_COMMAND_BYTES}")]
+    CommandTooLong(usize),
+}
+
+/// A tool call that conditions and rules can be tested against.
+#[derive(Debug)]
+pub struct ToolCall<'a> {
+    pub(crate) tool: &'a str,
+    pub(crate) family: Family,
+    pub(crate) input: &'a Map<String, Value>,
+    pub(crate) places: &'a Places,
+    /// The command, path or URL.
+    pub(crate) subject: Option<&'a str>,
+    cwd: &'a Path,
+    script: OnceLock<Script>,
+    location: OnceLock<Location>,
+    roots: OnceLock<Roots>,
+}
+
+impl<'a> ToolCall<'a> {
+    /// Wraps a call made in the directory `cwd`. Nothing is parsed until it is needed.
+    pub fn new(
+        tool: &'a str,
+        input: &'a Map<String, Value>,
+        cwd: &'a Path,
+        places: &'a Places,
+    ) -> Result<Self, LimitError> {
+        let tool = canonical_tool(tool);
+        let family = Family::of(tool);
+        let subject = main_field(tool).and_then(|field| input.get(field)?.as_str());
+        let length = subject.map_or(0, str::len);
+        if matches!(family, Family::Shell | Family::PowerShell) && length > MAX_COMMAND_BYTES {
+            return Err(LimitError::CommandTooLong(length));
+        }
+        Ok(Self {
+            tool,
+            family,
+            input,
+            places,
+            subject,
+            cwd,
+            script: OnceLock::new(),
+            location: OnceLock::new(),
+            roots: OnceLock::new(),
+        })
+    }
+
+    /// The tool's canonical name.
+    pub fn tool(&self) -> &str {
+        self.tool
+    }
+
+    pub(crate) fn text(&self, field: &str) -> Option<&'a str> {
+        self.input.get(field)?.as_str()
+    }
+
+    pub(crate) fn command(&self) -> &'a str {
+        self.subject.unwrap_or_default().trim()
+    }
+
+    pub(crate) fn script(&self) -> &Script {
+        self.script.get_or_init(|| match self.family {
+            Family::PowerShell => Script::from_powershell(self.command()),
+            _ => Script::from_bash(self.command(), &self.places.home.to_string_lossy()),
+        })
+    }
+
+    pub(crate) fn roots(&self) -> &Roots {
+        self.roots.get_or_init(|| Roots::new(self.cwd, self.places))
+    }
+
+    /// The file or folder that a file tool works on.
+    pub(crate) fn location(&self) -> &Location {
+        self.location.get_or_init(|| {
+            let roots = self.roots();
+            let given = roots.locate(self.subject.unwrap_or("."), &roots.cwd);
+            match self.text("pattern") {
+                Some(pattern) if self.tool == "Glob" => roots.locate(fixed_folder(pattern), &given),
+                _ => given,
+            }
+        })
+    }
+}
+
+/// The leading folders of a glob that hold no wildcard.
+pub(crate) fn fixed_folder(glob: &str) -> &str {
+    let fixed = &glob[..glob.find(['*', '?', '[', '{']).unwrap_or(glob.len())];
+    fixed.rfind('/').map_or(".", |slash| &fixed[..=slash])
+}

@@ -1,0 +1,146 @@
+//! The paths that the client finds in a command's arguments.
+
+use super::options::{Options, Parsed};
+use super::{arguments, git, name, read_only, sed};
+use crate::shell::Word;
+
+/// What a command does with a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// The paths of one command.
+#[derive(Debug, Default)]
+pub(crate) struct Operands {
+    pub(crate) paths: Vec<(Word, Access)>,
+    /// An unknown option may have taken one of the words as its value.
+    pub(crate) is_guess: bool,
+}
+
+/// Empty for a program whose paths the client does not check.
+pub(crate) fn operands(words: &[Word]) -> Operands {
+    let texts = arguments(words);
+    let words = (name(words), words.get(1..).unwrap_or_default());
+    let every = |options, access| all_positional(words.1, &Options(options).parse(&texts), access);
+    match words.0 {
+        "cat" | "cd" | "ls" | "wc" | "rev" | "tac" | "md5sum" | "sha1sum" | "sha256sum"
+        | "tsort" => Operands {
+            is_guess: false,
+            ..every("", Access::Read)
+        },
+        "head" | "tail" => every("-# -n= -c= -q -v -f -F --lines= --bytes=", Access::Read),
+        "cut" => every("-d= -f= -c= -b= -s", Access::Read),
+        "paste" | "column" => every("-d= -t", Access::Read),
+        "stat" => every("-c= --format= -L", Access::Read),
+        "diff" => every("-u -r -q -w -b -i -N -y", Access::Read),
+        "sort" => every(read_only::SORT.0, Access::Read),
+        "base64" | "cmp" | "comm" | "expand" | "file" | "fmt" | "fold" | "hexdump" | "man"
+        | "nl" | "numfmt" | "od" | "pr" | "strings" | "unexpand" | "uniq" => {
+            every("", Access::Read)
+        }
+        "mkdir" => every("-p -v -m= --parents", Access::Write),
+        "touch" => every("-a -c -m -d= -t= -r=", Access::Write),
+        "rm" | "rmdir" | "tee" => Operands {
+            is_guess: false,
+            ..every("", Access::Write)
+        },
+        "cp" | "mv" => transfer(words.1, &texts, words.0 == "mv"),
+        "grep" | "egrep" | "fgrep" => {
+            after_program(words.1, &read_only::GREP.parse(&texts), Access::Read)
+        }
+        "rg" => after_program(words.1, &read_only::RIPGREP.parse(&texts), Access::Read),
+        "jq" => after_program(
+            words.1,
+            &Options("-r -c -s -e -S").parse(&texts),
+            Access::Read,
+        ),
+        "awk" => after_program(words.1, &Options("-F= -v= -f=").parse(&texts), Access::Read),
+        "sed" => edited_by_sed(words.1, &texts),
+        "find" => {
+            let is_start = |word: &&Word| !word.text.starts_with(['-', '(', '!']);
+            let starts = words
+                .1
+                .iter()
+                .skip_while(|word| matches!(word.text.as_str(), "-H" | "-L" | "-P"));
+            let paths = starts
+                .take_while(is_start)
+                .map(|word| (word.clone(), Access::Read));
+            Operands {
+                paths: paths.collect(),
+                is_guess: false,
+            }
+        }
+        "git" => match texts.split_first() {
+            Some((&"diff", rest)) => {
+                all_positional(&words.1[1..], &git::DIFF.parse(rest), Access::Read)
+            }
+            Some((&"grep", rest)) => {
+                after_program(&words.1[1..], &git::GREP.parse(rest), Access::Read)
+            }
+            _ => Operands::default(),
+        },
+        _ => Operands::default(),
+    }
+}
+
+fn all_positional(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
+    let paths = parsed
+        .positional
+        .iter()
+        .map(|index| (words[*index].clone(), access));
+    Operands {
+        paths: paths.collect(),
+        is_guess: parsed.has_unknown,
+    }
+}
+
+/// The first positional argument is a pattern or a program, unless an option gave that.
+fn after_program(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
+    let mut operands = all_positional(words, parsed, access);
+    if !parsed.has(&["-e", "-f", "--regexp", "--file", "--expression"])
+        || parsed.given.contains(&("-e", ""))
+    {
+        operands.paths.drain(..operands.paths.len().min(1));
+    }
+    let files = parsed
+        .given
+        .iter()
+        .filter(|(option, _)| matches!(*option, "-f" | "--file"));
+    operands
+        .paths
+        .extend(files.map(|(_, file)| (Word::literal(file), Access::Read)));
+    operands
+}
+
+fn transfer(words: &[Word], texts: &[&str], removes_sources: bool) -> Operands {
+    let parsed = Options("-r -R -f -a -p -v -n -i").parse(texts);
+    let mut operands = all_positional(words, &parsed, Access::Read);
+    let Some((destination, _)) = operands.paths.pop() else {
+        return operands;
+    };
+    if removes_sources {
+        let removed: Vec<_> = operands
+            .paths
+            .iter()
+            .map(|(word, _)| (word.clone(), Access::Write))
+            .collect();
+        operands.paths.extend(removed);
+    }
+    operands.paths.push((destination, Access::Write));
+    operands
+}
+
+fn edited_by_sed(words: &[Word], texts: &[&str]) -> Operands {
+    let mut operands = after_program(words, &sed::OPTIONS.parse(texts), Access::Read);
+    if !sed::only_reads(texts) {
+        let written: Vec<_> = operands
+            .paths
+            .iter()
+            .map(|(word, _)| (word.clone(), Access::Write))
+            .collect();
+        operands.paths.extend(written);
+    }
+    operands
+}

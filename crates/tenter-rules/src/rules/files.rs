@@ -1,0 +1,178 @@
+//! The tools that read and write files.
+
+use super::Rules;
+use super::rule::{Rule, Scope};
+use super::safety::is_protected;
+use super::standing::{Standing, quoted};
+use crate::location::{Location, beneath};
+use crate::tools::Family;
+use crate::{Behavior, PermissionMode, ToolCall};
+
+const DENIED_FOLDER: &str = "File is in a directory that is denied by your permission settings.";
+const UNREADABLE_FILE: &str =
+    "File is covered by a Read deny rule in your permission settings and cannot be written.";
+
+impl Rules {
+    /// The first `Read(...)` or `Edit(...)` rule that fits one form of a path.
+    fn on_path(
+        &self,
+        behavior: Behavior,
+        tool: &str,
+        path: &str,
+        call: &ToolCall,
+    ) -> Option<&Rule> {
+        let mut rules = self.listed(behavior).filter(|rule| rule.tool == tool);
+        while let Some(rule) = rules.next() {
+            let Scope::Path {
+                pattern,
+                anchor,
+                is_exception: false,
+            } = &rule.scope
+            else {
+                continue;
+            };
+            let exceptions = rules.clone().filter_map(|later| match &later.scope {
+                Scope::Path {
+                    pattern,
+                    anchor: other,
+                    is_exception: true,
+                } if other.written() == anchor.written() => Some(pattern),
+                _ => None,
+            });
+            if pattern.fits_unless(path, anchor, call.roots(), exceptions) {
+                return Some(rule);
+            }
+        }
+        None
+    }
+
+    /// A deny or ask rule needs to fit only one of a link and its target.
+    pub(super) fn restricting_path(
+        &self,
+        behavior: Behavior,
+        tool: &str,
+        path: &Location,
+        call: &ToolCall,
+    ) -> Option<&Rule> {
+        path.forms()
+            .find_map(|form| self.on_path(behavior, tool, form, call))
+    }
+
+    /// Allow rules need to fit both.
+    pub(super) fn allowing_path(
+        &self,
+        tool: &str,
+        path: &Location,
+        call: &ToolCall,
+    ) -> Option<&Rule> {
+        let mut rules = path
+            .forms()
+            .map(|form| self.on_path(Behavior::Allow, tool, form, call));
+        rules.try_fold(None, |first, rule| Some(first.or(Some(rule?))))?
+    }
+
+    /// The refusal that a file tool gives while it validates its input, before any hook.
+    pub(super) fn refused_path(&self, call: &ToolCall) -> Option<Standing> {
+        let own_rules = match call.family {
+            Family::Read => "Read",
+            Family::Edit if call.tool != "NotebookEdit" => "Edit",
+            _ => return None,
+        };
+        let path = call.subject.map(|_| call.location())?;
+        if let Some(rule) = self.on_path(Behavior::Deny, own_rules, path.written(), call) {
+            return Some(Standing::denied(rule, path, DENIED_FOLDER.to_owned()));
+        }
+        let unreadable = || {
+            self.on_whole_tool(Behavior::Deny, "Read")
+                .or_else(|| self.restricting_path(Behavior::Deny, "Read", path, call))
+        };
+        let rule = (call.family == Family::Edit).then(unreadable)??;
+        Some(Standing::denied(rule, path, UNREADABLE_FILE.to_owned()))
+    }
+
+    pub(super) fn judge_read(&self, call: &ToolCall) -> Standing {
+        let path = call.location();
+        if let Some(rule) = self.restricting_path(Behavior::Deny, "Read", path, call) {
+            Standing::denied(
+                rule,
+                path,
+                format!("Permission to read {path} has been denied."),
+            )
+        } else if call
+            .subject
+            .is_some_and(|given| given.starts_with(r"\\") || given.starts_with("//"))
+        {
+            Standing::Undecidable(format!("{} may be a network path", quoted(path)))
+        } else if let Some(rule) = self.restricting_path(Behavior::Ask, "Read", path, call) {
+            Standing::asked(rule, path)
+        } else if self.is_in_working_directory(path, call) {
+            Standing::Approved(format!("{} is in a working directory", quoted(path)))
+        } else if let Some(rule) = ["Read", "Edit"]
+            .iter()
+            .find_map(|tool| self.allowing_path(tool, path, call))
+        {
+            Standing::allowed(rule, path)
+        } else {
+            outside(path, call)
+        }
+    }
+
+    pub(super) fn judge_edit(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+        let path = call.location();
+        if let Some(rule) = self.restricting_path(Behavior::Deny, "Edit", path, call) {
+            Standing::denied(
+                rule,
+                path,
+                format!("Permission to edit {path} has been denied."),
+            )
+        } else if call.tool == "Write" && path.is_link() {
+            Standing::Denied {
+                because: format!("{} is a symbolic link, which Write refuses", quoted(path)),
+                for_model: format!(
+                    "Refusing to write {path}: it is a symbolic link. Write to the link's target path instead: {}.",
+                    path.real()
+                ),
+            }
+        } else if let Some(rule) = self.restricting_path(Behavior::Ask, "Edit", path, call) {
+            Standing::asked(rule, path)
+        } else if is_session_storage(path, call) {
+            outside(path, call)
+        } else if is_protected(path) {
+            Standing::Protected(format!("{} is a protected path", quoted(path)))
+        } else if mode == PermissionMode::Plan {
+            Standing::Unplanned("plan mode approves no edit".to_owned())
+        } else if mode.accepts_edits() && self.is_in_working_directory(path, call) {
+            Standing::Approved(format!(
+                "{mode} mode approves edits in the working directories"
+            ))
+        } else if let Some(rule) = self.allowing_path("Edit", path, call) {
+            Standing::allowed(rule, path)
+        } else {
+            Standing::Unapproved(format!("no rule allows editing {}", quoted(path)))
+        }
+    }
+}
+
+fn outside(path: &Location, call: &ToolCall) -> Standing {
+    if is_session_storage(path, call) {
+        Standing::Doubtful(format!(
+            "{} may be one of the session's own files, which need no approval",
+            quoted(path)
+        ))
+    } else {
+        Standing::Unapproved(format!(
+            "{} is outside the working directories",
+            quoted(path)
+        ))
+    }
+}
+
+/// Memory, plans and saved output. Which of them are this session's own cannot be seen from here.
+fn is_session_storage(path: &Location, call: &ToolCall) -> bool {
+    let config = Location::of(&call.places.config_dir);
+    let folder = beneath(config.written(), path.written()).and_then(|rest| rest.split('/').next());
+    matches!(
+        folder,
+        Some("projects" | "plans" | "agent-memory" | "tasks" | "teams")
+    ) || path.written().starts_with("/tmp/claude-")
+}

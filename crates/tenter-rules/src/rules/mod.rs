@@ -1,0 +1,120 @@
+//! Permission rules, and the decision that they reach with the hooks and the mode.
+
+mod bash;
+mod bash_paths;
+mod decide;
+mod files;
+mod other_tools;
+mod rule;
+mod safety;
+mod standing;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use rule::RuleError;
+use rule::{Rule, Scope};
+use standing::Standing;
+
+use crate::location::Location;
+use crate::tools::Family;
+use crate::{Behavior, PermissionMode, ToolCall};
+
+/// The `permissions` of every settings file, joined.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    rules: Vec<Rule>,
+    directories: Vec<Location>,
+}
+
+impl Rules {
+    /// Adds one rule. In a path pattern, `/x` starts at `anchor`. `origin` says where the rule was
+    /// written, for explanations.
+    ///
+    /// # Errors
+    ///
+    /// The client would ignore the rule, so it is not added.
+    pub fn add(
+        &mut self,
+        behavior: Behavior,
+        text: &str,
+        anchor: &Path,
+        origin: Arc<str>,
+    ) -> Result<(), RuleError> {
+        self.rules
+            .push(Rule::parse(behavior, text, anchor, origin)?);
+        Ok(())
+    }
+
+    /// Adds a working directory, as `additionalDirectories` does. `dir` is absolute.
+    pub fn add_directory(&mut self, dir: PathBuf) {
+        self.directories.push(Location::of(&dir));
+    }
+
+    fn listed(&self, behavior: Behavior) -> impl Iterator<Item = &Rule> + Clone {
+        self.rules
+            .iter()
+            .filter(move |rule| rule.behavior == behavior)
+    }
+
+    /// A rule on every call of `tool`.
+    fn on_whole_tool(&self, behavior: Behavior, tool: &str) -> Option<&Rule> {
+        self.listed(behavior)
+            .find(|rule| matches!(rule.scope, Scope::Tool) && rule.names(tool))
+    }
+
+    /// A deny or ask rule on the call's tool as a whole. One on Bash holds for Monitor too.
+    fn restricting_tool(&self, behavior: Behavior, call: &ToolCall) -> Option<&Rule> {
+        let runs_command = call.tool == "Monitor" && call.subject.is_some();
+        let inherited = || {
+            self.on_whole_tool(behavior, "Bash")
+                .filter(|_| runs_command)
+        };
+        self.on_whole_tool(behavior, call.tool)
+            .or_else(inherited)
+            .filter(|_| call.tool != "EndConversation")
+    }
+
+    /// A deny or ask rule on the tool as a whole, or on one of the call's parameters.
+    fn restricting(&self, behavior: Behavior, call: &ToolCall) -> Option<&Rule> {
+        self.restricting_tool(behavior, call)
+            .or_else(|| self.listed(behavior).find(|rule| rule.fits_parameter(call)))
+    }
+
+    /// How the rules and the tool's own checks see a call.
+    fn standing(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+        if let Some(rule) = self.restricting(Behavior::Deny, call) {
+            return Standing::denied(rule, call.tool, rule.refusal(call));
+        }
+        let own = match call.family {
+            Family::Shell if call.subject.is_some() => self.judge_bash(call, mode),
+            Family::PowerShell => self.judge_powershell(call),
+            Family::Read | Family::Search => self.judge_read(call),
+            Family::Edit => self.judge_edit(call, mode),
+            _ => self.judge_other(call, mode),
+        };
+        match (own, self.restricting(Behavior::Ask, call)) {
+            (denied @ Standing::Denied { .. }, _) => denied,
+            (_, Some(rule)) => Standing::asked(rule, call.tool),
+            (own @ (Standing::Unapproved(_) | Standing::Doubtful(_)), None) => {
+                // Auto mode sets aside rules that would let any code run.
+                let set_aside = mode == PermissionMode::Auto
+                    && matches!(
+                        call.family,
+                        Family::Shell | Family::PowerShell | Family::Agent
+                    );
+                let rule = self
+                    .on_whole_tool(Behavior::Allow, call.tool)
+                    .filter(|_| !set_aside);
+                rule.map_or(own, |rule| Standing::allowed(rule, call.tool))
+            }
+            (own, None) => own,
+        }
+    }
+
+    fn is_in_working_directory(&self, path: &Location, call: &ToolCall) -> bool {
+        let folders = std::iter::once(&call.roots().project).chain(&self.directories);
+        path.forms()
+            .all(|form| folders.clone().any(|folder| folder.holds(form)))
+    }
+}

@@ -1,0 +1,133 @@
+//! A shell command line as the client reads it: one analysis for conditions and rules alike.
+
+mod command;
+mod names;
+mod opacity;
+mod plain;
+pub(crate) mod powershell;
+mod rough;
+mod variables;
+mod walk;
+mod words;
+mod wrappers;
+
+pub(crate) use command::{Command, Word};
+pub use opacity::Opacity;
+
+/// The client does not parse a command of more UTF-16 units than this.
+const MAX_PARSED_LENGTH: usize = 10_000;
+
+/// The simple commands of a command line, and what stands in the way of approving it.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Script {
+    /// Under an opacity, these are the commands that could be made out.
+    pub(crate) commands: Vec<Command>,
+    pub(crate) redirects: Vec<Redirect>,
+    pub(crate) opacity: Option<Opacity>,
+    /// In spite of the opacity, the client trusts the commands' names.
+    pub(crate) names_are_known: bool,
+    /// The text was only split, not parsed, so commands may be missing.
+    pub(crate) is_rough: bool,
+    /// It holds more than commands joined by operators, so the read-only set does not apply.
+    pub(crate) is_elaborate: bool,
+    /// It sets a variable. The client approves that only in some states of a session.
+    pub(crate) assigns: bool,
+    /// A construct that no `Bash(...)` rule approves, named for a person.
+    pub(crate) obstacle: Option<&'static str>,
+}
+
+/// A redirection from or to a file.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Redirect {
+    pub(crate) target: Word,
+    pub(crate) writes: bool,
+    /// How many of the script's commands come before it.
+    pub(crate) position: usize,
+}
+
+impl Script {
+    /// `home` is the value of `$HOME`, the one variable that the client knows in advance.
+    pub(crate) fn from_bash(source: &str, home: &str) -> Self {
+        let too_long = source.len() > MAX_PARSED_LENGTH
+            && source.encode_utf16().nth(MAX_PARSED_LENGTH).is_some();
+        let mut script = if too_long {
+            rough::split(source, Opacity::TooLong)
+        } else {
+            plain::read(source)
+                .or_else(|| walk::read(source, home))
+                .unwrap_or_else(|| rough::split(source, Opacity::SyntaxError))
+        };
+        if script.commands.iter().any(Command::is_wrapped_too_deeply) {
+            script.opacity = Some(Opacity::TooDeep);
+            script.names_are_known = false;
+        }
+        script
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn read(source: &str) -> Script {
+        Script::from_bash(source, "/home/ada")
+    }
+
+    fn texts(source: &str) -> Vec<String> {
+        read(source)
+            .commands
+            .iter()
+            .map(|command| command::join(&command.words, |word| &word.text))
+            .collect()
+    }
+
+    #[test]
+    fn quotes_and_known_variables_are_resolved() {
+        assert_eq!(
+            texts(r#"x=push; g'i't $x "$HOME/a" \;"#),
+            ["git push /home/ada/a ;"]
+        );
+    }
+
+    #[test]
+    fn a_variable_set_on_one_branch_is_not_known() {
+        assert_eq!(read("a || x=push; git $x").opacity, Some(Opacity::Variable));
+    }
+
+    #[test]
+    fn a_long_chain_is_not_deep() {
+        let script = read(&["a"; 3000].join("&&"));
+        assert_eq!((script.commands.len(), script.opacity), (3000, None));
+    }
+
+    #[test]
+    fn deep_nesting_is_reported() {
+        let nested = format!("{}a{}", "a $(".repeat(1500), ")".repeat(1500));
+        assert_eq!(read(&nested).opacity, Some(Opacity::TooDeep));
+        assert_eq!(
+            read(&format!("{}a", "nice ".repeat(100))).opacity,
+            Some(Opacity::TooDeep)
+        );
+    }
+
+    proptest! {
+        #![proptest_config(crate::repeatable())]
+
+        #[test]
+        fn the_shortcut_agrees_with_the_parser(
+            source in r"(git|if|time|export|sudo|[a-c0-9./_-]{1,3})( {1,2}(in|do|[a-c0-9./:,=@%+_-]{1,4})){0,4}",
+        ) {
+            if let Some(shortcut) = plain::read(&source) {
+                prop_assert_eq!(Some(shortcut), walk::read(&source, ""));
+            }
+        }
+
+        #[test]
+        fn a_command_at_the_start_is_never_lost(tail in r#"([a é'"`$(){};&|<>#=*\\\n]|<<|if |then |fi){0,16}"#) {
+            let script = read(&format!("rm x; {tail}"));
+            prop_assert!(script.commands.iter().any(|command| command.spellings.contains(&"rm x".to_owned())));
+        }
+    }
+}
