@@ -1,7 +1,8 @@
 //! Paths in the form that rules compare: absolute, with `/`, and without `.` or `..`.
 
+use std::io::ErrorKind;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use crate::Places;
 
@@ -68,16 +69,22 @@ impl std::fmt::Display for Location {
 /// The folders of one call.
 #[derive(Debug)]
 pub(crate) struct Roots {
-    pub(crate) cwd: Location,
-    pub(crate) project: Location,
+    /// Shared with `project` when they are the same, so that its links are read once.
+    pub(crate) cwd: Arc<Location>,
+    pub(crate) project: Arc<Location>,
     pub(crate) home: Location,
 }
 
 impl Roots {
     pub(crate) fn new(cwd: &Path, places: &Places) -> Self {
+        let project = Arc::new(Location::of(&places.project));
         Self {
-            cwd: Location::of(cwd),
-            project: Location::of(&places.project),
+            cwd: if cwd == places.project {
+                Arc::clone(&project)
+            } else {
+                Arc::new(Location::of(cwd))
+            },
+            project,
             home: Location::of(&places.home),
         }
     }
@@ -144,13 +151,24 @@ fn follow_links(path: &str) -> String {
     let mut real = String::with_capacity(path.len());
     let mut pending: Vec<String> = path.rsplit('/').map(str::to_owned).collect();
     let mut links = 0;
+    // The length of a leading part that does not exist, so that nothing beneath it is looked up.
+    let mut missing = usize::MAX;
     while let Some(part) = pending.pop() {
         step(&mut real, &part);
-        if matches!(part.as_str(), "" | "." | "..") || links == MAX_LINKS {
+        if real.len() < missing {
+            missing = usize::MAX;
+        }
+        if matches!(part.as_str(), "" | "." | "..") || links == MAX_LINKS || real.len() > missing {
             continue;
         }
-        let Ok(target) = std::fs::read_link(native(&real).as_ref()) else {
-            continue;
+        let target = match std::fs::read_link(native(&real).as_ref()) {
+            Ok(target) => target,
+            Err(error) => {
+                if error.kind() == ErrorKind::NotFound {
+                    missing = real.len();
+                }
+                continue;
+            }
         };
         links += 1;
         step(&mut real, "..");

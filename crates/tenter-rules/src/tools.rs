@@ -49,6 +49,7 @@ pub const BUILT_IN_TOOLS: &[&str] = &[
 
 const RENAMED: &[(&str, &[&str])] = &[
     ("Agent", &["Task"]),
+    ("ListAgents", &["ListPeers"]),
     ("TaskStop", &["KillShell", "KillBash"]),
 ];
 

@@ -157,7 +157,10 @@ mod tests {
         ) {
             let mut builder = GitignoreBuilder::new("");
             builder.case_insensitive(true).unwrap().add_line(None, &pattern).unwrap();
-            let expected = builder.build().unwrap().matched_path_or_any_parents(&path, false).is_ignore();
+            let reference = builder.build().unwrap();
+            let folders = path.match_indices('/').map(|(at, _)| (&path[..at], true));
+            let mut parts = folders.chain([(path.as_str(), false)]);
+            let expected = parts.any(|(part, is_folder)| reference.matched(part, is_folder).is_ignore());
             let glob = Glob::new(&pattern, false).unwrap();
             prop_assert_eq!(glob.depths(&path).next().is_some(), expected);
         }

@@ -24,6 +24,7 @@ enum Start {
 #[derive(Clone, Debug)]
 pub(crate) struct PathPattern {
     start: Start,
+    reach: Reach,
     glob: Glob,
 }
 
@@ -46,6 +47,7 @@ impl PathPattern {
         let anchored = start != Start::Cwd || (folder.is_some() && reach == Reach::TopLevel);
         Some(Self {
             start,
+            reach,
             glob: Glob::new(folder.unwrap_or(pattern), anchored)?,
         })
     }
@@ -57,7 +59,11 @@ impl PathPattern {
             Start::Root => [None, None],
             Start::Home => [Some(&roots.home), None],
             Start::Anchor => [Some(anchor), None],
-            Start::Cwd => [Some(&roots.project), moved.then_some(&roots.cwd)],
+            // Changing directory does not escape a deny or ask rule.
+            Start::Cwd => [
+                Some(&*roots.cwd),
+                (moved && self.reach == Reach::AnyDepth).then_some(&*roots.project),
+            ],
         };
         let root = (self.start == Start::Root).then_some("");
         folders

@@ -42,7 +42,13 @@ fn arguments(words: &[Word]) -> Vec<&str> {
 /// Whether `acceptEdits` approves the command, given that its paths are in order.
 pub(crate) fn is_plain_edit(words: &[Word]) -> Known {
     match name(words) {
-        "mkdir" | "touch" | "rm" | "rmdir" | "cp" | "mv" => Known::Yes,
+        "mkdir" | "rm" | "rmdir" | "cp" | "mv" | "touch"
+            if words.iter().any(|word| word.text.starts_with('#')) =>
+        {
+            Known::Unsure
+        }
+        "mkdir" | "rm" | "rmdir" | "cp" | "mv" => Known::Yes,
+        "touch" => Known::if_checked(arguments(words).iter().all(|text| !text.starts_with('-'))),
         "sed" => Known::if_checked(sed::only_substitutes(&arguments(words))),
         _ => Known::No,
     }

@@ -8,6 +8,8 @@ use crate::shell::Word;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
+    /// Deny rules take it for a read, the safety checks for a write.
+    Copy,
     Write,
 }
 
@@ -22,9 +24,9 @@ pub(crate) struct Operands {
 /// Empty for a program whose paths the client does not check.
 pub(crate) fn operands(words: &[Word]) -> Operands {
     let texts = arguments(words);
-    let words = (name(words), words.get(1..).unwrap_or_default());
-    let every = |options, access| all_positional(words.1, &Options(options).parse(&texts), access);
-    match words.0 {
+    let (program, words) = (name(words), words.get(1..).unwrap_or_default());
+    let every = |options, access| all_positional(words, &Options(options).parse(&texts), access);
+    match program {
         "cat" | "cd" | "ls" | "wc" | "rev" | "tac" | "md5sum" | "sha1sum" | "sha256sum"
         | "tsort" => Operands {
             is_guess: false,
@@ -46,38 +48,25 @@ pub(crate) fn operands(words: &[Word]) -> Operands {
             is_guess: false,
             ..every("", Access::Write)
         },
-        "cp" | "mv" => transfer(words.1, &texts, words.0 == "mv"),
+        "cp" | "mv" => transfer(words, &texts, program == "mv"),
         "grep" | "egrep" | "fgrep" => {
-            after_program(words.1, &read_only::GREP.parse(&texts), Access::Read)
+            after_program(words, &read_only::GREP.parse(&texts), Access::Read)
         }
-        "rg" => after_program(words.1, &read_only::RIPGREP.parse(&texts), Access::Read),
+        "rg" => after_program(words, &read_only::RIPGREP.parse(&texts), Access::Read),
         "jq" => after_program(
-            words.1,
+            words,
             &Options("-r -c -s -e -S").parse(&texts),
             Access::Read,
         ),
-        "awk" => after_program(words.1, &Options("-F= -v= -f=").parse(&texts), Access::Read),
-        "sed" => edited_by_sed(words.1, &texts),
-        "find" => {
-            let is_start = |word: &&Word| !word.text.starts_with(['-', '(', '!']);
-            let starts = words
-                .1
-                .iter()
-                .skip_while(|word| matches!(word.text.as_str(), "-H" | "-L" | "-P"));
-            let paths = starts
-                .take_while(is_start)
-                .map(|word| (word.clone(), Access::Read));
-            Operands {
-                paths: paths.collect(),
-                is_guess: false,
-            }
-        }
+        "awk" => after_program(words, &Options("-F= -v= -f=").parse(&texts), Access::Read),
+        "sed" => edited_by_sed(words, &texts),
+        "find" => searched_by_find(words),
         "git" => match texts.split_first() {
             Some((&"diff", rest)) => {
-                all_positional(&words.1[1..], &git::DIFF.parse(rest), Access::Read)
+                all_positional(&words[1..], &git::DIFF.parse(rest), Access::Read)
             }
             Some((&"grep", rest)) => {
-                after_program(&words.1[1..], &git::GREP.parse(rest), Access::Read)
+                after_program(&words[1..], &git::GREP.parse(rest), Access::Read)
             }
             _ => Operands::default(),
         },
@@ -99,9 +88,7 @@ fn all_positional(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
 /// The first positional argument is a pattern or a program, unless an option gave that.
 fn after_program(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
     let mut operands = all_positional(words, parsed, access);
-    if !parsed.has(&["-e", "-f", "--regexp", "--file", "--expression"])
-        || parsed.given.contains(&("-e", ""))
-    {
+    if !parsed.has(&["-e", "-f", "--regexp", "--file", "--expression"]) {
         operands.paths.drain(..operands.paths.len().min(1));
     }
     let files = parsed
@@ -116,7 +103,7 @@ fn after_program(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
 
 fn transfer(words: &[Word], texts: &[&str], removes_sources: bool) -> Operands {
     let parsed = Options("-r -R -f -a -p -v -n -i").parse(texts);
-    let mut operands = all_positional(words, &parsed, Access::Read);
+    let mut operands = all_positional(words, &parsed, Access::Copy);
     let Some((destination, _)) = operands.paths.pop() else {
         return operands;
     };
@@ -143,4 +130,29 @@ fn edited_by_sed(words: &[Word], texts: &[&str]) -> Operands {
         operands.paths.extend(written);
     }
     operands
+}
+
+fn searched_by_find(words: &[Word]) -> Operands {
+    let starts = words
+        .iter()
+        .skip_while(|word| matches!(word.text.as_str(), "-H" | "-L" | "-P"));
+    let starts = starts.take_while(|word| !word.text.starts_with(['-', '(', '!']));
+    let takes_path = |test: &str| {
+        ["newer", "samefile", "path", "wholename", "lname"]
+            .iter()
+            .any(|part| test.starts_with('-') && test.contains(part))
+    };
+    let is_stray =
+        |pair: &[Word]| !pair[0].text.starts_with('-') && pair[1].text.starts_with(['/', '~', '.']);
+    let compared = words
+        .windows(2)
+        .filter(|pair| takes_path(&pair[0].text) || is_stray(pair))
+        .map(|pair| &pair[1]);
+    Operands {
+        paths: starts
+            .chain(compared)
+            .map(|word| (word.clone(), Access::Read))
+            .collect(),
+        is_guess: false,
+    }
 }

@@ -5,21 +5,21 @@ use super::{Known, arguments, git, name, sed};
 use crate::shell::Word;
 
 pub(super) const GREP: Options = Options(
-    "-r -R -n -i -l -L -c -v -w -x -o -q -s -h -H -I -E -F -P -a -e= -f= -m= -A= -B= -C= \
+    "-r -R -n -i -l -L -c -v -w -x -o -q -s -h -H -I -E -F -P -a -e= -f= -m# -A# -B# -C# \
      --include= --exclude= --exclude-dir= --color --recursive --line-number --ignore-case \
      --regexp= --file=",
 );
 pub(super) const RIPGREP: Options = Options(
-    "-n -i -l -c -v -w -o -q -S -F -U -H -u -e= -f= -g= -t= -T= -m= -A= -B= -C= --glob= --type= \
+    "-n -i -l -c -v -w -o -q -S -F -H -u -e= -f= -g= -t= -T= -m# -A# -B# -C# --glob= --type= \
      --hidden --no-ignore --json --line-number --ignore-case --files-with-matches --count \
-     --no-heading --max-depth= --regexp=",
+     --no-heading --max-depth# --regexp=",
 );
 pub(super) const SORT: Options = Options("-r -n -u -h -f -V -k= -t=");
 
 /// Whether the client counts the command as read-only. Its paths are checked separately.
 pub(crate) fn is_read_only(words: &[Word]) -> Known {
     let arguments = arguments(words);
-    let within = |options: Options| !options.parse(&arguments).has_unknown;
+    let within = |options: Options| options.parse(&arguments).is_plain();
     let only_options =
         |options: Options| within(options) && options.parse(&arguments).positional.is_empty();
     let has_glob = words.iter().any(|word| word.is_glob);
@@ -31,7 +31,7 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
     Known::if_checked(match name(words) {
         _ if words
             .iter()
-            .any(|word| word.text.contains(['$', '`', '\n']) && !word.raw.starts_with('\'')) =>
+            .any(|word| word.text.contains(['$', '`', '\n'])) =>
         {
             return if is_listed(name(words)) {
                 Known::Unsure
@@ -63,6 +63,14 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
         "date" => {
             within(Options("-u")) && arguments.iter().all(|text| text.starts_with(['+', '-']))
         }
+        "docker"
+            if matches!(
+                arguments[..],
+                ["run" | "exec" | "build" | "push" | "rm" | "rmi", ..]
+            ) =>
+        {
+            return Known::No;
+        }
         "docker" => matches!(arguments[..], ["ps" | "images"] | ["ps", "-a"]),
         "find" => !has("-files0-from") && !has("-follow") && !has("-L"),
         "git" => return git::is_read_only(&arguments),
@@ -73,7 +81,7 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
                     .iter()
                     .any(|word| text.contains(word))
             };
-            !parsed.has_unknown && !arguments.iter().any(reaches_out)
+            parsed.is_plain() && !arguments.iter().any(reaches_out)
         }
         "node" => {
             return if matches!(arguments[..], ["--version" | "-v"]) {
@@ -98,7 +106,7 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
         "sed" => sed::only_reads(&arguments),
         "sort" => within(SORT),
         "test" => matches!(arguments[..], ["-f" | "-d" | "-e" | "-n" | "-z", _] | [_]),
-        "tree" => within(Options("-a -d -L= -I=")),
+        "tree" => within(Options("-a -d -L# -I=")),
         "uniq" => only_options(Options("-c -d -u -i")),
         name => {
             return if is_listed(name) {

@@ -1,6 +1,6 @@
 //! The two forms of `sed` that the client approves.
 
-use super::options::Options;
+use super::options::{Options, is_number};
 
 pub(super) const OPTIONS: Options = Options("-n -E -r -i -e= -f= --quiet --expression= --in-place");
 
@@ -10,14 +10,14 @@ pub(super) fn only_reads(arguments: &[&str]) -> bool {
     let Some(script) = parsed.positional.first().map(|index| arguments[*index]) else {
         return false;
     };
-    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|b| b.is_ascii_digit());
+
     let prints = |command: &str| {
         command
             .trim()
             .strip_suffix('p')
             .is_some_and(|range| range.splitn(2, ',').all(is_number))
     };
-    !parsed.has_unknown
+    parsed.is_plain()
         && if parsed.has(&["-n"]) {
             script.split(';').all(prints)
         } else {
@@ -28,7 +28,7 @@ pub(super) fn only_reads(arguments: &[&str]) -> bool {
 /// `sed [-i] s/old/new/ FILE...`
 pub(super) fn only_substitutes(arguments: &[&str]) -> bool {
     let parsed = Options("-i -E -r").parse(arguments);
-    !parsed.has_unknown
+    parsed.is_plain()
         && parsed
             .positional
             .first()

@@ -105,8 +105,10 @@ impl Rules {
     fn fitting(&self, behavior: Behavior, call: &ToolCall) -> Option<(&Rule, String)> {
         let patterns = self.patterns(behavior, call);
         let whole = call.command();
+        let pipeline = spaced_pipeline(whole);
         let on_whole = patterns.clone().find(|(_, pattern)| {
-            (pattern.is_exact() || pattern.spans_commands()) && pattern.fits(whole)
+            (pattern.is_exact() || pattern.spans_commands())
+                && (pattern.fits(whole) || pipeline.as_ref().is_some_and(|text| pattern.fits(text)))
         });
         let on_part = |text: &String| {
             Some((
@@ -155,12 +157,10 @@ impl Rules {
             .commands
             .iter()
             .map(|command| self.approve_command(command, call, mode));
-        let assignment = script.assigns.then(|| {
-            Standing::Doubtful(
-                "the command sets a variable, which the client approves only at times".to_owned(),
-            )
+        let doubt = script.doubt.map(|doubt| {
+            Standing::Doubtful(format!("{doubt}, which the client approves only at times"))
         });
-        each.chain(assignment)
+        each.chain(doubt)
             .reduce(Standing::and)
             .unwrap_or_else(|| Standing::Approved("the command runs nothing".to_owned()))
     }
@@ -195,7 +195,9 @@ impl Rules {
         } else {
             Known::No
         };
-        let is_plain = !call.script().is_elaborate
+        let is_fed = command.run_by_xargs().is_none() || call.script().commands.len() > 1;
+        let is_plain = is_fed
+            && !call.script().is_elaborate
             && command.assignments.is_empty()
             && has_plain_wrappers(command);
         match (is_read_only(command), edit) {
@@ -228,7 +230,12 @@ fn has_plain_wrappers(command: &Command) -> bool {
     let mut wrappers = command
         .levels()
         .take_while(|level| level.len() > command.unwrapped().len());
-    wrappers.all(|level| matches!(programs::name(level), "timeout" | "command"))
+    wrappers.all(|level| {
+        matches!(
+            programs::name(level),
+            "timeout" | "command" | "builtin" | "noglob"
+        )
+    })
 }
 
 fn only_reads(script: &Script) -> bool {
@@ -240,6 +247,19 @@ fn only_reads(script: &Script) -> bool {
             .commands
             .iter()
             .all(|command| is_read_only(command) == Known::Yes)
+}
+
+/// `a|b` as `a | b`, if the command line is a pipeline and no more.
+fn spaced_pipeline(line: &str) -> Option<String> {
+    let is_pipeline = line.contains('|')
+        && !line.contains("||")
+        && !line.contains(['\'', '"', '\\', ';', '&', '\n']);
+    is_pipeline.then(|| {
+        line.split('|')
+            .map(str::trim)
+            .collect::<Vec<_>>()
+            .join(" | ")
+    })
 }
 
 /// Whether `word` occurs in `text` at the start of a word.

@@ -1,13 +1,17 @@
 //! The paths that a shell command names. They are checked even when a rule allows the command.
 
 use super::Rules;
-use super::safety::{critical_removal, is_protected};
+use super::protected::is_protected;
+use super::removals::critical_removal;
 use super::standing::{Standing, quoted};
 use crate::call::fixed_folder;
 use crate::location::Location;
 use crate::programs::{self, Access};
-use crate::shell::{Command, Word};
+use crate::shell::{Command, Opacity, Word};
 use crate::{Behavior, PermissionMode, ToolCall};
+
+/// Each change of directory lengthens the paths to check, so only this many are followed.
+const MAX_MOVES: usize = 16;
 
 /// Follows a script's commands in order, and with them its directory.
 struct PathCheck<'c> {
@@ -28,7 +32,7 @@ impl Rules {
             rules: self,
             call,
             mode,
-            cwd: call.roots().cwd.clone(),
+            cwd: Location::clone(&call.roots().cwd),
             moves: 0,
             writes: false,
             standing: Standing::Approved(String::new()),
@@ -45,6 +49,12 @@ impl Rules {
                     },
                 );
             }
+            if check.moves > MAX_MOVES {
+                check.note(Standing::Undecidable(
+                    "the command changes directory too often to follow".to_owned(),
+                ));
+                break;
+            }
             if let Some(command) = script.commands.get(position) {
                 check.command(command);
             }
@@ -59,22 +69,22 @@ impl PathCheck<'_> {
         self.standing = so_far.and(found);
     }
 
-    /// Of an unreadable command, the client checks only the removals.
-    fn is_readable(&self) -> bool {
-        self.call.script().opacity.is_none()
+    /// The client checks no paths of an unreadable command, except under some redirections.
+    fn note_path(&mut self, found: Standing) {
+        match (self.call.script().opacity, found) {
+            (None, found) => self.note(found),
+            (Some(opacity @ Opacity::Redirection), Standing::Denied { because, .. }) => {
+                self.note(Standing::Undecidable(format!("{because}, but {opacity}")));
+            }
+            _ => {}
+        }
     }
 
     fn command(&mut self, command: &Command) {
-        if let Some(target) = critical_removal(command, &self.cwd, self.call.roots()) {
-            let because = format!("the command removes {}, a critical path", quoted(target));
-            let is_certain = !self.call.script().is_rough;
-            self.note(if is_certain {
-                Standing::MustAsk(because)
-            } else {
-                Standing::Undecidable(because)
-            });
+        if let Some(found) = critical_removal(command, &self.cwd, self.call) {
+            self.note(found);
         }
-        if !self.is_readable() {
+        if self.call.script().opacity == Some(Opacity::TooLong) {
             return;
         }
         let words = command.operative();
@@ -88,7 +98,7 @@ impl PathCheck<'_> {
                 Standing::Unapproved(because) if operands.is_guess => Standing::Doubtful(because),
                 found => found,
             };
-            self.note(found);
+            self.note_path(found);
         }
         if matches!(name, "cp" | "mv") && words.iter().any(|word| word.text.starts_with('-')) {
             self.note(Standing::Doubtful(format!(
@@ -114,11 +124,8 @@ impl PathCheck<'_> {
     }
 
     fn redirect(&mut self, target: &Word, access: Access) {
-        if !self.is_readable() {
-            return;
-        }
         let found = self.path(target, access, false);
-        self.note(found);
+        self.note_path(found);
         if access == Access::Write && target.text.starts_with('~') {
             self.note(Standing::Unapproved(format!(
                 "the client does not follow a redirection to {}",
@@ -132,7 +139,7 @@ impl PathCheck<'_> {
         let (rules, call) = (self.rules, self.call);
         let writes = access == Access::Write;
         self.writes |= writes;
-        if writes && word.is_glob {
+        if access != Access::Read && word.is_glob {
             return Standing::Unapproved(format!(
                 "the client does not expand {} to see what changes",
                 quoted(&word.raw)
@@ -153,8 +160,8 @@ impl PathCheck<'_> {
             );
             return Standing::denied(rule, &path, for_model);
         }
-        if writes && is_protected(&path) {
-            return Standing::Protected(format!("{} is a protected path", quoted(&path)));
+        if let Some(guarded) = self.guarded(&path, access, is_operand) {
+            return guarded;
         }
         if word.is_dynamic || is_indirect(&word.text) || (self.moves > 0 && text.starts_with(".."))
         {
@@ -176,6 +183,28 @@ impl PathCheck<'_> {
                 quoted(&path)
             ))
         }
+    }
+
+    /// The safety checks, which a hook's allow does not lift.
+    fn guarded(&self, path: &Location, access: Access, is_operand: bool) -> Option<Standing> {
+        let config = || Location::of(&self.call.places.config_dir);
+        let leads_out = || path.is_link() && !self.rules.is_in_working_directory(path, self.call);
+        let what = match access {
+            Access::Read => return None,
+            _ if is_protected(path) => "is a protected path",
+            Access::Write if path.holds(config().written()) => "holds the client's configuration",
+            Access::Write if is_operand && leads_out() => {
+                "is a link out of the working directories"
+            }
+            _ => return None,
+        };
+        let because = format!("{} {what}", quoted(path));
+        let is_certain = self.moves == 0 || self.mode == PermissionMode::BypassPermissions;
+        Some(if is_certain {
+            Standing::Protected(because)
+        } else {
+            Standing::Undecidable(because)
+        })
     }
 
     fn finish(mut self) -> Standing {
@@ -208,12 +237,14 @@ impl PathCheck<'_> {
     }
 }
 
-/// `~name`, or a `..` that could pass through a link.
+/// `~name`, a network path, what looks like a variable, or a `..` that could pass through a link.
 fn is_indirect(path: &str) -> bool {
     let is_other_home = path
         .strip_prefix('~')
         .is_some_and(|rest| !rest.is_empty() && !rest.starts_with('/'));
     is_other_home
+        || path.starts_with("//")
+        || path.contains(['$', '`'])
         || path
             .split('/')
             .skip_while(|part| matches!(*part, "." | ".."))

@@ -1,8 +1,8 @@
 //! The tools that read and write files.
 
 use super::Rules;
+use super::protected::is_protected;
 use super::rule::{Rule, Scope};
-use super::safety::is_protected;
 use super::standing::{Standing, quoted};
 use crate::location::{Location, beneath};
 use crate::tools::Family;
@@ -98,10 +98,9 @@ impl Rules {
                 path,
                 format!("Permission to read {path} has been denied."),
             )
-        } else if call
-            .subject
-            .is_some_and(|given| given.starts_with(r"\\") || given.starts_with("//"))
-        {
+        } else if call.subject.is_some_and(|given| {
+            given.starts_with(r"\\") || (cfg!(windows) && given.starts_with("//"))
+        }) {
             Standing::Undecidable(format!("{} may be a network path", quoted(path)))
         } else if let Some(rule) = self.restricting_path(Behavior::Ask, "Read", path, call) {
             Standing::asked(rule, path)
@@ -125,9 +124,12 @@ impl Rules {
                 path,
                 format!("Permission to edit {path} has been denied."),
             )
-        } else if call.tool == "Write" && path.is_link() {
+        } else if call.tool != "NotebookEdit" && path.is_link() {
             Standing::Denied {
-                because: format!("{} is a symbolic link, which Write refuses", quoted(path)),
+                because: format!(
+                    "{} is a symbolic link, which the tool refuses to write",
+                    quoted(path)
+                ),
                 for_model: format!(
                     "Refusing to write {path}: it is a symbolic link. Write to the link's target path instead: {}.",
                     path.real()
@@ -135,7 +137,7 @@ impl Rules {
             }
         } else if let Some(rule) = self.restricting_path(Behavior::Ask, "Edit", path, call) {
             Standing::asked(rule, path)
-        } else if is_session_storage(path, call) {
+        } else if is_session_storage(path, call) && path.written().contains("/memory/") {
             outside(path, call)
         } else if is_protected(path) {
             Standing::Protected(format!("{} is a protected path", quoted(path)))
@@ -147,6 +149,8 @@ impl Rules {
             ))
         } else if let Some(rule) = self.allowing_path("Edit", path, call) {
             Standing::allowed(rule, path)
+        } else if is_session_storage(path, call) {
+            outside(path, call)
         } else {
             Standing::Unapproved(format!("no rule allows editing {}", quoted(path)))
         }

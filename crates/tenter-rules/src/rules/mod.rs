@@ -5,8 +5,9 @@ mod bash_paths;
 mod decide;
 mod files;
 mod other_tools;
+mod protected;
+mod removals;
 mod rule;
-mod safety;
 mod standing;
 
 use std::path::{Path, PathBuf};
@@ -25,6 +26,8 @@ use crate::{Behavior, PermissionMode, ToolCall};
 pub struct Rules {
     rules: Vec<Rule>,
     directories: Vec<Location>,
+    /// The rules of one file share their anchor, so that its links are read once.
+    anchors: Vec<(PathBuf, Arc<Location>)>,
 }
 
 impl Rules {
@@ -41,8 +44,17 @@ impl Rules {
         anchor: &Path,
         origin: Arc<str>,
     ) -> Result<(), RuleError> {
+        let known = self
+            .anchors
+            .iter()
+            .position(|(path, _)| path.as_os_str() == anchor.as_os_str());
+        let index = known.unwrap_or_else(|| {
+            self.anchors
+                .push((anchor.to_owned(), Arc::new(Location::of(anchor))));
+            self.anchors.len() - 1
+        });
         self.rules
-            .push(Rule::parse(behavior, text, anchor, origin)?);
+            .push(Rule::parse(behavior, text, &self.anchors[index].1, origin)?);
         Ok(())
     }
 
@@ -113,7 +125,7 @@ impl Rules {
     }
 
     fn is_in_working_directory(&self, path: &Location, call: &ToolCall) -> bool {
-        let folders = std::iter::once(&call.roots().project).chain(&self.directories);
+        let folders = std::iter::once(&*call.roots().project).chain(&self.directories);
         path.forms()
             .all(|form| folders.clone().any(|folder| folder.holds(form)))
     }

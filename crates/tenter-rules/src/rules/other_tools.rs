@@ -121,6 +121,7 @@ impl Rules {
         }
     }
 
+    /// The client does not consult ask rules for a skill's name.
     fn judge_skill(&self, call: &ToolCall) -> Standing {
         let name = call
             .text("skill")
@@ -128,18 +129,20 @@ impl Rules {
             .trim()
             .trim_start_matches('/');
         let fits = |scope: &Scope| matches!(scope, Scope::Name(pattern) if CommandPattern::for_rule(pattern.trim_start_matches('/')).fits(name));
-        self.by_scope(
-            call,
-            name,
-            "Skill execution blocked by permission rules".to_owned(),
-            fits,
-        )
-        .unwrap_or_else(|| {
+        if let Some(rule) = self.scoped(Behavior::Deny, call, fits) {
+            Standing::denied(
+                rule,
+                name,
+                "Skill execution blocked by permission rules".to_owned(),
+            )
+        } else if let Some(rule) = self.scoped(Behavior::Allow, call, fits) {
+            Standing::allowed(rule, name)
+        } else {
             Standing::Doubtful(format!(
                 "the skill {} needs approval if it grants tools",
                 quoted(name)
             ))
-        })
+        }
     }
 }
 

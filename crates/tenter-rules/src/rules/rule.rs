@@ -1,7 +1,7 @@
 //! One permission rule.
 
 use std::fmt;
-use std::path::Path;
+
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -49,7 +49,7 @@ pub(super) enum Scope {
     Command(CommandPattern),
     Path {
         pattern: PathPattern,
-        anchor: Location,
+        anchor: Arc<Location>,
         is_exception: bool,
     },
     Domain(String),
@@ -74,7 +74,7 @@ impl Rule {
     pub(super) fn parse(
         behavior: Behavior,
         text: &str,
-        anchor: &Path,
+        anchor: &Arc<Location>,
         origin: Arc<str>,
     ) -> Result<Self, RuleError> {
         let (tool, specifier) = split_rule(text).ok_or(RuleError::Malformed)?;
@@ -192,7 +192,7 @@ impl Scope {
         behavior: Behavior,
         tool: &str,
         specifier: &str,
-        anchor: &Path,
+        anchor: &Arc<Location>,
     ) -> Result<Self, RuleError> {
         match tool {
             _ if specifier.is_empty() => Err(RuleError::EmptySpecifier),
@@ -211,7 +211,7 @@ impl Scope {
                     .ok_or(RuleError::TooManySegments)?;
                 Ok(Self::Path {
                     pattern,
-                    anchor: Location::of(anchor),
+                    anchor: Arc::clone(anchor),
                     is_exception: excepted.is_some(),
                 })
             }

@@ -1,10 +1,12 @@
 //! A shell command line as the client reads it: one analysis for conditions and rules alike.
 
+mod assignments;
 mod command;
 mod names;
 mod opacity;
 mod plain;
 pub(crate) mod powershell;
+mod redirects;
 mod rough;
 mod variables;
 mod walk;
@@ -26,12 +28,12 @@ pub(crate) struct Script {
     pub(crate) opacity: Option<Opacity>,
     /// In spite of the opacity, the client trusts the commands' names.
     pub(crate) names_are_known: bool,
-    /// The text was only split, not parsed, so commands may be missing.
+    /// The text was not fully parsed, so commands may be missing.
     pub(crate) is_rough: bool,
     /// It holds more than commands joined by operators, so the read-only set does not apply.
     pub(crate) is_elaborate: bool,
-    /// It sets a variable. The client approves that only in some states of a session.
-    pub(crate) assigns: bool,
+    /// Something that the client approves only at times, as a clause for a person.
+    pub(crate) doubt: Option<&'static str>,
     /// A construct that no `Bash(...)` rule approves, named for a person.
     pub(crate) obstacle: Option<&'static str>,
 }

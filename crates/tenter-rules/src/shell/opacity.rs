@@ -18,7 +18,7 @@ pub enum Opacity {
     Arithmetic,
     /// `{a,b}` or `{1..3}`.
     BraceExpansion,
-    /// `{ }`, `(( ))`, `case`, a function or a counting loop.
+    /// `{ }`, `(( ))`, `(a; b)`, `case`, a function or a counting loop.
     Compound,
     /// A here-document with an unquoted delimiter, or with more on its first line.
     HereDocument,
@@ -45,9 +45,7 @@ impl fmt::Display for Opacity {
             Self::Assignment => "the command sets a variable that changes how commands run",
             Self::Arithmetic => "the command holds arithmetic on variables",
             Self::BraceExpansion => "the command holds a brace expansion",
-            Self::Compound => {
-                "the command holds a `{ }` group, a `case`, a function or a counting loop"
-            }
+            Self::Compound => "the command holds a group, a `case`, a function or a counting loop",
             Self::HereDocument => "the command holds a here-document that the client does not read",
             Self::Redirection => "the command holds an unusual redirection",
             Self::Spelling => {

@@ -5,7 +5,7 @@ use super::{Command, Script, Word};
 #[rustfmt::skip]
 const SYNTAX: &[&str] = &[
     "case", "declare", "do", "done", "elif", "else", "esac", "export", "fi", "for", "function", "if",
-    "in", "local", "readonly", "select", "then", "typeset", "unset", "unsetenv", "until", "while",
+    "in", "local", "readonly", "select", "then", "time", "typeset", "unset", "unsetenv", "until", "while",
 ];
 
 /// `None` unless `source` is plain.

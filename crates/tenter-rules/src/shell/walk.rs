@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use tree_sitter::{Node, Parser, Tree};
 
 use super::variables::{Binding, changes_execution};
-use super::{Command, Opacity, Redirect, Script, Word, names};
+use super::{Command, Opacity, Script, Word, names, wrappers};
 
 /// Substitutions and subshells nested deeper than this are not read.
 const MAX_DEPTH: usize = 64;
@@ -15,11 +15,11 @@ const MAX_DEPTH: usize = 64;
 pub(super) struct Scope {
     depth: usize,
     /// It may not run, or runs in another shell, so what it assigns is not known afterwards.
-    uncertain: bool,
+    pub(super) uncertain: bool,
 }
 
 impl Scope {
-    fn branch(self) -> Self {
+    pub(super) fn branch(self) -> Self {
         Self {
             uncertain: true,
             ..self
@@ -74,10 +74,11 @@ fn read_tree(tree: &Tree, source: &str, home: &str) -> Script {
     let mut script = Walker::run(tree, source, home, false).script;
     script.opacity = first.script.opacity;
     script.names_are_known = !first.is_wholly_opaque
-        && script
+        && !script
             .commands
             .iter()
-            .all(|command| command.levels().count() == 1)
+            .any(|command| wrappers::is_wrapper(&command.words))
+        && !source.contains('\\')
         && names::are_known(tree.root_node());
     script
 }
@@ -117,6 +118,12 @@ impl<'t> Walker<'t> {
         }
     }
 
+    /// Gives up on a part whose commands the grammar does not show.
+    pub(super) fn lose_track(&mut self, opacity: Opacity) {
+        self.give_up(opacity);
+        self.script.is_rough = true;
+    }
+
     /// Visits the children of `node` next, in order.
     pub(super) fn descend(&mut self, node: Node<'t>, scope: Scope) {
         self.pending
@@ -130,12 +137,19 @@ impl<'t> Walker<'t> {
         match node.kind() {
             "&" => self.script.obstacle = Some("`&`"),
             _ if !node.is_named() => {}
-            "comment" | "heredoc_start" | "heredoc_end" | "heredoc_content" | "test_operator"
-            | "regex" | "extglob_pattern" | "variable_name" => {}
-            "program" | "redirected_statement" | "variable_assignments" => {
-                self.descend(node, scope)
+            "comment" => self.script.is_elaborate = true,
+            "heredoc_start" | "heredoc_end" | "heredoc_content" | "test_operator" | "regex"
+            | "extglob_pattern" | "variable_name" => {}
+            "program" => self.descend(node, scope),
+            "variable_assignments" => {
+                self.give_up(Opacity::Assignment);
+                self.descend(node, scope);
             }
+            "redirected_statement" => self.redirected(node, scope),
             "list" => {
+                if children(node).any(|part| part.kind() == "comment") {
+                    self.give_up(Opacity::SyntaxError);
+                }
                 let scopes = std::iter::once(scope).chain(std::iter::repeat(scope.branch()));
                 let parts: Vec<_> = children(node).zip(scopes).collect();
                 self.pending.extend(parts.into_iter().rev());
@@ -156,10 +170,13 @@ impl<'t> Walker<'t> {
             }
             "subshell" => {
                 self.script.obstacle = Some("`( )`");
-                self.descend(node, scope.nested());
+                self.inner_shell(node, scope);
             }
             "test_command" => {
                 self.script.obstacle = Some("a `[ ]` test");
+                if self.text(node).contains("$(") || self.text(node).contains('`') {
+                    self.give_up(Opacity::Substitution);
+                }
                 self.descend(node, scope);
             }
             "compound_statement"
@@ -172,7 +189,7 @@ impl<'t> Walker<'t> {
             "command" => self.command(node, scope),
             "declaration_command" | "unset_command" => self.declaration(node, scope),
             "variable_assignment" => {
-                self.script.assigns = true;
+                self.script.doubt = Some("the command sets a variable");
                 if node
                     .child_by_field_name("name")
                     .is_some_and(|name| changes_execution(self.text(name)))
@@ -195,6 +212,9 @@ impl<'t> Walker<'t> {
     fn control(&mut self, node: Node<'t>, scope: Scope) {
         self.script.is_elaborate = true;
         if let Some(variable) = node.child_by_field_name("variable") {
+            if self.text(node).starts_with("select") || changes_execution(self.text(variable)) {
+                self.give_up(Opacity::Assignment);
+            }
             self.variables.insert(self.text(variable), Binding::Unknown);
         }
         self.descend(node, scope.branch());
@@ -218,10 +238,8 @@ impl<'t> Walker<'t> {
                     // The grammar parts some words that the shell joins, as around a continued line.
                     let gap =
                         last_word_end.and_then(|end| self.source.get(end..child.start_byte()));
-                    if gap.is_some_and(|gap| {
-                        gap.replace("\\\n", "").is_empty()
-                            || gap.replace("\\\n", "").contains(['\\', '\n'])
-                    }) {
+                    let gap = gap.map(|gap| gap.replace("\\\n", ""));
+                    if gap.is_some_and(|gap| gap.is_empty() || gap.contains(['\\', '\n'])) {
                         self.give_up(Opacity::Spelling);
                     }
                     last_word_end = Some(child.end_byte());
@@ -229,145 +247,49 @@ impl<'t> Walker<'t> {
                 }
             }
         }
-        if words.first().is_some_and(|name| name.text == "read") {
-            let names = children(node)
-                .skip(1)
-                .map(|name| self.text(name))
-                .collect::<Vec<_>>();
-            self.variables
-                .extend(names.into_iter().map(|name| (name, Binding::Unknown)));
-        }
-        if words.first().is_some_and(|name| name.is_dynamic) {
-            self.give_up(Opacity::Variable);
-        }
+        self.note_effects(node, &words);
         self.script.commands.push(Command::new(assignments, words));
     }
 
-    fn declaration(&mut self, node: Node<'t>, scope: Scope) {
-        let mut words: Vec<Word> = Vec::new();
-        for child in children(node) {
-            let text = self.text(child);
-            words.push(match child.kind() {
-                "variable_assignment" => self.assign(child, scope),
-                "variable_name" => {
-                    self.variables.insert(text, Binding::Unknown);
-                    Word::literal(text)
-                }
-                _ if !child.is_named() => Word::literal(text),
-                _ => self.word(child, scope),
-            });
-        }
-        let declares = words
-            .first()
-            .is_some_and(|name| matches!(name.text.as_str(), "declare" | "typeset" | "local"));
-        if declares
-            && words
-                .iter()
-                .any(|word| word.text.starts_with('-') && word.text.contains(['a', 'A', 'i', 'n']))
-        {
-            self.give_up(Opacity::Assignment);
-        }
-        self.script.commands.push(Command::new(Vec::new(), words));
-    }
-
-    /// Records an assignment, and returns it as a word.
-    fn assign(&mut self, node: Node<'t>, scope: Scope) -> Word {
-        let value = self.value(node, scope);
-        let name = node
-            .child_by_field_name("name")
-            .map_or("", |name| self.text(name));
-        let appends = children(node).any(|part| part.kind() == "+=");
-        let binding = match self.variables.get(name) {
-            _ if scope.uncertain || value.text.len() > super::MAX_PARSED_LENGTH / 10 => {
-                Binding::Unknown
-            }
-            _ if value.is_dynamic => Binding::Output,
-            Some(Binding::Text(old)) if appends => Binding::Text(format!("{old}{}", value.text)),
-            _ if appends => Binding::Unknown,
-            _ => Binding::Text(value.text.clone()),
+    /// What a command means for the reading of the rest.
+    fn note_effects(&mut self, node: Node<'t>, words: &[Word]) {
+        let Some(name) = words.first() else { return };
+        let in_pipeline = || {
+            node.parent()
+                .is_some_and(|parent| parent.kind() == "pipeline")
         };
-        self.variables.insert(name, binding);
-        Word {
-            raw: self.text(node).to_owned(),
-            text: format!("{name}={}", value.text),
-            ..value
-        }
-    }
-
-    fn value(&mut self, assignment: Node<'t>, scope: Scope) -> Word {
-        if let Some(name) = assignment
-            .child_by_field_name("name")
-            .filter(|name| name.kind() != "variable_name")
-        {
-            self.give_up(Opacity::Assignment);
-            self.descend(name, scope.nested());
-        }
-        match assignment.child_by_field_name("value") {
-            Some(value) if value.kind() == "command_substitution" => {
-                self.substitution(value, scope);
-                Word {
-                    is_dynamic: true,
-                    ..Word::literal(self.text(value))
+        match name.text.as_str() {
+            _ if name.is_dynamic => self.give_up(Opacity::Variable),
+            // After `time` or `!`, the grammar takes a group's brace for a word.
+            "{" => self.lose_track(Opacity::Compound),
+            "time" if words.get(1).is_some_and(|word| word.raw == "{") => {
+                self.lose_track(Opacity::Compound)
+            }
+            "time" => self.script.is_elaborate = true,
+            "cd" if self.source.contains("||") || in_pipeline() => {
+                self.script.doubt = Some("the command changes directory on one branch");
+            }
+            "read" => {
+                for variable in children(node).skip(1) {
+                    self.variables.insert(self.text(variable), Binding::Unknown);
                 }
             }
-            Some(value) => self.word(value, scope),
-            None => Word::default(),
+            _ => {}
         }
     }
 
     pub(super) fn substitution(&mut self, node: Node<'t>, scope: Scope) {
         self.script.is_elaborate = true;
+        if children(node).any(|part| part.kind() == "pipeline") {
+            self.script.doubt = Some("the command holds a pipeline inside `$( )`");
+        }
+        self.inner_shell(node, scope);
+    }
+
+    fn inner_shell(&mut self, node: Node<'t>, scope: Scope) {
+        if children(node).any(|part| matches!(part.kind(), ";" | "&")) {
+            self.give_up(Opacity::Compound);
+        }
         self.descend(node, scope.nested());
-    }
-
-    fn file_redirect(&mut self, node: Node<'t>, scope: Scope) {
-        let operator = children(node)
-            .find(|part| !part.is_named())
-            .map_or("", |part| part.kind());
-        let targets =
-            children(node).filter(|part| part.is_named() && part.kind() != "file_descriptor");
-        let mut targets: Vec<Word> = targets.map(|target| self.word(target, scope)).collect();
-        if targets.len() != 1 {
-            // The grammar gives the arguments that follow a redirection to it.
-            self.give_up(Opacity::Redirection);
-            if let Some(Command {
-                assignments,
-                mut words,
-                ..
-            }) = self.script.commands.pop()
-            {
-                words.extend(targets.into_iter().skip(1));
-                self.script.commands.push(Command::new(assignments, words));
-            }
-            return;
-        }
-        let target = targets.remove(0);
-        let is_descriptor =
-            operator.ends_with('&') && target.text.bytes().all(|b| b.is_ascii_digit());
-        if !is_descriptor && target.text != "/dev/null" {
-            let position = self.script.commands.len();
-            self.script.redirects.push(Redirect {
-                target,
-                writes: operator.contains('>'),
-                position,
-            });
-        }
-    }
-
-    fn here_document(&mut self, node: Node<'t>, scope: Scope) {
-        self.script.is_elaborate = true;
-        if !self.is_literal_here_document(node) {
-            self.give_up(Opacity::HereDocument);
-            self.descend(node, scope.branch());
-        }
-    }
-
-    pub(super) fn is_literal_here_document(&self, node: Node) -> bool {
-        children(node)
-            .filter(Node::is_named)
-            .all(|part| match part.kind() {
-                "heredoc_start" => self.text(part).starts_with(['\'', '"', '\\']),
-                kind => matches!(kind, "heredoc_body" | "heredoc_end" | "file_descriptor"),
-            })
     }
 }

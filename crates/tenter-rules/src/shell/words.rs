@@ -19,6 +19,10 @@ impl<'t> Walker<'t> {
         {
             self.give_up(Opacity::Spelling);
         }
+        if self.source.contains("\\`") && self.source.replace("\\`", "").contains('`') {
+            self.lose_track(Opacity::Substitution);
+        }
+        self.script.is_elaborate |= self.source.contains('\n') || self.source.ends_with(';');
     }
 
     pub(super) fn word(&mut self, node: Node<'t>, scope: Scope) -> Word {
@@ -61,10 +65,13 @@ impl<'t> Walker<'t> {
                 _ => self.unreadable(part, &mut word, scope),
             }
         }
-        if unquoted.split_once('{').is_some_and(|(_, rest)| {
-            rest.contains('}') && (rest.contains(',') || rest.contains(".."))
-        }) {
+        let is_ordinary = |c: char| c.is_ascii_alphanumeric() || "-_./:,=@%+*?^~\\;()".contains(c);
+        self.script.is_elaborate |= unquoted.starts_with('~') || !unquoted.chars().all(is_ordinary);
+        if unquoted.contains('{') && (unquoted.contains(',') || unquoted.contains("..")) {
             self.give_up(Opacity::BraceExpansion);
+        }
+        if word.raw.contains("~[") {
+            self.give_up(Opacity::Spelling);
         }
         // In zsh, `=name` is the path of a program.
         if word
@@ -89,7 +96,7 @@ impl<'t> Walker<'t> {
             push_quoted(word, self.source.get(at..part_start).unwrap_or_default());
             at = part.end_byte();
             // The client accepts an unknown value only as part of a longer text.
-            let is_alone = part_start == start && at == end;
+            let is_alone = (part_start == start && at == end) || word.text == "-";
             let is_vouched = match part.kind() {
                 "simple_expansion" => match self.binding(text) {
                     Binding::Text(value) => {
@@ -101,11 +108,7 @@ impl<'t> Walker<'t> {
                 },
                 "command_substitution" => match self.literal_cat(part) {
                     Some(body) => {
-                        self.script.is_elaborate = true;
-                        if !body.contains('\n') {
-                            word.text.push_str(body);
-                        }
-                        word.is_dynamic = true;
+                        self.push_cat_output(word, body, node);
                         continue;
                     }
                     None if is_alone => false,
@@ -152,6 +155,22 @@ impl<'t> Walker<'t> {
             && self.is_literal_here_document(redirect);
         let body = children(redirect).find(|part| part.kind() == "heredoc_body");
         is_literal.then(|| body.map_or("", |body| self.text(body).trim_end()))
+    }
+
+    /// The client drops a text of several lines, and trusts a single line only as an option's value.
+    fn push_cat_output(&mut self, word: &mut Word, body: &str, string: Node) {
+        word.is_dynamic = true;
+        if body.contains('\n') {
+            return;
+        }
+        word.text.push_str(body);
+        let before = self
+            .source
+            .get(..string.start_byte())
+            .and_then(|text| text.split_whitespace().next_back());
+        if body.starts_with('-') || !before.is_some_and(|text| text.starts_with('-')) {
+            self.script.doubt = Some("an argument comes from a here-document");
+        }
     }
 
     /// Keeps a part as it was typed, and goes on to any commands inside it.

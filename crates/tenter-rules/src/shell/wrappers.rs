@@ -41,6 +41,17 @@ pub(super) fn peel(words: &[Word]) -> Vec<Layer> {
     layers
 }
 
+/// The program is a wrapper, even if what it wraps cannot be made out.
+pub(super) fn is_wrapper(words: &[Word]) -> bool {
+    let is_picky = |name: &Word| {
+        matches!(
+            name.text.as_str(),
+            "timeout" | "nice" | "stdbuf" | "flock" | "script" | "taskset" | "chrt"
+        )
+    };
+    words.first().is_some_and(is_picky) || peel_one(words).is_some()
+}
+
 fn peel_one(words: &[Word]) -> Option<Layer> {
     let (program, rest) = words.split_first()?;
     let name = program.text.rsplit('/').next()?;
@@ -52,7 +63,7 @@ fn peel_one(words: &[Word]) -> Option<Layer> {
             leading(rest, |text| matches!(text, "-p" | "--")),
             Trust::Harmless,
         ),
-        "time" if rest.first()?.text.starts_with('-') => (options(rest, "fo"), Trust::None),
+        "time" if rest.first()?.text == "-p" => (1, Trust::None),
         "time" | "nohup" | "builtin" | "noglob" => {
             (leading(rest, |text| text == "--"), Trust::Harmless)
         }
@@ -94,9 +105,14 @@ fn peel_one(words: &[Word]) -> Option<Layer> {
 
 fn peel_script(name: &str, rest: &[Word]) -> Option<Layer> {
     let before = options(rest, "wEc") + usize::from(name == "flock");
+    let searched = if name == "flock" {
+        before + 1
+    } else {
+        rest.len()
+    };
     let given = rest
         .iter()
-        .take(before + 1)
+        .take(searched)
         .position(|word| word.text == "-c");
     match given.and_then(|flag| rest.get(flag + 1)) {
         Some(script) => Some(Layer {
@@ -173,7 +189,7 @@ fn timeout_arguments(words: &[Word]) -> Option<usize> {
 
 fn nice_arguments(words: &[Word]) -> Option<usize> {
     Some(match words.first()?.text.strip_prefix('-') {
-        Some("n") => 2,
+        Some("n") => 2 + usize::from(words.get(2)?.text == "--"),
         Some(amount) if amount == "-" || is_digits(amount) => 1,
         _ => 0,
     })

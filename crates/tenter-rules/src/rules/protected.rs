@@ -1,0 +1,55 @@
+//! Protected paths, which neither an allow rule nor a hook opens for writing.
+
+use crate::location::Location;
+
+const PROTECTED_FOLDERS: &[&str] = &[
+    ".cargo",
+    ".claude",
+    ".devcontainer",
+    ".git",
+    ".husky",
+    ".idea",
+    ".mvn",
+    ".vscode",
+    ".yarn",
+];
+
+#[rustfmt::skip]
+const PROTECTED_FILES: &[&str] = &[
+    ".bash_aliases", ".bash_login", ".bash_logout", ".bash_profile", ".bashrc", ".bazeliskrc",
+    ".bazelrc", ".bazelversion", ".bunfig.toml", ".claude.json", ".devcontainer.json", ".envrc",
+    ".gitconfig", ".gitmodules", ".lefthook.yaml", ".lefthook.yml", ".mcp.json", ".npmrc",
+    ".pnp.cjs", ".pnp.loader.mjs", ".pnpmfile.cjs", ".pre-commit-config.yaml", ".profile",
+    ".ripgreprc", ".yarnrc", ".yarnrc.yml", ".zlogin", ".zlogout", ".zprofile", ".zshenv", ".zshrc",
+    "bunfig.toml", "gradle-wrapper.properties", "lefthook.yaml", "lefthook.yml",
+    "maven-wrapper.properties", "pyrightconfig.json",
+];
+
+/// Writing here could change what the client, git, a shell or an editor runs.
+pub(super) fn is_protected(path: &Location) -> bool {
+    path.forms().any(|form| {
+        let form = form.to_lowercase();
+        let parts: Vec<&str> = form.split('/').collect();
+        let in_folder = parts.iter().enumerate().any(|(index, part)| {
+            match (*part, parts.get(index + 1).copied()) {
+                (".claude", Some("worktrees")) => false,
+                (".config", Some("git")) => true,
+                _ => PROTECTED_FOLDERS.contains(part),
+            }
+        });
+        in_folder
+            || parts
+                .last()
+                .is_some_and(|file| PROTECTED_FILES.contains(file))
+            || has_windows_alias(&form)
+    })
+}
+
+/// On Windows, a final dot or a short name such as `GIT~1` is another name for some file.
+fn has_windows_alias(path: &str) -> bool {
+    path.ends_with(['.', ' '])
+        || path
+            .as_bytes()
+            .windows(2)
+            .any(|pair| pair[0] == b'~' && pair[1].is_ascii_digit())
+}

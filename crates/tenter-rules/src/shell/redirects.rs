@@ -1,0 +1,78 @@
+//! Redirections and here-documents.
+
+use tree_sitter::Node;
+
+use super::walk::{Scope, Walker, children};
+use super::{Command, Opacity, Redirect, Word};
+
+impl<'t> Walker<'t> {
+    pub(super) fn redirected(&mut self, node: Node<'t>, scope: Scope) {
+        match node.child_by_field_name("body").map(|body| body.kind()) {
+            Some("command" | "list" | "pipeline" | "negated_command" | "declaration_command") => {}
+            Some(_) => self.give_up(Opacity::Redirection),
+            None => self.script.doubt = Some("the command is only a redirection"),
+        }
+        let rest = self.source.get(node.end_byte()..).unwrap_or_default();
+        if rest.trim_start_matches([' ', '\t']).starts_with('#') {
+            self.give_up(Opacity::Redirection);
+        }
+        self.descend(node, scope);
+    }
+
+    pub(super) fn file_redirect(&mut self, node: Node<'t>, scope: Scope) {
+        let operator = children(node)
+            .find(|part| !part.is_named())
+            .map_or("", |part| part.kind());
+        let targets =
+            children(node).filter(|part| part.is_named() && part.kind() != "file_descriptor");
+        let mut targets: Vec<Word> = targets.map(|target| self.word(target, scope)).collect();
+        if targets.len() != 1 {
+            // The grammar gives the arguments that follow a redirection to it.
+            self.give_up(Opacity::Redirection);
+            if let Some(Command {
+                assignments,
+                mut words,
+                ..
+            }) = self.script.commands.pop()
+            {
+                words.extend(targets.into_iter().skip(1));
+                self.script.commands.push(Command::new(assignments, words));
+            }
+            return;
+        }
+        let target = targets.remove(0);
+        self.script.is_elaborate |= !matches!(operator, ">" | ">>" | "<" | ">&");
+        if target.is_dynamic {
+            self.give_up(Opacity::Redirection);
+        }
+        let is_descriptor =
+            operator.ends_with('&') && target.text.bytes().all(|b| b.is_ascii_digit());
+        let is_free =
+            target.text == "/dev/null" || (operator == "<" && target.text == "/dev/stdin");
+        if !is_descriptor && !is_free {
+            let position = self.script.commands.len();
+            self.script.redirects.push(Redirect {
+                target,
+                writes: operator.contains('>'),
+                position,
+            });
+        }
+    }
+
+    pub(super) fn here_document(&mut self, node: Node<'t>, scope: Scope) {
+        self.script.is_elaborate = true;
+        if !self.is_literal_here_document(node) {
+            self.give_up(Opacity::HereDocument);
+            self.descend(node, scope.branch());
+        }
+    }
+
+    pub(super) fn is_literal_here_document(&self, node: Node) -> bool {
+        children(node)
+            .filter(Node::is_named)
+            .all(|part| match part.kind() {
+                "heredoc_start" => self.text(part).starts_with(['\'', '"', '\\']),
+                kind => matches!(kind, "heredoc_body" | "heredoc_end" | "file_descriptor"),
+            })
+    }
+}
