@@ -1,0 +1,88 @@
+//! Complete, realistic events, for trying hooks out.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Event, EventKind, Subject};
+use crate::{Object, Result};
+
+impl Event {
+    /// A typical event of this kind in the project at `cwd`, with every field that the client sends
+    /// apart from those that the [`Session`](crate::Session) fills in.
+    pub fn example(kind: EventKind, cwd: &Path) -> Self {
+        let mut fields = Object::new();
+        if !matches!(kind, EventKind::SessionStart | EventKind::Setup) {
+            fields.insert("prompt_id".into(), uuid::Uuid::new_v4().to_string().into());
+        }
+        let is_model_at_work = kind.spec().subject == Subject::Tool
+            || matches!(kind, EventKind::Stop | EventKind::SubagentStop | EventKind::Interrupt);
+        if is_model_at_work {
+            fields.insert("effort".into(), json!({"level": "medium"}));
+            fields.insert("model".into(), "claude-opus-5-6".into());
+            fields.insert("context_window".into(), json!({"context_window_size": 1_000_000}));
+        }
+        let own: Object = serde_json::from_str(kind.spec().example).expect("the table holds JSON");
+        for (name, value) in own {
+            let value = match value.as_str().and_then(|text| text.strip_prefix("./")) {
+                Some("") => cwd.to_string_lossy().into(),
+                Some(relative) => cwd.join(relative).to_string_lossy().into(),
+                None => value,
+            };
+            fields.insert(name, value);
+        }
+        Self::typed(kind, &fields)
+    }
+
+    /// The same event about another tool call, with a response to match if it has one.
+    pub(super) fn about_tool(self, tool: &str, input: Value) -> Result<Self> {
+        let response =
+            self.fields().contains_key("tool_response").then(|| response_to(tool, &input));
+        let event = self.with("tool_name", tool)?.with("tool_input", input)?;
+        match response.flatten() {
+            Some(response) => event.with("tool_response", response),
+            None => Ok(event),
+        }
+    }
+}
+
+fn response_to(tool: &str, input: &Value) -> Option<Value> {
+    let path = &input["file_path"];
+    Some(match tool {
+        "Bash" => return None,
+        "Write" => json!({
+            "type": "create", "filePath": path, "content": input["content"],
+            "structuredPatch": [], "originalFile": null, "userModified": false,
+        }),
+        "Edit" => json!({
+            "filePath": path, "oldString": input["old_string"], "newString": input["new_string"],
+            "originalFile": input["old_string"], "structuredPatch": [], "userModified": false,
+            "replaceAll": false,
+        }),
+        "Read" => json!({
+            "type": "text",
+            "file": {"filePath": path, "content": "", "numLines": 0, "startLine": 1, "totalLines": 0},
+        }),
+        _ => json!({}),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_example_is_a_valid_event_of_known_fields() {
+        assert_eq!(EventKind::ALL.len(), 35);
+        for &kind in EventKind::ALL {
+            let event = Event::example(kind, Path::new("/project"));
+            assert_eq!(Event::parse(event.to_line()).unwrap(), event);
+            assert_eq!(event.subject().is_some(), kind.spec().subject != Subject::None, "{kind}");
+            let known = kind.fields().iter().chain(crate::event::Common::FIELDS);
+            let known: Vec<_> = known.map(|field| field.name).chain(["hook_event_name"]).collect();
+            for name in event.fields().keys() {
+                assert!(known.contains(&name.as_str()), "{kind} has no `{name}`");
+            }
+        }
+    }
+}

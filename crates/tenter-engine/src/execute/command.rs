@@ -1,0 +1,154 @@
+//! `command` hooks.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::time::Instant;
+
+use super::capture::{Capture, End};
+use super::process::{self, Launch};
+use super::{Task, shell};
+use crate::interpret::{Failure, Reply, over_output_limit};
+use crate::{CommandHandler, Environment, Source, js, template};
+
+const ROOT: &str = "CLAUDE_PLUGIN_ROOT";
+const DATA: &str = "CLAUDE_PLUGIN_DATA";
+const PROJECT: &str = "CLAUDE_PROJECT_DIR";
+
+pub(super) async fn run(task: &Task, handler: &CommandHandler) -> Result<Reply, Failure> {
+    let launch = launch(task, handler)?;
+    let started = process::start(&launch, &task.job.services.tasks)
+        .map_err(|error| not_started(&launch, &error))?;
+    let mut capture = Capture::new(started, Arc::clone(task.line()), !handler.background);
+    let deadline = Instant::now().checked_add(task.limit);
+    if !handler.background {
+        match capture.run(deadline).await {
+            Ok(End::Detaching) => {}
+            end => return Ok(reply(task, end)),
+        }
+    }
+    let deadline = deadline.filter(|_| handler.rewake);
+    let later = task.clone();
+    task.detach(async move { reply(&later, capture.run(deadline).await) });
+    Ok(Reply::Detached)
+}
+
+fn reply(task: &Task, end: io::Result<End>) -> Reply {
+    match end {
+        Ok(End::Exited(exit)) => Reply::Exited(exit),
+        Ok(End::Detaching) => Reply::Detached,
+        Ok(End::TimedOut) => Reply::TimedOut(task.limit),
+        Ok(End::Flooded) => {
+            Reply::OverLimit(format!("{}, and it was stopped", over_output_limit()))
+        }
+        Err(error) => Reply::Failed(Failure::ours(format!("its exit status was lost: {error}"))),
+    }
+}
+
+fn not_started(launch: &Launch, error: &io::Error) -> Failure {
+    let program = launch.program.to_string_lossy();
+    let message = format!("`{program}` did not start: {error}");
+    let is_exhaustion =
+        matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory)
+            || (cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)));
+    let rule = match error.kind() {
+        // Too many open files or processes here says nothing about the hook.
+        _ if is_exhaustion => return Failure::ours(message),
+        io::ErrorKind::NotFound if launch.cwd.join(&launch.program).is_file() => {
+            "script-not-runnable"
+        }
+        io::ErrorKind::NotFound
+            if program.split_once(' ').is_some_and(|(first, _)| !first.contains('/')) =>
+        {
+            "exec-form-spaces"
+        }
+        io::ErrorKind::NotFound if program.contains(['/', '\\']) => "script-missing",
+        io::ErrorKind::NotFound => "program-not-found",
+        _ => "script-not-runnable",
+    };
+    Failure::under(rule, message)
+}
+
+fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Failure> {
+    let (job, inherited) = (&task.job, &task.job.config.child_environment);
+    let own = variables(task, handler);
+    let plugin = task.hook.source.plugin();
+    let is_exec_form = handler.args.is_some();
+    let out_of_scope = |why: String| Failure::under("placeholder-scope", why);
+    let fill = |text: &str| {
+        template::try_fill(text, |name| match (name, name.strip_prefix("user_config."), plugin) {
+            (ROOT | DATA | PROJECT, ..) => match own.get_os(name) {
+                None => {
+                    Err(out_of_scope(format!("`${{{name}}}` is set only for a plugin's hooks")))
+                }
+                Some(value) if is_exec_form => Ok(Some(value.to_string_lossy().into_owned())),
+                Some(_) => {
+                    Ok(shell::is_powershell(handler, inherited).then(|| format!("${{env:{name}}}")))
+                }
+            },
+            (_, Some(_), Some(_)) if !is_exec_form => {
+                Err(out_of_scope(format!("`${{{name}}}` works only in exec form")))
+            }
+            (_, Some(key), Some(plugin)) => match plugin.options.get(key) {
+                Some(value) => Ok(Some(js::to_string(value))),
+                None => Err(out_of_scope(format!(
+                    "the plugin's option `{key}` is not set, and a default is not applied"
+                ))),
+            },
+            _ => Ok(None),
+        })
+    };
+    let command = fill(&handler.command)?;
+    let (program, args) = match &handler.args {
+        Some(_)
+            if cfg!(windows)
+                && [".cmd", ".bat"].iter().any(|end| command.to_lowercase().ends_with(end)) =>
+        {
+            return Err(Failure::under(
+                "script-not-runnable",
+                "exec form cannot start a `.cmd` or `.bat` file",
+            ));
+        }
+        Some(args) => (command.into(), args.iter().map(|arg| fill(arg)).collect::<Result<_, _>>()?),
+        None => shell::invocation(handler, command, inherited)?,
+    };
+    Ok(Launch { program, args, cwd: &job.cwd, inherited, own })
+}
+
+fn variables(task: &Task, handler: &CommandHandler) -> Environment {
+    let (event, config) = (&task.job.event, &task.job.config);
+    let mut own = Environment::default();
+    own.set(PROJECT, &config.places.project);
+    own.set("PWD", &task.job.cwd);
+    own.set("CLAUDE_CODE_SESSION_ID", event.text("session_id").unwrap_or_default());
+    if let Some(level) = event.fields().get("effort").and_then(|effort| effort["level"].as_str()) {
+        own.set("CLAUDE_EFFORT", level);
+    }
+    match (&task.hook.source, task.hook.source.plugin()) {
+        (Source::Plugin(plugin), _) => {
+            // If this fails, the hook finds out when it writes there, as it would in the client.
+            _ = std::fs::create_dir_all(&plugin.data);
+            own.set(ROOT, &plugin.root);
+            own.set(DATA, &plugin.data);
+            for (key, value) in &plugin.options {
+                let name = key.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_uppercase();
+                own.set(format!("CLAUDE_PLUGIN_OPTION_{name}"), js::to_string(value));
+            }
+        }
+        (Source::Skill(_), Some(plugin)) => own.set(ROOT, &plugin.root),
+        (Source::Skill(skill), None) => own.set(ROOT, &skill.folder),
+        _ => {}
+    }
+    if let Some(file) =
+        env_file(task).filter(|_| !shell::is_powershell(handler, &config.child_environment))
+    {
+        own.set("CLAUDE_ENV_FILE", file);
+    }
+    own
+}
+
+fn env_file(task: &Task) -> Option<PathBuf> {
+    let name = format!("{}-hook-{}.sh", task.hook.event.name().to_lowercase(), task.ordinal);
+    Some(task.job.env_folder.as_ref()?.join(name))
+}

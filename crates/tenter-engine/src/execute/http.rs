@@ -1,0 +1,143 @@
+//! `http` hooks, and the HTTP clients that other handlers share.
+
+use std::error::Error;
+use std::sync::OnceLock;
+
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, NoProxy, Proxy, Response, redirect};
+use url::Url;
+
+use super::Task;
+use crate::interpret::{Failure, Reply, over_output_limit};
+use crate::{Environment, HttpHandler, limits};
+
+/// Loading the system's certificates is slow, and impossible in a bare container, so plain HTTP
+/// has a client without them.
+#[derive(Default)]
+pub(super) struct Clients {
+    plain: OnceLock<Result<Client, String>>,
+    secure: OnceLock<Result<Client, String>>,
+}
+
+impl Clients {
+    pub(super) fn for_url(&self, url: &Url, environment: &Environment) -> Result<&Client, Failure> {
+        let is_secure = url.scheme() == "https";
+        let slot = if is_secure { &self.secure } else { &self.plain };
+        let client =
+            slot.get_or_init(|| build(is_secure, environment).map_err(|error| causes(&error)));
+        client.as_ref().map_err(|why| Failure::ours(format!("cannot set up HTTP: {why}")))
+    }
+}
+
+fn build(is_secure: bool, environment: &Environment) -> reqwest::Result<Client> {
+    let mut builder = Client::builder().redirect(redirect::Policy::none()).no_proxy();
+    builder = builder.user_agent(concat!("tenter/", env!("CARGO_PKG_VERSION")));
+    if !is_secure {
+        builder = builder.tls_certs_only([]);
+    }
+    let variable = |name: &str| environment.get(&name.to_lowercase()).or(environment.get(name));
+    if let Some(proxy) = variable(if is_secure { "HTTPS_PROXY" } else { "HTTP_PROXY" }) {
+        let direct =
+            format!("localhost,127.0.0.0/8,::1,{}", variable("NO_PROXY").unwrap_or_default());
+        builder = builder.proxy(Proxy::all(proxy)?.no_proxy(NoProxy::from_string(&direct)));
+    }
+    builder.build()
+}
+
+pub(super) async fn run(task: &Task, handler: &HttpHandler) -> Result<Reply, Failure> {
+    let (config, url) = (&task.job.config, &handler.url);
+    if !config.http_policy.admits_url(&task.hook.source, url) {
+        return Err(Failure::under(
+            "http-config",
+            format!("{url} does not match any pattern in allowedHttpHookUrls"),
+        ));
+    }
+    let variable = |name: &str| {
+        let is_allowed = handler.allowed_env_vars.iter().any(|allowed| allowed == name)
+            && config.http_policy.admits_variable(&task.hook.source, name);
+        config.environment.get(name).filter(|_| is_allowed)
+    };
+    let mut headers =
+        header_map(handler.headers.iter().map(|(name, value)| (&**name, expand(value, variable))))?;
+    headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
+
+    let target = Url::parse(url.trim()).map_err(|error| Failure::new(error.to_string()))?;
+    let client = task.job.services.http.for_url(&target, &config.environment)?;
+    let request = client.post(target).headers(headers).body(task.line().trim_end().to_owned());
+    let response = request.send().await.map_err(|error| Failure::new(causes(&error)))?;
+    if !response.status().is_success() {
+        return Err(Failure::new(format!("HTTP {} from {url}", response.status().as_u16())));
+    }
+    let body = read_body(response, limits::OUTPUT_BYTES + task.line().len()).await?;
+    Ok(body.map_or_else(|| Reply::OverLimit(over_output_limit()), Reply::Document))
+}
+
+/// `None` if the body is over `limit` bytes.
+pub(super) async fn read_body(
+    mut response: Response,
+    limit: usize,
+) -> Result<Option<String>, Failure> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(|error| Failure::new(causes(&error)))? {
+        if body.len() + chunk.len() > limit {
+            return Ok(None);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Some(String::from_utf8_lossy(&body).into_owned()))
+}
+
+/// Line breaks are taken out of values, so that a variable cannot add a header.
+pub(super) fn header_map<'a>(
+    pairs: impl Iterator<Item = (&'a str, String)>,
+) -> Result<HeaderMap, Failure> {
+    let mut headers = HeaderMap::new();
+    for (name, value) in pairs {
+        let parsed = HeaderName::try_from(name)
+            .ok()
+            .zip(HeaderValue::try_from(value.replace(['\r', '\n', '\0'], "")).ok());
+        let (name, value) = parsed.ok_or_else(|| {
+            Failure::under("http-config", format!("`{name}` is not a valid header"))
+        })?;
+        headers.insert(name, value);
+    }
+    Ok(headers)
+}
+
+/// Expands `$NAME` and `${NAME}`, for upper-case names alone.
+fn expand<'a>(template: &str, variable: impl Fn(&str) -> Option<&'a str>) -> String {
+    let mut parts = template.split('$');
+    let mut expanded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let inner = part.strip_prefix('{').unwrap_or(part);
+        let end =
+            inner.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_')).unwrap_or(inner.len());
+        let (name, rest) = inner.split_at(end);
+        let rest = if inner.len() < part.len() { rest.strip_prefix('}') } else { Some(rest) };
+        match rest.filter(|_| name.starts_with(|c: char| !c.is_ascii_digit())) {
+            Some(rest) => expanded.extend([variable(name).unwrap_or_default(), rest]),
+            None => expanded.extend(["$", part]),
+        }
+    }
+    expanded
+}
+
+/// An error with its causes; the first alone is "error sending request".
+pub(super) fn causes(error: &dyn Error) -> String {
+    let chain = std::iter::successors(Some(error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::expand;
+
+    #[test]
+    fn only_whole_upper_case_names_expand() {
+        let variable = |name: &str| (name == "UP").then_some("$UP");
+        assert_eq!(
+            expand("$low ${low} $UP-${UP} ${UP:-x} $NO. $1 $", variable),
+            "$low ${low} $UP-$UP ${UP:-x} . $1 $"
+        );
+    }
+}

@@ -1,0 +1,148 @@
+//! Stage three: running handlers. Dropping a hook's future stops the hook.
+
+mod callback;
+mod capture;
+mod command;
+#[cfg(feature = "http")]
+mod http;
+#[cfg(feature = "mcp")]
+mod mcp;
+#[cfg(feature = "model")]
+mod model;
+mod process;
+pub(crate) mod shell;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use self::callback::{Callback, CallbackError, CallbackHook};
+#[cfg(feature = "model")]
+pub use self::model::{Model, ModelError};
+use crate::interpret::{Failure, Reply};
+use crate::notice::Notifier;
+use crate::{Config, Event, Handler, Hook, HookRun, View};
+
+/// What lives as long as a session: connections, and work that nobody waits for.
+#[derive(Default)]
+pub(crate) struct Services {
+    /// Background hooks, and process trees being ended.
+    pub(crate) tasks: TaskTracker,
+    pub(crate) closing: CancellationToken,
+    pub(crate) notifier: Notifier,
+    #[cfg(feature = "http")]
+    http: http::Clients,
+    #[cfg(feature = "mcp")]
+    mcp: mcp::Servers,
+    #[cfg(feature = "model")]
+    model_slots: model::Slots,
+}
+
+impl Services {
+    pub(crate) fn new(notifier: Notifier) -> Self {
+        Self { notifier, ..Self::default() }
+    }
+
+    /// Stops everything, and waits until it has stopped.
+    pub(crate) async fn close(&self) {
+        self.closing.cancel();
+        #[cfg(feature = "mcp")]
+        self.mcp.close().await;
+        self.tasks.close();
+        self.tasks.wait().await;
+    }
+}
+
+/// One event being dispatched.
+pub(crate) struct Job {
+    pub(crate) number: u64,
+    pub(crate) event: Event,
+    /// Where hooks run: the event's `cwd`, if that exists.
+    pub(crate) cwd: PathBuf,
+    pub(crate) env_folder: Option<PathBuf>,
+    pub(crate) config: Arc<Config>,
+    #[cfg_attr(not(feature = "model"), expect(dead_code))]
+    pub(crate) rules: Arc<tenter_rules::Rules>,
+    pub(crate) services: Arc<Services>,
+    /// The event as each [`View`] sees it, written out once for all hooks.
+    pub(crate) lines: [OnceLock<Arc<String>>; 2],
+}
+
+/// One hook's share of a job.
+#[derive(Clone)]
+pub(crate) struct Task {
+    pub(crate) job: Arc<Job>,
+    pub(crate) hook: Arc<Hook>,
+    /// Its record, before it has run.
+    pub(crate) record: HookRun,
+    /// Its place among the hooks that fire.
+    pub(crate) ordinal: usize,
+    pub(crate) view: View,
+    pub(crate) limit: Duration,
+}
+
+impl Task {
+    pub(crate) async fn execute(&self) -> Reply {
+        let replied = match &self.hook.handler {
+            Handler::Command(handler) => command::run(self, handler).await,
+            Handler::Callback(callback) => self.in_time(callback::run(self, callback)).await,
+            #[cfg(feature = "http")]
+            Handler::Http(handler) => self.in_time(Box::pin(http::run(self, handler))).await,
+            #[cfg(feature = "mcp")]
+            Handler::McpTool(handler) => self.in_time(Box::pin(mcp::run(self, handler))).await,
+            #[cfg(feature = "model")]
+            Handler::Prompt(handler) | Handler::Agent(handler) => {
+                let _slot = self.job.services.model_slots.wait(self.hook.event).await;
+                self.in_time(Box::pin(model::run(self, handler))).await
+            }
+            #[cfg(not(all(feature = "mcp", feature = "model")))]
+            other => Err(Failure::ours(format!(
+                "this build of the engine has no `{}` hooks",
+                other.kind().name()
+            ))),
+        };
+        replied.unwrap_or_else(Reply::Failed)
+    }
+
+    async fn in_time(
+        &self,
+        work: impl Future<Output = Result<Reply, Failure>>,
+    ) -> Result<Reply, Failure> {
+        timeout(self.limit, work).await.unwrap_or(Ok(Reply::TimedOut(self.limit)))
+    }
+
+    /// The event as this hook receives it: one line, with its newline.
+    fn line(&self) -> &Arc<String> {
+        let event = &self.job.event;
+        match self.view {
+            View::AsBash => {
+                self.job.lines[1].get_or_init(|| Arc::new(event.as_bash_call().to_line() + "\n"))
+            }
+            _ => self.job.lines[0].get_or_init(|| Arc::new(event.to_line() + "\n")),
+        }
+    }
+
+    /// The same, not written out.
+    fn event(&self) -> std::borrow::Cow<'_, Event> {
+        match self.view {
+            View::AsBash => std::borrow::Cow::Owned(self.job.event.as_bash_call()),
+            _ => std::borrow::Cow::Borrowed(&self.job.event),
+        }
+    }
+
+    /// Lets a hook go on unawaited; what it says reaches the host when it ends.
+    fn detach(&self, work: impl Future<Output = Reply> + Send + 'static) {
+        let (task, services) = (self.clone(), &self.job.services);
+        let running = services.notifier.background_started();
+        services.tasks.spawn(services.closing.clone().run_until_cancelled_owned(async move {
+            let started = Instant::now();
+            let reply = work.await;
+            task.job.services.notifier.background_ended(&task, reply, started.elapsed());
+            drop(running);
+        }));
+    }
+}

@@ -1,0 +1,142 @@
+//! A child process on Unix.
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net;
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, waitid};
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::net::UnixStream;
+use tokio::runtime::Handle;
+use tokio::time::{Instant, sleep};
+use tokio_util::task::TaskTracker;
+
+use super::tree::Tree;
+use super::{Launch, Started, spawn};
+
+/// How long a tree has between SIGTERM and SIGKILL.
+const GRACE: Duration = Duration::from_millis(250);
+
+pub(crate) type Input = UnixStream;
+pub(crate) type Output = UnixStream;
+
+/// The streams are sockets, as the client's are. The difference shows: a guard that opens
+/// `/dev/stdin` works on a pipe and fails there.
+pub(crate) fn start(launch: &Launch, cleanup: &TaskTracker) -> io::Result<Started> {
+    let [(stdin, their_stdin), (stdout, their_stdout), (stderr, their_stderr)] =
+        [net::UnixStream::pair()?, net::UnixStream::pair()?, net::UnixStream::pair()?];
+    let pid =
+        spawn::spawn(launch, [their_stdin.as_fd(), their_stdout.as_fd(), their_stderr.as_fd()])?;
+    let child = Child {
+        leader: Some(Leader { pid, exit_notice: exit_notice(pid), tree: Some(Tree::new(pid)) }),
+        cleanup: cleanup.clone(),
+        runtime: Handle::current(),
+    };
+    let register = |stream: net::UnixStream| {
+        stream.set_nonblocking(true)?;
+        UnixStream::from_std(stream)
+    };
+    Ok(Started {
+        child,
+        stdin: register(stdin)?,
+        stdout: register(stdout)?,
+        stderr: register(stderr)?,
+    })
+}
+
+pub(crate) struct Child {
+    leader: Option<Leader>,
+    cleanup: TaskTracker,
+    runtime: Handle,
+}
+
+impl Child {
+    /// Waits for the process itself. Its status is `None` after a signal.
+    pub(crate) async fn exited(&mut self) -> io::Result<Option<i32>> {
+        match &self.leader {
+            Some(leader) => leader.exited().await,
+            None => Ok(None),
+        }
+    }
+
+    /// Lets go of a process that has exited. Whatever it started on purpose lives on.
+    pub(crate) fn release(&mut self) {
+        if let Some(mut leader) = self.leader.take() {
+            leader.tree = None;
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if let Some(leader) = self.leader.take() {
+            self.cleanup.spawn_on(leader.terminate(), &self.runtime);
+        }
+    }
+}
+
+/// The first process of a session. It is reaped only on drop, so until then its id, which is also
+/// that of its group and session, cannot pass to a stranger.
+struct Leader {
+    pid: Pid,
+    exit_notice: Option<AsyncFd<OwnedFd>>,
+    /// What is still to be ended.
+    tree: Option<Tree>,
+}
+
+impl Leader {
+    async fn exited(&self) -> io::Result<Option<i32>> {
+        let pid = self.pid;
+        let status = match &self.exit_notice {
+            Some(notice) => {
+                notice.readable().await?.retain_ready();
+                wait(pid, WaitIdOptions::NOWAIT)?
+            }
+            None => tokio::task::spawn_blocking(move || wait(pid, WaitIdOptions::NOWAIT)).await??,
+        };
+        Ok(status.and_then(|status| status.exit_status()))
+    }
+
+    async fn terminate(mut self) {
+        let pid = self.pid;
+        if let Some(tree) = &mut self.tree {
+            tree.signal(Signal::TERM);
+            let is_running =
+                || matches!(wait(pid, WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG), Ok(None));
+            let end = Instant::now() + GRACE;
+            while (is_running() || tree.has_survivors()) && Instant::now() < end {
+                sleep(Duration::from_millis(2)).await;
+            }
+            tree.signal(Signal::KILL);
+        }
+        self.tree = None;
+        // The status no longer matters; waiting here keeps the reaping from blocking a thread.
+        _ = self.exited().await;
+    }
+}
+
+impl Drop for Leader {
+    fn drop(&mut self) {
+        // The tree is still here if the runtime ended before `terminate` did.
+        if let Some(tree) = &mut self.tree {
+            tree.signal(Signal::KILL);
+        }
+        _ = wait(self.pid, WaitIdOptions::empty());
+    }
+}
+
+fn wait(pid: Pid, options: WaitIdOptions) -> io::Result<Option<WaitIdStatus>> {
+    Ok(rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | options))?)
+}
+
+/// A descriptor that becomes readable when the process exits. Without one, a thread waits.
+fn exit_notice(pid: Pid) -> Option<AsyncFd<OwnedFd>> {
+    #[cfg(target_os = "linux")]
+    let descriptor = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok();
+    #[cfg(not(target_os = "linux"))]
+    let descriptor = Some(pid).and(None);
+    // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
+    unsafe { AsyncFd::register_with_interest(descriptor?, Interest::READABLE) }.ok()
+}

@@ -1,0 +1,54 @@
+//! A child process on Windows, in a job object that holds its whole tree.
+
+use std::io;
+use std::pin::Pin;
+use std::process::Stdio;
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject};
+use tokio::io::AsyncRead;
+use tokio::process::ChildStdin;
+use tokio_util::task::TaskTracker;
+
+use super::{Launch, Started};
+
+pub(crate) type Input = ChildStdin;
+pub(crate) type Output = Pin<Box<dyn AsyncRead + Send + Sync>>;
+
+pub(crate) fn start(launch: &Launch, _cleanup: &TaskTracker) -> io::Result<Started> {
+    let mut command = CommandWrap::with_new(launch.executable()?, |command| {
+        command.args(&launch.args).current_dir(launch.cwd).env_clear().envs(launch.variables());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    });
+    let mut child = Child { job: command.wrap(JobObject).spawn()?, released: false };
+    let streams = (child.job.stdin().take(), child.job.stdout().take(), child.job.stderr().take());
+    let (Some(stdin), Some(stdout), Some(stderr)) = streams else {
+        return Err(io::Error::other("the process has no pipes"));
+    };
+    Ok(Started { child, stdin, stdout: Box::pin(stdout), stderr: Box::pin(stderr) })
+}
+
+pub(crate) struct Child {
+    job: Box<dyn ChildWrapper>,
+    released: bool,
+}
+
+impl Child {
+    /// Waits for the process itself, not for the rest of its job.
+    pub(crate) async fn exited(&mut self) -> io::Result<Option<i32>> {
+        Ok(self.job.inner_mut().wait().await?.code())
+    }
+
+    /// Lets go of a process that has exited. Whatever it started on purpose lives on.
+    pub(crate) fn release(&mut self) {
+        self.released = true;
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        if !self.released {
+            // It fails only if the job is already gone.
+            _ = self.job.start_kill();
+        }
+    }
+}

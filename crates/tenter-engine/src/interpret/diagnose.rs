@@ -1,0 +1,263 @@
+//! The silent faults that one hook's run reveals.
+
+use serde_json::Value;
+
+use super::stdout::{Fault, buried_answer};
+use super::{Cause, Exit, Reading, Reply, says_file_is_missing};
+use crate::Severity::{Error, Warning};
+use crate::answer::{Answer, SPECIFIC, Specific};
+use crate::event::{Audience, Block};
+use crate::{Event, EventKind, Finding, Hook, Severity, Status, js};
+
+struct Doctor<'a> {
+    hook: &'a Hook,
+    event: &'a Event,
+    reading: &'a Reading,
+    findings: Vec<Finding>,
+}
+
+pub(crate) fn diagnose(
+    hook: &Hook,
+    event: &Event,
+    reply: &Reply,
+    reading: &Reading,
+) -> Vec<Finding> {
+    let mut doctor = Doctor { hook, event, reading, findings: Vec::new() };
+    match reply {
+        Reply::Exited(exit) if !exit.overflowed => {
+            doctor.output(&exit.stdout);
+            doctor.exit(exit);
+        }
+        Reply::Document(text) | Reply::ToolText(text) => doctor.output(text),
+        Reply::Failed(failure) => {
+            if let Some(rule) = failure.rule {
+                let message = format!("{}; {}", failure.message, doctor.consequence());
+                doctor.findings.push(Finding::new(rule, Error, hook.location.clone(), message));
+            }
+        }
+        Reply::TimedOut(limit) if hook.event == EventKind::SessionEnd => doctor.report(
+            "session-end-budget",
+            Warning,
+            format!("SessionEnd stopped this hook after {limit:?}, before it had finished"),
+            "give it a `timeout` in a settings file (at most 60 s), or detach the slow work",
+        ),
+        _ => {}
+    }
+    doctor.block();
+    doctor.findings
+}
+
+impl Doctor<'_> {
+    fn report(&mut self, rule: &'static str, severity: Severity, message: String, fix: &str) {
+        self.findings
+            .push(Finding::new(rule, severity, self.hook.location.clone(), message).with_fix(fix));
+    }
+
+    fn can_block(&self) -> bool {
+        !matches!(self.hook.event.spec().block, Block::OnlyTells(_))
+    }
+
+    fn consequence(&self) -> &'static str {
+        match (self.can_block(), &self.reading.block) {
+            (true, Some(_)) => "it blocks every time it fires",
+            (true, None) => "it blocks nothing",
+            (false, _) => "it does nothing",
+        }
+    }
+
+    fn output(&mut self, stdout: &str) {
+        let event = self.hook.event;
+        if let Some(fault) = &self.reading.fault {
+            let (rule, fix) = match fault {
+                Fault::SeveralDocuments { .. } => {
+                    ("output-not-one-object", "print one object, and send the rest to stderr")
+                }
+                Fault::NotJson(_) => (
+                    "output-shape",
+                    "build the answer with a JSON encoder, such as `jq -n` or `json.dumps`",
+                ),
+                Fault::Shape(_) | Fault::WrongEvent { .. } => {
+                    ("output-shape", "correct that field; leave out any that has no value")
+                }
+            };
+            return self.report(rule, Error, self.reading.problem.clone().unwrap_or_default(), fix);
+        }
+        match js::parse(js::trim(stdout)) {
+            Ok(Value::Object(_)) if event == EventKind::PreCompact => {}
+            Ok(answer @ Value::Object(_)) => self.misplaced_fields(&answer),
+            _ if buried_answer(stdout).is_some() => self.report(
+                "output-not-one-object",
+                Error,
+                "other text stands beside the JSON on stdout, so all of it is plain text and the answer is ignored".into(),
+                "print the object alone, and send the rest to stderr",
+            ),
+            _ if self.reading.text.as_ref().is_some_and(|text| !text.is_empty())
+                && event.spec().text == Audience::Nobody
+                && event != EventKind::WorktreeCreate =>
+            {
+                let has_context = event.spec().outputs.contains(&"additionalContext");
+                let fix = match has_context && event.spec().context == Audience::Model {
+                    true => "for the model, print it as `hookSpecificOutput.additionalContext`; for a person, as `systemMessage`",
+                    false => "write it to a file if it is worth keeping",
+                };
+                self.report("output-unseen", Warning, format!("nobody sees plain stdout on {event}"), fix);
+            }
+            _ => {}
+        }
+    }
+
+    /// Known fields at the wrong level are unknown keys to the client, and so are ignored.
+    fn misplaced_fields(&mut self, answer: &Value) {
+        let event = self.hook.event;
+        let is_common = |name: &str| Answer::FIELDS.iter().any(|field| field.name == name);
+        let is_own = |name: &str| event.spec().outputs.contains(&name);
+        for name in Specific::FIELDS.iter().skip(1).chain(Answer::FIELDS).map(|field| field.name) {
+            if answer.get(name).is_some()
+                && is_own(name)
+                && !is_common(name)
+                && answer[SPECIFIC].get(name).is_none()
+            {
+                let fix =
+                    format!("move it into `{SPECIFIC}`, beside `\"hookEventName\": \"{event}\"`");
+                return self.report(
+                    "output-shape",
+                    Error,
+                    format!("`{name}` is ignored at the top level of an answer"),
+                    &fix,
+                );
+            }
+            if answer[SPECIFIC].get(name).is_some() && !is_own(name) && answer.get(name).is_none() {
+                let fix = match is_common(name) {
+                    true => "move it to the top level".to_owned(),
+                    false => format!("{event} takes `{}`", event.spec().outputs.join("`, `")),
+                };
+                return self.report(
+                    "output-shape",
+                    Error,
+                    format!("`{SPECIFIC}.{name}` is ignored on {event}"),
+                    &fix,
+                );
+            }
+        }
+    }
+
+    fn exit(&mut self, exit: &Exit) {
+        let said = js::head(js::trim(&exit.stderr).lines().next().unwrap_or_default(), 200);
+        let consequence = self.consequence();
+        let never_ran = match exit.code {
+            Some(126) => Some((
+                "script-not-runnable",
+                "make the script executable, and check its first line",
+            )),
+            Some(127)
+                if said.contains('/')
+                    && said.rsplit(": ").nth(1).is_some_and(|name| name.contains('/')) =>
+            {
+                Some((
+                    "script-missing",
+                    "correct the path; start it with \"$CLAUDE_PROJECT_DIR\", in quotes",
+                ))
+            }
+            Some(127) => Some(("program-not-found", "install the program, or give its full path")),
+            Some(2) if says_file_is_missing(said) && said.to_lowercase().contains("open") => {
+                Some((
+                    "script-missing",
+                    "correct the path; start it with \"$CLAUDE_PROJECT_DIR\", in quotes",
+                ))
+            }
+            _ => None,
+        };
+        if let Some((rule, fix)) = never_ran {
+            self.report(rule, Error, format!("the hook cannot run ({said}); {consequence}"), fix);
+        } else if exit.code == Some(1)
+            && self.can_block()
+            && self.reading.block.is_none()
+            && sounds_like_a_refusal(exit)
+        {
+            let message =
+                "the hook refused with exit 1, which is a failure and blocks nothing".to_owned();
+            self.report(
+                "exit-1-as-block",
+                Warning,
+                message,
+                "exit 2; add `\"onFailure\": \"block\"` to stop crashes too",
+            );
+        }
+        let is_exit_two =
+            self.reading.block.as_ref().is_some_and(|block| block.cause == Cause::ExitTwo);
+        if is_exit_two
+            && js::trim(&exit.stderr).is_empty()
+            && self.hook.event.spec().block.audience() != Audience::Nobody
+        {
+            let message = "exit 2 takes its reason from stderr, which is empty: it reads \"No stderr output\"".to_owned();
+            self.report("reason-on-stdout", Warning, message, "print the reason to stderr");
+        }
+        if exit.held_open {
+            let waited =
+                "a process that the hook left behind holds its output open, which delays the event";
+            let message = self.reading.problem.clone().unwrap_or_else(|| waited.to_owned());
+            self.report(
+                "background-holds-pipe",
+                Warning,
+                message,
+                "start it with `>/dev/null 2>&1 &`",
+            );
+        }
+    }
+
+    fn block(&mut self) {
+        let event = self.hook.event;
+        if self.reading.status != Status::Blocked || self.reading.block.is_none() {
+            return;
+        }
+        if event == EventKind::PermissionRequest {
+            if self.reading.decision(event).is_none() {
+                let message = "PermissionRequest ignores exit 2 and `decision: \"block\"`; the person is still asked".into();
+                self.report(
+                    "cannot-block",
+                    Warning,
+                    message,
+                    "answer with `hookSpecificOutput.decision.behavior: \"deny\"`",
+                );
+            }
+        } else if matches!(event.spec().block, Block::OnlyTells(Audience::Nobody | Audience::User))
+        {
+            self.report(
+                "cannot-block",
+                Warning,
+                format!("{event} cannot be blocked"),
+                "move the check to an event that can",
+            );
+        } else if self.event.is_set("stop_hook_active") {
+            let message = "it blocks although `stop_hook_active` is true, so it can send the agent back until the cap ends the loop";
+            self.report(
+                "stop-loop",
+                Warning,
+                message.into(),
+                "exit 0 when `stop_hook_active` is true",
+            );
+        }
+    }
+}
+
+/// A crash also exits 1, and is no mistake of protocol.
+fn sounds_like_a_refusal(exit: &Exit) -> bool {
+    const WORDS: [&str; 10] = [
+        "block",
+        "deny",
+        "refus",
+        "forbid",
+        "not allowed",
+        "not permitted",
+        "protected",
+        "reject",
+        "prohibit",
+        "dangerous",
+    ];
+    let said =
+        format!("{} {}", js::head(&exit.stderr, 2000), js::head(&exit.stdout, 2000)).to_lowercase();
+    let crashed = said.contains("traceback (most")
+        || said.contains("\n    at ")
+        || said.contains("connection refused");
+    !crashed && WORDS.iter().any(|word| said.contains(word))
+}

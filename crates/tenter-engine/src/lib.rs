@@ -1,0 +1,93 @@
+//! Claude Code's hook system, as a library.
+//!
+//! A [`Session`] reads the same settings and plugins as the client. Give it an [`Event`], and it runs
+//! the hooks that the client would run and returns the client's verdict as an [`Outcome`].
+//!
+//! ```no_run
+//! use serde_json::json;
+//! use tenter_engine::{Environment, Event, Options, Permission, Trust, blocking::Session};
+//!
+//! let session = Session::start(Options::new(".", Trust::Trusted, Environment::inherit()))?;
+//! let outcome = session.dispatch(Event::tool_call("Bash", json!({"command": "rm -rf build"}))?)?;
+//! match outcome.permission {
+//!     Some(Permission::Allow) => { /* run it, with `outcome.updated_input` if there is one */ }
+//!     Some(Permission::Ask) => { /* ask a person */ }
+//!     _ => { /* refuse, and give the model `outcome.for_model` */ }
+//! }
+//! # Ok::<(), tenter_engine::Error>(())
+//! ```
+//!
+//! The engine never prints or exits, and reads no environment but the one that it is given.
+//!
+//! # Features
+//!
+//! | Feature | Adds | Default |
+//! |---|---|---|
+//! | `http` | `http` hooks | yes |
+//! | `mcp` | `mcp_tool` hooks | yes |
+//! | `model` | `prompt` and `agent` hooks | yes |
+//! | `watch` | Reloading of settings; ConfigChange and FileChanged | yes |
+//! | `schema` | JSON Schemas of events, answers and the outcome | no |
+//!
+//! A hook whose feature is missing fails, and makes the outcome [unsure](Outcome::unsure).
+
+pub mod answer;
+pub mod blocking;
+mod combine;
+mod environment;
+mod error;
+pub mod event;
+mod execute;
+mod finding;
+mod hook;
+mod interpret;
+mod js;
+pub mod limits;
+pub mod load;
+mod notice;
+mod options;
+mod outcome;
+mod permission;
+mod plan;
+#[cfg(feature = "schema")]
+pub mod schema;
+mod session;
+pub mod shape;
+mod storage;
+mod template;
+#[cfg(test)]
+mod testing;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use tenter_rules::{self as rules, Behavior, Condition, Permission, PermissionMode, Ruling};
+pub use tokio_util::sync::CancellationToken;
+
+pub use self::environment::Environment;
+pub use self::error::{Error, Result};
+pub use self::event::{Event, EventKind};
+pub use self::execute::{Callback, CallbackError, CallbackHook};
+#[cfg(feature = "model")]
+pub use self::execute::{Model, ModelError};
+pub use self::finding::{Finding, Location, Severity, counted, nearest};
+pub use self::hook::{
+    CommandHandler, Component, Handler, HandlerKind, Hook, HttpHandler, McpHandler, ModelHandler,
+    Off, Plugin, Source,
+};
+pub use self::js::parse_json;
+pub use self::load::Config;
+pub use self::notice::{BackgroundResult, Notice};
+pub use self::options::{Options, SettingSources, Trust};
+pub use self::outcome::{Extras, HookRun, Outcome, Status, Unheard};
+pub use self::plan::{
+    Choice, Explanation, Firing, Matcher, MatcherForm, Plan, Skip, Step, TooCostly, View,
+};
+pub use self::session::{Session, replace_file};
+
+/// A JSON object, in the order of its keys.
+pub type Object = serde_json::Map<String, serde_json::Value>;
+
+/// No lock guards data that a panic could leave half changed, so poisoning is ignored.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

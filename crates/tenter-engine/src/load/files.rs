@@ -1,0 +1,86 @@
+//! The files that a configuration was read from.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Document;
+use crate::{Error, Result, limits};
+
+/// Each file is read once and then kept, so that a configuration can be built again with one file
+/// changed and the others exactly as they were.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Files {
+    documents: HashMap<PathBuf, Option<Arc<Document>>>,
+    listings: HashMap<PathBuf, Vec<PathBuf>>,
+}
+
+impl Files {
+    /// `None` if there is no such file.
+    pub(crate) fn json(&mut self, path: &Path) -> Result<Option<Arc<Document>>> {
+        if let Some(known) = self.documents.get(path) {
+            return Ok(known.clone());
+        }
+        let document = read_json(path)?;
+        self.documents.insert(path.to_owned(), document.clone());
+        Ok(document)
+    }
+
+    /// What a folder holds, by name, without hidden entries.
+    pub(super) fn list(&mut self, folder: &Path) -> Vec<PathBuf> {
+        self.listings.entry(folder.to_owned()).or_insert_with(|| list(folder)).clone()
+    }
+
+    /// Puts another version of a file in its place; `None` removes it.
+    pub(crate) fn replace(&mut self, path: &Path, document: Option<Arc<Document>>) {
+        if let Some(listing) = path.parent().and_then(|folder| self.listings.get_mut(folder))
+            && let Err(place) = listing.binary_search_by(|entry| entry.as_path().cmp(path))
+        {
+            listing.insert(place, path.to_owned());
+        }
+        self.documents.insert(path.to_owned(), document);
+    }
+
+    pub(crate) fn known(&self, path: &Path) -> Option<&Arc<Document>> {
+        self.documents.get(path)?.as_ref()
+    }
+}
+
+pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let shown = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<_> = shown.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub(crate) fn read_json(path: &Path) -> Result<Option<Arc<Document>>> {
+    let text = read_text(path).map_err(Error::io(path))?;
+    text.map(|text| Document::json(path, text.into()).map(Arc::new)).transpose()
+}
+
+/// A file's text as the client reads it: UTF-8, or UTF-16LE after its mark, which is how Windows
+/// PowerShell saves. `None` if there is no such file.
+pub(crate) fn read_text(path: &Path) -> io::Result<Option<String>> {
+    match std::fs::metadata(path) {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(error),
+        // Opening a pipe would wait for ever.
+        Ok(metadata) if !metadata.is_file() => return Ok(None),
+        Ok(metadata) if metadata.len() > limits::FILE_BYTES as u64 => {
+            let message = format!("it is over the limit of {} MiB", limits::FILE_BYTES >> 20);
+            return Err(io::Error::new(ErrorKind::FileTooLarge, message));
+        }
+        Ok(_) => {}
+    }
+    let bytes = std::fs::read(path)?;
+    Ok(Some(match bytes.starts_with(&[0xFF, 0xFE]) {
+        true => String::from_utf16_lossy(
+            &bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect::<Vec<_>>(),
+        ),
+        false => String::from_utf8_lossy(&bytes).into_owned(),
+    }))
+}

@@ -1,0 +1,170 @@
+//! Finding an MCP server by name. Its files are read only when a hook needs one: the user's can
+//! run to megabytes.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::node::Node;
+use super::plugin::{MANIFEST, each};
+use super::{Config, Document, Files, places, read_json, settings};
+use crate::{Environment, Plugin, js, template};
+
+pub(crate) enum McpServer {
+    Stdio { command: String, args: Vec<String>, env: Environment },
+    Http { url: String, headers: Vec<(String, String)> },
+    Unsupported(String),
+}
+
+const SERVERS: &str = "mcpServers";
+
+impl Config {
+    /// The error says why there is none to connect to.
+    pub(crate) fn mcp_server(&self, name: &str) -> Result<McpServer, String> {
+        let plugin = self.plugins.iter().find_map(|plugin| {
+            Some((
+                &**plugin,
+                name.strip_prefix("plugin:")?.strip_prefix(&plugin.name)?.strip_prefix(':')?,
+            ))
+        });
+        let definition =
+            match (valid(&places::managed_dir(&self.options).join("managed-mcp.json")), plugin) {
+                (Some(exclusive), _) => lookup(&exclusive, &[SERVERS, name]),
+                (None, Some((plugin, own_name))) => self.plugin_server(plugin, own_name),
+                (None, None) if self.settings.plugin_only("mcp").is_some() => None,
+                (None, None) => self.configured_server(name),
+            };
+        let definition = definition.ok_or_else(|| format!("there is no MCP server `{name}`"))?;
+        let server = self.expand(&definition, plugin.map(|(plugin, _)| plugin));
+        let server =
+            server.ok_or_else(|| format!("MCP server `{name}` has no `command` or `url`"))?;
+
+        let names =
+            |entry: &Node| match (&server, entry.text("serverUrl"), entry.get("serverCommand")) {
+                (McpServer::Http { url, .. }, Some(pattern), _) => {
+                    tenter_rules::wildcard_match(pattern, url)
+                }
+                (McpServer::Stdio { command, args, .. }, _, Some(words)) => {
+                    words.texts().eq([command].into_iter().chain(args))
+                }
+                _ => entry.text("serverName") == Some(name),
+            };
+        let lists = |key| {
+            self.settings
+                .all(&[key])
+                .map(|list| list.node.items().iter().any(names))
+                .reduce(|a, b| a || b)
+        };
+        match lists("deniedMcpServers") == Some(true) || lists("allowedMcpServers") == Some(false) {
+            true => Err(format!("settings do not admit MCP server `{name}`")),
+            false => Ok(server),
+        }
+    }
+
+    fn configured_server(&self, name: &str) -> Option<Node> {
+        let flags = self.options.mcp_configs.iter().rev();
+        let mut flags = flags.filter_map(|argument| {
+            settings::from_flag("--mcp-config", argument, &mut Files::default()).ok()
+        });
+        if let Some(server) = flags.find_map(|document| lookup(&document, &[SERVERS, name])) {
+            return Some(server);
+        }
+        let moved = self.options.environment.get_os("CLAUDE_CONFIG_DIR").is_some();
+        let state = valid(
+            &if moved { &self.places.config_dir } else { &self.places.home }.join(".claude.json"),
+        );
+        let state = state.as_ref().and_then(|state| state.root());
+        let root = places::repository_root(&self.places.project)
+            .unwrap_or_else(|| self.places.project.clone());
+        let own = state.and_then(|state| state.at(&["projects", &root.to_string_lossy()]));
+        let is_listed = |list: &Node| each(list).any(|item| item.as_str() == Some(name));
+        let own_lists = |key| own.and_then(|own| own.get(key)).is_some_and(is_listed);
+        if own_lists("disabledMcpServers") {
+            return None;
+        }
+        let selected = self.options.setting_sources;
+        let is_refused = own_lists("disabledMcpjsonServers")
+            || self.settings.all(&["disabledMcpjsonServers"]).any(|list| is_listed(list.node));
+        let in_state = |scope: Option<&Node>| scope?.at(&[SERVERS, name]).cloned();
+        let in_project = || {
+            let folders =
+                self.places.project.ancestors().filter(|_| selected.project && !is_refused);
+            folders
+                .filter_map(|folder| valid(&folder.join(".mcp.json")))
+                .find_map(|document| lookup(&document, &[SERVERS, name]))
+        };
+        in_state(own.filter(|_| selected.local))
+            .or_else(in_project)
+            .or_else(|| in_state(state.filter(|_| selected.user)))
+    }
+
+    fn manifest_field(&self, plugin: &Plugin, path: &[&str]) -> Option<&Node> {
+        self.files.known(&plugin.root.join(MANIFEST))?.root()?.at(path)
+    }
+
+    fn plugin_server(&self, plugin: &Plugin, name: &str) -> Option<Node> {
+        let in_file = |relative: &str| {
+            let document = valid(&plugin.root.join(relative))?;
+            lookup(&document, &[SERVERS, name]).or_else(|| lookup(&document, &[name]))
+        };
+        let declared = self.manifest_field(plugin, &[SERVERS]).into_iter().flat_map(each);
+        let found = declared
+            .filter_map(|entry| entry.as_str().map_or_else(|| entry.get(name).cloned(), in_file));
+        found.last().or_else(|| in_file(".mcp.json"))
+    }
+
+    fn expand(&self, definition: &Node, plugin: Option<&Plugin>) -> Option<McpServer> {
+        let mut env = Environment::default();
+        if let Some(plugin) = plugin {
+            env.set("CLAUDE_PLUGIN_ROOT", &plugin.root);
+            env.set("CLAUDE_PLUGIN_DATA", &plugin.data);
+        }
+        // A project's `env` has no say here.
+        let mut known = super::environment(&self.settings, &self.options.environment, false);
+        env.iter().for_each(|(name, value)| known.set(name, value));
+        let value = |name: &str| match (name.strip_prefix("user_config."), plugin) {
+            (Some(key), Some(plugin)) => {
+                let default = || {
+                    self.manifest_field(plugin, &["userConfig", key, "default"]).map(Node::to_value)
+                };
+                plugin.options.get(key).cloned().or_else(default).map(|value| js::to_string(&value))
+            }
+            _ => {
+                let (name, default) = name
+                    .split_once(":-")
+                    .map_or((name, None), |(name, default)| (name, Some(default)));
+                known
+                    .get(name)
+                    .or(known.has(name.as_ref()).then_some(""))
+                    .or(default)
+                    .map(str::to_owned)
+            }
+        };
+        let fill = |text: &str| template::fill(text, value);
+        let pairs = |key| {
+            let members = definition.get(key).into_iter().flat_map(Node::members);
+            members.filter_map(|member| Some((member.key.clone(), fill(member.value.as_str()?))))
+        };
+        Some(match definition.text("type").unwrap_or("stdio") {
+            "stdio" => {
+                env.set("CLAUDE_PROJECT_DIR", &self.places.project);
+                pairs("env").for_each(|(name, value)| env.set(name, value));
+                let args =
+                    definition.get("args").into_iter().flat_map(Node::texts).map(fill).collect();
+                McpServer::Stdio { command: fill(definition.text("command")?), args, env }
+            }
+            "http" | "streamable-http" => McpServer::Http {
+                url: fill(definition.text("url")?),
+                headers: pairs("headers").collect(),
+            },
+            other => McpServer::Unsupported(other.to_owned()),
+        })
+    }
+}
+
+fn valid(path: &Path) -> Option<Arc<Document>> {
+    read_json(path).ok().flatten().filter(|document| document.syntax_error.is_none())
+}
+
+fn lookup(document: &Document, path: &[&str]) -> Option<Node> {
+    document.root()?.at(path).cloned()
+}

@@ -1,0 +1,287 @@
+//! Stage one: reading every source of hooks, and of the settings that bear on them.
+
+mod component;
+mod document;
+mod files;
+mod frontmatter;
+mod handler;
+mod hooks;
+#[cfg(feature = "mcp")]
+mod mcp;
+mod node;
+mod permissions;
+mod places;
+mod plugin;
+mod policy;
+mod settings;
+mod shapes;
+mod stray;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tenter_rules::{Places, Rules};
+
+pub use self::component::ComponentKind;
+pub use self::document::Document;
+pub(crate) use self::files::{Files, read_json, read_text};
+use self::hooks::Harvest;
+#[cfg(feature = "mcp")]
+pub(crate) use self::mcp::McpServer;
+pub use self::node::{Data, Member, Node};
+pub(crate) use self::permissions::BEHAVIORS;
+pub use self::policy::HttpPolicy;
+use self::policy::Switches;
+use self::settings::Settings;
+#[cfg(feature = "watch")]
+pub(crate) use self::{files::list, places::DROP_INS, places::managed_dir};
+use crate::finding::counted;
+use crate::{
+    Environment, Finding, Hook, Off, Options, PermissionMode, Plugin, Result, Severity, Source,
+    Trust, js,
+};
+
+/// Variables that say where the user's own files are. A project may not move them.
+const USERS_OWN: &[&str] = &[
+    "HOME",
+    "USERPROFILE",
+    "APPDATA",
+    "TMPDIR",
+    "TMP",
+    "TEMP",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_STATE_HOME",
+    "XDG_RUNTIME_DIR",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_TMPDIR",
+    "CLAUDE_CODE_PLUGIN_CACHE_DIR",
+    "CLAUDE_CODE_PLUGIN_DIRS",
+];
+
+/// Hooks, with the files that they were read from and the faults found there.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Loaded {
+    /// In configuration order, those that are [off](Hook::off) included.
+    pub hooks: Vec<Hook>,
+    /// What the client skips or drops.
+    pub findings: Vec<Finding>,
+    /// The files.
+    pub documents: Vec<(Role, Arc<Document>)>,
+}
+
+/// What a file is to the client.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Role {
+    /// A settings file.
+    Settings(Source),
+    /// A plugin's `plugin.json`.
+    Manifest(Arc<Plugin>),
+    /// One of a plugin's hooks files.
+    PluginHooks(Arc<Plugin>),
+    /// A skill or an agent.
+    Frontmatter(Source),
+}
+
+impl Loaded {
+    /// One settings file by itself.
+    pub fn settings(path: &Path, source: &Source) -> Result<Self> {
+        let mut loaded = Self::default();
+        let document = read_json(path)?
+            .ok_or_else(|| crate::Error::Options(format!("there is no file {}", path.display())))?;
+        loaded.settings_file(source, &document)?;
+        Ok(loaded)
+    }
+
+    fn add(&mut self, harvest: Harvest) {
+        self.hooks.extend(harvest.hooks);
+        self.findings.extend(harvest.findings);
+    }
+}
+
+/// Everything that the sources say, at one moment.
+pub struct Config {
+    pub(crate) options: Arc<Options>,
+    pub(crate) places: Places,
+    pub(crate) hooks: Vec<Arc<Hook>>,
+    pub(crate) findings: Vec<Finding>,
+    documents: Vec<(Role, Arc<Document>)>,
+    plugins: Vec<Arc<Plugin>>,
+    pub(crate) rules: Arc<Rules>,
+    pub(crate) mode: PermissionMode,
+    pub(crate) managed_rules_only: bool,
+    /// The host's environment, with the settings' `env`.
+    pub(crate) environment: Environment,
+    pub(crate) child_environment: Environment,
+    pub(crate) switches: Switches,
+    pub(crate) http_policy: HttpPolicy,
+    #[cfg(feature = "model")]
+    pub(crate) model_policy: policy::ModelPolicy,
+    /// The settings files, whether or not they exist.
+    pub(crate) settings_paths: Vec<(Source, PathBuf)>,
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
+    settings: Settings,
+    pub(crate) files: Files,
+}
+
+impl Config {
+    /// Reads every source. A damaged file is a finding, unless the client refuses to start with it.
+    pub fn load(options: Options) -> Result<Self> {
+        Self::build(Arc::new(options), Files::default())
+    }
+
+    pub(crate) fn build(options: Arc<Options>, mut files: Files) -> Result<Self> {
+        let places = places::places(&options)?;
+        let (mut settings, mut loaded) = (Settings::default(), Loaded::default());
+        let settings_paths = places::settings_files(&options, &places, &mut files);
+        for (source, path) in &settings_paths {
+            if let Some(document) = files.json(path)? {
+                settings.add(source.clone(), document, &mut loaded)?;
+            }
+        }
+        if let Some(argument) = &options.settings {
+            settings.add(
+                Source::Flag,
+                settings::from_flag("--settings", argument, &mut files)?,
+                &mut loaded,
+            )?;
+        }
+        for argument in &options.mcp_configs {
+            let document = settings::from_flag("--mcp-config", argument, &mut files)?;
+            if document.syntax_error.is_some()
+                || document.root().and_then(|root| root.get("mcpServers")).is_none()
+            {
+                return Err(crate::Error::Options(format!(
+                    "--mcp-config: {} is not JSON with `mcpServers`",
+                    document.path().display()
+                )));
+            }
+        }
+        let environment =
+            environment(&settings, &options.environment, options.trust == Trust::Trusted);
+        let plugins = plugin::load_enabled(
+            &settings,
+            &options,
+            &environment,
+            &places,
+            &mut files,
+            &mut loaded,
+        )?;
+        let rules =
+            Arc::new(permissions::rules(&settings, &options, &places, &mut loaded.findings));
+        let switches = Switches::new(&settings, options.trust);
+        apply_switches(&switches, &mut loaded);
+
+        let mut child_environment = environment.for_children();
+        child_environment.set("CLAUDECODE", "1");
+        child_environment.set(
+            "CLAUDE_CODE_ENTRYPOINT",
+            options.environment.get("CLAUDE_CODE_ENTRYPOINT").unwrap_or("sdk-cli"),
+        );
+        child_environment.set("CLAUDE_PID", std::process::id().to_string());
+        Ok(Self {
+            hooks: loaded.hooks.into_iter().map(Arc::new).collect(),
+            findings: loaded.findings,
+            documents: loaded.documents,
+            mode: permissions::mode(&settings, &options),
+            managed_rules_only: settings.lock("allowManagedPermissionRulesOnly").is_some(),
+            http_policy: HttpPolicy::new(&settings),
+            #[cfg(feature = "model")]
+            model_policy: policy::ModelPolicy::new(&settings),
+            options,
+            places,
+            plugins,
+            rules,
+            environment,
+            child_environment,
+            switches,
+            settings_paths,
+            settings,
+            files,
+        })
+    }
+
+    /// The project, home and configuration folders.
+    pub fn places(&self) -> &Places {
+        &self.places
+    }
+
+    /// The hooks of the settings files and plugins in configuration order, on or [off](Hook::off).
+    pub fn hooks(&self) -> &[Arc<Hook>] {
+        &self.hooks
+    }
+
+    /// What the client skips, drops or switches off.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// The files that hooks were looked for in.
+    pub fn documents(&self) -> &[(Role, Arc<Document>)] {
+        &self.documents
+    }
+
+    /// The plugins that load.
+    pub fn plugins(&self) -> &[Arc<Plugin>] {
+        &self.plugins
+    }
+
+    /// What every command hook inherits.
+    pub fn hook_environment(&self) -> &Environment {
+        &self.child_environment
+    }
+
+    /// The limits on `http` hooks.
+    pub fn http_policy(&self) -> &HttpPolicy {
+        &self.http_policy
+    }
+
+    /// The mode in which a session starts.
+    pub fn permission_mode(&self) -> PermissionMode {
+        self.mode
+    }
+
+    /// The settings files that are looked for, whether or not they exist.
+    pub fn settings_paths(&self) -> &[(Source, PathBuf)] {
+        &self.settings_paths
+    }
+}
+
+fn environment(settings: &Settings, inherited: &Environment, with_projects: bool) -> Environment {
+    let mut environment = inherited.clone();
+    for variables in settings.all(&["env"]).filter(|env| with_projects || !env.is_projects()) {
+        for Member { key, value, .. } in variables.node.members() {
+            let value = js::to_string(&value.to_value());
+            let is_usable = !key.is_empty() && !key.contains(['=', '\0']) && !value.contains('\0');
+            if is_usable && !(variables.is_projects() && USERS_OWN.contains(&&**key)) {
+                environment.set(key, value);
+            }
+        }
+    }
+    environment
+}
+
+fn apply_switches(switches: &Switches, loaded: &mut Loaded) {
+    let mut tally: Vec<(Off, usize)> = Vec::new();
+    for hook in loaded.hooks.iter_mut().filter(|hook| hook.off.is_none()) {
+        hook.off = switches.off(&hook.source);
+        match tally.iter_mut().find(|(off, _)| Some(off) == hook.off.as_ref()) {
+            Some((_, count)) => *count += 1,
+            None => tally.extend(hook.off.clone().map(|off| (off, 1))),
+        }
+    }
+    for (off, count) in tally {
+        if let Off::Policy(switch, location) = off {
+            let message = format!("`{switch}` turns off {}", counted(count, "hook"));
+            loaded.findings.push(Finding::new(
+                "hooks-disabled",
+                Severity::Warning,
+                location,
+                message,
+            ));
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The permission rules, working directories and mode that the settings give.
+
+use std::path::{Path, PathBuf};
+
+use tenter_rules::{Behavior, Places, Rules};
+
+use super::settings::{Setting, Settings};
+use crate::{Finding, Options, PermissionMode, Severity, Source, Trust};
+
+pub(crate) const BEHAVIORS: [(Behavior, &str); 3] =
+    [(Behavior::Deny, "deny"), (Behavior::Ask, "ask"), (Behavior::Allow, "allow")];
+
+pub(super) fn rules(
+    settings: &Settings,
+    options: &Options,
+    places: &Places,
+    findings: &mut Vec<Finding>,
+) -> Rules {
+    let mut rules = Rules::default();
+    let managed_only = settings.lock("allowManagedPermissionRulesOnly").is_some();
+    let may_grant = |setting: &Setting| options.trust == Trust::Trusted || !setting.is_projects();
+    for (behavior, key) in BEHAVIORS {
+        let counts = |list: &Setting| {
+            (list.is_managed() || !managed_only) && (behavior != Behavior::Allow || may_grant(list))
+        };
+        for list in settings.all(&["permissions", key]).filter(counts) {
+            let document = &list.layer.document;
+            let anchor = match list.layer.source {
+                Source::User | Source::Flag => {
+                    document.path().parent().filter(|folder| folder.is_absolute())
+                }
+                _ => None,
+            };
+            for (text, node) in
+                list.node.items().iter().filter_map(|node| Some((node.as_str()?, node)))
+            {
+                let location = document.locate(&node.span);
+                let added = rules.add(
+                    behavior,
+                    text,
+                    anchor.unwrap_or(&places.project),
+                    location.to_string().into(),
+                );
+                // An allow rule that is ignored costs a prompt; any other costs a guard.
+                if let (Err(error), Behavior::Deny | Behavior::Ask) = (added, behavior) {
+                    let message = format!("the client ignores the {key} rule `{text}`: {error}");
+                    findings.push(Finding::new(
+                        "config-shape",
+                        Severity::Warning,
+                        location,
+                        message,
+                    ));
+                }
+            }
+        }
+    }
+    for list in settings.all(&["permissions", "additionalDirectories"]).filter(may_grant) {
+        list.node.texts().for_each(|folder| rules.add_directory(directory(folder, places)));
+    }
+    rules
+}
+
+fn directory(written: &str, places: &Places) -> PathBuf {
+    match Path::new(written).strip_prefix("~") {
+        Ok(rest) => places.home.join(rest),
+        Err(_) => places.project.join(written),
+    }
+}
+
+fn forbids_bypass(settings: &Settings) -> bool {
+    settings.all(&["permissions", "disableBypassPermissionsMode"]).len() > 0
+}
+
+pub(super) fn mode(settings: &Settings, options: &Options) -> PermissionMode {
+    use PermissionMode::{Auto, BypassPermissions, Default, Plan};
+    let defaults = settings.all(&["permissions", "defaultMode"]).rev().filter_map(|setting| {
+        let mode = setting.node.as_str().and_then(|name| name.parse().ok()).unwrap_or(Default);
+        let project_may_choose = match mode {
+            Auto | BypassPermissions => false,
+            Default | Plan => true,
+            _ => options.trust == Trust::Trusted,
+        };
+        (project_may_choose || !setting.is_projects()).then_some(mode)
+    });
+    let mut wishes = options.permission_mode.into_iter().chain(defaults);
+    wishes.find(|&mode| mode != BypassPermissions || !forbids_bypass(settings)).unwrap_or(Default)
+}

@@ -1,0 +1,101 @@
+//! Where the settings files are.
+
+use std::path::{Path, PathBuf};
+
+use tenter_rules::Places;
+
+use super::Files;
+use crate::{Error, Options, Result, Source};
+
+pub(super) fn places(options: &Options) -> Result<Places> {
+    let project = real_directory(&options.project).map_err(Error::io(&options.project))?;
+    let named = options.environment.get_os("CLAUDE_CONFIG_DIR").map(|folder| project.join(folder));
+    let home = options.environment.home().or(named.clone());
+    let home = home.ok_or_else(|| {
+        Error::Options(
+            "cannot find the user's settings: neither HOME nor CLAUDE_CONFIG_DIR is set".into(),
+        )
+    })?;
+    Ok(Places { config_dir: named.unwrap_or_else(|| home.join(".claude")), project, home })
+}
+
+/// As a process started there would know it.
+fn real_directory(path: &Path) -> std::io::Result<PathBuf> {
+    // Windows canonicalises to `\\?\C:\...`, which hooks cannot use.
+    let real = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() }?;
+    if real.metadata()?.is_dir() { Ok(real) } else { Err(std::io::ErrorKind::NotADirectory.into()) }
+}
+
+pub(crate) fn managed_dir(options: &Options) -> PathBuf {
+    let usual = if cfg!(windows) {
+        r"C:\Program Files\ClaudeCode"
+    } else if cfg!(target_os = "macos") {
+        "/Library/Application Support/ClaudeCode"
+    } else {
+        "/etc/claude-code"
+    };
+    options.managed_dir.clone().unwrap_or_else(|| usual.into())
+}
+
+pub(crate) const DROP_INS: &str = "managed-settings.d";
+
+/// The settings files, whether or not they exist, in configuration order.
+pub(super) fn settings_files(
+    options: &Options,
+    places: &Places,
+    files: &mut Files,
+) -> Vec<(Source, PathBuf)> {
+    let (managed, selected) = (managed_dir(options), options.setting_sources);
+    let mut paths = vec![(Source::Managed, managed.join("managed-settings.json"))];
+    let drop_ins = files
+        .list(&managed.join(DROP_INS))
+        .into_iter()
+        .filter(|path| path.extension().is_some_and(|end| end == "json"));
+    paths.extend(drop_ins.map(|path| (Source::Managed, path)));
+
+    let user = places.config_dir.join("settings.json");
+    let project = places.project.join(".claude/settings.json");
+    // In the home directory, the two are one file.
+    let is_distinct = !(selected.user && project == user);
+    paths.extend(selected.user.then_some((Source::User, user)));
+    paths.extend((selected.project && is_distinct).then_some((Source::Project, project)));
+    if selected.local {
+        let root = local_root(places).filter(|root| *root != places.project);
+        let folders = [places.project.clone()].into_iter().chain(root);
+        paths.extend(
+            folders.map(|folder| (Source::Local, folder.join(".claude/settings.local.json"))),
+        );
+    }
+    paths
+}
+
+fn local_root(places: &Places) -> Option<PathBuf> {
+    repository_root(&places.project).filter(|root| *root != places.home && is_own(root))
+}
+
+/// The repository that holds `start`; for a worktree, its main checkout.
+pub(super) fn repository_root(start: &Path) -> Option<PathBuf> {
+    let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
+    let main_checkout = || {
+        let pointer = super::read_text(&root.join(".git")).ok()??;
+        let git_dir = root.join(pointer.strip_prefix("gitdir:")?.trim());
+        let common = git_dir.join(super::read_text(&git_dir.join("commondir")).ok()??.trim());
+        real_directory(&common.join("..")).ok()
+    };
+    Some(main_checkout().unwrap_or_else(|| root.to_owned()))
+}
+
+/// Another user's folder above the project must not be able to give it hooks.
+#[cfg(unix)]
+fn is_own(root: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let owners = ["", ".git", ".claude"]
+        .into_iter()
+        .filter_map(|name| Some(root.join(name).metadata().ok()?.uid()));
+    owners.into_iter().all(|owner| owner == rustix::process::geteuid().as_raw())
+}
+
+#[cfg(not(unix))]
+fn is_own(_root: &Path) -> bool {
+    false
+}

@@ -1,0 +1,131 @@
+//! How a host follows what the engine does.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use serde::Serialize;
+use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+
+use crate::combine::caps;
+use crate::execute::Task;
+use crate::interpret::{Late, Reply, interpret, interpret_late};
+use crate::{EventKind, Hook, HookRun, Outcome, Status, js, lock, storage};
+
+/// Results kept for a host that never collects them. Beyond this the oldest are dropped.
+const UNCOLLECTED: usize = 1024;
+
+/// Something that has just happened. `dispatch` numbers the event that it belongs to.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(tag = "notice", rename_all = "snake_case")]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each variant describes its fields")]
+pub enum Notice<'a> {
+    /// An event is being dispatched.
+    DispatchStarted { dispatch: u64, event: EventKind },
+    /// A hook has started. `index` is its place in the outcome's `hooks`.
+    HookStarted { dispatch: u64, index: usize, hook: &'a Hook },
+    /// It has ended, or gone to the background.
+    HookEnded { dispatch: u64, index: usize, hook: &'a HookRun },
+    /// The event has its outcome; or none, if it was cancelled or refused.
+    DispatchEnded { dispatch: u64, outcome: Option<&'a Outcome> },
+    /// A background hook has ended. The result also waits in
+    /// [`Session::take_background`](crate::Session::take_background).
+    Background { result: &'a BackgroundResult },
+    /// A watched file changed, and the engine dispatched ConfigChange or FileChanged itself.
+    Watched { outcome: &'a Outcome },
+    /// A change to a settings file is in force; or it is not, because of `refused`.
+    Reloaded { file: &'a str, refused: Option<&'a str> },
+}
+
+/// What a background hook said when it ended.
+#[derive(Clone, Debug, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct BackgroundResult {
+    /// The number of the dispatch that started it.
+    pub dispatch: u64,
+    /// That dispatch's event.
+    pub event: EventKind,
+    /// How it ran.
+    pub hook: HookRun,
+    /// Text for the model's next request.
+    pub for_model: Vec<String>,
+    /// Whether an idle model is to be woken for it (`asyncRewake`).
+    pub wake: bool,
+}
+
+pub(crate) type Observer = Arc<dyn Fn(Notice) + Send + Sync>;
+
+#[derive(Default)]
+pub(crate) struct Notifier {
+    observer: Option<Observer>,
+    running: TaskTracker,
+    results: Mutex<VecDeque<BackgroundResult>>,
+}
+
+impl Notifier {
+    pub(crate) fn new(observer: Option<Observer>) -> Self {
+        let notifier = Self { observer, ..Self::default() };
+        // A closed tracker still counts, and its `wait` returns whenever the count is zero.
+        notifier.running.close();
+        notifier
+    }
+
+    pub(crate) fn send(&self, notice: Notice) {
+        if let Some(observer) = &self.observer {
+            observer(notice);
+        }
+    }
+
+    pub(crate) fn background_started(&self) -> TaskTrackerToken {
+        self.running.token()
+    }
+
+    pub(crate) fn background_ended(&self, task: &Task, reply: Reply, duration: Duration) {
+        let (event, label) = (&task.job.event, task.job.event.label());
+        let Late { context, wake } = match &reply {
+            Reply::Exited(exit) => interpret_late(&task.hook, &label, exit),
+            _ => Late::default(),
+        };
+        let framed = context.into_iter().map(|text| {
+            let fits = js::length(&text) <= caps::TEXT;
+            let text = if fits {
+                text
+            } else {
+                caps::spilled(&text, storage::spill(&task.job.config, event, &text))
+            };
+            format!("{label} hook additional context: {}", caps::defuse(&text))
+        });
+        let mut hook = task.record.clone();
+        let mut reading = interpret(&task.hook, &reply, false);
+        if matches!(&reply, Reply::Exited(exit) if exit.code == Some(0)) {
+            (reading.status, reading.problem) = (Status::Success, None);
+        }
+        hook.complete(reply, &reading, duration);
+        hook.decision = None;
+        let result = BackgroundResult {
+            dispatch: task.job.number,
+            event: event.kind(),
+            hook,
+            wake: wake.is_some(),
+            for_model: framed.chain(wake.map(|text| caps::defuse(&text).into_owned())).collect(),
+        };
+        let mut results = lock(&self.results);
+        if results.len() == UNCOLLECTED {
+            results.pop_front();
+        }
+        results.push_back(result.clone());
+        drop(results);
+        self.send(Notice::Background { result: &result });
+    }
+
+    pub(crate) fn take_background(&self) -> Vec<BackgroundResult> {
+        lock(&self.results).drain(..).collect()
+    }
+
+    pub(crate) async fn background_idle(&self) {
+        self.running.wait().await;
+    }
+}

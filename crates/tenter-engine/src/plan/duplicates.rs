@@ -1,0 +1,89 @@
+//! Equal hooks run once.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Choice, Skip};
+use crate::{EventKind, Handler, Hook, Source};
+
+/// What makes two hooks equal. Timeouts, headers, `onFailure` and `async` do not count.
+#[derive(PartialEq, Eq, Hash)]
+struct Identity<'a> {
+    /// The plugin or skill that a hook belongs to. Settings files are all one pool.
+    pool: Option<&'a Path>,
+    /// Managed hooks run apart from the others, so nobody's copy can stand in for them.
+    goes_first: bool,
+    condition: Option<&'a str>,
+    work: Work<'a>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Work<'a> {
+    Command(&'a str, Option<&'a [String]>, bool),
+    Http(&'a str),
+    McpTool(&'a str, &'a str, String),
+    Prompt(&'a str),
+    Agent(&'a str),
+}
+
+/// Among the hooks that fire, skips each that a later one repeats.
+pub(super) fn skip(hooks: &[Arc<Hook>], choices: &mut [Choice]) {
+    let fires = |choice: &Choice| matches!(choice, Choice::Fires(_));
+    if choices.iter().filter(|choice| fires(choice)).nth(1).is_none() {
+        return;
+    }
+    let mut survivors: HashMap<Identity, &Arc<Hook>> = HashMap::new();
+    let managed: Vec<_> = hooks
+        .iter()
+        .zip(&*choices)
+        .filter(|(hook, choice)| hook.goes_first() && fires(choice))
+        .map(|(hook, _)| hook)
+        .collect();
+    for (hook, choice) in hooks.iter().zip(choices).rev().filter(|(_, choice)| fires(choice)) {
+        if let Some(original) = managed.iter().find(|original| is_exact_copy(hook, original)) {
+            *choice = Choice::Skipped(Skip::Duplicate(Arc::clone(original)));
+            continue;
+        }
+        match identity(hook).map(|identity| survivors.entry(identity)) {
+            Some(Entry::Occupied(later)) => {
+                *choice = Choice::Skipped(Skip::Duplicate(Arc::clone(later.get())))
+            }
+            Some(Entry::Vacant(place)) => _ = place.insert(hook),
+            None => {}
+        }
+    }
+}
+
+/// On PreToolUse alone, a hook that repeats a managed one in every field does not run again.
+fn is_exact_copy(hook: &Hook, managed: &Hook) -> bool {
+    let in_background =
+        |hook: &Hook| matches!(&hook.handler, Handler::Command(run) if run.background);
+    let details = |hook: &Hook| (hook.timeout, hook.blocks_on_failure, in_background(hook));
+    hook.event == EventKind::PreToolUse
+        && !hook.goes_first()
+        && hook.matcher.text() == managed.matcher.text()
+        && details(hook) == details(managed)
+        && identity(hook).map(|own| Identity { goes_first: true, ..own }) == identity(managed)
+}
+
+fn identity(hook: &Hook) -> Option<Identity<'_>> {
+    let work = match &hook.handler {
+        Handler::Command(run) => Work::Command(&run.command, run.args.as_deref(), run.powershell),
+        Handler::Http(post) => Work::Http(&post.url),
+        Handler::McpTool(call) => {
+            Work::McpTool(&call.server, &call.tool, serde_json::to_string(&call.input).ok()?)
+        }
+        Handler::Prompt(ask) => Work::Prompt(&ask.prompt),
+        Handler::Agent(ask) => Work::Agent(&ask.prompt),
+        Handler::Callback(_) => return None,
+    };
+    let pool = match &hook.source {
+        Source::Plugin(plugin) => Some(&*plugin.root),
+        Source::Skill(skill) => Some(&*skill.folder),
+        _ => None,
+    };
+    let condition = hook.condition.as_ref().map(|condition| condition.text());
+    Some(Identity { pool, goes_first: hook.goes_first(), condition, work })
+}

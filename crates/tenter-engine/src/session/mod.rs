@@ -1,0 +1,202 @@
+//! A session: the engine, with the state that outlives one event.
+
+mod dispatch;
+mod race;
+mod save;
+mod skills;
+mod state;
+mod stops;
+mod updates;
+#[cfg(feature = "watch")]
+mod watch;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
+
+pub use self::save::replace_file;
+use self::state::{InForce, State};
+use crate::answer::PermissionUpdate;
+use crate::execute::Services;
+use crate::load::ComponentKind;
+use crate::notice::Notifier;
+use crate::permission::Judge;
+use crate::plan::Calls;
+use crate::{
+    BackgroundResult, CallbackHook, Config, Error, Event, EventKind, Explanation, Options,
+    PermissionMode, Plan, Result, lock, storage,
+};
+
+/// The hooks of one agent session. Clones share it, and events may be dispatched side by side.
+///
+/// Dropping the last clone stops what still runs; [`Session::shutdown`] also waits for that.
+#[derive(Clone)]
+pub struct Session(Arc<Shared>);
+
+struct Shared {
+    id: String,
+    transcript: PathBuf,
+    services: Arc<Services>,
+    state: Mutex<State>,
+    dispatches: AtomicU64,
+    /// Tells the watcher that there are other files to watch.
+    #[cfg(feature = "watch")]
+    rewatch: Arc<tokio::sync::Notify>,
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.services.closing.cancel();
+    }
+}
+
+impl Session {
+    /// Loads the configuration and, with the `watch` feature, follows changes to it.
+    pub async fn start(options: Options) -> Result<Self> {
+        let session = Self::new(options)?;
+        #[cfg(feature = "watch")]
+        watch::start(&session)?;
+        Ok(session)
+    }
+
+    /// Loads the configuration once. This needs no runtime.
+    pub fn new(options: Options) -> Result<Self> {
+        let config = Config::load(options)?;
+        let id =
+            config.options.session_id.clone().unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+        Ok(Self(Arc::new(Shared {
+            transcript: config
+                .options
+                .transcript_path
+                .clone()
+                .unwrap_or_else(|| storage::transcript_path(&config, &id)),
+            id,
+            services: Arc::new(Services::new(Notifier::new(config.options.observer.clone()))),
+            state: Mutex::new(State::new(config)),
+            dispatches: AtomicU64::new(0),
+            #[cfg(feature = "watch")]
+            rewatch: Arc::default(),
+        })))
+    }
+
+    /// The id given to events that have none.
+    pub fn id(&self) -> &str {
+        &self.0.id
+    }
+
+    /// The configuration now in force.
+    pub fn config(&self) -> Arc<Config> {
+        Arc::clone(&lock(&self.0.state).config)
+    }
+
+    /// The mode for events that name none. A hook's `updatedPermissions` can change it.
+    pub fn permission_mode(&self) -> PermissionMode {
+        lock(&self.0.state).mode()
+    }
+
+    /// Which hooks would fire on an event. Nothing runs.
+    pub fn plan(&self, event: &Event) -> Result<Plan> {
+        let force = self.in_force(event)?;
+        let judge = force.judge(event);
+        force.plan(event, &judge, judge.calls(event)?.as_ref())
+    }
+
+    /// The plan, with what the rules and the mode say by themselves. Nothing runs.
+    pub fn explain(&self, event: &Event) -> Result<Explanation> {
+        let force = self.in_force(event)?;
+        let judge = force.judge(event);
+        let calls = judge.calls(event)?;
+        let plan = force.plan(event, &judge, calls.as_ref())?;
+        let unaided =
+            || Some(force.rules.decide(&calls.as_ref()?.own, judge.mode, Default::default()));
+        Ok(Explanation {
+            ruling: plan
+                .refusal()
+                .cloned()
+                .or_else(|| (event.kind() == EventKind::PreToolUse).then(unaided)?),
+            subject: event.subject().map(str::to_owned),
+            findings: force.findings.clone(),
+            plan,
+        })
+    }
+
+    /// Adds a hook of the host's own, for the rest of the session.
+    pub fn add_callback(&self, callback: CallbackHook) {
+        lock(&self.0.state).change(|state| state.callbacks.push(Arc::new(callback.0)));
+        #[cfg(feature = "watch")]
+        self.0.rewatch.notify_one();
+    }
+
+    /// Registers a skill's hooks for the rest of the session. Dispatching its UserPromptExpansion, or
+    /// the PostToolUse of a Skill call, does this too.
+    pub fn activate_skill(&self, name: &str) -> Result<()> {
+        match self.register_skill(name)? {
+            true => Ok(()),
+            false => Err(Error::Options(format!("there is no skill `{name}`"))),
+        }
+    }
+
+    fn register_skill(&self, name: &str) -> Result<bool> {
+        let Some(skill) = self.config().component(ComponentKind::Skill, name)? else {
+            return Ok(false);
+        };
+        lock(&self.0.state).change(|state| state.skills.register(skill));
+        Ok(true)
+    }
+
+    /// Applies and saves permission changes, as after a person's "always allow". Those in a
+    /// PermissionRequest hook's answer are applied by [`Session::dispatch`].
+    pub fn update_permissions(&self, updates: &[PermissionUpdate]) -> Result<()> {
+        lock(&self.0.state)
+            .change(|state| updates.iter().try_for_each(|update| updates::apply(state, update)))
+    }
+
+    /// The results of the background hooks that have ended since the last call, oldest first.
+    pub fn take_background(&self) -> Vec<BackgroundResult> {
+        self.0.services.notifier.take_background()
+    }
+
+    /// Waits until no background hook is running.
+    pub async fn background_finished(&self) {
+        self.0.services.notifier.background_idle().await;
+    }
+
+    /// What hooks have written to `CLAUDE_ENV_FILE`: a script to run before each shell command.
+    pub fn env_script(&self) -> String {
+        let folder = lock(&self.0.state).env_folder.clone();
+        folder.map(|folder| storage::env_script(&folder, &storage::ENV_EVENTS)).unwrap_or_default()
+    }
+
+    /// Stops every running hook and MCP server, and waits until their processes are gone.
+    /// Dispatches under way, and later ones, fail with [`Error::Closed`].
+    pub async fn shutdown(&self) {
+        self.0.services.close().await;
+        let made = std::mem::take(&mut lock(&self.0.state).made_folders);
+        for folder in made {
+            // Env files mean nothing once their session is over; one left behind does no harm.
+            _ = std::fs::remove_dir_all(folder);
+        }
+    }
+
+    fn in_force(&self, event: &Event) -> Result<Arc<InForce>> {
+        lock(&self.0.state).in_force(event)
+    }
+}
+
+impl InForce {
+    fn judge<'a>(&'a self, event: &'a Event) -> Judge<'a> {
+        let places = &self.config.places;
+        let cwd = event
+            .text("cwd")
+            .map(Path::new)
+            .filter(|cwd| cwd.is_absolute())
+            .unwrap_or(&places.project);
+        Judge { rules: &self.rules, places, cwd, mode: event.mode().unwrap_or(self.mode) }
+    }
+
+    fn plan(&self, event: &Event, judge: &Judge, calls: Option<&Calls>) -> Result<Plan> {
+        let before_use = calls.filter(|_| event.kind() == EventKind::PreToolUse);
+        let refusal = before_use.and_then(|calls| self.rules.before_hooks(&calls.own, judge.mode));
+        Plan::new(&self.hooks, event, calls, refusal)
+    }
+}

@@ -1,0 +1,117 @@
+//! Running an event's hooks side by side, and noting the order in which they finish.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use tracing::Instrument;
+
+use crate::combine::{Said, counted_decision};
+use crate::execute::{Job, Task, shell};
+use crate::interpret::{diagnose, interpret};
+use crate::{Choice, EventKind, Finding, Hook, HookRun, Notice};
+
+/// The most that hooks' own timeouts can stretch SessionEnd.
+const LONGEST_FAREWELL: Duration = Duration::from_secs(60);
+
+pub(super) struct Race {
+    /// Every hook of the event, in configuration order.
+    pub(super) records: Vec<HookRun>,
+    /// In order of finishing.
+    pub(super) said: Vec<Said>,
+    pub(super) findings: Vec<Finding>,
+    started: usize,
+    /// A PermissionRequest has its answer, and waits for no other.
+    is_decided: bool,
+}
+
+impl Race {
+    pub(super) fn new(records: Vec<HookRun>) -> Self {
+        Self { records, said: Vec::new(), findings: Vec::new(), started: 0, is_decided: false }
+    }
+
+    /// Runs those of the firing hooks that `is_in_heat` picks.
+    pub(super) async fn run(&mut self, job: &Arc<Job>, is_in_heat: impl Fn(&Hook) -> bool) {
+        let mut running = FuturesUnordered::new();
+        for (index, record) in self.records.iter().enumerate() {
+            let Choice::Fires(firing) = record.choice else { continue };
+            if is_in_heat(&record.hook) {
+                let (hook, limit) = (Arc::clone(&record.hook), self.time_limit(job, &record.hook));
+                let task = Task {
+                    job: Arc::clone(job),
+                    hook,
+                    record: record.clone(),
+                    ordinal: self.started,
+                    view: firing.view,
+                    limit,
+                };
+                running.push(run_one(index, task));
+                self.started += 1;
+            }
+        }
+        while !self.is_decided
+            && let Some((index, record, reading, findings)) = running.next().await
+        {
+            self.is_decided = counted_decision(&record).is_some()
+                && job.event.kind() == EventKind::PermissionRequest
+                && !job.config.options.dry;
+            self.records[index] = record;
+            self.said.push((index, reading));
+            self.findings.extend(findings);
+        }
+        if !running.is_empty() {
+            // The client lets those that lost the race finish.
+            let services = &job.services;
+            services
+                .tasks
+                .spawn(services.closing.clone().run_until_cancelled_owned(running.count()));
+        }
+    }
+
+    /// SessionEnd's hooks share a budget, which only a settings file's `timeout` can raise.
+    fn time_limit(&self, job: &Job, hook: &Hook) -> Duration {
+        if hook.event != EventKind::SessionEnd {
+            return hook.time_limit();
+        }
+        let set = job
+            .config
+            .environment
+            .get("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS")
+            .and_then(|ms| ms.parse().ok());
+        let set = set.filter(|&ms| ms > 0).map(Duration::from_millis);
+        let usual = set.unwrap_or(hook.event.spec().timeout);
+        let others = self
+            .records
+            .iter()
+            .map(|record| &record.hook)
+            .filter(|other| other.off.is_none() && other.source.plugin().is_none());
+        let raised = others
+            .filter_map(|other| other.timeout)
+            .fold(usual, Duration::max)
+            .min(LONGEST_FAREWELL);
+        hook.timeout.unwrap_or(usual).min(set.unwrap_or(raised))
+    }
+}
+
+async fn run_one(
+    index: usize,
+    task: Task,
+) -> (usize, HookRun, crate::interpret::Reading, Vec<Finding>) {
+    let (job, hook) = (&task.job, &*task.hook);
+    let span = tracing::info_span!(
+        "hook", index, kind = hook.handler.kind().name(), source = %hook.source, at = %hook.location, status = tracing::field::Empty,
+    );
+    job.services.notifier.send(Notice::HookStarted { dispatch: job.number, index, hook });
+    let started = Instant::now();
+    let reply = task.execute().instrument(span.clone()).await;
+    let duration = started.elapsed();
+
+    let reading = interpret(hook, &reply, shell::is_fallback(&job.config.child_environment));
+    let findings = diagnose(hook, &job.event, &reply, &reading);
+    let mut record = task.record.clone();
+    record.complete(reply, &reading, duration);
+    span.record("status", tracing::field::debug(record.status));
+    job.services.notifier.send(Notice::HookEnded { dispatch: job.number, index, hook: &record });
+    (index, record, reading, findings)
+}

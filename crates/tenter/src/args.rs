@@ -1,0 +1,166 @@
+//! The arguments that several commands share.
+
+use std::io::{IsTerminal, Read};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+use etcetera::BaseStrategy;
+use tenter_engine::event::{Recipe, Topic};
+use tenter_engine::load::ComponentKind;
+use tenter_engine::{
+    Environment, Event, EventKind, Options, PermissionMode, Session, SettingSources, Trust, limits,
+};
+
+/// Where the configuration comes from.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Configuration")]
+pub(crate) struct ConfigArgs {
+    /// The project, whose hooks are trusted to run [default: the working directory]
+    #[arg(long, value_name = "DIR")]
+    project: Option<PathBuf>,
+    /// More settings, as a file or as JSON
+    #[arg(long, value_name = "FILE|JSON", overrides_with = "settings")]
+    settings: Option<String>,
+    /// Read only these of user, project and local
+    #[arg(long, value_name = "LIST")]
+    setting_sources: Option<SettingSources>,
+    /// Load the plugin in this folder
+    #[arg(long, value_name = "DIR")]
+    plugin_dir: Vec<PathBuf>,
+    /// More MCP servers, as a file or as JSON
+    #[arg(long, value_name = "FILE|JSON")]
+    mcp_config: Vec<String>,
+    /// default (or manual), plan, acceptEdits, auto, dontAsk or bypassPermissions
+    #[arg(long, value_name = "MODE")]
+    permission_mode: Option<PermissionMode>,
+    /// Read managed settings from here, not from the system's folder
+    #[arg(long, value_name = "DIR", env = "TENTER_MANAGED_DIR", hide_env_values = true)]
+    managed_dir: Option<PathBuf>,
+}
+
+impl ConfigArgs {
+    pub(crate) fn options(&self) -> Result<Options> {
+        // The client passes over a missing folder; here it is a typo that would hide a guard.
+        if let Some(missing) = self.plugin_dir.iter().find(|folder| !folder.is_dir()) {
+            bail!("--plugin-dir: there is no folder {}", missing.display());
+        }
+        let project = self.project.clone().unwrap_or_else(|| ".".into());
+        let mut options = Options::new(project, Trust::Trusted, Environment::inherit());
+        options.settings.clone_from(&self.settings);
+        options.setting_sources = self.setting_sources.unwrap_or(SettingSources::ALL);
+        options.plugin_dirs.clone_from(&self.plugin_dir);
+        options.mcp_configs.clone_from(&self.mcp_config);
+        options.permission_mode = self.permission_mode;
+        options.managed_dir.clone_from(&self.managed_dir);
+        options.spill_dir = state_dir(&options.environment).map(|folder| folder.join("sessions"));
+        Ok(options)
+    }
+}
+
+fn state_dir(environment: &Environment) -> Option<PathBuf> {
+    let usual = || {
+        let folders = etcetera::choose_base_strategy().ok()?;
+        Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("tenter"))
+    };
+    environment.get_os("TENTER_HOME").map(PathBuf::from).or_else(usual)
+}
+
+/// Which event to fire.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Event (without any of the first seven, JSON on standard input)")]
+pub(crate) struct EventArgs {
+    /// A Bash call
+    #[arg(long, value_name = "COMMAND", group = "topic", allow_hyphen_values = true)]
+    bash: Option<String>,
+    /// A Write call
+    #[arg(long, value_name = "PATH", group = "topic")]
+    write: Option<String>,
+    /// An Edit call
+    #[arg(long, value_name = "PATH", group = "topic")]
+    edit: Option<String>,
+    /// A Read call
+    #[arg(long, value_name = "PATH", group = "topic")]
+    read: Option<String>,
+    /// A call to any tool; give its input with --set tool_input.FIELD=VALUE
+    #[arg(long, value_name = "NAME", group = "topic")]
+    tool: Option<String>,
+    /// A prompt
+    #[arg(long, value_name = "TEXT", group = "topic", allow_hyphen_values = true)]
+    prompt: Option<String>,
+    /// Any of the 35 events [default: PreToolUse, or UserPromptSubmit for a prompt]
+    #[arg(long, value_name = "NAME")]
+    event: Option<EventKind>,
+    /// Set a field, such as source=resume or tool_input.timeout=500
+    #[arg(long, value_name = "FIELD=VALUE", value_parser = assignment)]
+    set: Vec<(String, String)>,
+    /// As if this skill had been invoked
+    #[arg(long, value_name = "NAME")]
+    skill: Vec<String>,
+    /// As if the event happened in this subagent
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (field, value) = text.split_once('=').ok_or("it must be FIELD=VALUE")?;
+    Ok((field.to_owned(), value.to_owned()))
+}
+
+impl EventArgs {
+    fn recipe(&self) -> Option<Recipe> {
+        let topics = [
+            self.bash.clone().map(Topic::Bash),
+            self.write.clone().map(Topic::Write),
+            self.edit.clone().map(Topic::Edit),
+            self.read.clone().map(Topic::Read),
+            self.tool.clone().map(Topic::Tool),
+            self.prompt.clone().map(Topic::Prompt),
+        ];
+        let topic = topics.into_iter().flatten().next();
+        (topic.is_some() || self.event.is_some()).then(|| Recipe {
+            event: self.event,
+            topic,
+            set: Vec::new(),
+        })
+    }
+
+    /// The event, with the session made ready for it.
+    pub(crate) fn prepare(&self, session: &Session, config: &ConfigArgs) -> Result<Event> {
+        let mut event = match self.recipe() {
+            Some(recipe) => recipe.build(&session.config().places().project)?,
+            None => read_event()?,
+        };
+        if config.permission_mode.is_some() && event.text("permission_mode").is_some() {
+            event = event.with("permission_mode", session.permission_mode().as_str())?;
+        }
+        self.skill.iter().try_for_each(|name| session.activate_skill(name))?;
+        if let Some(name) = &self.agent {
+            if session.config().component(ComponentKind::Agent, name)?.is_none() {
+                bail!("there is no agent `{name}`");
+            }
+            let id = event.text("agent_id").unwrap_or("a01").to_owned();
+            event = event.with("agent_id", id)?.with("agent_type", &**name)?;
+        }
+        Ok(self
+            .set
+            .iter()
+            .try_fold(event, |event, (field, value)| event.set_typed(field, value))?)
+    }
+}
+
+fn read_event() -> Result<Event> {
+    const HOW: &str =
+        "give one with --bash, --write, --read, --prompt or --event, or as JSON on standard input";
+    let stdin = std::io::stdin().lock();
+    let mut bytes = Vec::new();
+    if !stdin.is_terminal() {
+        stdin
+            .take(limits::EVENT_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .context("cannot read standard input")?;
+    }
+    if bytes.trim_ascii().is_empty() {
+        bail!("there is no event: {HOW}");
+    }
+    Ok(Event::parse(bytes)?)
+}

@@ -1,0 +1,4 @@
+//! One module for each command that reports.
+
+pub(crate) mod explain;
+pub(crate) mod run;

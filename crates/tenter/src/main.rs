@@ -1,0 +1,67 @@
+//! The `tenter` command: arguments in, rendering out.
+
+mod args;
+mod commands;
+mod render;
+mod rpc;
+mod signals;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Claude Code's hook system, without a model or a token.
+///
+/// Exit status: 0 if all is well, 1 if the answer is no, 2 if Tenter could not do the job.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Fire one event, and show the verdict, each hook's part, and who hears what
+    Run(commands::run::Args),
+    /// Say why each hook would or would not fire, without running any
+    Explain(commands::explain::Args),
+    /// Serve the engine as JSON-RPC on standard input and output
+    Rpc(rpc::Args),
+}
+
+/// How a command ends.
+#[derive(Clone, Copy, PartialEq)]
+enum Exit {
+    Yes,
+    No,
+    CouldNot,
+    /// By this signal.
+    Interrupted(u8),
+}
+
+fn main() -> ExitCode {
+    let ended = match Cli::parse().command {
+        Command::Run(args) => commands::run::execute(&args),
+        Command::Explain(args) => commands::explain::execute(&args),
+        Command::Rpc(args) => rpc::execute(&args),
+    };
+    let exit = ended.unwrap_or_else(|error| {
+        let (red, message) = (render::style::BAD, format!("{error:#}"));
+        // If stderr is gone too, the exit status is all that is left.
+        _ = writeln!(anstream::stderr(), "{red}error:{red:#} {}", render::Plain(&message));
+        Exit::CouldNot
+    });
+    ExitCode::from(match exit {
+        Exit::Yes => 0,
+        Exit::No => 1,
+        Exit::CouldNot => 2,
+        Exit::Interrupted(signal) => 128 + signal,
+    })
+}
+
+/// Everything that a command runs shares one thread: hooks are processes, and waiting is the work.
+fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}

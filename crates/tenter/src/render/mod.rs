@@ -1,0 +1,56 @@
+//! What people see. All text from hooks and files goes through [`Plain`].
+
+mod explanation;
+mod outcome;
+mod page;
+mod progress;
+mod text;
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+pub(crate) use self::explanation::explanation;
+pub(crate) use self::outcome::outcome;
+pub(crate) use self::page::title;
+pub(crate) use self::progress::Progress;
+pub(crate) use self::text::Plain;
+
+pub(crate) mod style {
+    use anstyle::{AnsiColor, Style};
+
+    pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+    pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+    pub(crate) const WARY: Style = AnsiColor::Yellow.on_default().bold();
+    pub(crate) const STRONG: Style = Style::new().bold();
+    pub(crate) const FAINT: Style = Style::new().dimmed();
+    pub(crate) const NORMAL: Style = Style::new();
+}
+
+/// Writes a report to stdout, in colour where that is wanted.
+pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut report =
+        anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
+    write(&mut report)?;
+    // This also turns on escape sequences in a Windows console.
+    unless_closed(anstream::AutoStream::always(io::stdout()).write_all(&report.into_inner()))
+}
+
+pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
+    let mut out = io::BufWriter::with_capacity(64 * 1024, io::stdout().lock());
+    let written =
+        value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, text::SafeJson));
+    unless_closed(
+        written
+            .map_err(io::Error::from)
+            .and_then(|()| out.write_all(b"\n"))
+            .and_then(|()| out.flush()),
+    )
+}
+
+/// A reader that has seen enough, such as `head`, must not change the exit status.
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(
+        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
+    )
+}

@@ -1,0 +1,50 @@
+//! Keeping other people's text from acting on the terminal.
+
+use std::fmt::{self, Write as _};
+use std::io;
+
+/// Text with its control, invisible and direction-changing characters spelt out. Newlines and tabs
+/// stay.
+pub(crate) struct Plain<'a>(pub(crate) &'a str);
+
+fn is_active(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
+}
+
+impl fmt::Display for Plain<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.chars().try_for_each(|c| match c {
+            _ if !is_active(c) => f.write_char(c),
+            '\r' => f.write_str("\\r"),
+            '\0'..='\u{ff}' => write!(f, "\\x{:02x}", u32::from(c)),
+            _ => write!(f, "{}", c.escape_unicode()),
+        })
+    }
+}
+
+/// The first line of `text`, cut to `width` characters.
+pub(super) fn one_line(text: &str, width: usize) -> String {
+    let line: String = text.chars().take_while(|&c| c != '\n').take(width).collect();
+    let ellipsis = if line.len() < text.trim_end().len() { "…" } else { "" };
+    format!("{}{ellipsis}", Plain(&line))
+}
+
+/// JSON escapes the low control characters by itself; this adds the rest, such as the one-byte CSI.
+pub(super) struct SafeJson;
+
+impl serde_json::ser::Formatter for SafeJson {
+    fn write_string_fragment<W: ?Sized + io::Write>(
+        &mut self,
+        out: &mut W,
+        mut fragment: &str,
+    ) -> io::Result<()> {
+        while let Some((at, c)) =
+            fragment.char_indices().find(|&(_, c)| c >= '\x7f' && is_active(c))
+        {
+            write!(out, "{}\\u{:04x}", &fragment[..at], u32::from(c))?;
+            fragment = &fragment[at + c.len_utf8()..];
+        }
+        out.write_all(fragment.as_bytes())
+    }
+}

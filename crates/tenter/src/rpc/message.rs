@@ -1,0 +1,118 @@
+//! Reading one line as a JSON-RPC message.
+
+use serde::Serialize;
+use serde_json::Value;
+use tenter_engine::{Error, limits};
+
+use super::stdio::Line;
+
+pub(super) enum Incoming {
+    Request(Request),
+    /// The host's answer to a callback.
+    Response {
+        id: Value,
+        result: Result<Value, String>,
+    },
+    Blank,
+}
+
+pub(super) struct Request {
+    /// Without one, nothing is sent back.
+    pub(super) id: Option<Value>,
+    pub(super) method: String,
+    pub(super) params: Value,
+}
+
+/// A JSON-RPC error.
+#[derive(Serialize)]
+pub(super) struct Fault {
+    code: i32,
+    message: String,
+}
+
+impl Fault {
+    pub(super) const PARSE: i32 = -32700;
+    pub(super) const INVALID_REQUEST: i32 = -32600;
+    pub(super) const NO_METHOD: i32 = -32601;
+    pub(super) const INVALID_PARAMS: i32 = -32602;
+    /// As in the Language Server Protocol.
+    pub(super) const CANCELLED: i32 = -32800;
+    pub(super) const FAILED: i32 = -32000;
+    pub(super) const LIMIT: i32 = -32001;
+
+    pub(super) fn new(code: i32, message: impl Into<String>) -> Self {
+        Self { code, message: message.into() }
+    }
+}
+
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        let code = match error {
+            Error::Event(_) | Error::Options(_) => Self::INVALID_PARAMS,
+            Error::Limit(_) => Self::LIMIT,
+            Error::Closed => Self::CANCELLED,
+            _ => Self::FAILED,
+        };
+        Self::new(code, format!("{:#}", anyhow::Error::from(error)))
+    }
+}
+
+/// The error carries the id to answer under: `null` if the line has none that can be read.
+pub(super) fn parse(line: Line) -> Result<Incoming, (Value, Fault)> {
+    let anonymous = |code, message: String| (Value::Null, Fault::new(code, message));
+    let Line::Whole(bytes) = line else {
+        return Err(anonymous(
+            Fault::LIMIT,
+            format!("the line is over the limit of {} MiB", limits::EVENT_BYTES >> 20),
+        ));
+    };
+    if bytes.trim_ascii().is_empty() {
+        return Ok(Incoming::Blank);
+    }
+    let message = tenter_engine::parse_json(&bytes).map_err(|error| {
+        (id_alone(&bytes), Fault::new(Fault::PARSE, format!("cannot read the line: {error}")))
+    })?;
+    let Value::Object(mut message) = message else {
+        return Err(anonymous(
+            Fault::INVALID_REQUEST,
+            "a message must be one object; batches are not taken".to_owned(),
+        ));
+    };
+    let id = message.remove("id");
+    if id.as_ref().is_some_and(|id| !(id.is_string() || id.is_number() || id.is_null())) {
+        return Err(anonymous(
+            Fault::INVALID_REQUEST,
+            "`id` must be a string or a number".to_owned(),
+        ));
+    }
+    let invalid = |id: Option<Value>, why| {
+        Err((id.unwrap_or_default(), Fault::new(Fault::INVALID_REQUEST, why)))
+    };
+    if message.get("jsonrpc").is_none_or(|version| version != "2.0") {
+        return invalid(id, "`jsonrpc` must be \"2.0\"");
+    }
+    match (message.remove("method"), id, message.remove("result"), message.get("error")) {
+        (Some(Value::String(method)), id, ..) => Ok(Incoming::Request(Request {
+            id,
+            method,
+            params: message.remove("params").unwrap_or_default(),
+        })),
+        (None, Some(id), Some(result), None | Some(Value::Null)) => {
+            Ok(Incoming::Response { id, result: Ok(result) })
+        }
+        (None, Some(id), _, Some(error)) => Ok(Incoming::Response {
+            id,
+            result: Err(error["message"].as_str().unwrap_or("the host gave an error").to_owned()),
+        }),
+        (_, id, ..) => invalid(id, "`method` must be a string"),
+    }
+}
+
+/// A request that is only too deep still has an id, and its sender is waiting on it.
+fn id_alone(bytes: &[u8]) -> Value {
+    #[derive(serde::Deserialize)]
+    struct Identified {
+        id: Value,
+    }
+    serde_json::from_slice(bytes).map(|Identified { id }| id).unwrap_or_default()
+}

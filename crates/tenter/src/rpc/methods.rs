@@ -1,0 +1,65 @@
+//! The methods that answer at once.
+
+use std::sync::atomic::Ordering;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use tenter_engine::Event;
+use tenter_engine::answer::PermissionUpdate;
+
+use super::Server;
+use super::message::Fault;
+
+#[derive(Deserialize)]
+struct Named {
+    name: String,
+}
+
+#[derive(Deserialize)]
+struct Updates {
+    updates: Vec<PermissionUpdate>,
+}
+
+#[derive(Deserialize)]
+struct Switch {
+    on: bool,
+}
+
+pub(super) fn read<T: DeserializeOwned>(params: Value) -> Result<T, Fault> {
+    serde_json::from_value(params)
+        .map_err(|error| Fault::new(Fault::INVALID_PARAMS, format!("bad `params`: {error}")))
+}
+
+pub(super) fn event(mut params: Value) -> Result<Event, Fault> {
+    let event = params
+        .get_mut("event")
+        .ok_or_else(|| Fault::new(Fault::INVALID_PARAMS, "`params.event` is missing"))?;
+    Ok(Event::try_from(event.take())?)
+}
+
+impl Server {
+    pub(super) fn call(&self, method: &str, params: Value) -> Result<Value, Fault> {
+        let session = &self.session;
+        match method {
+            "explain" => return Ok(json!(session.explain(&event(params)?)?)),
+            "session" => {
+                let findings = session.config().findings().to_vec();
+                let (mode, script) = (session.permission_mode(), session.env_script());
+                return Ok(
+                    json!({"session_id": session.id(), "permission_mode": mode, "env_script": script, "findings": findings}),
+                );
+            }
+            "add_callback" => session.add_callback(self.callbacks.hook(read(params)?)?),
+            "activate_skill" => session.activate_skill(&read::<Named>(params)?.name)?,
+            "update_permissions" => {
+                session.update_permissions(&read::<Updates>(params)?.updates)?
+            }
+            "observe" => self.observing.store(read::<Switch>(params)?.on, Ordering::Relaxed),
+            _ => {
+                return Err(Fault::new(Fault::NO_METHOD, format!("there is no method `{method}`")));
+            }
+        }
+        Ok(Value::Null)
+    }
+}

@@ -1,0 +1,121 @@
+//! Standard input and output, each on a thread, so that a host that is slow to read or write never
+//! holds up a hook's timeout.
+
+use std::io::{self, BufRead, Read, Write};
+use std::thread;
+
+use serde::Serialize;
+use serde_json::Value;
+use tenter_engine::limits;
+use tokio::sync::{mpsc, oneshot};
+
+use super::message::Fault;
+
+pub(super) enum Line {
+    Whole(Vec<u8>),
+    TooLong,
+}
+
+pub(super) struct Inbox(mpsc::Receiver<Line>);
+
+#[derive(Clone)]
+pub(super) struct Outbox(mpsc::UnboundedSender<Output>);
+
+enum Output {
+    Line(Vec<u8>),
+    Flushed(oneshot::Sender<()>),
+}
+
+pub(super) fn open() -> io::Result<(Inbox, Outbox)> {
+    let (lines, inbox) = mpsc::channel(1);
+    thread::Builder::new().name("stdin".into()).spawn(move || {
+        let mut stdin = io::BufReader::with_capacity(64 * 1024, io::stdin().lock());
+        while let Ok(Some(line)) = read_line(&mut stdin)
+            && lines.blocking_send(line).is_ok()
+        {}
+    })?;
+    let (outbox, mut outputs) = mpsc::unbounded_channel();
+    thread::Builder::new().name("stdout".into()).spawn(move || {
+        let mut stdout = io::stdout().lock();
+        while let Some(output) = outputs.blocking_recv() {
+            match output {
+                Output::Line(line) if stdout.write_all(&line).is_err() => return,
+                Output::Line(_) => {}
+                Output::Flushed(done) => _ = done.send(()),
+            }
+        }
+    })?;
+    Ok((Inbox(inbox), Outbox(outbox)))
+}
+
+fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
+    let mut line = Vec::new();
+    input.take(limits::EVENT_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
+    if line.len() > limits::EVENT_BYTES && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
+        return Ok(Some(Line::TooLong));
+    }
+    Ok((!line.is_empty()).then_some(Line::Whole(line)))
+}
+
+impl Inbox {
+    pub(super) async fn next(&mut self) -> Option<Line> {
+        self.0.recv().await
+    }
+}
+
+#[derive(Serialize)]
+struct Message<'a, T> {
+    jsonrpc: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a Value>,
+    #[serde(flatten)]
+    body: Body<'a, T>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Body<'a, T> {
+    Call { method: &'a str, params: T },
+    Result { result: T },
+    Error { error: Fault },
+}
+
+impl Outbox {
+    fn send<T: Serialize>(&self, id: Option<&Value>, body: Body<T>) {
+        let mut line =
+            serde_json::to_vec(&Message { jsonrpc: "2.0", id, body }).expect("a message is JSON");
+        line.push(b'\n');
+        // If the host has gone, `closed` ends the server.
+        _ = self.0.send(Output::Line(line));
+    }
+
+    pub(super) fn respond<T: Serialize>(&self, id: Option<&Value>, result: Result<T, Fault>) {
+        if id.is_some() {
+            self.send(
+                id,
+                result.map_or_else(|error| Body::Error { error }, |result| Body::Result { result }),
+            );
+        }
+    }
+
+    pub(super) fn request(&self, id: &str, method: &str, params: &impl Serialize) {
+        self.send(Some(&id.into()), Body::Call { method, params });
+    }
+
+    pub(super) fn notify(&self, method: &str, params: &impl Serialize) {
+        self.send(None, Body::Call { method, params });
+    }
+
+    /// Waits until all that was sent has been written, or never can be.
+    pub(super) async fn flush(&self) {
+        let (done, flushed) = oneshot::channel();
+        _ = self.0.send(Output::Flushed(done));
+        _ = flushed.await;
+    }
+
+    /// Waits until the host stops reading.
+    pub(super) async fn closed(&self) {
+        self.0.closed().await;
+    }
+}
