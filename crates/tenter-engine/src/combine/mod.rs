@@ -101,14 +101,10 @@ impl Combiner<'_> {
             self.outcome.extras.stop_reason = reason.map(str::to_owned);
             self.decided_by(*index, "ended the turn", reason);
             let reason = reason.unwrap_or("no reason was given");
-            if self.is_prompt() {
-                self.outcome.for_user.push(format!("Operation stopped by hook: {reason}"));
-            } else {
-                self.tell(
-                    Audience::Both,
-                    format!("{} hook stopped continuation: {reason}", self.event.label()),
-                );
-            }
+            self.outcome.for_user.push(match self.is_prompt() {
+                true => format!("Operation stopped by hook: {reason}"),
+                false => format!("{} hook stopped continuation: {reason}", self.event.label()),
+            });
         }
     }
 
