@@ -118,10 +118,9 @@ impl Condition {
             Ok(Test::EveryCall) => Fit::Yes,
             Ok(Test::Command(pattern)) => test_command(pattern, call),
             Ok(Test::Path { pattern, text }) => test_path(pattern, text, call),
-            Ok(Test::SearchPattern(pattern)) => Fit::when(
-                call.text("pattern")
-                    .is_some_and(|text| wildcard_match(pattern, text)),
-            ),
+            Ok(Test::SearchPattern(pattern)) => {
+                Fit::when(call.text("pattern").is_some_and(|text| wildcard_match(pattern, text)))
+            }
         }
     }
 }
@@ -133,10 +132,7 @@ fn single_tool(name: &str) -> Result<&str, ConditionDefect> {
         Err(ConditionDefect::ToolWildcard)
     } else if name.is_empty() || name.contains(char::is_whitespace) {
         Err(ConditionDefect::Malformed)
-    } else if name
-        .strip_prefix("mcp__")
-        .is_some_and(|rest| !rest.contains("__"))
-    {
+    } else if name.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__")) {
         Err(ConditionDefect::WholeServer)
     } else {
         Ok(canonical_tool(name))
@@ -150,9 +146,9 @@ impl Test {
         };
         match Family::of(tool) {
             Family::Shell => Ok(Self::Command(CommandPattern::for_condition(text))),
-            Family::PowerShell => Ok(Self::Command(CommandPattern::for_condition(
-                &powershell::canonical(text),
-            ))),
+            Family::PowerShell => {
+                Ok(Self::Command(CommandPattern::for_condition(&powershell::canonical(text))))
+            }
             Family::Read | Family::Edit => Ok(Self::Path {
                 pattern: PathPattern::new(text, Reach::TopLevel)
                     .ok_or(ConditionDefect::Malformed)?,
@@ -166,10 +162,7 @@ impl Test {
 
 fn test_command(pattern: &CommandPattern, call: &ToolCall) -> Fit {
     let script = call.script();
-    let mut spellings = script
-        .commands
-        .iter()
-        .flat_map(|command| &command.spellings);
+    let mut spellings = script.commands.iter().flat_map(|command| &command.spellings);
     match script.opacity {
         _ if spellings.any(|text| pattern.fits(text)) => Fit::Yes,
         Some(_) if script.names_are_known && pattern.is_name_only() => Fit::No,

@@ -109,14 +109,9 @@ pub(crate) fn check_input(tool: &str, input: &Map<String, Value>) -> Result<(), 
     if let Some((name, _)) = required.iter().find(|(name, _)| !input.contains_key(*name)) {
         return Err(InputError::Missing(name));
     }
-    required
-        .iter()
-        .chain(optional)
-        .try_for_each(|&(field, expected)| {
-            input
-                .get(field)
-                .map_or(Ok(()), |value| check_value(field, expected, value))
-        })
+    required.iter().chain(optional).try_for_each(|&(field, expected)| {
+        input.get(field).map_or(Ok(()), |value| check_value(field, expected, value))
+    })
 }
 
 fn check_value(field: &'static str, expected: Type, value: &Value) -> Result<(), InputError> {
@@ -140,15 +135,7 @@ fn check_value(field: &'static str, expected: Type, value: &Value) -> Result<(),
         Value::Array(_) => "array",
         Value::Object(_) => "object",
     };
-    if found == expected {
-        Ok(())
-    } else {
-        Err(InputError::WrongType {
-            field,
-            expected,
-            found,
-        })
-    }
+    if found == expected { Ok(()) } else { Err(InputError::WrongType { field, expected, found }) }
 }
 
 #[cfg(test)]
@@ -159,9 +146,7 @@ mod tests {
 
     fn accept(tool: &str, input: Value) -> Result<Value, String> {
         let input = serde_json::from_value(input).unwrap();
-        accept_input(tool, input)
-            .map(Value::Object)
-            .map_err(|error| error.to_string())
+        accept_input(tool, input).map(Value::Object).map_err(|error| error.to_string())
     }
 
     #[test]
@@ -173,11 +158,7 @@ mod tests {
 
     #[test]
     fn errors_name_the_field() {
-        assert!(
-            accept("Bash", json!({"cmd": "ls"}))
-                .unwrap_err()
-                .contains("`command` is missing")
-        );
+        assert!(accept("Bash", json!({"cmd": "ls"})).unwrap_err().contains("`command` is missing"));
         let null = accept("Bash", json!({"command": "ls", "description": null}));
         assert!(null.unwrap_err().contains("`description`"));
     }

@@ -25,10 +25,7 @@ impl Location {
     }
 
     fn join(base: &str, path: &str) -> Self {
-        Self {
-            written: normalize(base, path),
-            real: OnceLock::new(),
-        }
+        Self { written: normalize(base, path), real: OnceLock::new() }
     }
 
     pub(crate) fn written(&self) -> &str {
@@ -58,11 +55,7 @@ impl Location {
 
 impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if self.written.is_empty() {
-            "/"
-        } else {
-            &self.written
-        })
+        f.write_str(if self.written.is_empty() { "/" } else { &self.written })
     }
 }
 
@@ -111,11 +104,9 @@ pub(crate) fn beneath<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
 fn normalize(base: &str, path: &str) -> String {
     let path = path.strip_prefix(r"\\?\").unwrap_or(path);
     let (mut normal, rest, windows) = match path.as_bytes() {
-        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => (
-            format!("/{}", drive.to_ascii_lowercase() as char),
-            &path[2..],
-            true,
-        ),
+        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
+            (format!("/{}", drive.to_ascii_lowercase() as char), &path[2..], true)
+        }
         [b'/', ..] | [b'\\', b'\\', ..] => (String::new(), path, cfg!(windows)),
         _ => (base.to_owned(), path, cfg!(windows)),
     };

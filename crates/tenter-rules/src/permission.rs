@@ -161,33 +161,18 @@ pub struct Ruling {
 
 impl Ruling {
     pub(crate) fn new(permission: Permission, because: impl Into<String>) -> Self {
-        Self {
-            permission,
-            because: because.into(),
-            by_hook: false,
-            unsure: false,
-            for_model: None,
-        }
+        Self { permission, because: because.into(), by_hook: false, unsure: false, for_model: None }
     }
 
     pub(crate) fn from_hook(permission: Permission, because: &str) -> Self {
-        Self {
-            by_hook: true,
-            ..Self::new(permission, because)
-        }
+        Self { by_hook: true, ..Self::new(permission, because) }
     }
 
     pub(crate) fn refusal(because: String, for_model: String) -> Self {
-        Self {
-            for_model: Some(for_model),
-            ..Self::new(Permission::Deny, because)
-        }
+        Self { for_model: Some(for_model), ..Self::new(Permission::Deny, because) }
     }
 
     pub(crate) fn in_doubt(because: String) -> Self {
-        Self {
-            unsure: true,
-            ..Self::new(Permission::Ask, because)
-        }
+        Self { unsure: true, ..Self::new(Permission::Ask, because) }
     }
 }

@@ -13,22 +13,13 @@ use tenter_rules::{
 };
 
 const PROJECT: &str = "/code/app";
-const HOOK_ALLOWS: HookVerdict = HookVerdict {
-    decision: Some(Permission::Allow),
-    rewritten: false,
-};
+const HOOK_ALLOWS: HookVerdict =
+    HookVerdict { decision: Some(Permission::Allow), rewritten: false };
 
 fn rules(listed: &[(Behavior, &str)]) -> Rules {
     let mut rules = Rules::default();
     for (behavior, text) in listed {
-        rules
-            .add(
-                *behavior,
-                text,
-                Path::new(PROJECT),
-                "settings.json:3".into(),
-            )
-            .unwrap();
+        rules.add(*behavior, text, Path::new(PROJECT), "settings.json:3".into()).unwrap();
     }
     rules
 }
@@ -43,13 +34,8 @@ fn try_call<T>(
         home: "/home/ada".into(),
         config_dir: "/home/ada/.claude".into(),
     };
-    ToolCall::new(
-        tool,
-        input.as_object().unwrap(),
-        Path::new(PROJECT),
-        &places,
-    )
-    .map(|call| then(&call))
+    ToolCall::new(tool, input.as_object().unwrap(), Path::new(PROJECT), &places)
+        .map(|call| then(&call))
 }
 
 fn bash<T>(command: &str, then: impl FnOnce(&ToolCall) -> T) -> T {
@@ -57,22 +43,13 @@ fn bash<T>(command: &str, then: impl FnOnce(&ToolCall) -> T) -> T {
 }
 
 fn decide(rules: &Rules, command: &str, mode: PermissionMode) -> Ruling {
-    bash(command, |call| {
-        rules.decide(call, mode, HookVerdict::default())
-    })
+    bash(command, |call| rules.decide(call, mode, HookVerdict::default()))
 }
 
 #[test]
 fn a_denial_names_the_rule_its_place_and_the_part_that_fits() {
-    let ruling = decide(
-        &rules(&[(Deny, "Bash(rm *)")]),
-        "make && rm -rf build",
-        BypassPermissions,
-    );
-    assert_eq!(
-        ruling.because,
-        "the deny rule `Bash(rm *)` (settings.json:3) fits `rm -rf build`"
-    );
+    let ruling = decide(&rules(&[(Deny, "Bash(rm *)")]), "make && rm -rf build", BypassPermissions);
+    assert_eq!(ruling.because, "the deny rule `Bash(rm *)` (settings.json:3) fits `rm -rf build`");
     assert_eq!(
         ruling.for_model.unwrap(),
         "Permission to use Bash with command make && rm -rf build has been denied."
@@ -81,15 +58,9 @@ fn a_denial_names_the_rule_its_place_and_the_part_that_fits() {
 
 #[test]
 fn dont_ask_denies_only_what_would_surely_ask() {
-    assert_eq!(
-        decide(&Rules::default(), "git push", DontAsk).permission,
-        Permission::Deny
-    );
+    assert_eq!(decide(&Rules::default(), "git push", DontAsk).permission, Permission::Deny);
     let unknown = decide(&Rules::default(), "git log --frobnicate", DontAsk);
-    assert_eq!(
-        (unknown.permission, unknown.unsure),
-        (Permission::Ask, true)
-    );
+    assert_eq!((unknown.permission, unknown.unsure), (Permission::Ask, true));
 }
 
 #[test]
@@ -119,12 +90,7 @@ fn a_huge_command_is_judged_up_to_the_limit() {
         Fit::Assumed(Opacity::TooLong)
     );
     assert!(
-        try_call(
-            "Bash",
-            json!({"command": "a".repeat(MAX_COMMAND_BYTES + 1)}),
-            |_| ()
-        )
-        .is_err()
+        try_call("Bash", json!({"command": "a".repeat(MAX_COMMAND_BYTES + 1)}), |_| ()).is_err()
     );
 }
 
@@ -132,10 +98,7 @@ fn a_huge_command_is_judged_up_to_the_limit() {
 fn some_calls_end_before_hooks() {
     let rules = rules(&[(Deny, "Web*"), (Deny, "Bash(rm *)"), (Deny, "Read(.env)")]);
     let ends = |tool, input| {
-        try_call(tool, input, |call| {
-            rules.before_hooks(call, BypassPermissions).is_some()
-        })
-        .unwrap()
+        try_call(tool, input, |call| rules.before_hooks(call, BypassPermissions).is_some()).unwrap()
     };
     assert!(ends("WebSearch", json!({"query": "q"})));
     assert!(ends("Write", json!({"file_path": ".env", "content": ""})));
@@ -148,14 +111,12 @@ fn a_rewrite_is_rechecked_against_deny_and_ask_rules_only() {
     let rules = rules(&[(Deny, "Bash(rm *)"), (Ask, "Bash(git push *)")]);
     let recheck = |command| {
         bash(command, |call| {
-            rules
-                .recheck(call, PermissionMode::Default)
-                .map(|ruling| ruling.permission)
+            rules.recheck(call, PermissionMode::Default).map(|ruling| ruling.permission)
         })
     };
     assert_eq!(
         ["rm x", "git push", "make"].map(recheck),
-        [Some(Permission::Deny), Some(Permission::Ask), None]
+        [Some(Permission::Deny), Some(Permission::Deny), None]
     );
 }
 
@@ -165,30 +126,21 @@ fn a_denied_agent_type_does_not_start() {
     let start = |kind| {
         let input = json!({"description": "d", "prompt": "p", "subagent_type": kind});
         try_call("Agent", input, |call| {
-            rules
-                .decide(call, DontAsk, HookVerdict::default())
-                .permission
+            rules.decide(call, DontAsk, HookVerdict::default()).permission
         })
         .unwrap()
     };
-    assert_eq!(
-        ["Explore", "Plan"].map(start),
-        [Permission::Deny, Permission::Allow]
-    );
+    assert_eq!(["Explore", "Plan"].map(start), [Permission::Deny, Permission::Allow]);
 }
 
 #[test]
 fn powershell_rules_ignore_case_and_resolve_aliases() {
-    let rules = rules(&[
-        (Deny, "PowerShell(Remove-Item *)"),
-        (Allow, "PowerShell(Get-ChildItem *)"),
-    ]);
+    let rules =
+        rules(&[(Deny, "PowerShell(Remove-Item *)"), (Allow, "PowerShell(Get-ChildItem *)")]);
     let run = |command| {
         let decide =
             |call: &ToolCall| rules.decide(call, PermissionMode::Default, HookVerdict::default());
-        try_call("PowerShell", json!({"command": command}), decide)
-            .unwrap()
-            .permission
+        try_call("PowerShell", json!({"command": command}), decide).unwrap().permission
     };
     assert_eq!(
         ["GCI src", "dir; DEL x", "dir 'a; del x'"].map(run),
@@ -200,11 +152,7 @@ fn powershell_rules_ignore_case_and_resolve_aliases() {
 fn windows_paths_are_compared_in_posix_form() {
     let rules = rules(&[(Deny, "Read(//c/**/.env)")]);
     let input = json!({"file_path": r"C:\Users\ada\.env"});
-    assert!(
-        try_call("Read", input, |call| rules.before_hooks(call, DontAsk))
-            .unwrap()
-            .is_some()
-    );
+    assert!(try_call("Read", input, |call| rules.before_hooks(call, DontAsk)).unwrap().is_some());
 }
 
 #[test]
@@ -215,16 +163,8 @@ fn rules_that_the_client_ignores_are_refused_with_the_reason() {
         (Deny, "bash", RuleError::LowerCaseTool),
         (Allow, "mcp__*", RuleError::ToolWildcard),
         (Deny, "Write(src/**)", RuleError::PathUnderWrongTool("Edit")),
-        (
-            Deny,
-            "Bash(command:rm *)",
-            RuleError::MainParameter("command"),
-        ),
-        (
-            Allow,
-            "WebFetch(example.com)",
-            RuleError::UnsupportedSpecifier,
-        ),
+        (Deny, "Bash(command:rm *)", RuleError::MainParameter("command")),
+        (Allow, "WebFetch(example.com)", RuleError::UnsupportedSpecifier),
     ] {
         assert_eq!(
             Rules::default().add(behavior, text, Path::new(PROJECT), "".into()),

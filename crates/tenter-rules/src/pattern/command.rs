@@ -75,9 +75,9 @@ impl CommandPattern {
     pub(crate) fn first_word(&self) -> &str {
         let word = match self {
             Self::Exact(text) | Self::Prefix(text) => text.split_whitespace().next(),
-            Self::Wildcard(pieces) => pieces
-                .iter()
-                .find_map(|piece| piece.split_whitespace().next()),
+            Self::Wildcard(pieces) => {
+                pieces.iter().find_map(|piece| piece.split_whitespace().next())
+            }
         };
         word.unwrap_or_default()
     }
@@ -99,17 +99,11 @@ mod tests {
 
     #[test]
     fn a_final_wildcard_keeps_the_word_boundary() {
-        for (pattern, fitting) in [
-            ("x *", [true, true, false]),
-            ("x:*", [true, true, false]),
-            ("x*", [true; 3]),
-        ] {
+        for (pattern, fitting) in
+            [("x *", [true, true, false]), ("x:*", [true, true, false]), ("x*", [true; 3])]
+        {
             let parsed = CommandPattern::for_rule(pattern);
-            assert_eq!(
-                ["x", "x y", "xy"].map(|text| parsed.fits(text)),
-                fitting,
-                "{pattern}"
-            );
+            assert_eq!(["x", "x y", "xy"].map(|text| parsed.fits(text)), fitting, "{pattern}");
             assert!(parsed.is_name_only());
         }
     }

@@ -17,24 +17,14 @@ impl<'a> Url<'a> {
         let (scheme, rest) = url.trim().split_once("://")?;
         let (authority, path) =
             rest.split_at(rest.find(['/', '\\', '?', '#']).unwrap_or(rest.len()));
-        let host = authority
-            .rsplit('@')
-            .next()?
-            .split(':')
-            .next()?
-            .trim_end_matches('.');
+        let host = authority.rsplit('@').next()?.split(':').next()?.trim_end_matches('.');
         let last_label = host.rsplit('.').next()?;
         let plain = scheme.bytes().all(|b| b.is_ascii_alphabetic())
             && !host.is_empty()
-            && host
-                .bytes()
-                .all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b))
+            && host.bytes().all(|b| b.is_ascii_alphanumeric() || b"-._".contains(&b))
             && (!last_label.starts_with(|c: char| c.is_ascii_digit())
                 || host.parse::<std::net::Ipv4Addr>().is_ok());
-        plain.then(|| Self {
-            host: host.to_ascii_lowercase(),
-            path,
-        })
+        plain.then(|| Self { host: host.to_ascii_lowercase(), path })
     }
 }
 
@@ -45,11 +35,8 @@ pub(crate) fn domain_match(pattern: &str, host: &str) -> bool {
     let parent = pattern.strip_prefix("*.");
     let mut labels = host.rsplit('.');
     let mut wanted = parent.unwrap_or(pattern).rsplit('.');
-    let ends_alike = wanted.all(|want| {
-        labels
-            .next()
-            .is_some_and(|label| wildcard_match(want, label))
-    });
+    let ends_alike =
+        wanted.all(|want| labels.next().is_some_and(|label| wildcard_match(want, label)));
     pattern == "*" || (ends_alike && labels.next().is_some() == parent.is_some())
 }
 

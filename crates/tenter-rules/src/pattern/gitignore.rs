@@ -19,20 +19,14 @@ impl Glob {
         let body = pattern.trim_end_matches('/');
         let any_depth = (!anchored && !body.contains('/')).then_some("**");
         let named = body.split('/').filter(|segment| !segment.is_empty());
-        let mut segments: Vec<String> = any_depth
-            .into_iter()
-            .chain(named)
-            .map(str::to_owned)
-            .collect();
+        let mut segments: Vec<String> =
+            any_depth.into_iter().chain(named).map(str::to_owned).collect();
         segments.dedup_by(|a, b| a == "**" && b == "**");
         if segments.last().is_some_and(|last| last == "**") {
             segments.push("*".to_owned());
         }
         let folders_only = pattern.ends_with('/');
-        (segments.len() < States::BITS as usize).then_some(Self {
-            segments,
-            folders_only,
-        })
+        (segments.len() < States::BITS as usize).then_some(Self { segments, folders_only })
     }
 
     /// The number of components in each leading part of `path` that the pattern names.
@@ -56,19 +50,12 @@ impl Glob {
 
     /// Segment `index`, and the next one too if `**` may stand for nothing.
     fn entering(&self, index: usize) -> States {
-        let skippable = self
-            .segments
-            .get(index)
-            .is_some_and(|segment| segment == "**");
+        let skippable = self.segments.get(index).is_some_and(|segment| segment == "**");
         (if skippable { 0b11 } else { 0b1 }) << index
     }
 
     fn advance(&self, states: States, name: &str) -> States {
-        let live = self
-            .segments
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| states >> index & 1 == 1);
+        let live = self.segments.iter().enumerate().filter(|(index, _)| states >> index & 1 == 1);
         live.fold(0, |next, (index, segment)| match segment.as_str() {
             "**" => next | self.entering(index),
             _ if name_match(segment, name) => next | self.entering(index + 1),
@@ -120,13 +107,8 @@ fn class_holds(class: &str, c: char) -> bool {
     let negated = class.strip_prefix(['!', '^']);
     let mut items = negated.unwrap_or(class);
     while let Some((low, rest)) = first_char(items) {
-        let (high, rest) = rest
-            .strip_prefix('-')
-            .and_then(first_char)
-            .unwrap_or((low, rest));
-        if [c.to_ascii_lowercase(), c.to_ascii_uppercase()]
-            .iter()
-            .any(|c| (low..=high).contains(c))
+        let (high, rest) = rest.strip_prefix('-').and_then(first_char).unwrap_or((low, rest));
+        if [c.to_ascii_lowercase(), c.to_ascii_uppercase()].iter().any(|c| (low..=high).contains(c))
         {
             return negated.is_none();
         }

@@ -17,9 +17,6 @@ pub(crate) fn split_rule(text: &str) -> Option<(&str, Option<String>)> {
         return (!text.contains(')')).then_some((text, None));
     };
     let specifier = rest.strip_suffix(')')?;
-    let unescaped = specifier
-        .replace(r"\(", "(")
-        .replace(r"\)", ")")
-        .replace(r"\\", r"\");
+    let unescaped = specifier.replace(r"\(", "(").replace(r"\)", ")").replace(r"\\", r"\");
     Some((tool, Some(unescaped)))
 }

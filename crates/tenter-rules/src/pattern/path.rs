@@ -31,12 +31,8 @@ pub(crate) struct PathPattern {
 impl PathPattern {
     /// `None` if it has too many segments.
     pub(crate) fn new(text: &str, reach: Reach) -> Option<Self> {
-        let starts = [
-            ("//", Start::Root),
-            ("~/", Start::Home),
-            ("/", Start::Anchor),
-            ("./", Start::Cwd),
-        ];
+        let starts =
+            [("//", Start::Root), ("~/", Start::Home), ("/", Start::Anchor), ("./", Start::Cwd)];
         let text = text.trim_end();
         let (start, pattern) = starts
             .into_iter()
@@ -45,11 +41,7 @@ impl PathPattern {
         // `dir/**` names the folder itself as well.
         let folder = pattern.strip_suffix("/**");
         let anchored = start != Start::Cwd || (folder.is_some() && reach == Reach::TopLevel);
-        Some(Self {
-            start,
-            reach,
-            glob: Glob::new(folder.unwrap_or(pattern), anchored)?,
-        })
+        Some(Self { start, reach, glob: Glob::new(folder.unwrap_or(pattern), anchored)? })
     }
 
     /// The folders where the pattern starts. `/x` starts at `anchor`.
@@ -66,11 +58,7 @@ impl PathPattern {
             ],
         };
         let root = (self.start == Start::Root).then_some("");
-        folders
-            .into_iter()
-            .flatten()
-            .flat_map(Location::forms)
-            .chain(root)
+        folders.into_iter().flatten().flat_map(Location::forms).chain(root)
     }
 
     pub(crate) fn fits(&self, path: &str, anchor: &Location, roots: &Roots) -> bool {
@@ -86,13 +74,11 @@ impl PathPattern {
         roots: &Roots,
         exceptions: impl Iterator<Item = &'e Self> + Clone,
     ) -> bool {
-        self.starts(anchor, roots)
-            .filter_map(|folder| beneath(folder, path))
-            .any(|path| {
-                self.glob.depths(path).any(|depth| {
-                    let mut alike = exceptions.clone().filter(|other| other.start == self.start);
-                    !alike.any(|other| other.glob.depths(path).any(|other| other == depth))
-                })
+        self.starts(anchor, roots).filter_map(|folder| beneath(folder, path)).any(|path| {
+            self.glob.depths(path).any(|depth| {
+                let mut alike = exceptions.clone().filter(|other| other.start == self.start);
+                !alike.any(|other| other.glob.depths(path).any(|other| other == depth))
             })
+        })
     }
 }

@@ -70,9 +70,7 @@ pub(super) fn is_read_only(arguments: &[&str]) -> Known {
 /// `git branch` and `git tag` create what they are given, unless they are listing.
 fn listing(options: Options, arguments: &[&str]) -> Known {
     let parsed = options.parse(arguments);
-    if arguments
-        .iter()
-        .any(|argument| matches!(*argument, "-d" | "-D" | "-m" | "-M" | "--delete"))
+    if arguments.iter().any(|argument| matches!(*argument, "-d" | "-D" | "-m" | "-M" | "--delete"))
     {
         Known::No
     } else if !parsed.is_plain() {

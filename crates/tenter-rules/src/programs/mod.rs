@@ -32,11 +32,7 @@ pub(crate) fn name(words: &[Word]) -> &str {
 }
 
 fn arguments(words: &[Word]) -> Vec<&str> {
-    words
-        .iter()
-        .skip(1)
-        .map(|word| word.text.as_str())
-        .collect()
+    words.iter().skip(1).map(|word| word.text.as_str()).collect()
 }
 
 /// Whether `acceptEdits` approves the command, given that its paths are in order.
@@ -74,12 +70,7 @@ pub(crate) fn needs_exact_rule(words: &[Word]) -> Option<&'static str> {
         Some("`find` could run commands or change files")
     } else if any(|word| word.text.contains("/proc/") && word.text.contains("/environ")) {
         Some("it reads a process's environment")
-    } else if any(|word| {
-        word.text
-            .lines()
-            .skip(1)
-            .any(|line| line.trim_start().starts_with('#'))
-    }) {
+    } else if any(|word| word.text.lines().skip(1).any(|line| line.trim_start().starts_with('#'))) {
         Some("a quoted line starts with `#`")
     } else {
         None

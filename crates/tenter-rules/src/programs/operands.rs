@@ -28,10 +28,7 @@ pub(crate) fn operands(words: &[Word]) -> Operands {
     let every = |options, access| all_positional(words, &Options(options).parse(&texts), access);
     match program {
         "cat" | "cd" | "ls" | "wc" | "rev" | "tac" | "md5sum" | "sha1sum" | "sha256sum"
-        | "tsort" => Operands {
-            is_guess: false,
-            ..every("", Access::Read)
-        },
+        | "tsort" => Operands { is_guess: false, ..every("", Access::Read) },
         "head" | "tail" => every("-# -n= -c= -q -v -f -F --lines= --bytes=", Access::Read),
         "cut" => every("-d= -f= -c= -b= -s", Access::Read),
         "paste" | "column" => every("-d= -t", Access::Read),
@@ -44,20 +41,13 @@ pub(crate) fn operands(words: &[Word]) -> Operands {
         }
         "mkdir" => every("-p -v -m= --parents", Access::Write),
         "touch" => every("-a -c -m -d= -t= -r=", Access::Write),
-        "rm" | "rmdir" | "tee" => Operands {
-            is_guess: false,
-            ..every("", Access::Write)
-        },
+        "rm" | "rmdir" | "tee" => Operands { is_guess: false, ..every("", Access::Write) },
         "cp" | "mv" => transfer(words, &texts, program == "mv"),
         "grep" | "egrep" | "fgrep" => {
             after_program(words, &read_only::GREP.parse(&texts), Access::Read)
         }
         "rg" => after_program(words, &read_only::RIPGREP.parse(&texts), Access::Read),
-        "jq" => after_program(
-            words,
-            &Options("-r -c -s -e -S").parse(&texts),
-            Access::Read,
-        ),
+        "jq" => after_program(words, &Options("-r -c -s -e -S").parse(&texts), Access::Read),
         "awk" => after_program(words, &Options("-F= -v= -f=").parse(&texts), Access::Read),
         "sed" => edited_by_sed(words, &texts),
         "find" => searched_by_find(words),
@@ -75,14 +65,8 @@ pub(crate) fn operands(words: &[Word]) -> Operands {
 }
 
 fn all_positional(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
-    let paths = parsed
-        .positional
-        .iter()
-        .map(|index| (words[*index].clone(), access));
-    Operands {
-        paths: paths.collect(),
-        is_guess: parsed.has_unknown,
-    }
+    let paths = parsed.positional.iter().map(|index| (words[*index].clone(), access));
+    Operands { paths: paths.collect(), is_guess: parsed.has_unknown }
 }
 
 /// The first positional argument is a pattern or a program, unless an option gave that.
@@ -91,13 +75,8 @@ fn after_program(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
     if !parsed.has(&["-e", "-f", "--regexp", "--file", "--expression"]) {
         operands.paths.drain(..operands.paths.len().min(1));
     }
-    let files = parsed
-        .given
-        .iter()
-        .filter(|(option, _)| matches!(*option, "-f" | "--file"));
-    operands
-        .paths
-        .extend(files.map(|(_, file)| (Word::literal(file), Access::Read)));
+    let files = parsed.given.iter().filter(|(option, _)| matches!(*option, "-f" | "--file"));
+    operands.paths.extend(files.map(|(_, file)| (Word::literal(file), Access::Read)));
     operands
 }
 
@@ -108,11 +87,8 @@ fn transfer(words: &[Word], texts: &[&str], removes_sources: bool) -> Operands {
         return operands;
     };
     if removes_sources {
-        let removed: Vec<_> = operands
-            .paths
-            .iter()
-            .map(|(word, _)| (word.clone(), Access::Write))
-            .collect();
+        let removed: Vec<_> =
+            operands.paths.iter().map(|(word, _)| (word.clone(), Access::Write)).collect();
         operands.paths.extend(removed);
     }
     operands.paths.push((destination, Access::Write));
@@ -122,20 +98,15 @@ fn transfer(words: &[Word], texts: &[&str], removes_sources: bool) -> Operands {
 fn edited_by_sed(words: &[Word], texts: &[&str]) -> Operands {
     let mut operands = after_program(words, &sed::OPTIONS.parse(texts), Access::Read);
     if !sed::only_reads(texts) {
-        let written: Vec<_> = operands
-            .paths
-            .iter()
-            .map(|(word, _)| (word.clone(), Access::Write))
-            .collect();
+        let written: Vec<_> =
+            operands.paths.iter().map(|(word, _)| (word.clone(), Access::Write)).collect();
         operands.paths.extend(written);
     }
     operands
 }
 
 fn searched_by_find(words: &[Word]) -> Operands {
-    let starts = words
-        .iter()
-        .skip_while(|word| matches!(word.text.as_str(), "-H" | "-L" | "-P"));
+    let starts = words.iter().skip_while(|word| matches!(word.text.as_str(), "-H" | "-L" | "-P"));
     let starts = starts.take_while(|word| !word.text.starts_with(['-', '(', '!']));
     let takes_path = |test: &str| {
         ["newer", "samefile", "path", "wholename", "lname"]
@@ -149,10 +120,7 @@ fn searched_by_find(words: &[Word]) -> Operands {
         .filter(|pair| takes_path(&pair[0].text) || is_stray(pair))
         .map(|pair| &pair[1]);
     Operands {
-        paths: starts
-            .chain(compared)
-            .map(|word| (word.clone(), Access::Read))
-            .collect(),
+        paths: starts.chain(compared).map(|word| (word.clone(), Access::Read)).collect(),
         is_guess: false,
     }
 }

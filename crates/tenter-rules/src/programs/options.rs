@@ -32,10 +32,7 @@ impl Options {
     /// The option's name, and the mark for its kind of value.
     fn find(self, wanted: &str) -> Option<(&'static str, &'static str)> {
         let split = |entry: &'static str| entry.split_at(entry.trim_end_matches(['=', '#']).len());
-        self.0
-            .split_ascii_whitespace()
-            .map(split)
-            .find(|(name, _)| *name == wanted)
+        self.0.split_ascii_whitespace().map(split).find(|(name, _)| *name == wanted)
     }
 
     pub(super) fn parse<'a>(self, arguments: &[&'a str]) -> Parsed<'a> {
@@ -67,9 +64,8 @@ impl Options {
         next: impl FnOnce() -> Option<&'a str>,
         parsed: &mut Parsed<'a>,
     ) -> Option<()> {
-        let (name, attached) = argument
-            .split_once('=')
-            .map_or((argument, None), |(name, value)| (name, Some(value)));
+        let (name, attached) =
+            argument.split_once('=').map_or((argument, None), |(name, value)| (name, Some(value)));
         let (name, kind) = self.find(name)?;
         let value = match kind {
             "" => attached.unwrap_or_default(),
@@ -94,11 +90,7 @@ impl Options {
                 continue;
             }
             let attached = &letters[at + 1..];
-            let value = if attached.is_empty() {
-                next()?
-            } else {
-                attached
-            };
+            let value = if attached.is_empty() { next()? } else { attached };
             let may_attach = matches!(name, "-A" | "-B" | "-C");
             parsed.has_odd_value |=
                 at > 0 || !fits_kind(kind, value) || !(attached.is_empty() || may_attach);
@@ -136,14 +128,8 @@ mod tests {
 
     #[test]
     fn anything_unusual_is_noticed() {
-        for arguments in [
-            &["-io"][..],
-            &["-5"],
-            &["-m5"],
-            &["-A", "x"],
-            &["--glob", "-x"],
-            &["-A"],
-        ] {
+        for arguments in [&["-io"][..], &["-5"], &["-m5"], &["-A", "x"], &["--glob", "-x"], &["-A"]]
+        {
             assert!(!OPTIONS.parse(arguments).is_plain(), "{arguments:?}");
         }
     }

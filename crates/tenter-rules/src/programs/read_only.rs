@@ -23,21 +23,10 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
     let only_options =
         |options: Options| within(options) && options.parse(&arguments).positional.is_empty();
     let has_glob = words.iter().any(|word| word.is_glob);
-    let has = |option: &str| {
-        arguments
-            .iter()
-            .any(|argument| argument.starts_with(option))
-    };
+    let has = |option: &str| arguments.iter().any(|argument| argument.starts_with(option));
     Known::if_checked(match name(words) {
-        _ if words
-            .iter()
-            .any(|word| word.text.contains(['$', '`', '\n'])) =>
-        {
-            return if is_listed(name(words)) {
-                Known::Unsure
-            } else {
-                Known::No
-            };
+        _ if words.iter().any(|word| word.text.contains(['$', '`', '\n'])) => {
+            return if is_listed(name(words)) { Known::Unsure } else { Known::No };
         }
         "ls" | "cat" | "head" | "tail" | "stat" | "echo" => true,
         "wc" | "diff" | "du" => {
@@ -45,11 +34,7 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
         }
         "grep" | "egrep" | "fgrep" => within(GREP),
         name if has_glob => {
-            return if is_listed(name) {
-                Known::Unsure
-            } else {
-                Known::No
-            };
+            return if is_listed(name) { Known::Unsure } else { Known::No };
         }
         "basename" | "cal" | "cmp" | "column" | "comm" | "cut" | "df" | "dirname" | "expand"
         | "expr" | "false" | "fmt" | "fold" | "free" | "groups" | "hexdump" | "id" | "locale"
@@ -64,10 +49,7 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
             within(Options("-u")) && arguments.iter().all(|text| text.starts_with(['+', '-']))
         }
         "docker"
-            if matches!(
-                arguments[..],
-                ["run" | "exec" | "build" | "push" | "rm" | "rmi", ..]
-            ) =>
+            if matches!(arguments[..], ["run" | "exec" | "build" | "push" | "rm" | "rmi", ..]) =>
         {
             return Known::No;
         }
@@ -91,11 +73,7 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
             };
         }
         "python" | "python3" => {
-            return if arguments == ["--version"] {
-                Known::Yes
-            } else {
-                Known::No
-            };
+            return if arguments == ["--version"] { Known::Yes } else { Known::No };
         }
         "printf" => arguments.first().is_some_and(|format| {
             !format.starts_with('-') && format.split('%').skip(1).all(|rest| rest.starts_with('s'))
@@ -109,11 +87,7 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
         "tree" => within(Options("-a -d -L# -I=")),
         "uniq" => only_options(Options("-c -d -u -i")),
         name => {
-            return if is_listed(name) {
-                Known::Unsure
-            } else {
-                Known::No
-            };
+            return if is_listed(name) { Known::Unsure } else { Known::No };
         }
     })
 }

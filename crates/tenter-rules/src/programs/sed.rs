@@ -12,10 +12,7 @@ pub(super) fn only_reads(arguments: &[&str]) -> bool {
     };
 
     let prints = |command: &str| {
-        command
-            .trim()
-            .strip_suffix('p')
-            .is_some_and(|range| range.splitn(2, ',').all(is_number))
+        command.trim().strip_suffix('p').is_some_and(|range| range.splitn(2, ',').all(is_number))
     };
     parsed.is_plain()
         && if parsed.has(&["-n"]) {
@@ -29,10 +26,7 @@ pub(super) fn only_reads(arguments: &[&str]) -> bool {
 pub(super) fn only_substitutes(arguments: &[&str]) -> bool {
     let parsed = Options("-i -E -r").parse(arguments);
     parsed.is_plain()
-        && parsed
-            .positional
-            .first()
-            .is_some_and(|index| is_substitution(arguments[*index]))
+        && parsed.positional.first().is_some_and(|index| is_substitution(arguments[*index]))
 }
 
 fn is_substitution(script: &str) -> bool {

@@ -11,13 +11,9 @@ use crate::{Behavior, PermissionMode, ToolCall};
 
 impl Rules {
     pub(super) fn judge_bash(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
-        let approval = self
-            .approve_script(call, mode)
-            .and(self.judge_paths(call, mode));
-        let standing = self
-            .restrict_command(call)
-            .into_iter()
-            .fold(approval, |own, rule| rule.and(own));
+        let approval = self.approve_script(call, mode).and(self.judge_paths(call, mode));
+        let standing =
+            self.restrict_command(call).into_iter().fold(approval, |own, rule| rule.and(own));
         match standing {
             Standing::Unapproved(because) | Standing::Doubtful(because)
                 if mode == PermissionMode::Plan && !only_reads(call.script()) =>
@@ -37,10 +33,8 @@ impl Rules {
             self.patterns(Behavior::Allow, call)
                 .find(|(_, pattern)| !has_path && pattern.fits(&text))
         };
-        let removes = script
-            .commands
-            .iter()
-            .any(|command| programs::name(&command.words) == "remove-item");
+        let removes =
+            script.commands.iter().any(|command| programs::name(&command.words) == "remove-item");
         let rules: Option<Vec<_>> = script.commands.iter().map(allowed).collect();
         let approval = match rules.as_deref() {
             _ if removes => Standing::Undecidable(
@@ -51,9 +45,7 @@ impl Rules {
             }
             _ => Standing::Doubtful("no rule is known to allow this PowerShell command".to_owned()),
         };
-        self.restrict_command(call)
-            .into_iter()
-            .fold(approval, |own, rule| rule.and(own))
+        self.restrict_command(call).into_iter().fold(approval, |own, rule| rule.and(own))
     }
 
     fn patterns(
@@ -61,16 +53,11 @@ impl Rules {
         behavior: Behavior,
         call: &ToolCall,
     ) -> impl Iterator<Item = (&Rule, &CommandPattern)> + Clone {
-        let tool = if call.family == Family::PowerShell {
-            "PowerShell"
-        } else {
-            "Bash"
-        };
-        self.listed(behavior)
-            .filter_map(move |rule| match &rule.scope {
-                Scope::Command(pattern) if rule.tool == tool => Some((rule, pattern)),
-                _ => None,
-            })
+        let tool = if call.family == Family::PowerShell { "PowerShell" } else { "Bash" };
+        self.listed(behavior).filter_map(move |rule| match &rule.scope {
+            Scope::Command(pattern) if rule.tool == tool => Some((rule, pattern)),
+            _ => None,
+        })
     }
 
     /// What deny and ask rules make of the command. One fitting simple command is enough.
@@ -91,15 +78,12 @@ impl Rules {
             return Some(Standing::asked(rule, text));
         }
         let opacity = script.opacity.filter(|_| script.is_rough)?;
-        let mut patterns = self
-            .patterns(Behavior::Deny, call)
-            .chain(self.patterns(Behavior::Ask, call));
+        let mut patterns =
+            self.patterns(Behavior::Deny, call).chain(self.patterns(Behavior::Ask, call));
         let (rule, _) = patterns.find(|(_, pattern)| {
             call.family == Family::PowerShell || mentions(call.command(), pattern.first_word())
         })?;
-        Some(Standing::Undecidable(format!(
-            "{opacity}, and {rule} may fit part of it"
-        )))
+        Some(Standing::Undecidable(format!("{opacity}, and {rule} may fit part of it")))
     }
 
     fn fitting(&self, behavior: Behavior, call: &ToolCall) -> Option<(&Rule, String)> {
@@ -111,23 +95,14 @@ impl Rules {
                 && (pattern.fits(whole) || pipeline.as_ref().is_some_and(|text| pattern.fits(text)))
         });
         let on_part = |text: &String| {
-            Some((
-                patterns.clone().find(|(_, pattern)| pattern.fits(text))?.0,
-                text.clone(),
-            ))
+            Some((patterns.clone().find(|(_, pattern)| pattern.fits(text))?.0, text.clone()))
         };
-        on_whole
-            .map(|(rule, _)| (rule, whole.to_owned()))
-            .or_else(|| {
-                call.script().commands.iter().find_map(|command| {
-                    let unfoldered = || command.without_folders().find_map(|text| on_part(&text));
-                    command
-                        .spellings
-                        .iter()
-                        .find_map(on_part)
-                        .or_else(unfoldered)
-                })
+        on_whole.map(|(rule, _)| (rule, whole.to_owned())).or_else(|| {
+            call.script().commands.iter().find_map(|command| {
+                let unfoldered = || command.without_folders().find_map(|text| on_part(&text));
+                command.spellings.iter().find_map(on_part).or_else(unfoldered)
             })
+        })
     }
 
     /// Whether every command is approved, leaving paths aside.
@@ -153,10 +128,7 @@ impl Rules {
             }
             None => {}
         }
-        let each = script
-            .commands
-            .iter()
-            .map(|command| self.approve_command(command, call, mode));
+        let each = script.commands.iter().map(|command| self.approve_command(command, call, mode));
         let doubt = script.doubt.map(|doubt| {
             Standing::Doubtful(format!("{doubt}, which the client approves only at times"))
         });
@@ -184,17 +156,12 @@ impl Rules {
         let fits = |pattern: &CommandPattern| {
             (pattern.is_exact() || !set_aside) && texts.iter().any(|text| pattern.fits(text))
         };
-        if let Some((rule, _)) = self
-            .patterns(Behavior::Allow, call)
-            .find(|(_, pattern)| fits(pattern))
+        if let Some((rule, _)) =
+            self.patterns(Behavior::Allow, call).find(|(_, pattern)| fits(pattern))
         {
             return Standing::allowed(rule, typed);
         }
-        let edit = if mode.accepts_edits() {
-            programs::is_plain_edit(words)
-        } else {
-            Known::No
-        };
+        let edit = if mode.accepts_edits() { programs::is_plain_edit(words) } else { Known::No };
         let is_fed = command.run_by_xargs().is_none() || call.script().commands.len() > 1;
         let is_plain = is_fed
             && !call.script().is_elaborate
@@ -227,15 +194,9 @@ fn is_read_only(command: &Command) -> Known {
 
 /// The read-only set looks through fewer wrappers than allow rules do.
 fn has_plain_wrappers(command: &Command) -> bool {
-    let mut wrappers = command
-        .levels()
-        .take_while(|level| level.len() > command.unwrapped().len());
-    wrappers.all(|level| {
-        matches!(
-            programs::name(level),
-            "timeout" | "command" | "builtin" | "noglob"
-        )
-    })
+    let mut wrappers = command.levels().take_while(|level| level.len() > command.unwrapped().len());
+    wrappers
+        .all(|level| matches!(programs::name(level), "timeout" | "command" | "builtin" | "noglob"))
 }
 
 fn only_reads(script: &Script) -> bool {
@@ -243,10 +204,7 @@ fn only_reads(script: &Script) -> bool {
         && script.obstacle.is_none()
         && !script.is_elaborate
         && script.redirects.iter().all(|redirect| !redirect.writes)
-        && script
-            .commands
-            .iter()
-            .all(|command| is_read_only(command) == Known::Yes)
+        && script.commands.iter().all(|command| is_read_only(command) == Known::Yes)
 }
 
 /// `a|b` as `a | b`, if the command line is a pipeline and no more.
@@ -254,16 +212,10 @@ fn spaced_pipeline(line: &str) -> Option<String> {
     let is_pipeline = line.contains('|')
         && !line.contains("||")
         && !line.contains(['\'', '"', '\\', ';', '&', '\n']);
-    is_pipeline.then(|| {
-        line.split('|')
-            .map(str::trim)
-            .collect::<Vec<_>>()
-            .join(" | ")
-    })
+    is_pipeline.then(|| line.split('|').map(str::trim).collect::<Vec<_>>().join(" | "))
 }
 
 /// Whether `word` occurs in `text` at the start of a word.
 fn mentions(text: &str, word: &str) -> bool {
-    text.match_indices(word)
-        .any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric))
+    text.match_indices(word).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric))
 }

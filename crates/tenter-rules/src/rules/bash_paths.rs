@@ -42,11 +42,7 @@ impl Rules {
             while let Some(redirect) = redirects.next_if(|redirect| redirect.position == position) {
                 check.redirect(
                     &redirect.target,
-                    if redirect.writes {
-                        Access::Write
-                    } else {
-                        Access::Read
-                    },
+                    if redirect.writes { Access::Write } else { Access::Read },
                 );
             }
             if check.moves > MAX_MOVES {
@@ -145,11 +141,7 @@ impl PathCheck<'_> {
                 quoted(&word.raw)
             ));
         }
-        let text = if word.is_glob {
-            fixed_folder(&word.text)
-        } else {
-            &word.text
-        };
+        let text = if word.is_glob { fixed_folder(&word.text) } else { &word.text };
         let path = call.roots().locate(text, &self.cwd);
         let tool = if writes { "Edit" } else { "Read" };
         if let Some(rule) = rules.restricting_path(Behavior::Deny, tool, &path, call) {
@@ -178,10 +170,7 @@ impl PathCheck<'_> {
         } else if is_inside {
             Standing::Unapproved(format!("no rule allows editing {}", quoted(&path)))
         } else {
-            Standing::Unapproved(format!(
-                "{} is outside the working directories",
-                quoted(&path)
-            ))
+            Standing::Unapproved(format!("{} is outside the working directories", quoted(&path)))
         }
     }
 
@@ -200,11 +189,7 @@ impl PathCheck<'_> {
         };
         let because = format!("{} {what}", quoted(path));
         let is_certain = self.moves == 0 || self.mode == PermissionMode::BypassPermissions;
-        Some(if is_certain {
-            Standing::Protected(because)
-        } else {
-            Standing::Undecidable(because)
-        })
+        Some(if is_certain { Standing::Protected(because) } else { Standing::Undecidable(because) })
     }
 
     fn finish(mut self) -> Standing {
@@ -229,9 +214,7 @@ impl PathCheck<'_> {
             ));
         }
         if self.mode.accepts_edits() && runs("mv").next().is_some() {
-            self.note(Standing::Doubtful(
-                "the client approves only some moves".to_owned(),
-            ));
+            self.note(Standing::Doubtful("the client approves only some moves".to_owned()));
         }
         self.standing
     }
@@ -239,14 +222,10 @@ impl PathCheck<'_> {
 
 /// `~name`, a network path, what looks like a variable, or a `..` that could pass through a link.
 fn is_indirect(path: &str) -> bool {
-    let is_other_home = path
-        .strip_prefix('~')
-        .is_some_and(|rest| !rest.is_empty() && !rest.starts_with('/'));
+    let is_other_home =
+        path.strip_prefix('~').is_some_and(|rest| !rest.is_empty() && !rest.starts_with('/'));
     is_other_home
         || path.starts_with("//")
         || path.contains(['$', '`'])
-        || path
-            .split('/')
-            .skip_while(|part| matches!(*part, "." | ".."))
-            .any(|part| part == "..")
+        || path.split('/').skip_while(|part| matches!(*part, "." | "..")).any(|part| part == "..")
 }

@@ -52,7 +52,10 @@ impl Rules {
         }
         let standing = match self.refused_path(call) {
             Some(Standing::Denied { because, for_model }) if hooks.rewritten => {
-                return Ruling::refusal(because, refused_rewrite(call.tool, &for_model));
+                return Ruling::refusal(
+                    because,
+                    refused_rewrite("PreToolUse", call.tool, &for_model),
+                );
             }
             Some(refused) => refused,
             None => self.standing(call, mode),
@@ -60,17 +63,30 @@ impl Rules {
         settle(standing, call.tool, mode, hooks)
     }
 
-    /// What stops a call that a PermissionRequest hook has allowed with a rewritten input.
+    /// What stops a call that a PermissionRequest hook has allowed with an `updatedInput`.
+    ///
+    /// Nobody is asked a second time, so an ask rule or a safety check denies the call, even if
+    /// the input is unchanged.
     pub fn recheck(&self, call: &ToolCall, mode: PermissionMode) -> Option<Ruling> {
-        match self
-            .refused_path(call)
-            .unwrap_or_else(|| self.standing(call, mode))
-        {
+        let tool = call.tool;
+        if let Some(Standing::Denied { because, for_model }) = self.refused_path(call) {
+            return Some(Ruling::refusal(
+                because,
+                refused_rewrite("PermissionRequest", tool, &for_model),
+            ));
+        }
+        match self.standing(call, mode) {
             Standing::Denied { because, for_model } => Some(Ruling::refusal(because, for_model)),
-            Standing::MustAsk(because) => Some(Ruling::new(Permission::Ask, because)),
-            Standing::Undecidable(because) | Standing::Protected(because) => {
+            Standing::Undecidable(because) => Some(Ruling::in_doubt(because)),
+            Standing::Protected(because) if mode == PermissionMode::BypassPermissions => {
                 Some(Ruling::in_doubt(because))
             }
+            Standing::MustAsk(because) | Standing::Protected(because) => Some(Ruling::refusal(
+                format!("{because}, and nobody is asked again about a hook's `updatedInput`"),
+                format!(
+                    "Claude requested permissions to use {tool}, but you haven't granted it yet."
+                ),
+            )),
             _ => None,
         }
     }
@@ -126,9 +142,9 @@ fn ask(because: String, tool: &str, mode: PermissionMode) -> Ruling {
     )
 }
 
-fn refused_rewrite(tool: &str, refusal: &str) -> String {
+fn refused_rewrite(event: &str, tool: &str, refusal: &str) -> String {
     format!(
-        "PreToolUse hook for {tool} returned updatedInput that the tool refused: {refusal}\n\
+        "{event} hook for {tool} returned updatedInput that the tool refused: {refusal}\n\
          The tool input from the model was valid; the hook's rewrite of it was not."
     )
 }

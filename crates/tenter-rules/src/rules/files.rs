@@ -23,20 +23,15 @@ impl Rules {
     ) -> Option<&Rule> {
         let mut rules = self.listed(behavior).filter(|rule| rule.tool == tool);
         while let Some(rule) = rules.next() {
-            let Scope::Path {
-                pattern,
-                anchor,
-                is_exception: false,
-            } = &rule.scope
-            else {
+            let Scope::Path { pattern, anchor, is_exception: false } = &rule.scope else {
                 continue;
             };
             let exceptions = rules.clone().filter_map(|later| match &later.scope {
-                Scope::Path {
-                    pattern,
-                    anchor: other,
-                    is_exception: true,
-                } if other.written() == anchor.written() => Some(pattern),
+                Scope::Path { pattern, anchor: other, is_exception: true }
+                    if other.written() == anchor.written() =>
+                {
+                    Some(pattern)
+                }
                 _ => None,
             });
             if pattern.fits_unless(path, anchor, call.roots(), exceptions) {
@@ -54,8 +49,7 @@ impl Rules {
         path: &Location,
         call: &ToolCall,
     ) -> Option<&Rule> {
-        path.forms()
-            .find_map(|form| self.on_path(behavior, tool, form, call))
+        path.forms().find_map(|form| self.on_path(behavior, tool, form, call))
     }
 
     /// Allow rules need to fit both.
@@ -65,9 +59,7 @@ impl Rules {
         path: &Location,
         call: &ToolCall,
     ) -> Option<&Rule> {
-        let mut rules = path
-            .forms()
-            .map(|form| self.on_path(Behavior::Allow, tool, form, call));
+        let mut rules = path.forms().map(|form| self.on_path(Behavior::Allow, tool, form, call));
         rules.try_fold(None, |first, rule| Some(first.or(Some(rule?))))?
     }
 
@@ -93,11 +85,7 @@ impl Rules {
     pub(super) fn judge_read(&self, call: &ToolCall) -> Standing {
         let path = call.location();
         if let Some(rule) = self.restricting_path(Behavior::Deny, "Read", path, call) {
-            Standing::denied(
-                rule,
-                path,
-                format!("Permission to read {path} has been denied."),
-            )
+            Standing::denied(rule, path, format!("Permission to read {path} has been denied."))
         } else if call.subject.is_some_and(|given| {
             given.starts_with(r"\\") || (cfg!(windows) && given.starts_with("//"))
         }) {
@@ -106,9 +94,8 @@ impl Rules {
             Standing::asked(rule, path)
         } else if self.is_in_working_directory(path, call) {
             Standing::Approved(format!("{} is in a working directory", quoted(path)))
-        } else if let Some(rule) = ["Read", "Edit"]
-            .iter()
-            .find_map(|tool| self.allowing_path(tool, path, call))
+        } else if let Some(rule) =
+            ["Read", "Edit"].iter().find_map(|tool| self.allowing_path(tool, path, call))
         {
             Standing::allowed(rule, path)
         } else {
@@ -119,11 +106,7 @@ impl Rules {
     pub(super) fn judge_edit(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
         let path = call.location();
         if let Some(rule) = self.restricting_path(Behavior::Deny, "Edit", path, call) {
-            Standing::denied(
-                rule,
-                path,
-                format!("Permission to edit {path} has been denied."),
-            )
+            Standing::denied(rule, path, format!("Permission to edit {path} has been denied."))
         } else if call.tool != "NotebookEdit" && path.is_link() {
             Standing::Denied {
                 because: format!(
@@ -144,9 +127,7 @@ impl Rules {
         } else if mode == PermissionMode::Plan {
             Standing::Unplanned("plan mode approves no edit".to_owned())
         } else if mode.accepts_edits() && self.is_in_working_directory(path, call) {
-            Standing::Approved(format!(
-                "{mode} mode approves edits in the working directories"
-            ))
+            Standing::Approved(format!("{mode} mode approves edits in the working directories"))
         } else if let Some(rule) = self.allowing_path("Edit", path, call) {
             Standing::allowed(rule, path)
         } else if is_session_storage(path, call) {
@@ -164,10 +145,7 @@ fn outside(path: &Location, call: &ToolCall) -> Standing {
             quoted(path)
         ))
     } else {
-        Standing::Unapproved(format!(
-            "{} is outside the working directories",
-            quoted(path)
-        ))
+        Standing::Unapproved(format!("{} is outside the working directories", quoted(path)))
     }
 }
 
@@ -175,8 +153,6 @@ fn outside(path: &Location, call: &ToolCall) -> Standing {
 fn is_session_storage(path: &Location, call: &ToolCall) -> bool {
     let config = Location::of(&call.places.config_dir);
     let folder = beneath(config.written(), path.written()).and_then(|rest| rest.split('/').next());
-    matches!(
-        folder,
-        Some("projects" | "plans" | "agent-memory" | "tasks" | "teams")
-    ) || path.written().starts_with("/tmp/claude-")
+    matches!(folder, Some("projects" | "plans" | "agent-memory" | "tasks" | "teams"))
+        || path.written().starts_with("/tmp/claude-")
 }

@@ -44,17 +44,13 @@ impl Rules {
         anchor: &Path,
         origin: Arc<str>,
     ) -> Result<(), RuleError> {
-        let known = self
-            .anchors
-            .iter()
-            .position(|(path, _)| path.as_os_str() == anchor.as_os_str());
+        let known =
+            self.anchors.iter().position(|(path, _)| path.as_os_str() == anchor.as_os_str());
         let index = known.unwrap_or_else(|| {
-            self.anchors
-                .push((anchor.to_owned(), Arc::new(Location::of(anchor))));
+            self.anchors.push((anchor.to_owned(), Arc::new(Location::of(anchor))));
             self.anchors.len() - 1
         });
-        self.rules
-            .push(Rule::parse(behavior, text, &self.anchors[index].1, origin)?);
+        self.rules.push(Rule::parse(behavior, text, &self.anchors[index].1, origin)?);
         Ok(())
     }
 
@@ -64,24 +60,18 @@ impl Rules {
     }
 
     fn listed(&self, behavior: Behavior) -> impl Iterator<Item = &Rule> + Clone {
-        self.rules
-            .iter()
-            .filter(move |rule| rule.behavior == behavior)
+        self.rules.iter().filter(move |rule| rule.behavior == behavior)
     }
 
     /// A rule on every call of `tool`.
     fn on_whole_tool(&self, behavior: Behavior, tool: &str) -> Option<&Rule> {
-        self.listed(behavior)
-            .find(|rule| matches!(rule.scope, Scope::Tool) && rule.names(tool))
+        self.listed(behavior).find(|rule| matches!(rule.scope, Scope::Tool) && rule.names(tool))
     }
 
     /// A deny or ask rule on the call's tool as a whole. One on Bash holds for Monitor too.
     fn restricting_tool(&self, behavior: Behavior, call: &ToolCall) -> Option<&Rule> {
         let runs_command = call.tool == "Monitor" && call.subject.is_some();
-        let inherited = || {
-            self.on_whole_tool(behavior, "Bash")
-                .filter(|_| runs_command)
-        };
+        let inherited = || self.on_whole_tool(behavior, "Bash").filter(|_| runs_command);
         self.on_whole_tool(behavior, call.tool)
             .or_else(inherited)
             .filter(|_| call.tool != "EndConversation")
@@ -111,13 +101,8 @@ impl Rules {
             (own @ (Standing::Unapproved(_) | Standing::Doubtful(_)), None) => {
                 // Auto mode sets aside rules that would let any code run.
                 let set_aside = mode == PermissionMode::Auto
-                    && matches!(
-                        call.family,
-                        Family::Shell | Family::PowerShell | Family::Agent
-                    );
-                let rule = self
-                    .on_whole_tool(Behavior::Allow, call.tool)
-                    .filter(|_| !set_aside);
+                    && matches!(call.family, Family::Shell | Family::PowerShell | Family::Agent);
+                let rule = self.on_whole_tool(Behavior::Allow, call.tool).filter(|_| !set_aside);
                 rule.map_or(own, |rule| Standing::allowed(rule, call.tool))
             }
             (own, None) => own,
@@ -126,7 +111,6 @@ impl Rules {
 
     fn is_in_working_directory(&self, path: &Location, call: &ToolCall) -> bool {
         let folders = std::iter::once(&*call.roots().project).chain(&self.directories);
-        path.forms()
-            .all(|form| folders.clone().any(|folder| folder.holds(form)))
+        path.forms().all(|form| folders.clone().any(|folder| folder.holds(form)))
     }
 }

@@ -44,8 +44,7 @@ impl Rules {
         call: &ToolCall,
         fits: impl Fn(&Scope) -> bool,
     ) -> Option<&Rule> {
-        self.listed(behavior)
-            .find(|rule| rule.tool == call.tool && fits(&rule.scope))
+        self.listed(behavior).find(|rule| rule.tool == call.tool && fits(&rule.scope))
     }
 
     /// What the first of deny, ask and allow with a fitting rule says.
@@ -74,22 +73,21 @@ impl Rules {
         let refusal = format!("WebFetch denied access to domain:{host}.");
         let fits =
             |scope: &Scope| matches!(scope, Scope::Domain(pattern) if domain_match(pattern, &host));
-        self.by_scope(call, &host, refusal, fits)
-            .unwrap_or_else(|| {
-                let is_own_code = host == "github.com"
-                    && beneath("/anthropics", path).is_some()
-                    && !path.contains(['.', '%']);
-                if is_own_code || APPROVED_HOSTS.contains(&host.as_str()) {
-                    Standing::Approved(format!("the client approves {} in advance", quoted(&host)))
-                } else if is_reserved(&host) {
-                    Standing::Unapproved(format!("no rule allows {}", quoted(&host)))
-                } else {
-                    Standing::Doubtful(format!(
-                        "no rule allows {}, though the client approves some sites in advance",
-                        quoted(&host)
-                    ))
-                }
-            })
+        self.by_scope(call, &host, refusal, fits).unwrap_or_else(|| {
+            let is_own_code = host == "github.com"
+                && beneath("/anthropics", path).is_some()
+                && !path.contains(['.', '%']);
+            if is_own_code || APPROVED_HOSTS.contains(&host.as_str()) {
+                Standing::Approved(format!("the client approves {} in advance", quoted(&host)))
+            } else if is_reserved(&host) {
+                Standing::Unapproved(format!("no rule allows {}", quoted(&host)))
+            } else {
+                Standing::Doubtful(format!(
+                    "no rule allows {}, though the client approves some sites in advance",
+                    quoted(&host)
+                ))
+            }
+        })
     }
 
     /// The client consults only deny rules for an agent's type.
@@ -97,14 +95,8 @@ impl Rules {
         let kind = call.text("subagent_type");
         let is_named =
             |kind| move |scope: &Scope| matches!(scope, Scope::Name(name) if name == kind);
-        match (
-            kind,
-            self.scoped(
-                Behavior::Deny,
-                call,
-                is_named(kind.unwrap_or("general-purpose")),
-            ),
-        ) {
+        match (kind, self.scoped(Behavior::Deny, call, is_named(kind.unwrap_or("general-purpose"))))
+        {
             (Some(kind), Some(rule)) => {
                 let refusal = format!(
                     "Agent type '{kind}' has been denied by permission rule 'Agent({kind})'."
@@ -123,18 +115,10 @@ impl Rules {
 
     /// The client does not consult ask rules for a skill's name.
     fn judge_skill(&self, call: &ToolCall) -> Standing {
-        let name = call
-            .text("skill")
-            .unwrap_or_default()
-            .trim()
-            .trim_start_matches('/');
+        let name = call.text("skill").unwrap_or_default().trim().trim_start_matches('/');
         let fits = |scope: &Scope| matches!(scope, Scope::Name(pattern) if CommandPattern::for_rule(pattern.trim_start_matches('/')).fits(name));
         if let Some(rule) = self.scoped(Behavior::Deny, call, fits) {
-            Standing::denied(
-                rule,
-                name,
-                "Skill execution blocked by permission rules".to_owned(),
-            )
+            Standing::denied(rule, name, "Skill execution blocked by permission rules".to_owned())
         } else if let Some(rule) = self.scoped(Behavior::Allow, call, fits) {
             Standing::allowed(rule, name)
         } else {

@@ -2,17 +2,8 @@
 
 use crate::location::Location;
 
-const PROTECTED_FOLDERS: &[&str] = &[
-    ".cargo",
-    ".claude",
-    ".devcontainer",
-    ".git",
-    ".husky",
-    ".idea",
-    ".mvn",
-    ".vscode",
-    ".yarn",
-];
+const PROTECTED_FOLDERS: &[&str] =
+    &[".cargo", ".claude", ".devcontainer", ".git", ".husky", ".idea", ".mvn", ".vscode", ".yarn"];
 
 #[rustfmt::skip]
 const PROTECTED_FILES: &[&str] = &[
@@ -38,9 +29,7 @@ pub(super) fn is_protected(path: &Location) -> bool {
             }
         });
         in_folder
-            || parts
-                .last()
-                .is_some_and(|file| PROTECTED_FILES.contains(file))
+            || parts.last().is_some_and(|file| PROTECTED_FILES.contains(file))
             || has_windows_alias(&form)
     })
 }
@@ -48,8 +37,5 @@ pub(super) fn is_protected(path: &Location) -> bool {
 /// On Windows, a final dot or a short name such as `GIT~1` is another name for some file.
 fn has_windows_alias(path: &str) -> bool {
     path.ends_with(['.', ' '])
-        || path
-            .as_bytes()
-            .windows(2)
-            .any(|pair| pair[0] == b'~' && pair[1].is_ascii_digit())
+        || path.as_bytes().windows(2).any(|pair| pair[0] == b'~' && pair[1].is_ascii_digit())
 }

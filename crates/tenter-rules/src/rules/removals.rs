@@ -25,10 +25,7 @@ pub(super) fn critical_removal(
         words => critical_target(words, cwd, call)?,
     };
     Some(if known == Known::Yes && !call.script().is_rough {
-        Standing::MustAsk(format!(
-            "the command removes {}, a critical path",
-            quoted(target)
-        ))
+        Standing::MustAsk(format!("the command removes {}, a critical path", quoted(target)))
     } else {
         Standing::Undecidable(format!(
             "the command removes {}, which may be a critical path",
@@ -42,12 +39,10 @@ fn program(word: &Word) -> &str {
 }
 
 fn critical_target(words: &[Word], cwd: &Location, call: &ToolCall) -> Option<(String, Known)> {
-    let (first, arguments) = words
-        .split_first()
-        .filter(|(first, _)| matches!(program(first), "rm" | "rmdir"))?;
-    let words: Vec<Word> = std::iter::once(Word::literal(program(first)))
-        .chain(arguments.iter().cloned())
-        .collect();
+    let (first, arguments) =
+        words.split_first().filter(|(first, _)| matches!(program(first), "rm" | "rmdir"))?;
+    let words: Vec<Word> =
+        std::iter::once(Word::literal(program(first))).chain(arguments.iter().cloned()).collect();
     let targets = operands(&words).paths.into_iter();
     let judged = targets.map(|(target, _)| (is_critical(&target, cwd, call), target.raw));
     let (known, target) = judged
@@ -58,12 +53,7 @@ fn critical_target(words: &[Word], cwd: &Location, call: &ToolCall) -> Option<(S
 
 fn is_critical(target: &Word, cwd: &Location, call: &ToolCall) -> Known {
     let roots = call.roots();
-    let known_folders = [
-        ("$HOME", "~"),
-        ("${HOME}", "~"),
-        ("$PWD", "."),
-        ("${PWD}", "."),
-    ];
+    let known_folders = [("$HOME", "~"), ("${HOME}", "~"), ("$PWD", "."), ("${PWD}", ".")];
     let resolved = known_folders.iter().find_map(|(variable, folder)| {
         let rest = target
             .text

@@ -81,10 +81,8 @@ impl Rule {
         let tool = canonical_tool(tool);
         check_tool(behavior, tool)?;
         let specifier = specifier.filter(|specifier| specifier != "*");
-        let parameter = specifier
-            .as_deref()
-            .filter(|_| behavior != Behavior::Allow)
-            .and_then(split_parameter);
+        let parameter =
+            specifier.as_deref().filter(|_| behavior != Behavior::Allow).and_then(split_parameter);
         if let Some(main) = main_field(tool)
             .filter(|main| parameter.is_some_and(|(name, value)| name == *main && value != "*"))
         {
@@ -111,15 +109,10 @@ impl Rule {
 
     /// Whether the rule's tool name, glob or MCP server covers `tool`.
     pub(super) fn names(&self, tool: &str) -> bool {
-        let is_server = self
-            .tool
-            .strip_prefix("mcp__")
-            .is_some_and(|rest| !rest.contains("__"));
+        let is_server = self.tool.strip_prefix("mcp__").is_some_and(|rest| !rest.contains("__"));
         wildcard_match(&self.tool, tool)
             || (is_server
-                && tool
-                    .strip_prefix(&self.tool)
-                    .is_some_and(|rest| rest.starts_with("__")))
+                && tool.strip_prefix(&self.tool).is_some_and(|rest| rest.starts_with("__")))
     }
 
     pub(super) fn fits_parameter(&self, call: &ToolCall) -> bool {
@@ -142,10 +135,9 @@ impl Rule {
     /// What the model is told when this rule, on a whole tool or on a parameter, refuses a call.
     pub(super) fn refusal(&self, call: &ToolCall) -> String {
         match &self.parameter {
-            Some((name, value)) => format!(
-                "Permission to use {} with {name}:{value} has been denied.",
-                call.tool
-            ),
+            Some((name, value)) => {
+                format!("Permission to use {} with {name}:{value} has been denied.", call.tool)
+            }
             None => format!("Permission to use {} has been denied.", call.tool),
         }
     }
@@ -153,18 +145,12 @@ impl Rule {
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "the {} rule `{}` ({})",
-            self.behavior, self.text, self.origin
-        )
+        write!(f, "the {} rule `{}` ({})", self.behavior, self.text, self.origin)
     }
 }
 
 fn check_tool(behavior: Behavior, tool: &str) -> Result<(), RuleError> {
-    let server = tool
-        .strip_prefix("mcp__")
-        .and_then(|rest| rest.split_once("__"));
+    let server = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
     if tool.is_empty() || tool.contains(char::is_whitespace) {
         Err(RuleError::Malformed)
     } else if tool.starts_with(char::is_lowercase) && !tool.contains(['_', '*']) {
@@ -180,10 +166,8 @@ fn check_tool(behavior: Behavior, tool: &str) -> Result<(), RuleError> {
 fn split_parameter(specifier: &str) -> Option<(&str, &str)> {
     let (name, value) = specifier.split_once(':')?;
     let name = name.trim();
-    let is_name = !name.is_empty()
-        && name
-            .bytes()
-            .all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+    let is_name =
+        !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
     is_name.then_some((name, value.trim()))
 }
 
@@ -197,15 +181,12 @@ impl Scope {
         match tool {
             _ if specifier.is_empty() => Err(RuleError::EmptySpecifier),
             "Bash" => Ok(Self::Command(CommandPattern::for_rule(specifier))),
-            "PowerShell" => Ok(Self::Command(CommandPattern::for_rule(
-                &powershell::canonical(specifier),
-            ))),
+            "PowerShell" => {
+                Ok(Self::Command(CommandPattern::for_rule(&powershell::canonical(specifier))))
+            }
             "Read" | "Edit" => {
-                let reach = if behavior == Behavior::Allow {
-                    Reach::TopLevel
-                } else {
-                    Reach::AnyDepth
-                };
+                let reach =
+                    if behavior == Behavior::Allow { Reach::TopLevel } else { Reach::AnyDepth };
                 let excepted = specifier.strip_prefix('!');
                 let pattern = PathPattern::new(excepted.unwrap_or(specifier), reach)
                     .ok_or(RuleError::TooManySegments)?;

@@ -33,10 +33,7 @@ pub(super) enum Standing {
 
 impl Standing {
     pub(super) fn denied(rule: &Rule, subject: impl Display, for_model: String) -> Self {
-        Self::Denied {
-            because: fits(rule, subject),
-            for_model,
-        }
+        Self::Denied { because: fits(rule, subject), for_model }
     }
 
     pub(super) fn asked(rule: &Rule, subject: impl Display) -> Self {
@@ -49,11 +46,7 @@ impl Standing {
 
     /// The stricter of the two; on a tie, this one.
     pub(super) fn and(self, other: Self) -> Self {
-        if other.strictness() > self.strictness() {
-            other
-        } else {
-            self
-        }
+        if other.strictness() > self.strictness() { other } else { self }
     }
 
     fn strictness(&self) -> u8 {
@@ -78,11 +71,7 @@ pub(super) fn fits(rule: &Rule, subject: impl Display) -> String {
 /// `subject` in backticks, on one line and of a readable length.
 pub(super) fn quoted(subject: impl Display) -> String {
     let text = subject.to_string();
-    let shown: String = text
-        .chars()
-        .take_while(|c| *c != '\n')
-        .take(MAX_QUOTED_CHARS)
-        .collect();
+    let shown: String = text.chars().take_while(|c| *c != '\n').take(MAX_QUOTED_CHARS).collect();
     let cut = if shown.len() < text.len() { "..." } else { "" };
     format!("`{shown}{cut}`")
 }

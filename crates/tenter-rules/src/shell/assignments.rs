@@ -43,9 +43,7 @@ impl<'t> Walker<'t> {
     /// Records an assignment, and returns it as a word.
     pub(super) fn assign(&mut self, node: Node<'t>, scope: Scope) -> Word {
         let value = self.value(node, scope);
-        let name = node
-            .child_by_field_name("name")
-            .map_or("", |name| self.text(name));
+        let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
         let appends = children(node).any(|part| part.kind() == "+=");
         let binding = match self.variables.get(name) {
             _ if scope.uncertain || value.text.len() > MAX_VALUE_BYTES => Binding::Unknown,
@@ -57,17 +55,12 @@ impl<'t> Walker<'t> {
             _ => Binding::Text(value.text.clone()),
         };
         self.variables.insert(name, binding);
-        Word {
-            raw: self.text(node).to_owned(),
-            text: format!("{name}={}", value.text),
-            ..value
-        }
+        Word { raw: self.text(node).to_owned(), text: format!("{name}={}", value.text), ..value }
     }
 
     pub(super) fn value(&mut self, assignment: Node<'t>, scope: Scope) -> Word {
-        if let Some(name) = assignment
-            .child_by_field_name("name")
-            .filter(|name| name.kind() != "variable_name")
+        if let Some(name) =
+            assignment.child_by_field_name("name").filter(|name| name.kind() != "variable_name")
         {
             self.give_up(Opacity::Assignment);
             self.descend(name, scope.nested());
@@ -75,10 +68,7 @@ impl<'t> Walker<'t> {
         match assignment.child_by_field_name("value") {
             Some(value) if value.kind() == "command_substitution" => {
                 self.substitution(value, scope);
-                Word {
-                    is_dynamic: true,
-                    ..Word::literal(self.text(value))
-                }
+                Word { is_dynamic: true, ..Word::literal(self.text(value)) }
             }
             Some(value) => self.word(value, scope),
             None => Word::default(),

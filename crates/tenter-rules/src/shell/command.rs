@@ -18,11 +18,7 @@ pub(crate) struct Word {
 
 impl Word {
     pub(crate) fn literal(text: &str) -> Self {
-        Self {
-            raw: text.to_owned(),
-            text: text.to_owned(),
-            ..Self::default()
-        }
+        Self { raw: text.to_owned(), text: text.to_owned(), ..Self::default() }
     }
 }
 
@@ -40,23 +36,13 @@ pub(crate) struct Command {
 impl Command {
     pub(super) fn new(assignments: Vec<String>, words: Vec<Word>) -> Self {
         let layers = wrappers::peel(&words);
-        let mut command = Self {
-            assignments,
-            words,
-            spellings: Vec::new(),
-            layers,
-        };
+        let mut command = Self { assignments, words, spellings: Vec::new(), layers };
         let mut spellings = vec![command.typed()];
         for words in command.levels() {
             spellings.push(join(words, |word| &word.raw));
             spellings.push(join(words, |word| &word.text));
         }
-        spellings.extend(
-            command
-                .layers
-                .iter()
-                .filter_map(|layer| layer.script.clone()),
-        );
+        spellings.extend(command.layers.iter().filter_map(|layer| layer.script.clone()));
         spellings.dedup();
         command.spellings = spellings;
         command
@@ -65,12 +51,7 @@ impl Command {
     /// The command as it was typed, with single spaces.
     pub(crate) fn typed(&self) -> String {
         let words = self.words.iter().map(|word| word.raw.as_str());
-        self.assignments
-            .iter()
-            .map(String::as_str)
-            .chain(words)
-            .collect::<Vec<_>>()
-            .join(" ")
+        self.assignments.iter().map(String::as_str).chain(words).collect::<Vec<_>>().join(" ")
     }
 
     /// The words, then those inside each wrapper in turn.
@@ -97,10 +78,7 @@ impl Command {
 
     /// What `xargs` without options runs.
     pub(crate) fn run_by_xargs(&self) -> Option<&[Word]> {
-        let layer = self
-            .layers
-            .iter()
-            .find(|layer| layer.trust != Trust::Harmless)?;
+        let layer = self.layers.iter().find(|layer| layer.trust != Trust::Harmless)?;
         (layer.trust == Trust::BareXargs).then(|| &self.words[layer.start..])
     }
 
@@ -115,20 +93,9 @@ impl Command {
     /// The texts that allow rules test. Only the program's name loses its quotes.
     pub(crate) fn allowable(&self) -> Vec<String> {
         let mut texts = vec![self.typed()];
-        if self
-            .assignments
-            .iter()
-            .all(|assignment| is_safe_assignment(assignment))
-        {
-            let levels = [
-                Some(&self.words[..]),
-                Some(self.unwrapped()),
-                self.run_by_xargs(),
-            ];
-            let parts = levels
-                .into_iter()
-                .flatten()
-                .filter_map(<[Word]>::split_first);
+        if self.assignments.iter().all(|assignment| is_safe_assignment(assignment)) {
+            let levels = [Some(&self.words[..]), Some(self.unwrapped()), self.run_by_xargs()];
+            let parts = levels.into_iter().flatten().filter_map(<[Word]>::split_first);
             texts.extend(
                 parts.map(|(name, rest)| with_arguments(&name.text, rest, |word| &word.raw)),
             );
@@ -145,9 +112,7 @@ impl Command {
 pub(super) fn join(words: &[Word], part: fn(&Word) -> &String) -> String {
     words
         .split_first()
-        .map_or_else(String::new, |(name, rest)| {
-            with_arguments(part(name), rest, part)
-        })
+        .map_or_else(String::new, |(name, rest)| with_arguments(part(name), rest, part))
 }
 
 fn with_arguments(name: &str, arguments: &[Word], part: fn(&Word) -> &String) -> String {

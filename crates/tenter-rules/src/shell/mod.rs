@@ -87,10 +87,7 @@ mod tests {
 
     #[test]
     fn quotes_and_known_variables_are_resolved() {
-        assert_eq!(
-            texts(r#"x=push; g'i't $x "$HOME/a" \;"#),
-            ["git push /home/ada/a ;"]
-        );
+        assert_eq!(texts(r#"x=push; g'i't $x "$HOME/a" \;"#), ["git push /home/ada/a ;"]);
     }
 
     #[test]
@@ -108,10 +105,7 @@ mod tests {
     fn deep_nesting_is_reported() {
         let nested = format!("{}a{}", "a $(".repeat(1500), ")".repeat(1500));
         assert_eq!(read(&nested).opacity, Some(Opacity::TooDeep));
-        assert_eq!(
-            read(&format!("{}a", "nice ".repeat(100))).opacity,
-            Some(Opacity::TooDeep)
-        );
+        assert_eq!(read(&format!("{}a", "nice ".repeat(100))).opacity, Some(Opacity::TooDeep));
     }
 
     proptest! {

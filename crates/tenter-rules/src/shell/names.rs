@@ -18,13 +18,9 @@ pub(super) fn are_known(program: Node) -> bool {
                     && children(node).all(|part| part.kind() != "&")
             }
             "command_name" => holds(&["word"]),
-            "string" | "concatenation" => holds(&[
-                "word",
-                "number",
-                "string",
-                "string_content",
-                "command_substitution",
-            ]),
+            "string" | "concatenation" => {
+                holds(&["word", "number", "string", "string_content", "command_substitution"])
+            }
             "command" | "word" | "number" | "string_content" => true,
             "simple_expansion" => continue,
             _ => false,

@@ -11,22 +11,16 @@ const SYNTAX: &[&str] = &[
 /// `None` unless `source` is plain.
 pub(super) fn read(source: &str) -> Option<Script> {
     let is_plain = |extra: &[u8], text: &str| {
-        text.bytes()
-            .all(|b| b.is_ascii_alphanumeric() || extra.contains(&b))
+        text.bytes().all(|b| b.is_ascii_alphanumeric() || extra.contains(&b))
     };
     let mut words = source.split(' ').filter(|word| !word.is_empty());
     let name = words.clone().next()?;
     let plain = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '.' || c == '/')
         && is_plain(b"-_./", name)
         && !SYNTAX.contains(&name)
-        && words
-            .clone()
-            .all(|word| is_plain(b"-_./:,=@%+", word) && !word.starts_with('='));
+        && words.clone().all(|word| is_plain(b"-_./:,=@%+", word) && !word.starts_with('='));
     plain.then(|| Script {
-        commands: vec![Command::new(
-            Vec::new(),
-            words.by_ref().map(Word::literal).collect(),
-        )],
+        commands: vec![Command::new(Vec::new(), words.by_ref().map(Word::literal).collect())],
         ..Script::default()
     })
 }

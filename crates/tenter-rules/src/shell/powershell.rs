@@ -32,31 +32,15 @@ impl Script {
         let source = source.replace("&&", ";");
         let too_long = source.len() > super::MAX_PARSED_LENGTH;
         // Operators after a quote or a bracket may be mere text, so reading stops there.
-        let special = if too_long {
-            Some(0)
-        } else {
-            source.find(is_special)
-        };
+        let special = if too_long { Some(0) } else { source.find(is_special) };
         let readable = &source[..special.unwrap_or(source.len())];
-        let parts = readable
-            .split([';', '|', '\n'])
-            .map(canonical)
-            .filter(|part| !part.is_empty());
+        let parts = readable.split([';', '|', '\n']).map(canonical).filter(|part| !part.is_empty());
         let command = |part: String| {
-            Command::new(
-                Vec::new(),
-                part.split_whitespace().map(Word::literal).collect(),
-            )
+            Command::new(Vec::new(), part.split_whitespace().map(Word::literal).collect())
         };
         Self {
             commands: parts.map(command).collect(),
-            opacity: special.map(|_| {
-                if too_long {
-                    Opacity::TooLong
-                } else {
-                    Opacity::PowerShell
-                }
-            }),
+            opacity: special.map(|_| if too_long { Opacity::TooLong } else { Opacity::PowerShell }),
             is_rough: special.is_some(),
             ..Self::default()
         }

@@ -20,21 +20,14 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn file_redirect(&mut self, node: Node<'t>, scope: Scope) {
-        let operator = children(node)
-            .find(|part| !part.is_named())
-            .map_or("", |part| part.kind());
+        let operator = children(node).find(|part| !part.is_named()).map_or("", |part| part.kind());
         let targets =
             children(node).filter(|part| part.is_named() && part.kind() != "file_descriptor");
         let mut targets: Vec<Word> = targets.map(|target| self.word(target, scope)).collect();
         if targets.len() != 1 {
             // The grammar gives the arguments that follow a redirection to it.
             self.give_up(Opacity::Redirection);
-            if let Some(Command {
-                assignments,
-                mut words,
-                ..
-            }) = self.script.commands.pop()
-            {
+            if let Some(Command { assignments, mut words, .. }) = self.script.commands.pop() {
                 words.extend(targets.into_iter().skip(1));
                 self.script.commands.push(Command::new(assignments, words));
             }
@@ -68,11 +61,9 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn is_literal_here_document(&self, node: Node) -> bool {
-        children(node)
-            .filter(Node::is_named)
-            .all(|part| match part.kind() {
-                "heredoc_start" => self.text(part).starts_with(['\'', '"', '\\']),
-                kind => matches!(kind, "heredoc_body" | "heredoc_end" | "file_descriptor"),
-            })
+        children(node).filter(Node::is_named).all(|part| match part.kind() {
+            "heredoc_start" => self.text(part).starts_with(['\'', '"', '\\']),
+            kind => matches!(kind, "heredoc_body" | "heredoc_end" | "file_descriptor"),
+        })
     }
 }

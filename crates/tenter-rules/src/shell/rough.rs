@@ -68,16 +68,12 @@ impl Splitter {
 
     fn end_command(&mut self) {
         self.end_word();
-        let is_assignment = |word: &&Word| {
-            word.raw
-                .split_once('=')
-                .is_some_and(|(name, _)| is_name(name))
-        };
+        let is_assignment =
+            |word: &&Word| word.raw.split_once('=').is_some_and(|(name, _)| is_name(name));
         let count = self.words.iter().take_while(is_assignment).count();
         let assignments = self.words.drain(..count).map(|word| word.raw).collect();
         if !self.words.is_empty() {
-            self.commands
-                .push(Command::new(assignments, std::mem::take(&mut self.words)));
+            self.commands.push(Command::new(assignments, std::mem::take(&mut self.words)));
         }
     }
 }

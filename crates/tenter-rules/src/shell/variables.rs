@@ -18,9 +18,7 @@ pub(super) fn is_safe_assignment(typed: &str) -> bool {
         "RUST_BACKTRACE", "RUST_LOG", "TERM", "TIME_STYLE", "TZ",
     ];
     typed.split_once('=').is_some_and(|(name, value)| {
-        let plain = value
-            .bytes()
-            .all(|b| b.is_ascii_alphanumeric() || b"_./:-".contains(&b));
+        let plain = value.bytes().all(|b| b.is_ascii_alphanumeric() || b"_./:-".contains(&b));
         SAFE.contains(&name) && plain && !value.is_empty()
     })
 }
@@ -38,10 +36,8 @@ pub(super) fn is_set_by_shell(name: &str) -> bool {
 
 /// Setting it changes what later commands mean.
 pub(super) fn changes_execution(name: &str) -> bool {
-    matches!(
-        name,
-        "PATH" | "HOME" | "IFS" | "CDPATH" | "BASH_ENV" | "ENV" | "PS4"
-    ) || name.starts_with("LD_")
+    matches!(name, "PATH" | "HOME" | "IFS" | "CDPATH" | "BASH_ENV" | "ENV" | "PS4")
+        || name.starts_with("LD_")
         || name.starts_with("DYLD_")
 }
 

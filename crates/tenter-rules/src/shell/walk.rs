@@ -20,17 +20,11 @@ pub(super) struct Scope {
 
 impl Scope {
     pub(super) fn branch(self) -> Self {
-        Self {
-            uncertain: true,
-            ..self
-        }
+        Self { uncertain: true, ..self }
     }
 
     pub(super) fn nested(self) -> Self {
-        Self {
-            depth: self.depth + 1,
-            uncertain: true,
-        }
+        Self { depth: self.depth + 1, uncertain: true }
     }
 }
 
@@ -49,21 +43,14 @@ pub(super) struct Walker<'t> {
 /// `None` if `source` does not parse.
 pub(super) fn read(source: &str, home: &str) -> Option<Script> {
     let mut parser = Parser::new();
-    parser
-        .set_language(&tree_sitter_bash::LANGUAGE.into())
-        .ok()?;
+    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     // The client's parser lets the end of the text close a single quote or an `if`.
     let endings = [("", ""), ("'", "'"), ("then", "\nfi")];
-    endings
-        .into_iter()
-        .filter(|(opener, _)| source.contains(opener))
-        .find_map(|(_, ending)| {
-            let source = format!("{source}{ending}");
-            let tree = parser
-                .parse(&source, None)
-                .filter(|tree| !tree.root_node().has_error())?;
-            Some(read_tree(&tree, &source, home))
-        })
+    endings.into_iter().filter(|(opener, _)| source.contains(opener)).find_map(|(_, ending)| {
+        let source = format!("{source}{ending}");
+        let tree = parser.parse(&source, None).filter(|tree| !tree.root_node().has_error())?;
+        Some(read_tree(&tree, &source, home))
+    })
 }
 
 fn read_tree(tree: &Tree, source: &str, home: &str) -> Script {
@@ -74,19 +61,14 @@ fn read_tree(tree: &Tree, source: &str, home: &str) -> Script {
     let mut script = Walker::run(tree, source, home, false).script;
     script.opacity = first.script.opacity;
     script.names_are_known = !first.is_wholly_opaque
-        && !script
-            .commands
-            .iter()
-            .any(|command| wrappers::is_wrapper(&command.words))
+        && !script.commands.iter().any(|command| wrappers::is_wrapper(&command.words))
         && !source.contains('\\')
         && names::are_known(tree.root_node());
     script
 }
 
 pub(super) fn children(node: Node) -> impl DoubleEndedIterator<Item = Node> {
-    node.children(&mut node.walk())
-        .collect::<Vec<_>>()
-        .into_iter()
+    node.children(&mut node.walk()).collect::<Vec<_>>().into_iter()
 }
 
 impl<'t> Walker<'t> {
@@ -126,8 +108,7 @@ impl<'t> Walker<'t> {
 
     /// Visits the children of `node` next, in order.
     pub(super) fn descend(&mut self, node: Node<'t>, scope: Scope) {
-        self.pending
-            .extend(children(node).rev().map(|child| (child, scope)));
+        self.pending.extend(children(node).rev().map(|child| (child, scope)));
     }
 
     fn statement(&mut self, node: Node<'t>, scope: Scope) {
@@ -254,10 +235,7 @@ impl<'t> Walker<'t> {
     /// What a command means for the reading of the rest.
     fn note_effects(&mut self, node: Node<'t>, words: &[Word]) {
         let Some(name) = words.first() else { return };
-        let in_pipeline = || {
-            node.parent()
-                .is_some_and(|parent| parent.kind() == "pipeline")
-        };
+        let in_pipeline = || node.parent().is_some_and(|parent| parent.kind() == "pipeline");
         match name.text.as_str() {
             _ if name.is_dynamic => self.give_up(Opacity::Variable),
             // After `time` or `!`, the grammar takes a group's brace for a word.

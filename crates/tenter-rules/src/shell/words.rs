@@ -26,20 +26,10 @@ impl<'t> Walker<'t> {
     }
 
     pub(super) fn word(&mut self, node: Node<'t>, scope: Scope) -> Word {
-        let node = if node.kind() == "command_name" {
-            node.child(0).unwrap_or(node)
-        } else {
-            node
-        };
-        let mut word = Word {
-            raw: self.text(node).to_owned(),
-            ..Word::default()
-        };
-        let parts: Vec<Node> = if node.kind() == "concatenation" {
-            children(node).collect()
-        } else {
-            vec![node]
-        };
+        let node = if node.kind() == "command_name" { node.child(0).unwrap_or(node) } else { node };
+        let mut word = Word { raw: self.text(node).to_owned(), ..Word::default() };
+        let parts: Vec<Node> =
+            if node.kind() == "concatenation" { children(node).collect() } else { vec![node] };
         let mut unquoted = String::new();
         for part in parts {
             let text = self.text(part);
@@ -48,9 +38,7 @@ impl<'t> Walker<'t> {
                     unquoted.push_str(text);
                     push_unquoted(&mut word, text);
                 }
-                "raw_string" => word
-                    .text
-                    .push_str(text.get(1..text.len() - 1).unwrap_or_default()),
+                "raw_string" => word.text.push_str(text.get(1..text.len() - 1).unwrap_or_default()),
                 "string" => self.quoted(part, &mut word, scope),
                 "simple_expansion" => match self.binding(text) {
                     Binding::Text(value)
@@ -143,9 +131,8 @@ impl<'t> Walker<'t> {
 
     /// The text of `$(cat <<'END' ... END)`, the usual way to pass a commit message.
     fn literal_cat(&self, substitution: Node) -> Option<&'t str> {
-        let statement = substitution
-            .named_child(0)
-            .filter(|_| substitution.named_child_count() == 1)?;
+        let statement =
+            substitution.named_child(0).filter(|_| substitution.named_child_count() == 1)?;
         let [command, redirect] = children(statement).collect::<Vec<_>>()[..] else {
             return None;
         };
@@ -193,18 +180,14 @@ impl<'t> Walker<'t> {
 }
 
 fn is_constant(arithmetic: &str) -> bool {
-    arithmetic
-        .bytes()
-        .skip(1)
-        .all(|b| b.is_ascii_digit() || b" ()+-*/%".contains(&b))
+    arithmetic.bytes().skip(1).all(|b| b.is_ascii_digit() || b" ()+-*/%".contains(&b))
 }
 
 fn push_unquoted(word: &mut Word, text: &str) {
     let mut chars = text.chars();
     while let Some(c) = chars.next() {
         word.is_glob |= matches!(c, '*' | '?' | '[');
-        word.text
-            .extend(if c == '\\' { chars.next() } else { Some(c) });
+        word.text.extend(if c == '\\' { chars.next() } else { Some(c) });
     }
 }
 

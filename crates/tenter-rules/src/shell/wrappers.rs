@@ -59,10 +59,7 @@ fn peel_one(words: &[Word]) -> Option<Layer> {
         "timeout" => (timeout_arguments(rest)?, Trust::Harmless),
         "nice" => (nice_arguments(rest)?, Trust::Harmless),
         "stdbuf" => (stdbuf_arguments(rest)?, Trust::Harmless),
-        "command" => (
-            leading(rest, |text| matches!(text, "-p" | "--")),
-            Trust::Harmless,
-        ),
+        "command" => (leading(rest, |text| matches!(text, "-p" | "--")), Trust::Harmless),
         "time" if rest.first()?.text == "-p" => (1, Trust::None),
         "time" | "nohup" | "builtin" | "noglob" => {
             (leading(rest, |text| text == "--"), Trust::Harmless)
@@ -71,14 +68,10 @@ fn peel_one(words: &[Word]) -> Option<Layer> {
             0 => (0, Trust::BareXargs),
             count => (count, Trust::None),
         },
-        "env" => (
-            then_assignments(rest, options(rest, "uC")),
-            Trust::Environment,
-        ),
-        "sudo" | "doas" | "pkexec" => (
-            then_assignments(rest, options(rest, "CDghprRtTuU")),
-            Trust::None,
-        ),
+        "env" => (then_assignments(rest, options(rest, "uC")), Trust::Environment),
+        "sudo" | "doas" | "pkexec" => {
+            (then_assignments(rest, options(rest, "CDghprRtTuU")), Trust::None)
+        }
         "exec" => (options(rest, "a"), Trust::None),
         "watch" => (options(rest, "n"), Trust::None),
         "ionice" => (options(rest, "cnp"), Trust::None),
@@ -89,42 +82,24 @@ fn peel_one(words: &[Word]) -> Option<Layer> {
         "flock" | "script" => return peel_script(name, rest),
         _ => return None,
     };
-    rest.get(skipped)
-        .filter(|inner| !inner.text.starts_with('-'))?;
-    let trust = if name == program.text {
-        trust
-    } else {
-        Trust::None
-    };
-    Some(Layer {
-        start: skipped + 1,
-        trust,
-        script: None,
-    })
+    rest.get(skipped).filter(|inner| !inner.text.starts_with('-'))?;
+    let trust = if name == program.text { trust } else { Trust::None };
+    Some(Layer { start: skipped + 1, trust, script: None })
 }
 
 fn peel_script(name: &str, rest: &[Word]) -> Option<Layer> {
     let before = options(rest, "wEc") + usize::from(name == "flock");
-    let searched = if name == "flock" {
-        before + 1
-    } else {
-        rest.len()
-    };
-    let given = rest
-        .iter()
-        .take(searched)
-        .position(|word| word.text == "-c");
+    let searched = if name == "flock" { before + 1 } else { rest.len() };
+    let given = rest.iter().take(searched).position(|word| word.text == "-c");
     match given.and_then(|flag| rest.get(flag + 1)) {
         Some(script) => Some(Layer {
             start: rest.len() + 1,
             trust: Trust::None,
             script: Some(script.text.clone()),
         }),
-        None if name == "flock" && before < rest.len() => Some(Layer {
-            start: before + 1,
-            trust: Trust::None,
-            script: None,
-        }),
+        None if name == "flock" && before < rest.len() => {
+            Some(Layer { start: before + 1, trust: Trust::None, script: None })
+        }
         None => None,
     }
 }
@@ -136,10 +111,7 @@ fn leading(words: &[Word], test: impl Fn(&str) -> bool) -> usize {
 /// The number of leading words that are options, where the letters in `valued` take a value.
 fn options(words: &[Word], valued: &str) -> usize {
     let mut count = 0;
-    while let Some(option) = words
-        .get(count)
-        .and_then(|word| word.text.strip_prefix('-'))
-    {
+    while let Some(option) = words.get(count).and_then(|word| word.text.strip_prefix('-')) {
         count += 1;
         if option == "-" {
             break;
@@ -159,10 +131,8 @@ fn options(words: &[Word], valued: &str) -> usize {
 }
 
 fn then_assignments(words: &[Word], count: usize) -> usize {
-    let is_assignment = |text: &str| {
-        text.split_once('=')
-            .is_some_and(|(name, _)| super::variables::is_name(name))
-    };
+    let is_assignment =
+        |text: &str| text.split_once('=').is_some_and(|(name, _)| super::variables::is_name(name));
     count + leading(&words[count..], is_assignment)
 }
 
@@ -197,9 +167,7 @@ fn nice_arguments(words: &[Word]) -> Option<usize> {
 
 /// The client knows the options only with their values attached.
 fn stdbuf_arguments(words: &[Word]) -> Option<usize> {
-    let count = leading(words, |text| {
-        matches!(text.as_bytes(), [b'-', b'i' | b'o' | b'e', _, ..])
-    });
+    let count = leading(words, |text| matches!(text.as_bytes(), [b'-', b'i' | b'o' | b'e', _, ..]));
     (count > 0).then_some(count)
 }
 
