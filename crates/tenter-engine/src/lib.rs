@@ -63,6 +63,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use tenter_rules::{self as rules, Behavior, Condition, Permission, PermissionMode, Ruling};
 pub use tokio_util::sync::CancellationToken;
 
+pub use self::combine::caps::TEXT as TEXT_CAP;
 pub use self::environment::Environment;
 pub use self::error::{Error, Result};
 pub use self::event::{Event, EventKind};
@@ -74,6 +75,7 @@ pub use self::hook::{
     CommandHandler, Component, Handler, HandlerKind, Hook, HttpHandler, McpHandler, ModelHandler,
     Off, Plugin, Source,
 };
+pub use self::interpret::sounds_like_a_refusal;
 pub use self::js::parse_json;
 pub use self::load::Config;
 pub use self::notice::{BackgroundResult, Notice};

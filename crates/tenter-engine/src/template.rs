@@ -30,9 +30,43 @@ pub(crate) fn try_fill<E>(
 }
 
 /// [`try_fill`] with a lookup that cannot fail.
+#[cfg(any(test, feature = "mcp"))]
 pub(crate) fn fill(template: &str, mut lookup: impl FnMut(&str) -> Option<String>) -> String {
     let Ok(filled) = try_fill(template, |name| Ok::<_, Infallible>(lookup(name)));
     filled
+}
+
+/// Expands `$NAME` and `${NAME}`, for upper-case names alone.
+pub(crate) fn expand<'a>(
+    template: &str,
+    mut variable: impl FnMut(&str) -> Option<&'a str>,
+) -> String {
+    let mut parts = template.split('$');
+    let mut expanded = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let inner = part.strip_prefix('{').unwrap_or(part);
+        let end =
+            inner.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_')).unwrap_or(inner.len());
+        let (name, rest) = inner.split_at(end);
+        let rest = if inner.len() < part.len() { rest.strip_prefix('}') } else { Some(rest) };
+        match rest.filter(|_| name.starts_with(|c: char| !c.is_ascii_digit())) {
+            Some(rest) => expanded.extend([variable(name).unwrap_or_default(), rest]),
+            None => expanded.extend(["$", part]),
+        }
+    }
+    expanded
+}
+
+impl crate::HttpHandler {
+    /// The variables that a header's value asks for.
+    pub fn variables_in(value: &str) -> Vec<String> {
+        let mut names = Vec::new();
+        expand(value, |name| {
+            names.push(name.to_owned());
+            None
+        });
+        names
+    }
 }
 
 #[cfg(test)]

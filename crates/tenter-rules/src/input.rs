@@ -88,6 +88,13 @@ fn schema(tool: &str) -> Option<Schema> {
     }
 }
 
+/// The fields of a built-in tool's input, each with whether it is required; `None` if not known.
+pub fn input_fields(tool: &str) -> Option<Vec<(&'static str, bool)>> {
+    let Schema { required, optional } = schema(tool)?;
+    let required = required.iter().map(|(name, _)| (*name, true));
+    Some(required.chain(optional.iter().map(|(name, _)| (*name, false))).collect())
+}
+
 /// A hook's `updatedInput` as the tool takes it: unknown keys are dropped, and a missing or
 /// wrongly typed field is an error. Input for MCP tools and tools without a known schema passes.
 pub fn accept_input(

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::js;
 
 /// UTF-16 units in one piece of context.
-pub(crate) const TEXT: usize = 10_000;
+pub const TEXT: usize = 10_000;
 /// UTF-16 units in the reason for a block.
 pub(super) const REASON: usize = 50_000;
 /// UTF-16 units that all hooks together may give the classifier.

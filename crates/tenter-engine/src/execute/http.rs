@@ -9,6 +9,7 @@ use url::Url;
 
 use super::Task;
 use crate::interpret::{Failure, Reply, over_output_limit};
+use crate::template::expand;
 use crate::{Environment, HttpHandler, limits};
 
 /// Loading the system's certificates is slow, and impossible in a bare container, so plain HTTP
@@ -104,24 +105,6 @@ pub(super) fn header_map<'a>(
     Ok(headers)
 }
 
-/// Expands `$NAME` and `${NAME}`, for upper-case names alone.
-fn expand<'a>(template: &str, variable: impl Fn(&str) -> Option<&'a str>) -> String {
-    let mut parts = template.split('$');
-    let mut expanded = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let inner = part.strip_prefix('{').unwrap_or(part);
-        let end =
-            inner.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_')).unwrap_or(inner.len());
-        let (name, rest) = inner.split_at(end);
-        let rest = if inner.len() < part.len() { rest.strip_prefix('}') } else { Some(rest) };
-        match rest.filter(|_| name.starts_with(|c: char| !c.is_ascii_digit())) {
-            Some(rest) => expanded.extend([variable(name).unwrap_or_default(), rest]),
-            None => expanded.extend(["$", part]),
-        }
-    }
-    expanded
-}
-
 /// An error with its causes; the first alone is "error sending request".
 pub(super) fn causes(error: &dyn Error) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
@@ -130,7 +113,7 @@ pub(super) fn causes(error: &dyn Error) -> String {
 
 #[cfg(test)]
 mod tests {
-    use super::expand;
+    use crate::template::expand;
 
     #[test]
     fn only_whole_upper_case_names_expand() {

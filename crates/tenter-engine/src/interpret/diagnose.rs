@@ -11,7 +11,6 @@ use crate::{Event, EventKind, Finding, Hook, Severity, Status, js};
 
 struct Doctor<'a> {
     hook: &'a Hook,
-    event: &'a Event,
     reading: &'a Reading,
     findings: Vec<Finding>,
 }
@@ -22,7 +21,7 @@ pub(crate) fn diagnose(
     reply: &Reply,
     reading: &Reading,
 ) -> Vec<Finding> {
-    let mut doctor = Doctor { hook, event, reading, findings: Vec::new() };
+    let mut doctor = Doctor { hook, reading, findings: Vec::new() };
     match reply {
         Reply::Exited(exit) if !exit.overflowed => {
             doctor.output(&exit.stdout);
@@ -43,8 +42,18 @@ pub(crate) fn diagnose(
         ),
         _ => {}
     }
-    doctor.block();
+    doctor.block(event);
     doctor.findings
+}
+
+impl Hook {
+    /// The faults that a run would reveal if the hook printed `stdout` and exited 0.
+    pub fn faults_in_output(&self, stdout: &str) -> Vec<Finding> {
+        let reading = super::printed(self, stdout);
+        let mut doctor = Doctor { hook: self, reading: &reading, findings: Vec::new() };
+        doctor.output(stdout);
+        doctor.findings
+    }
 }
 
 impl Doctor<'_> {
@@ -172,7 +181,9 @@ impl Doctor<'_> {
         } else if exit.code == Some(1)
             && self.can_block()
             && self.reading.block.is_none()
-            && sounds_like_a_refusal(exit)
+            && sounds_like_a_refusal(
+                &[&exit.stderr, &exit.stdout].map(|text| js::head(text, 2000)).join(" "),
+            )
         {
             let message =
                 "the hook refused with exit 1, which is a failure and blocks nothing".to_owned();
@@ -205,7 +216,7 @@ impl Doctor<'_> {
         }
     }
 
-    fn block(&mut self) {
+    fn block(&mut self, input: &Event) {
         let event = self.hook.event;
         if self.reading.status != Status::Blocked || self.reading.block.is_none() {
             return;
@@ -228,7 +239,7 @@ impl Doctor<'_> {
                 format!("{event} cannot be blocked"),
                 "move the check to an event that can",
             );
-        } else if self.event.is_set("stop_hook_active") {
+        } else if input.is_set("stop_hook_active") {
             let message = "it blocks although `stop_hook_active` is true, so it can send the agent back until the cap ends the loop";
             self.report(
                 "stop-loop",
@@ -240,8 +251,8 @@ impl Doctor<'_> {
     }
 }
 
-/// A crash also exits 1, and is no mistake of protocol.
-fn sounds_like_a_refusal(exit: &Exit) -> bool {
+/// Whether a hook that says this means to block. A crash also exits 1, and is no mistake of protocol.
+pub fn sounds_like_a_refusal(said: &str) -> bool {
     const WORDS: [&str; 10] = [
         "block",
         "deny",
@@ -254,8 +265,7 @@ fn sounds_like_a_refusal(exit: &Exit) -> bool {
         "prohibit",
         "dangerous",
     ];
-    let said =
-        format!("{} {}", js::head(&exit.stderr, 2000), js::head(&exit.stdout, 2000)).to_lowercase();
+    let said = said.to_lowercase();
     let crashed = said.contains("traceback (most")
         || said.contains("\n    at ")
         || said.contains("connection refused");

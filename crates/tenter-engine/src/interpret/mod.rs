@@ -7,6 +7,7 @@ mod stdout;
 
 pub(crate) use self::background::{Late, interpret_late};
 pub(crate) use self::diagnose::diagnose;
+pub use self::diagnose::sounds_like_a_refusal;
 pub(crate) use self::reply::{Exit, Failure, Judgement, Reply};
 pub(crate) use self::stdout::announces_async;
 use self::stdout::{Fault, Printed, classify};

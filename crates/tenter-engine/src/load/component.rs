@@ -7,8 +7,8 @@ use super::files::list;
 use super::hooks::Harvest;
 use super::node::Node;
 use super::plugin::{MANIFEST, each};
-use super::{Config, Document, Loaded, Role, places, read_text};
-use crate::{Component, Error, Off, Result, Source};
+use super::{Config, Document, Drafts, Loaded, Role, places};
+use crate::{Component, Off, Result, Source};
 
 /// How deep folders of commands and agents are searched. It also ends a loop of links.
 const DEPTH: usize = 6;
@@ -22,11 +22,40 @@ pub enum ComponentKind {
     Agent,
 }
 
+impl ComponentKind {
+    /// The files of this kind in a `.claude` folder, or in a plugin with this manifest.
+    pub fn files(self, root: &Path, manifest: Option<&Node>) -> Vec<PathBuf> {
+        let folders: &[_] = match self {
+            Self::Skill => &["skills", "commands"],
+            Self::Agent => &["agents"],
+        };
+        let mut paths = Vec::new();
+        for &key in folders {
+            let named = manifest.and_then(|manifest| manifest.get(key));
+            let named = named.into_iter().flat_map(each).filter_map(Node::as_str);
+            for place in [key].into_iter().chain(named) {
+                let place: PathBuf = root.join(place).components().collect();
+                collect(&place, key == "skills", DEPTH, &mut paths);
+            }
+        }
+        let mut seen = std::collections::HashSet::new();
+        paths.retain(|path| seen.insert(path.clone()));
+        paths
+    }
+}
+
 impl Loaded {
     /// One skill's or agent's file by itself.
     pub fn component(path: &Path, kind: ComponentKind, owner: Source) -> Result<Self> {
-        let text = read_text(path).map_err(Error::io(path))?.unwrap_or_default();
-        let document = Arc::new(Document::frontmatter(path, text.into()));
+        Drafts::default().component(path, kind, owner)
+    }
+}
+
+impl Drafts {
+    /// One skill's or agent's file by itself.
+    pub fn component(&self, path: &Path, kind: ComponentKind, owner: Source) -> Result<Loaded> {
+        let text = self.text(path)?.unwrap_or_default();
+        let document = Arc::new(Document::frontmatter(path, text));
         let name = document
             .root()
             .and_then(|root| root.text("name"))
@@ -55,7 +84,7 @@ impl Loaded {
             });
         }
         let mut loaded =
-            Self { documents: vec![(Role::Frontmatter(source), document)], ..Self::default() };
+            Loaded { documents: vec![(Role::Frontmatter(source), document)], ..Loaded::default() };
         loaded.add(harvest);
         Ok(loaded)
     }
@@ -79,9 +108,9 @@ impl Config {
         let user = selected.user.then(|| (Source::User, self.places.config_dir.clone()));
         let project =
             selected.project.then(|| (Source::Project, self.places.project.join(".claude")));
-        let (owners, folders): (_, &[_]) = match kind {
-            ComponentKind::Skill => ([managed, user, project], &["skills", "commands"]),
-            ComponentKind::Agent => ([managed, project, user], &["agents"]),
+        let owners = match kind {
+            ComponentKind::Skill => [managed, user, project],
+            ComponentKind::Agent => [managed, project, user],
         };
         let plugins = self
             .plugins
@@ -91,29 +120,7 @@ impl Config {
         for (owner, root) in owners.into_iter().flatten().chain(plugins) {
             let manifest =
                 self.files.known(&root.join(MANIFEST)).and_then(|manifest| manifest.root());
-            let mut paths = Vec::new();
-            for &key in folders {
-                let named = manifest
-                    .and_then(|manifest| manifest.get(key))
-                    .into_iter()
-                    .flat_map(each)
-                    .filter_map(Node::as_str);
-                for place in [key].into_iter().chain(named) {
-                    collect(
-                        &root.join(place).components().collect::<PathBuf>(),
-                        key == "skills",
-                        DEPTH,
-                        &mut paths,
-                    );
-                }
-            }
-            let mut seen = std::collections::HashSet::new();
-            found.extend(
-                paths
-                    .into_iter()
-                    .filter(|path| seen.insert(path.clone()))
-                    .map(|path| (owner.clone(), path)),
-            );
+            found.extend(kind.files(&root, manifest).into_iter().map(|path| (owner.clone(), path)));
         }
         found
     }

@@ -44,6 +44,11 @@ impl Document {
         Self { path: path.into(), text, root, syntax_error, line_starts: OnceLock::new() }
     }
 
+    /// Text that is not parsed, such as a script.
+    pub fn plain(path: &Path, text: Arc<str>) -> Self {
+        Self::new(path, text, None, None)
+    }
+
     /// Reads JSON. A file with comments or stray commas is invalid, but still gets a root, to show
     /// what is lost with it.
     pub fn json(path: &Path, text: Arc<str>) -> Result<Self> {
@@ -128,6 +133,11 @@ impl Document {
                 Flaw::at(root, format!("the file holds {}, not an object", root.describe()))
             })
         })
+    }
+
+    /// The finding for a file that is not one JSON object, ending in `consequence`.
+    pub fn damage(&self, consequence: &str) -> Option<Finding> {
+        self.top_level_flaw().map(|flaw| self.finding(&flaw, consequence))
     }
 
     pub(super) fn finding(&self, flaw: &Flaw, consequence: &str) -> Finding {

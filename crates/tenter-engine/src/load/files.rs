@@ -5,8 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Document;
-use crate::{Error, Result, limits};
+use super::{Document, Drafts};
+use crate::{Result, limits};
 
 /// Each file is read once and then kept, so that a configuration can be built again with one file
 /// changed and the others exactly as they were.
@@ -14,15 +14,20 @@ use crate::{Error, Result, limits};
 pub(crate) struct Files {
     documents: HashMap<PathBuf, Option<Arc<Document>>>,
     listings: HashMap<PathBuf, Vec<PathBuf>>,
+    drafts: Drafts,
 }
 
 impl Files {
+    pub(super) fn over(drafts: &Drafts) -> Self {
+        Self { drafts: drafts.clone(), ..Self::default() }
+    }
+
     /// `None` if there is no such file.
     pub(crate) fn json(&mut self, path: &Path) -> Result<Option<Arc<Document>>> {
         if let Some(known) = self.documents.get(path) {
             return Ok(known.clone());
         }
-        let document = read_json(path)?;
+        let document = self.drafts.json(path)?;
         self.documents.insert(path.to_owned(), document.clone());
         Ok(document)
     }
@@ -55,9 +60,9 @@ pub(crate) fn list(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+#[cfg(any(feature = "mcp", feature = "watch"))]
 pub(crate) fn read_json(path: &Path) -> Result<Option<Arc<Document>>> {
-    let text = read_text(path).map_err(Error::io(path))?;
-    text.map(|text| Document::json(path, text.into()).map(Arc::new)).transpose()
+    Drafts::default().json(path)
 }
 
 /// A file's text as the client reads it: UTF-8, or UTF-16LE after its mark, which is how Windows

@@ -2,6 +2,7 @@
 
 mod component;
 mod document;
+mod drafts;
 mod files;
 mod frontmatter;
 mod handler;
@@ -24,7 +25,10 @@ use tenter_rules::{Places, Rules};
 
 pub use self::component::ComponentKind;
 pub use self::document::Document;
-pub(crate) use self::files::{Files, read_json, read_text};
+pub use self::drafts::Drafts;
+#[cfg(any(feature = "mcp", feature = "watch"))]
+pub(crate) use self::files::read_json;
+pub(crate) use self::files::{Files, read_text};
 use self::hooks::Harvest;
 #[cfg(feature = "mcp")]
 pub(crate) use self::mcp::McpServer;
@@ -82,6 +86,8 @@ pub enum Role {
     Manifest(Arc<Plugin>),
     /// One of a plugin's hooks files.
     PluginHooks(Arc<Plugin>),
+    /// A marketplace's catalogue, whose entry for this plugin holds hooks.
+    Catalogue(Arc<Plugin>),
     /// A skill or an agent.
     Frontmatter(Source),
 }
@@ -90,9 +96,7 @@ impl Loaded {
     /// One settings file by itself.
     pub fn settings(path: &Path, source: &Source) -> Result<Self> {
         let mut loaded = Self::default();
-        let document = read_json(path)?
-            .ok_or_else(|| crate::Error::Options(format!("there is no file {}", path.display())))?;
-        loaded.settings_file(source, &document)?;
+        loaded.settings_file(source, &Drafts::default().existing_json(path)?)?;
         Ok(loaded)
     }
 

@@ -52,13 +52,13 @@ impl Switches {
 }
 
 /// `allowedHttpHookUrls` and `httpHookAllowedEnvVars`.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct HttpPolicy {
     urls: Option<Allowlist>,
     variables: Option<Allowlist>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Allowlist {
     entries: Vec<String>,
     binds_managed: bool,

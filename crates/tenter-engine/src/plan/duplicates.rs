@@ -28,6 +28,14 @@ enum Work<'a> {
     Agent(&'a str),
 }
 
+impl Hook {
+    /// Whether the two would count as one hook if they came from the same source.
+    pub fn does_the_same_as(&self, other: &Self) -> bool {
+        let work = |hook| identity(hook).map(|identity| (identity.condition, identity.work));
+        work(self).is_some_and(|own| Some(own) == work(other))
+    }
+}
+
 /// Among the hooks that fire, skips each that a later one repeats.
 pub(super) fn skip(hooks: &[Arc<Hook>], choices: &mut [Choice]) {
     let fires = |choice: &Choice| matches!(choice, Choice::Fires(_));

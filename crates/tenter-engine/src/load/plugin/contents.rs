@@ -105,6 +105,11 @@ impl Contents {
             }
         }
         self.apply_listing(&source, &mut harvest);
+        if let Some((catalogue, entry)) = &self.listing
+            && entry.get("hooks").is_some()
+        {
+            loaded.documents.push((Role::Catalogue(Arc::clone(plugin)), Arc::clone(catalogue)));
+        }
         let stands = harvest.settle("the whole plugin", &[]);
         loaded.add(harvest);
         Ok((loaded, stands))
@@ -140,7 +145,7 @@ impl Contents {
 }
 
 /// A misplaced or malformed guard costs the plugin; any other flaw, only this file.
-fn hooks_file(document: &Document, source: &Source, plugin: &mut Harvest) {
+pub(super) fn hooks_file(document: &Document, source: &Source, plugin: &mut Harvest) {
     let mut file = Harvest::default();
     let root = document.root();
     if let Some(events) = root.and_then(|root| root.get("hooks")) {

@@ -66,14 +66,10 @@ impl Installations<'_> {
         else {
             return Ok(Err("its marketplace does not list it"));
         };
-        let relative = entry.text("source").and_then(|source| match source.starts_with('.') {
-            true => Some(folder.join(source)),
-            false => {
-                Some(folder.join(root.at(&["metadata", "pluginRoot"])?.as_str()?).join(source))
-            }
-        });
+        let relative =
+            catalogue.as_ref().and_then(|catalogue| catalogue.plugin_folder(folder, &entry));
         let found = match relative {
-            Some(root) if marketplace.is_in_place => Some(root.components().collect()),
+            Some(root) if marketplace.is_in_place => Some(root),
             original => {
                 self.copy(id, &self.store.join("cache").join(market).join(name), original)?
             }

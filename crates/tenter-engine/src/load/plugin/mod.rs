@@ -13,9 +13,10 @@ use tenter_rules::Places;
 use self::contents::Contents;
 use self::installed::Installations;
 pub(super) use self::manifest::each;
+use super::hooks::Harvest;
 use super::node::Node;
 use super::settings::Settings;
-use super::{Document, Files, Loaded};
+use super::{Document, Drafts, Files, Loaded, Role};
 use crate::{
     Environment, Error, Finding, Object, Off, Options, Plugin, Result, Severity, Source, Trust,
 };
@@ -41,10 +42,46 @@ impl Candidate {
 impl Loaded {
     /// One plugin's folder by itself, as `--plugin-dir` would load it.
     pub fn plugin(root: &Path) -> Result<Self> {
-        let contents =
-            Contents::read(Candidate::unlisted(root.to_owned(), INLINE), &mut Files::default())?;
-        let plugin = describe(&contents, &Settings::default(), Path::new("plugins"));
-        Ok(contents.load(&Arc::new(plugin), &mut Files::default())?.0)
+        Ok(Drafts::default().plugin(root, None)?.1)
+    }
+}
+
+impl Drafts {
+    /// One plugin's folder by itself, with its marketplace's catalogue and its entry there.
+    pub fn plugin(
+        &self,
+        root: &Path,
+        listing: Option<(Arc<Document>, Node)>,
+    ) -> Result<(Arc<Plugin>, Loaded)> {
+        let mut files = Files::over(self);
+        let candidate = Candidate { listing, ..Candidate::unlisted(root.to_owned(), INLINE) };
+        let contents = Contents::read(candidate, &mut files)?;
+        let plugin = Arc::new(describe(&contents, &Settings::default(), Path::new("plugins")));
+        let (loaded, _) = contents.load(&plugin, &mut files)?;
+        Ok((plugin, loaded))
+    }
+
+    /// One hooks file by itself, as a part of this plugin.
+    pub fn plugin_hooks(&self, path: &Path, plugin: &Arc<Plugin>) -> Result<Loaded> {
+        let (document, mut harvest) = (self.existing_json(path)?, Harvest::default());
+        contents::hooks_file(&document, &Source::Plugin(Arc::clone(plugin)), &mut harvest);
+        harvest.settle("the whole plugin", &[]);
+        let mut loaded = Loaded::default();
+        loaded.documents.push((Role::PluginHooks(Arc::clone(plugin)), document));
+        loaded.add(harvest);
+        Ok(loaded)
+    }
+}
+
+impl Document {
+    /// In a marketplace's catalogue: the folder of an entry whose source is in the marketplace.
+    pub fn plugin_folder(&self, marketplace: &Path, entry: &Node) -> Option<PathBuf> {
+        let source = entry.text("source")?;
+        let base = match source.starts_with('.') {
+            true => "",
+            false => self.root()?.at(&["metadata", "pluginRoot"])?.as_str()?,
+        };
+        Some(marketplace.join(base).join(source).components().collect())
     }
 }
 
