@@ -244,7 +244,10 @@ fn keep_own_fields(specific: &mut Object) -> Result<(), Mismatch> {
             ));
         }
         None => {
-            return Err(Mismatch::new(NAME.name, format!("is wrong: {}", EventKind::unknown(name))));
+            return Err(Mismatch::new(
+                NAME.name,
+                format!("is wrong: {}", EventKind::unknown(name)),
+            ));
         }
     };
     kind.output_fields().try_for_each(|field| field.check(specific, Null::IsWrong))?;

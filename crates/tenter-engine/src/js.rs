@@ -24,6 +24,16 @@ pub(crate) fn head(text: &str, units: usize) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
+/// The longest end of `text` within `units` UTF-16 units.
+pub(crate) fn tail(text: &str, units: usize) -> &str {
+    let mut used = 0;
+    let dropped = text.trim_end_matches(|c: char| {
+        used += c.len_utf16();
+        used <= units
+    });
+    &text[dropped.len()..]
+}
+
 /// `JSON.parse`.
 pub(crate) fn parse(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(&without_lone_surrogates(text))

@@ -31,6 +31,13 @@ pub(crate) fn spilled(text: &str, saved: io::Result<PathBuf>) -> String {
     )
 }
 
+/// A reason that is over its cap keeps both its ends, before the notice of where it is saved.
+pub(super) fn both_ends(reason: &str) -> String {
+    let (head, tail) = (js::head(reason, REASON / 2), js::tail(reason, REASON / 2));
+    let cut = js::length(reason) - REASON;
+    format!("{head}\n\n... [{cut} characters truncated] ...\n\n{tail}\n\n")
+}
+
 /// PreCompact's instructions are cut, not saved.
 pub(super) fn cut_instructions(text: &str, command: &str) -> Option<String> {
     let length = js::length(text);

@@ -319,7 +319,7 @@ impl Combiner<'_> {
             return text.to_owned();
         }
         let message = format!(
-            "{what} has {length} characters, over the cap of {cap}, so only a file path and the first 2000 are passed on"
+            "{what} has {length} characters, over the cap of {cap}, so only part of it and a file's path are passed on"
         );
         self.find(
             index,
@@ -328,7 +328,8 @@ impl Combiner<'_> {
             message,
             "print less, or split it among several hooks",
         );
-        caps::spilled(text, self.world.save(text))
+        let ends = if cap == caps::REASON { caps::both_ends(text) } else { String::new() };
+        ends + &caps::spilled(text, self.world.save(text))
     }
 }
 

@@ -11,16 +11,16 @@ impl Event {
     /// A typical event of this kind in the project at `cwd`, with every field that the client sends
     /// apart from those that the [`Session`](crate::Session) fills in.
     pub fn example(kind: EventKind, cwd: &Path) -> Self {
-        let mut fields = Object::new();
+        let mut event = Self::typed(kind, &Object::new());
         if !matches!(kind, EventKind::SessionStart | EventKind::Setup) {
-            fields.insert("prompt_id".into(), uuid::Uuid::new_v4().to_string().into());
+            event.put("prompt_id", uuid::Uuid::new_v4().to_string().into());
         }
         let is_model_at_work = kind.spec().subject == Subject::Tool
             || matches!(kind, EventKind::Stop | EventKind::SubagentStop | EventKind::Interrupt);
         if is_model_at_work {
-            fields.insert("effort".into(), json!({"level": "medium"}));
-            fields.insert("model".into(), "claude-opus-5-6".into());
-            fields.insert("context_window".into(), json!({"context_window_size": 1_000_000}));
+            event.put("effort", json!({"level": "medium"}));
+            event.put("model", "claude-opus-5-6".into());
+            event.put("context_window", json!({"context_window_size": 1_000_000}));
         }
         let own: Object = serde_json::from_str(kind.spec().example).expect("the table holds JSON");
         for (name, value) in own {
@@ -29,9 +29,9 @@ impl Event {
                 Some(relative) => cwd.join(relative).to_string_lossy().into(),
                 None => value,
             };
-            fields.insert(name, value);
+            event.put(&name, value);
         }
-        Self::typed(kind, &fields)
+        event
     }
 
     /// The same event about another tool call, with a response to match if it has one.

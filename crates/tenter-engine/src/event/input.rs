@@ -85,7 +85,7 @@ impl Event {
 
     /// The event with one more field, or another value for one.
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
-        self.fields.insert(name.to_owned(), value.into());
+        self.put(name, value.into());
         Self::try_from(Value::Object(self.fields))
     }
 
@@ -144,11 +144,24 @@ impl Event {
         }
     }
 
-    /// Sets a common field that is absent.
+    /// Sets a field that is absent.
     pub(crate) fn fill<T: Into<Value>>(&mut self, name: &str, value: impl FnOnce() -> T) {
         if self.fields.get(name).is_none_or(Value::is_null) {
-            self.fields.insert(name.to_owned(), value().into());
+            self.put(name, value().into());
         }
+    }
+
+    /// The client writes the common fields first, and hooks that search the text can tell.
+    pub(super) fn put(&mut self, name: &str, value: Value) {
+        let rank = |name: &str| Common::FIELDS.iter().position(|field| field.name == name);
+        match rank(name).filter(|_| !self.fields.contains_key(name)) {
+            Some(own) => {
+                let earlier =
+                    self.fields.keys().take_while(|key| rank(key).is_some_and(|other| other < own));
+                self.fields.shift_insert(earlier.count(), name.to_owned(), value)
+            }
+            None => self.fields.insert(name.to_owned(), value),
+        };
     }
 
     /// A Monitor call as hooks written for Bash receive it.

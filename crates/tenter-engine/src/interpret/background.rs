@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Exit, announces_async};
+use crate::event::Audience;
 use crate::{Handler, Hook, js};
 
 #[derive(Debug, Default, PartialEq)]
@@ -29,7 +30,7 @@ pub(crate) fn interpret_late(hook: &Hook, label: &str, exit: &Exit) -> Late {
         if matches!(&hook.handler, Handler::Command(run) if run.rewake) {
             let text = if stderr.is_empty() { js::trim(&exit.stdout) } else { stderr };
             late.wake = Some(format!("Stop hook blocking error from command \"{label}\": {text}"));
-        } else {
+        } else if matches!(hook.event.spec().block.audience(), Audience::Model | Audience::Both) {
             late.context.push(format!(
                 "{label} hook ran in the background and exited with code 2, so it didn't block anything. Its stderr: {stderr}"
             ));

@@ -173,7 +173,7 @@ fn says_file_is_missing(stderr: &str) -> bool {
 
 /// While a leftover child holds the output open, more may come, so the client grants nothing.
 fn distrust(hook: &Hook, exit: &Exit, reading: &mut Reading) {
-    use EventKind::{PermissionRequest, PostToolUse, PreToolUse, UserPromptSubmit};
+    use EventKind::*;
     let specific = reading.answer.specific.as_ref();
     let grants = reading.answer.context().is_some()
         || matches!(reading.decision(hook.event), Some(Permission::Allow | Permission::Defer))
@@ -182,9 +182,13 @@ fn distrust(hook: &Hook, exit: &Exit, reading: &mut Reading) {
     let stdout = js::trim(&exit.stdout);
     let is_unfinished = stdout.starts_with('{') && js::parse(stdout).is_err();
     let refusal = match hook.event {
-        PreToolUse | UserPromptSubmit if is_unfinished => Some(
-            "hook output opens a JSON payload that never completed before its stdio went quiet",
-        ),
+        PreToolUse | UserPromptSubmit | UserPromptExpansion | PreCompact | PreModelSwitch
+            if is_unfinished =>
+        {
+            Some(
+                "hook output opens a JSON payload that never completed before its stdio went quiet",
+            )
+        }
         PreToolUse if grants => Some(
             "hook output grants, rewrites or injects, but its stdio went quiet before end-of-stream",
         ),

@@ -1,0 +1,59 @@
+//! Replays what the real client was seen to do, through the command line, `rpc` and the Rust API.
+//! It needs `sh` and `python3`, and no sandbox, client or network.
+//!
+//! With `TENTER_CONFORMANCE_PROGRAM` set, the one-event cases go through that program alone, which
+//! must take the arguments of `tenter run --json`.
+
+mod interface;
+mod replay;
+mod server;
+mod world;
+
+use std::path::Path;
+
+use libtest_mimic::{Arguments, Trial};
+use serde_json::Value;
+
+use self::interface::Kind;
+
+/// The cases were recorded on Linux. These turn on its `/bin/sh` or its `/dev`.
+const LINUX_ONLY: [&str; 3] = ["shell-form-is-sh", "shell-field-bash", "-is-a-socket"];
+
+fn main() -> std::process::ExitCode {
+    let (for_events, for_sessions) = match std::env::var_os("TENTER_CONFORMANCE_PROGRAM") {
+        Some(program) => (vec![Kind::Program(program.into())], vec![]),
+        None => (
+            vec![Kind::Program(env!("CARGO_BIN_EXE_tenter").into()), Kind::Rpc, Kind::Rust],
+            vec![Kind::Rpc, Kind::Rust],
+        ),
+    };
+    let mut trials = Vec::new();
+    for (folder, kinds) in [("cases", for_events), ("sessions", for_sessions)] {
+        for (file, case) in cases(folder) {
+            let name = case["name"].as_str().expect("a case has a name");
+            let applies = cfg!(target_os = "linux")
+                || (cfg!(unix) && !LINUX_ONLY.iter().any(|end| name.ends_with(end)));
+            for kind in &kinds {
+                let (case, own) = (case.clone(), kind.clone());
+                let trial = Trial::test(format!("{}::{file}::{name}", kind.name()), move || {
+                    Ok(replay::check(&case, &own)?)
+                });
+                trials.push(trial.with_ignored_flag(!applies));
+            }
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// Each case of a folder, with its file's name.
+fn cases(folder: &str) -> Vec<(String, Value)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../conformance").join(folder);
+    let mut files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    let read = |file: &Path| {
+        let name = file.file_stem().unwrap().to_string_lossy().into_owned();
+        let cases: Vec<Value> = serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+        cases.into_iter().map(move |case| (name.clone(), case))
+    };
+    files.iter().flat_map(|file| read(file)).collect()
+}
