@@ -3,7 +3,7 @@
 use super::{Combiner, Said, caps};
 use crate::answer::RequestDecision;
 use crate::interpret::Reading;
-use crate::{Choice, Event, EventKind, HookRun, Object, Permission, Severity, Source, View};
+use crate::{Choice, Event, EventKind, HookRun, Object, Permission, Severity, Source, Status, View};
 
 /// What the hooks together say about a tool call, before rules and mode.
 #[derive(Debug, Default)]
@@ -33,7 +33,9 @@ fn tally(runs: &[HookRun], said: &[Said]) -> (Vote, Option<usize>) {
     for (index, reading) in said {
         let (run, decision) = (&runs[*index], counted_decision(&runs[*index]));
         let stands = decision.is_some() && decision >= vote.decision;
-        if stands {
+        // A callback that timed out has no reason to give, so another hook's is heard.
+        let yields = decision == vote.decision && run.status == Status::TimedOut && run.hook.source == Source::Host;
+        if stands && !yields {
             (vote.decision, decider) = (decision, Some(*index));
         }
         // A rewrite falls with a decision that an earlier one outranks.
@@ -128,7 +130,7 @@ impl Combiner<'_> {
         let given = given.or(reading.answer.reason.as_deref()).filter(|reason| !reason.is_empty());
         match (winning, &reading.block) {
             (Some(_), Some(block)) => {
-                let deed = if reading.problem.is_some() && reading.status != crate::Status::Blocked
+                let deed = if reading.problem.is_some() && reading.status != Status::Blocked
                 {
                     "failed, which blocks"
                 } else {

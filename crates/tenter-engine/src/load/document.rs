@@ -59,7 +59,7 @@ impl Document {
         let parse =
             |options: &ParseOptions| parse_to_ast(&source, &CollectOptions::default(), options);
         let parsed = parse(&ParseOptions::default());
-        // `jsonc-parser` gives places and good messages, but lets control characters into strings.
+        // `jsonc-parser` gives places and good messages, but is laxer than JSON about white space.
         let syntax_error = match serde_json::from_str::<serde::de::IgnoredAny>(&source) {
             Ok(_) => match &parsed {
                 Ok(_) => None,
@@ -190,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_near_miss_is_invalid_but_readable() {
-        for text in ["{\"a\": 1,}", "// x\n{\"a\": 1}", "{\"a\": \"\t\"}"] {
+        for text in ["{\"a\": 1,}", "// x\n{\"a\": 1}", "{\"a\":\u{a0}1}"] {
             let document = read(text);
             assert!(
                 document.syntax_error.is_some() && document.root().unwrap().get("a").is_some(),

@@ -110,7 +110,7 @@ mod tests {
 
     #[test]
     fn replacing_drops_the_others() {
-        let after = allow(&["B"], None).apply(r#"{"permissions": {"allow": ["A", "B"]}}"#).unwrap();
+        let after = allow(&["B"], None).apply(r#"{"permissions": {"allow": ["B", "A"]}}"#).unwrap();
         assert_eq!(after, r#"{"permissions": {"allow": ["B"]}}"#);
     }
 

@@ -1,0 +1,18 @@
+//! The engine through its public API, with real processes and servers on loopback. What the real
+//! client was seen to do is replayed in the `tenter` crate's conformance tests.
+
+#![cfg(unix)]
+
+mod bad_hooks;
+mod callbacks;
+#[cfg(feature = "mcp")]
+mod mcp;
+#[cfg(feature = "model")]
+mod models;
+mod results;
+#[cfg(feature = "schema")]
+mod schemas;
+mod session;
+mod support;
+#[cfg(feature = "watch")]
+mod watching;

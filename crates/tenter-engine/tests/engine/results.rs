@@ -1,0 +1,103 @@
+//! The results that the recorded cases do not compare, and the findings of a run.
+
+use serde_json::{Value, json};
+use tenter_engine::{EventKind, Status};
+
+use crate::support::{Project, answering, bash, command, rules};
+
+fn outcome(kind: EventKind, handlers: &[Value]) -> Value {
+    let project = Project::with(kind.name(), handlers);
+    json!(project.fire(project.example(kind)))
+}
+
+#[test]
+fn each_events_own_fields_reach_the_outcome() {
+    use EventKind::*;
+    for (kind, field, value, result) in [
+        (SessionStart, "initialUserMessage", json!("go"), "initial_user_message"),
+        (SessionStart, "reloadSkills", json!(true), "reload_skills"),
+        (UserPromptSubmit, "sessionTitle", json!("fence"), "session_title"),
+        (FileChanged, "watchPaths", json!(["/a"]), "watch_paths"),
+        (MessageDisplay, "displayContent", json!("shown"), "display_content"),
+        (PermissionDenied, "retry", json!(true), "retry"),
+        (PostToolUse, "classifierContext", json!("asked for"), "classifier_context"),
+        (Elicitation, "action", json!("accept"), "elicitation_action"),
+    ] {
+        assert_eq!(outcome(kind, &[answering(kind.name(), json!({field: value}))])[result], value, "{kind}");
+    }
+}
+
+#[test]
+fn instructions_for_compaction_are_in_configuration_order() {
+    let project = Project::with("PreCompact", &[command("sleep 0.2; echo first"), command("echo second")]);
+    let event = project.example(EventKind::PreCompact).with("custom_instructions", "mine").unwrap();
+    assert_eq!(project.fire(event).extras.compact_instructions.unwrap(), "mine\n\nfirst\n\nsecond");
+}
+
+#[test]
+fn a_worktree_is_the_last_line_and_must_be_a_real_directory() {
+    let made = |line: &str| outcome(EventKind::WorktreeCreate, &[command(line)]);
+    let path = made(r"mkdir oak; printf 'banner\n\033[32moak\033[0m\n\n'")["worktree_path"].take();
+    assert!(path.as_str().unwrap().ends_with("prôject/oak"));
+    for line in ["true", "echo gone", "mkdir oak; echo \"$PWD/./oak\"", "ln -s .. up; echo up"] {
+        assert_eq!(made(line)["blocked"], true, "{line}");
+    }
+}
+
+#[test]
+fn only_a_harmless_terminal_sequence_is_passed_on() {
+    let sequence = |text: &str| json!({"type": "command", "command": "printf", "args": ["%s", json!({"terminalSequence": text}).to_string()]});
+    let outcome = outcome(EventKind::Notification, &[sequence("\x1b]9;done\x07"), sequence("\x1b]52;c;AA\x07")]);
+    assert_eq!(outcome["terminal_sequences"], json!(["\x1b]9;done\x07"]));
+    assert_eq!(outcome["for_nobody"][0]["hook"], 1);
+}
+
+#[test]
+fn text_over_the_cap_is_saved_whole() {
+    let project = Project::with("SessionStart", &[command("seq 5000")]);
+    let heard = project.fire(project.example(EventKind::SessionStart)).for_model.remove(0);
+    let path = heard.split_once("saved to: ").unwrap().1.lines().next().unwrap();
+    assert_eq!(project.read(path).lines().count(), 5000);
+}
+
+#[test]
+fn a_plugins_timeout_does_not_raise_the_session_end_budget() {
+    let mut project = Project::new(&json!({}));
+    let slow = json!({"type": "command", "command": "sleep 600", "timeout": 900});
+    project.write("plugin/hooks/hooks.json", &crate::support::hooks("SessionEnd", &[slow]).to_string());
+    project.options.plugin_dirs.push(project.root.join("plugin"));
+    let outcome = project.fire(project.example(EventKind::SessionEnd));
+    assert_eq!((outcome.hooks[0].status, rules(&outcome)), (Status::TimedOut, vec!["session-end-budget"]));
+}
+
+#[test]
+fn powershell_gets_placeholders_in_its_own_spelling() {
+    let mut project = Project::with("PreToolUse", &[json!({"type": "command", "shell": "powershell", "command": "& ${CLAUDE_PROJECT_DIR}/a.ps1"})]);
+    std::os::unix::fs::symlink("/bin/echo", project.root.join("pwsh")).unwrap();
+    project.options.environment.set("PATH", &project.root);
+    assert_eq!(project.fire(bash("make")).hooks[0].stdout, "-NoProfile -NonInteractive -Command & ${env:CLAUDE_PROJECT_DIR}/a.ps1\n");
+}
+
+#[test]
+fn a_run_names_its_silent_faults() {
+    use EventKind::*;
+    for (kind, line, rule) in [
+        (PreToolUse, r#"echo '{"decision":"block","reason":null}'"#, Some("output-shape")),
+        (PreToolUse, r#"echo '{"permissionDecision":"deny"}'"#, Some("output-shape")),
+        (PreToolUse, r#"echo hello; echo '{"decision":"block"}'"#, Some("output-not-one-object")),
+        (PreToolUse, "echo 'Blocked: no' >&2; exit 1", Some("exit-1-as-block")),
+        (PreToolUse, "echo why; exit 2", Some("reason-on-stdout")),
+        (PreToolUse, "./gone.sh", Some("script-missing")),
+        (PreToolUse, "./.claude/settings.json", Some("script-not-runnable")),
+        (PreToolUse, "no-such-program", Some("program-not-found")),
+        (PreToolUse, "sleep 2 &", Some("background-holds-pipe")),
+        (PostToolUse, "echo remember", Some("output-unseen")),
+        (Notification, "echo no >&2; exit 2", Some("cannot-block")),
+        (PreToolUse, "echo 'disk full' >&2; exit 1", None),
+        (PreToolUse, "echo no >&2; exit 2", None),
+        (UserPromptSubmit, r#"echo 'Use {"a": 1} as the body.'"#, None),
+    ] {
+        let project = Project::with(kind.name(), &[command(line)]);
+        assert_eq!(rules(&project.fire(project.example(kind))), Vec::from_iter(rule), "{line}");
+    }
+}

@@ -1,0 +1,122 @@
+//! A scratch project with its own home and managed folder.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tenter_engine::{Event, EventKind, Options, Outcome, Trust, blocking::Session};
+
+pub(crate) struct Project {
+    pub(crate) root: PathBuf,
+    pub(crate) options: Options,
+    /// Every notice so far, as JSON.
+    notices: Arc<Mutex<Vec<Value>>>,
+    _folder: TempDir,
+}
+
+impl Project {
+    pub(crate) fn new(settings: &Value) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let top = folder.path().canonicalize().unwrap();
+        let root = top.join("my prôject");
+        let environment = [("HOME", top.join("home")), ("PATH", "/usr/bin:/bin:/usr/local/bin".into())];
+        let notices = Arc::new(Mutex::new(Vec::new()));
+        let seen = Arc::clone(&notices);
+        let options = Options::new(&root, Trust::Trusted, environment.into_iter().collect());
+        let mut options = options.observe(move |notice| seen.lock().unwrap().push(json!(notice)));
+        options.managed_dir = Some(top.join("managed"));
+        let project = Self { root, options, notices, _folder: folder };
+        project.write(".claude/settings.json", &format!("{settings:#}"));
+        project
+    }
+
+    /// A project with these handlers under one event.
+    pub(crate) fn with(event: &str, handlers: &[Value]) -> Self {
+        Self::new(&hooks(event, handlers))
+    }
+
+    pub(crate) fn write(&self, path: &str, text: &str) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub(crate) fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap_or_default()
+    }
+
+    pub(crate) fn start(&self) -> Session {
+        Session::start(self.options.clone()).unwrap()
+    }
+
+    pub(crate) fn fire(&self, event: Event) -> Outcome {
+        self.start().dispatch(event).unwrap()
+    }
+
+    pub(crate) fn example(&self, kind: EventKind) -> Event {
+        Event::example(kind, &self.root)
+    }
+
+    pub(crate) fn notices(&self, kind: &str) -> Vec<Value> {
+        self.notices.lock().unwrap().iter().filter(|notice| notice["notice"].as_str().unwrap().contains(kind)).cloned().collect()
+    }
+
+    /// Whether any process whose id a hook wrote to `pids` is still running.
+    pub(crate) fn has_survivors(&self) -> bool {
+        let pids = self.read("pids");
+        assert!(!pids.is_empty(), "no process id was written");
+        let ps = |pid| std::process::Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+        pids.lines().any(|pid| ps(pid).trim_ascii().first().is_some_and(|&state| state != b'Z'))
+    }
+}
+
+pub(crate) fn hooks(event: &str, handlers: &[Value]) -> Value {
+    json!({"hooks": {event: [{"hooks": handlers}]}})
+}
+
+pub(crate) fn command(line: &str) -> Value {
+    json!({"type": "command", "command": line})
+}
+
+pub(crate) fn answering(event: &str, mut fields: Value) -> Value {
+    fields["hookEventName"] = event.into();
+    json!({"type": "command", "command": "printf", "args": ["%s", json!({"hookSpecificOutput": fields}).to_string()]})
+}
+
+pub(crate) fn bash(command: &str) -> Event {
+    Event::tool_call("Bash", json!({"command": command})).unwrap()
+}
+
+pub(crate) fn rules(outcome: &Outcome) -> Vec<&str> {
+    outcome.findings.iter().map(|finding| finding.rule).collect()
+}
+
+/// Waits for something that happens on another thread. The limit only ends a test that has failed.
+#[track_caller]
+pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {
+    let end = Instant::now() + Duration::from_secs(30);
+    while !condition() {
+        assert!(Instant::now() < end, "it never happened");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+/// Serves each request on loopback with `answer(headers, body)`; gives the URL.
+#[cfg(feature = "http")]
+pub(crate) fn serve(answer: impl Fn(&str, Value) -> (u16, Value) + Send + Sync + 'static) -> String {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", server.server_addr());
+    std::thread::spawn(move || {
+        for mut request in server.incoming_requests() {
+            let headers: String = request.headers().iter().map(|header| format!("{header}\n").to_lowercase()).collect();
+            let (status, body) = answer(&headers, serde_json::from_reader(request.as_reader()).unwrap_or_default());
+            let response = tiny_http::Response::from_string(if body.is_null() { String::new() } else { body.to_string() });
+            let kind = tiny_http::Header::from_bytes("content-type", "application/json").unwrap();
+            _ = request.respond(response.with_status_code(status).with_header(kind));
+        }
+    });
+    url
+}
