@@ -3,7 +3,9 @@
 use super::{Combiner, Said, caps};
 use crate::answer::RequestDecision;
 use crate::interpret::Reading;
-use crate::{Choice, Event, EventKind, HookRun, Object, Permission, Severity, Source, Status, View};
+use crate::{
+    Choice, Event, EventKind, HookRun, Object, Permission, Severity, Source, Status, View,
+};
 
 /// What the hooks together say about a tool call, before rules and mode.
 #[derive(Debug, Default)]
@@ -34,7 +36,9 @@ fn tally(runs: &[HookRun], said: &[Said]) -> (Vote, Option<usize>) {
         let (run, decision) = (&runs[*index], counted_decision(&runs[*index]));
         let stands = decision.is_some() && decision >= vote.decision;
         // A callback that timed out has no reason to give, so another hook's is heard.
-        let yields = decision == vote.decision && run.status == Status::TimedOut && run.hook.source == Source::Host;
+        let yields = decision == vote.decision
+            && run.status == Status::TimedOut
+            && run.hook.source == Source::Host;
         if stands && !yields {
             (vote.decision, decider) = (decision, Some(*index));
         }
@@ -130,8 +134,7 @@ impl Combiner<'_> {
         let given = given.or(reading.answer.reason.as_deref()).filter(|reason| !reason.is_empty());
         match (winning, &reading.block) {
             (Some(_), Some(block)) => {
-                let deed = if reading.problem.is_some() && reading.status != Status::Blocked
-                {
+                let deed = if reading.problem.is_some() && reading.status != Status::Blocked {
                     "failed, which blocks"
                 } else {
                     "denied it"

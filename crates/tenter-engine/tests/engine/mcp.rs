@@ -35,7 +35,10 @@ fn project(server: &Value) -> Project {
 fn a_stdio_server_is_kept_restarted_after_a_crash_and_ended() {
     let project = project(&json!({"command": "python3", "args": ["-c", SERVER]}));
     let session = project.start();
-    assert!(session.dispatch(bash("a")).unwrap().blocked && session.dispatch(bash("b")).unwrap().blocked);
+    assert!(
+        session.dispatch(bash("a")).unwrap().blocked
+            && session.dispatch(bash("b")).unwrap().blocked
+    );
     assert_eq!(project.read("pids").lines().count(), 1);
 
     assert_eq!(session.dispatch(bash("crash")).unwrap().hooks[0].status, Status::Failed);
@@ -57,7 +60,8 @@ fn an_http_server_gets_its_headers_and_one_handshake() {
                 json!({"protocolVersion": call["params"]["protocolVersion"], "capabilities": {}, "serverInfo": {"name": "s", "version": "1"}})
             }
             Some("tools/call") => {
-                let answer = json!({"decision": "block", "reason": call["params"]["arguments"]["command"]});
+                let answer =
+                    json!({"decision": "block", "reason": call["params"]["arguments"]["command"]});
                 json!({"content": [{"type": "text", "text": answer.to_string()}]})
             }
             Some(_) => return (202, Value::Null),
@@ -65,11 +69,16 @@ fn an_http_server_gets_its_headers_and_one_handshake() {
         };
         (200, json!({"jsonrpc": "2.0", "id": call["id"], "result": result}))
     });
-    let mut project = project(&json!({"type": "http", "url": url, "headers": {"Authorization": "Bearer ${TOKEN}"}}));
+    let mut project = project(
+        &json!({"type": "http", "url": url, "headers": {"Authorization": "Bearer ${TOKEN}"}}),
+    );
     project.options.environment.set("TOKEN", "secret");
     let session = project.start();
     for command in ["one", "two"] {
         assert_eq!(session.dispatch(bash(command)).unwrap().reason.as_deref(), Some(command));
     }
-    assert_eq!(*methods.lock().unwrap(), ["initialize", "notifications/initialized", "tools/call", "tools/call"]);
+    assert_eq!(
+        *methods.lock().unwrap(),
+        ["initialize", "notifications/initialized", "tools/call", "tools/call"]
+    );
 }

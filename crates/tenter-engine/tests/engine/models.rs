@@ -49,14 +49,21 @@ fn asking(kind: &str) -> Value {
 fn without_credentials_it_says_so_and_does_not_allow() {
     let outcome = Project::new(&asking("prompt")).fire(bash("ls"));
     assert!(outcome.hooks[0].problem.as_ref().unwrap().contains("set ANTHROPIC_API_KEY"));
-    assert_eq!((outcome.hooks[0].status, outcome.permission, outcome.unsure), (Status::Failed, Some(Permission::Ask), true));
+    assert_eq!(
+        (outcome.hooks[0].status, outcome.permission, outcome.unsure),
+        (Status::Failed, Some(Permission::Ask), true)
+    );
 }
 
 #[test]
 fn the_messages_api_is_signed_into_and_retried() {
     let overloaded = Mutex::new(true);
     let url = serve(move |headers, _| match std::mem::take(&mut *overloaded.lock().unwrap()) {
-        _ if !headers.contains("x-api-key: key\n") || !headers.contains("anthropic-version: 2023-06-01") => (401, json!({})),
+        _ if !headers.contains("x-api-key: key\n")
+            || !headers.contains("anthropic-version: 2023-06-01") =>
+        {
+            (401, json!({}))
+        }
         true => (529, json!({})),
         false => (200, saying(r#"{"ok": false, "reason": "no"}"#)),
     });
@@ -71,20 +78,23 @@ fn an_agent_reads_what_the_rules_let_it() {
     let mut settings = asking("agent");
     settings["permissions"] = json!({"deny": ["Read(.env)"]});
     let mut project = Project::new(&settings);
-    for (path, text) in [("src/a.rs", "one\nkey two\n"), (".env", "key secret"), ("../outside.txt", "key far")] {
+    for (path, text) in
+        [("src/a.rs", "one\nkey two\n"), (".env", "key secret"), ("../outside.txt", "key far")]
+    {
         project.write(path, text);
     }
-    let model = script(&mut project, |request| match request["messages"].as_array().unwrap().len() {
-        1 => calling(&[
-            ("Glob", json!({"pattern": "**/*.rs"})),
-            ("Grep", json!({"pattern": "^key", "path": ".."})),
-            ("Read", json!({"file_path": "src/a.rs", "offset": 2})),
-            ("Read", json!({"file_path": ".env"})),
-            ("Read", json!({"file_path": "../outside.txt"})),
-            ("Bash", json!({"command": "ls"})),
-        ]),
-        _ => calling(&[("StructuredOutput", json!({"ok": false, "reason": "found it"}))]),
-    });
+    let model =
+        script(&mut project, |request| match request["messages"].as_array().unwrap().len() {
+            1 => calling(&[
+                ("Glob", json!({"pattern": "**/*.rs"})),
+                ("Grep", json!({"pattern": "^key", "path": ".."})),
+                ("Read", json!({"file_path": "src/a.rs", "offset": 2})),
+                ("Read", json!({"file_path": ".env"})),
+                ("Read", json!({"file_path": "../outside.txt"})),
+                ("Bash", json!({"command": "ls"})),
+            ]),
+            _ => calling(&[("StructuredOutput", json!({"ok": false, "reason": "found it"}))]),
+        });
     assert_eq!(project.fire(bash("make")).reason.as_deref(), Some("found it"));
 
     let results = model.requests.lock().unwrap()[1]["messages"][2]["content"].take();
@@ -109,28 +119,46 @@ fn a_refused_request_runs_again_only_on_an_admitted_fallback() {
         for (fallback, setting, runs_again) in [
             (None, json!({}), false),
             (Some("opus"), json!({}), true),
-            (Some("opus"), json!({"availableModels": ["haiku", "opus"], "switchModelsOnFlag": true}), true),
+            (
+                Some("opus"),
+                json!({"availableModels": ["haiku", "opus"], "switchModelsOnFlag": true}),
+                true,
+            ),
             (Some("opus"), json!({"availableModels": ["haiku", "claude-opus-4-8"]}), false),
             (Some("opus"), json!({"switchModelsOnFlag": false}), false),
         ] {
             let mut project = Project::new(&asking(kind));
             project.options.settings = Some(setting.to_string());
             project.options.refusal_fallback = fallback.map(str::to_owned);
-            let model = script(&mut project, |request| match (request["model"].as_str(), request.get("tools")) {
-                (Some("claude-opus-5-6"), Some(_)) => calling(&[("StructuredOutput", json!({"ok": false}))]),
-                (Some("claude-opus-5-6"), None) => saying(r#"{"ok": false}"#),
-                _ => json!({"content": [], "stop_reason": "refusal", "stop_details": {"explanation": "flagged"}}),
+            let model = script(&mut project, |request| {
+                match (request["model"].as_str(), request.get("tools")) {
+                    (Some("claude-opus-5-6"), Some(_)) => {
+                        calling(&[("StructuredOutput", json!({"ok": false}))])
+                    }
+                    (Some("claude-opus-5-6"), None) => saying(r#"{"ok": false}"#),
+                    _ => {
+                        json!({"content": [], "stop_reason": "refusal", "stop_details": {"explanation": "flagged"}})
+                    }
+                }
             });
             let outcome = project.fire(bash("make"));
-            assert_eq!((outcome.blocked, model.requests.lock().unwrap().len()), (runs_again, 1 + usize::from(runs_again)), "{setting}");
-            assert_eq!(outcome.hooks[0].problem.as_deref(), (!runs_again).then_some("the model refused the request: flagged"));
+            assert_eq!(
+                (outcome.blocked, model.requests.lock().unwrap().len()),
+                (runs_again, 1 + usize::from(runs_again)),
+                "{setting}"
+            );
+            assert_eq!(
+                outcome.hooks[0].problem.as_deref(),
+                (!runs_again).then_some("the model refused the request: flagged")
+            );
         }
     }
 }
 
 #[test]
 fn twenty_four_model_hooks_run_at_once() {
-    let handlers: Vec<_> = (0..30).map(|number| json!({"type": "prompt", "prompt": format!("{number}?")})).collect();
+    let handlers: Vec<_> =
+        (0..30).map(|number| json!({"type": "prompt", "prompt": format!("{number}?")})).collect();
     let mut project = Project::with("PreToolUse", &handlers);
     let model = script(&mut project, |_| saying(r#"{"ok": true}"#));
     model.gate.forget_permits(1);
@@ -146,7 +174,10 @@ fn twenty_four_model_hooks_run_at_once() {
 #[test]
 fn a_stop_prompt_sees_the_conversation() {
     let mut project = Project::with("Stop", &[json!({"type": "prompt", "prompt": "Done?"})]);
-    project.write("t.jsonl", "torn\n{\"message\":{\"role\":\"user\",\"content\":\"paint the fence\"}}\n");
+    project.write(
+        "t.jsonl",
+        "torn\n{\"message\":{\"role\":\"user\",\"content\":\"paint the fence\"}}\n",
+    );
     project.options.transcript_path = Some(project.root.join("t.jsonl"));
     let model = script(&mut project, |_| saying(r#"{"ok": true}"#));
     project.fire(project.example(EventKind::Stop));

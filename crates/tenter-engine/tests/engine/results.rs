@@ -23,13 +23,18 @@ fn each_events_own_fields_reach_the_outcome() {
         (PostToolUse, "classifierContext", json!("asked for"), "classifier_context"),
         (Elicitation, "action", json!("accept"), "elicitation_action"),
     ] {
-        assert_eq!(outcome(kind, &[answering(kind.name(), json!({field: value}))])[result], value, "{kind}");
+        assert_eq!(
+            outcome(kind, &[answering(kind.name(), json!({field: value}))])[result],
+            value,
+            "{kind}"
+        );
     }
 }
 
 #[test]
 fn instructions_for_compaction_are_in_configuration_order() {
-    let project = Project::with("PreCompact", &[command("sleep 0.2; echo first"), command("echo second")]);
+    let project =
+        Project::with("PreCompact", &[command("sleep 0.2; echo first"), command("echo second")]);
     let event = project.example(EventKind::PreCompact).with("custom_instructions", "mine").unwrap();
     assert_eq!(project.fire(event).extras.compact_instructions.unwrap(), "mine\n\nfirst\n\nsecond");
 }
@@ -47,7 +52,10 @@ fn a_worktree_is_the_last_line_and_must_be_a_real_directory() {
 #[test]
 fn only_a_harmless_terminal_sequence_is_passed_on() {
     let sequence = |text: &str| json!({"type": "command", "command": "printf", "args": ["%s", json!({"terminalSequence": text}).to_string()]});
-    let outcome = outcome(EventKind::Notification, &[sequence("\x1b]9;done\x07"), sequence("\x1b]52;c;AA\x07")]);
+    let outcome = outcome(
+        EventKind::Notification,
+        &[sequence("\x1b]9;done\x07"), sequence("\x1b]52;c;AA\x07")],
+    );
     assert_eq!(outcome["terminal_sequences"], json!(["\x1b]9;done\x07"]));
     assert_eq!(outcome["for_nobody"][0]["hook"], 1);
 }
@@ -64,18 +72,32 @@ fn text_over_the_cap_is_saved_whole() {
 fn a_plugins_timeout_does_not_raise_the_session_end_budget() {
     let mut project = Project::new(&json!({}));
     let slow = json!({"type": "command", "command": "sleep 600", "timeout": 900});
-    project.write("plugin/hooks/hooks.json", &crate::support::hooks("SessionEnd", &[slow]).to_string());
+    project.write(
+        "plugin/hooks/hooks.json",
+        &crate::support::hooks("SessionEnd", &[slow]).to_string(),
+    );
     project.options.plugin_dirs.push(project.root.join("plugin"));
     let outcome = project.fire(project.example(EventKind::SessionEnd));
-    assert_eq!((outcome.hooks[0].status, rules(&outcome)), (Status::TimedOut, vec!["session-end-budget"]));
+    assert_eq!(
+        (outcome.hooks[0].status, rules(&outcome)),
+        (Status::TimedOut, vec!["session-end-budget"])
+    );
 }
 
 #[test]
 fn powershell_gets_placeholders_in_its_own_spelling() {
-    let mut project = Project::with("PreToolUse", &[json!({"type": "command", "shell": "powershell", "command": "& ${CLAUDE_PROJECT_DIR}/a.ps1"})]);
+    let mut project = Project::with(
+        "PreToolUse",
+        &[
+            json!({"type": "command", "shell": "powershell", "command": "& ${CLAUDE_PROJECT_DIR}/a.ps1"}),
+        ],
+    );
     std::os::unix::fs::symlink("/bin/echo", project.root.join("pwsh")).unwrap();
     project.options.environment.set("PATH", &project.root);
-    assert_eq!(project.fire(bash("make")).hooks[0].stdout, "-NoProfile -NonInteractive -Command & ${env:CLAUDE_PROJECT_DIR}/a.ps1\n");
+    assert_eq!(
+        project.fire(bash("make")).hooks[0].stdout,
+        "-NoProfile -NonInteractive -Command & ${env:CLAUDE_PROJECT_DIR}/a.ps1\n"
+    );
 }
 
 #[test]

@@ -22,7 +22,8 @@ impl Project {
         let folder = tempfile::tempdir().unwrap();
         let top = folder.path().canonicalize().unwrap();
         let root = top.join("my prôject");
-        let environment = [("HOME", top.join("home")), ("PATH", "/usr/bin:/bin:/usr/local/bin".into())];
+        let environment =
+            [("HOME", top.join("home")), ("PATH", "/usr/bin:/bin:/usr/local/bin".into())];
         let notices = Arc::new(Mutex::new(Vec::new()));
         let seen = Arc::clone(&notices);
         let options = Options::new(&root, Trust::Trusted, environment.into_iter().collect());
@@ -61,14 +62,26 @@ impl Project {
     }
 
     pub(crate) fn notices(&self, kind: &str) -> Vec<Value> {
-        self.notices.lock().unwrap().iter().filter(|notice| notice["notice"].as_str().unwrap().contains(kind)).cloned().collect()
+        self.notices
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|notice| notice["notice"].as_str().unwrap().contains(kind))
+            .cloned()
+            .collect()
     }
 
     /// Whether any process whose id a hook wrote to `pids` is still running.
     pub(crate) fn has_survivors(&self) -> bool {
         let pids = self.read("pids");
         assert!(!pids.is_empty(), "no process id was written");
-        let ps = |pid| std::process::Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+        let ps = |pid| {
+            std::process::Command::new("ps")
+                .args(["-o", "stat=", "-p", pid])
+                .output()
+                .unwrap()
+                .stdout
+        };
         pids.lines().any(|pid| ps(pid).trim_ascii().first().is_some_and(|&state| state != b'Z'))
     }
 }
@@ -106,14 +119,25 @@ pub(crate) fn eventually(mut condition: impl FnMut() -> bool) {
 
 /// Serves each request on loopback with `answer(headers, body)`; gives the URL.
 #[cfg(feature = "http")]
-pub(crate) fn serve(answer: impl Fn(&str, Value) -> (u16, Value) + Send + Sync + 'static) -> String {
+pub(crate) fn serve(
+    answer: impl Fn(&str, Value) -> (u16, Value) + Send + Sync + 'static,
+) -> String {
     let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
     let url = format!("http://{}", server.server_addr());
     std::thread::spawn(move || {
         for mut request in server.incoming_requests() {
-            let headers: String = request.headers().iter().map(|header| format!("{header}\n").to_lowercase()).collect();
-            let (status, body) = answer(&headers, serde_json::from_reader(request.as_reader()).unwrap_or_default());
-            let response = tiny_http::Response::from_string(if body.is_null() { String::new() } else { body.to_string() });
+            let headers: String = request
+                .headers()
+                .iter()
+                .map(|header| format!("{header}\n").to_lowercase())
+                .collect();
+            let (status, body) =
+                answer(&headers, serde_json::from_reader(request.as_reader()).unwrap_or_default());
+            let response = tiny_http::Response::from_string(if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            });
             let kind = tiny_http::Header::from_bytes("content-type", "application/json").unwrap();
             _ = request.respond(response.with_status_code(status).with_header(kind));
         }

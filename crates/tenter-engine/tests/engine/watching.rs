@@ -22,7 +22,11 @@ fn save(project: &Project, path: &str, text: &str) -> Option<String> {
 fn a_half_written_file_leaves_the_guard_on() {
     let project = Project::with("PreToolUse", &[command("exit 2")]);
     let session = project.start();
-    for (text, why) in [("", "is empty"), ("{\"hooks\": {", "is not JSON"), (r#"{"hooks":{"PreToolUse":[{}]}}"#, "`hooks` is missing")] {
+    for (text, why) in [
+        ("", "is empty"),
+        ("{\"hooks\": {", "is not JSON"),
+        (r#"{"hooks":{"PreToolUse":[{}]}}"#, "`hooks` is missing"),
+    ] {
         assert!(save(&project, SETTINGS, text).unwrap().contains(why), "{text}");
         assert!(session.dispatch(bash("make")).unwrap().blocked, "{text}");
     }
@@ -37,7 +41,8 @@ fn a_guard_holds_while_its_file_is_rewritten_again_and_again() {
     std::thread::scope(|scope| {
         let writer = scope.spawn(|| {
             for round in 0..6 {
-                let text = hooks("PreToolUse", &[command(&format!("exit 2 # {round}"))]).to_string();
+                let text =
+                    hooks("PreToolUse", &[command(&format!("exit 2 # {round}"))]).to_string();
                 std::fs::remove_file(project.root.join(SETTINGS)).unwrap();
                 for length in [0, text.len() / 2, text.len()] {
                     std::thread::sleep(std::time::Duration::from_millis(60));
@@ -60,7 +65,10 @@ fn a_file_in_a_new_folder_is_found_and_its_removal_counts() {
     for path in ["../home/.claude/settings.json", "../managed/managed-settings.d/10-guard.json"] {
         assert_eq!(save(&project, path, &guard), None);
         assert!(session.dispatch(bash("make")).unwrap().blocked);
-        assert_eq!(change(&project, || std::fs::remove_file(project.root.join(path)).unwrap()), None);
+        assert_eq!(
+            change(&project, || std::fs::remove_file(project.root.join(path)).unwrap()),
+            None
+        );
         assert!(!session.dispatch(bash("make")).unwrap().blocked);
     }
 }
@@ -68,7 +76,8 @@ fn a_file_in_a_new_folder_is_found_and_its_removal_counts() {
 #[test]
 fn a_refused_change_does_not_come_in_with_a_later_one() {
     let mut settings = hooks("PreToolUse", &[command("exit 2")]);
-    settings["hooks"]["ConfigChange"] = json!([{"matcher": "project_settings", "hooks": [command("exit 2")]}]);
+    settings["hooks"]["ConfigChange"] =
+        json!([{"matcher": "project_settings", "hooks": [command("exit 2")]}]);
     let project = Project::new(&settings);
     let session = project.start();
     assert!(save(&project, SETTINGS, "{}").unwrap().contains("blocked it"));

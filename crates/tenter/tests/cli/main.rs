@@ -1,0 +1,8 @@
+//! The commands as a user runs them, each in a scratch project with an emptied environment.
+
+#![cfg(unix)]
+
+mod explain;
+mod rpc;
+mod run;
+mod support;
