@@ -191,7 +191,7 @@ pub enum Off {
 }
 
 impl Hook {
-    /// How long it may run. On SessionEnd the shared budget can cut this short.
+    /// How long it may run. On SessionEnd the [shared budget](crate::TimeLimits) can cut this short.
     pub fn time_limit(&self) -> Duration {
         let second = Duration::from_secs(1);
         match self.handler {

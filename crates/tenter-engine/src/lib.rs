@@ -47,6 +47,8 @@ pub mod load;
 mod notice;
 mod options;
 mod outcome;
+#[cfg(feature = "watch")]
+mod path_watcher;
 mod permission;
 mod plan;
 #[cfg(feature = "schema")]
@@ -57,6 +59,7 @@ mod storage;
 mod template;
 #[cfg(test)]
 mod testing;
+mod time_limits;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -81,10 +84,13 @@ pub use self::load::Config;
 pub use self::notice::{BackgroundResult, Notice};
 pub use self::options::{Options, SettingSources, Trust};
 pub use self::outcome::{Extras, HookRun, Outcome, Status, Unheard};
+#[cfg(feature = "watch")]
+pub use self::path_watcher::{Following, PathWatcher};
 pub use self::plan::{
-    Choice, Explanation, Firing, Matcher, MatcherForm, Plan, Skip, Step, TooCostly, View,
+    Choice, Explanation, Firing, Matcher, MatcherForm, Plan, Skip, Step, TooCostly, View, obstacles,
 };
 pub use self::session::{Session, replace_file};
+pub use self::time_limits::TimeLimits;
 
 /// A JSON object, in the order of its keys.
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -26,14 +26,14 @@ pub use self::table::*;
 use crate::{Error, nearest};
 
 macro_rules! events {
-    ($($(#[$doc:meta])* $name:ident $fields:tt => $spec:expr,)*) => {
+    ($($(#[doc = $doc:literal])* $name:ident $fields:tt => $spec:expr,)*) => {
         /// Which event it is.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[non_exhaustive]
         pub enum EventKind {
-            $($(#[$doc])* $name,)*
+            $($(#[doc = $doc])* $name,)*
         }
 
         impl EventKind {
@@ -45,6 +45,14 @@ macro_rules! events {
                 match self {
                     $(Self::$name => stringify!($name),)*
                 }
+            }
+
+            /// When it happens, in a sentence.
+            pub const fn summary(self) -> &'static str {
+                match self {
+                    $(Self::$name => concat!($($doc),*),)*
+                }
+                .trim_ascii()
             }
 
             /// How the client treats its hooks.
@@ -70,7 +78,7 @@ macro_rules! events {
 
         $(
             $crate::shape::record! {
-                $(#[$doc])*
+                $(#[doc = $doc])*
                 #[allow(missing_docs, reason = "the fields are the client's, under its names")]
                 $name $fields
             }

@@ -1,14 +1,14 @@
 //! Skills and agents, whose frontmatter can hold hooks.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::list;
 use super::hooks::Harvest;
 use super::node::Node;
 use super::plugin::{MANIFEST, each};
-use super::{Config, Document, Drafts, Loaded, Role, places};
-use crate::{Component, Off, Result, Source};
+use super::{Config, Document, Drafts, Files, Loaded, Role, places};
+use crate::{Component, EventKind, Finding, Location, Off, Result, Severity, Source};
 
 /// How deep folders of commands and agents are searched. It also ends a loop of links.
 const DEPTH: usize = 6;
@@ -23,8 +23,14 @@ pub enum ComponentKind {
 }
 
 impl ComponentKind {
+    pub(super) const ALL: [Self; 2] = [Self::Skill, Self::Agent];
+
     /// The files of this kind in a `.claude` folder, or in a plugin with this manifest.
     pub fn files(self, root: &Path, manifest: Option<&Node>) -> Vec<PathBuf> {
+        self.find(root, manifest, &mut Files::default())
+    }
+
+    fn find(self, root: &Path, manifest: Option<&Node>, files: &mut Files) -> Vec<PathBuf> {
         let folders: &[_] = match self {
             Self::Skill => &["skills", "commands"],
             Self::Agent => &["agents"],
@@ -35,10 +41,10 @@ impl ComponentKind {
             let named = named.into_iter().flat_map(each).filter_map(Node::as_str);
             for place in [key].into_iter().chain(named) {
                 let place: PathBuf = root.join(place).components().collect();
-                collect(&place, key == "skills", DEPTH, &mut paths);
+                collect(&place, key == "skills", DEPTH, files, &mut paths);
             }
         }
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.clone()));
         paths
     }
@@ -48,6 +54,14 @@ impl Loaded {
     /// One skill's or agent's file by itself.
     pub fn component(path: &Path, kind: ComponentKind, owner: Source) -> Result<Self> {
         Drafts::default().component(path, kind, owner)
+    }
+
+    /// The skill or agent that [`Loaded::component`] read.
+    fn described(&self) -> Option<&Component> {
+        match self.documents.first()? {
+            (Role::Frontmatter(Source::Skill(own) | Source::Agent(own)), _) => Some(own),
+            _ => None,
+        }
     }
 }
 
@@ -77,11 +91,18 @@ impl Drafts {
         if let Some(events) = document.root().and_then(|root| root.get("hooks")) {
             harvest.read(&document, events, &source);
         }
-        if harvest.settle("all the file's hooks", &[]) && kind == ComponentKind::Agent && is_plugins
-        {
-            harvest.hooks.iter_mut().for_each(|hook| {
-                hook.off = Some(Off::Ignored("the client ignores the hooks of a plugin's agents"))
-            });
+        if harvest.settle("all the file's hooks", &[]) {
+            for hook in &mut harvest.hooks {
+                hook.off = match (kind, hook.event) {
+                    (ComponentKind::Agent, _) if is_plugins => {
+                        Some(Off::Ignored("the client ignores the hooks of a plugin's agents"))
+                    }
+                    (ComponentKind::Skill, EventKind::SessionEnd) => {
+                        Some(Off::Ignored("a skill's hooks are gone by SessionEnd"))
+                    }
+                    _ => None,
+                };
+            }
         }
         let mut loaded =
             Loaded { documents: vec![(Role::Frontmatter(source), document)], ..Loaded::default() };
@@ -103,6 +124,14 @@ fn name_of(path: &Path) -> String {
 impl Config {
     /// Every file of this kind and its owner. Of two with one name, the first counts.
     pub fn component_files(&self, kind: ComponentKind) -> Vec<(Source, PathBuf)> {
+        self.find_components(kind, &mut Files::default())
+    }
+
+    pub(super) fn find_components(
+        &self,
+        kind: ComponentKind,
+        files: &mut Files,
+    ) -> Vec<(Source, PathBuf)> {
         let selected = self.options.setting_sources;
         let managed = Some((Source::Managed, places::managed_dir(&self.options).join(".claude")));
         let user = selected.user.then(|| (Source::User, self.places.config_dir.clone()));
@@ -120,7 +149,9 @@ impl Config {
         for (owner, root) in owners.into_iter().flatten().chain(plugins) {
             let manifest =
                 self.files.known(&root.join(MANIFEST)).and_then(|manifest| manifest.root());
-            found.extend(kind.files(&root, manifest).into_iter().map(|path| (owner.clone(), path)));
+            found.extend(
+                kind.find(&root, manifest, files).into_iter().map(|path| (owner.clone(), path)),
+            );
         }
         found
     }
@@ -140,13 +171,55 @@ impl Config {
         files.sort_by_key(|file| !by_path(file));
         for file in files {
             let mut loaded = Loaded::component(&file.1, kind, file.0.clone())?;
-            let is_named = |(role, _): &(Role, _)| matches!(role, Role::Frontmatter(Source::Skill(own) | Source::Agent(own)) if own_name(&file.0) == Some(&own.name));
-            if by_path(&file) || loaded.documents.iter().any(is_named) {
+            let is_named = |own: &Component| own_name(&file.0) == Some(&own.name);
+            if by_path(&file) || loaded.described().is_some_and(is_named) {
                 self.apply_policy(&mut loaded);
                 return Ok(Some(loaded));
             }
         }
         Ok(None)
+    }
+
+    /// The hooks of every skill and agent, with policy applied. A file that cannot be read is a
+    /// finding.
+    pub fn components(&self) -> Loaded {
+        let mut all = Loaded::default();
+        for kind in ComponentKind::ALL {
+            let files = self.component_files(kind);
+            let qualified = |owner: &Source, name: &str| {
+                (owner.plugin().map(|plugin| plugin.name.clone()), name.to_owned())
+            };
+            // As in `component`, folders' names come before the names in frontmatter.
+            let mut taken = HashSet::new();
+            let by_path: Vec<_> = files
+                .iter()
+                .map(|(owner, path)| {
+                    kind == ComponentKind::Skill && taken.insert(qualified(owner, &name_of(path)))
+                })
+                .collect();
+            for ((owner, path), by_path) in files.into_iter().zip(by_path) {
+                let mut own = Loaded::component(&path, kind, owner).unwrap_or_else(|error| {
+                    let cause = std::error::Error::source(&error).unwrap_or(&error);
+                    let message =
+                        format!("cannot read this file, so any hooks in it are off: {cause}");
+                    let place = Location::start_of(&path);
+                    let finding = Finding::new("config-shape", Severity::Warning, place, message);
+                    Loaded { findings: vec![finding], ..Loaded::default() }
+                });
+                let by_name = own
+                    .described()
+                    .is_some_and(|own| taken.insert(qualified(&own.owner, &own.name)));
+                for hook in own.hooks.iter_mut().filter(|_| !by_path && !by_name) {
+                    hook.off
+                        .get_or_insert(Off::Ignored("another of the same name loads in its place"));
+                }
+                all.hooks.append(&mut own.hooks);
+                all.findings.append(&mut own.findings);
+                all.documents.append(&mut own.documents);
+            }
+        }
+        self.apply_policy(&mut all);
+        all
     }
 
     /// Turns off the hooks that this configuration's switches do.
@@ -157,13 +230,23 @@ impl Config {
     }
 }
 
-fn collect(place: &Path, is_skills: bool, depth: usize, found: &mut Vec<PathBuf>) {
+fn collect(
+    place: &Path,
+    is_skills: bool,
+    depth: usize,
+    files: &mut Files,
+    found: &mut Vec<PathBuf>,
+) {
     if is_skills {
-        let folders = [place.to_owned()].into_iter().chain(list(place));
-        found.extend(folders.map(|folder| folder.join("SKILL.md")).filter(|file| file.is_file()));
+        let folders = [place.to_owned()].into_iter().chain(files.list(place));
+        found.extend(
+            folders
+                .map(|folder| files.probe(folder.join("SKILL.md")))
+                .filter(|file| file.is_file()),
+        );
     } else if place.extension().is_some_and(|end| end == "md") {
-        found.push(place.to_owned());
+        found.push(files.probe(place.to_owned()));
     } else if depth > 0 {
-        list(place).iter().for_each(|inner| collect(inner, false, depth - 1, found));
+        files.list(place).iter().for_each(|inner| collect(inner, false, depth - 1, files, found));
     }
 }

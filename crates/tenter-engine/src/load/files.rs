@@ -1,6 +1,6 @@
 //! The files that a configuration was read from.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,12 +8,16 @@ use std::sync::Arc;
 use super::{Document, Drafts};
 use crate::{Result, limits};
 
+/// As the last part of a path, all that its folder holds.
+pub(crate) const ANY_ENTRY: &str = "*";
+
 /// Each file is read once and then kept, so that a configuration can be built again with one file
 /// changed and the others exactly as they were.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Files {
     documents: HashMap<PathBuf, Option<Arc<Document>>>,
     listings: HashMap<PathBuf, Vec<PathBuf>>,
+    probed: HashSet<PathBuf>,
     drafts: Drafts,
 }
 
@@ -35,6 +39,18 @@ impl Files {
     /// What a folder holds, by name, without hidden entries.
     pub(super) fn list(&mut self, folder: &Path) -> Vec<PathBuf> {
         self.listings.entry(folder.to_owned()).or_insert_with(|| list(folder)).clone()
+    }
+
+    /// Notes that it matters whether `path` exists, and gives it back.
+    pub(super) fn probe(&mut self, path: PathBuf) -> PathBuf {
+        self.probed.insert(path.clone());
+        path
+    }
+
+    /// Every path that was looked at.
+    pub(super) fn consulted(&self) -> impl Iterator<Item = PathBuf> {
+        let listed = self.listings.keys().map(|folder| folder.join(ANY_ENTRY));
+        self.documents.keys().chain(&self.probed).cloned().chain(listed)
     }
 
     /// Puts another version of a file in its place; `None` removes it.

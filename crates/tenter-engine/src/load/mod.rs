@@ -38,7 +38,7 @@ pub use self::policy::HttpPolicy;
 use self::policy::Switches;
 use self::settings::Settings;
 #[cfg(feature = "watch")]
-pub(crate) use self::{files::list, places::DROP_INS, places::managed_dir};
+pub(crate) use self::{files::ANY_ENTRY, files::list, places::DROP_INS, places::managed_dir};
 use crate::finding::counted;
 use crate::{
     Environment, Finding, Hook, Off, Options, PermissionMode, Plugin, Result, Severity, Source,
@@ -251,6 +251,16 @@ impl Config {
     /// The settings files that are looked for, whether or not they exist.
     pub fn settings_paths(&self) -> &[(Source, PathBuf)] {
         &self.settings_paths
+    }
+
+    /// Every path at which a change could alter the hooks, those of skills and agents included,
+    /// whether or not it exists. One that ends in `*` stands for all that its folder holds.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        let mut files = Files::default();
+        for kind in ComponentKind::ALL {
+            self.find_components(kind, &mut files);
+        }
+        self.files.consulted().chain(files.consulted()).collect()
     }
 }
 

@@ -4,6 +4,7 @@ mod choice;
 mod duplicates;
 mod hook_set;
 mod matcher;
+mod obstacles;
 mod regex;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use tenter_rules::{Fit, Ruling, ToolCall};
 pub use self::choice::{Choice, Firing, Skip, Step, View};
 pub(crate) use self::hook_set::HookSet;
 pub use self::matcher::{Matcher, MatcherForm};
+pub use self::obstacles::obstacles;
 pub(crate) use self::regex::JsRegex;
 pub use self::regex::TooCostly;
 use crate::outcome::HookIdentity;
@@ -63,7 +65,7 @@ impl Plan {
                 Err(Skip::Off)
             } else if !fits && !fits_bash {
                 Err(Skip::Matcher)
-            } else if handler != HandlerKind::Callback && !kind.spec().handlers.contains(&handler) {
+            } else if !is_run(hook) {
                 Err(Skip::TypeNotRun)
             } else if handler == HandlerKind::McpTool && before_servers {
                 Err(Skip::BeforeServers)
@@ -96,6 +98,12 @@ impl Plan {
     pub fn refusal(&self) -> Option<&Ruling> {
         self.refusal.as_ref()
     }
+}
+
+/// Whether a hook's event runs its type of handler.
+fn is_run(hook: &Hook) -> bool {
+    let handler = hook.handler.kind();
+    handler == HandlerKind::Callback || hook.event.spec().handlers.contains(&handler)
 }
 
 /// Tests a hook's `if`, and settles how the hook sees a Monitor command.

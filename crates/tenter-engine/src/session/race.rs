@@ -1,7 +1,7 @@
 //! Running an event's hooks side by side, and noting the order in which they finish.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -10,10 +10,7 @@ use tracing::Instrument;
 use crate::combine::{Said, counted_decision};
 use crate::execute::{Job, Task, shell};
 use crate::interpret::{diagnose, interpret};
-use crate::{Choice, EventKind, Finding, Hook, HookRun, Notice};
-
-/// The most that hooks' own timeouts can stretch SessionEnd.
-const LONGEST_FAREWELL: Duration = Duration::from_secs(60);
+use crate::{Choice, EventKind, Finding, Hook, HookRun, Notice, TimeLimits};
 
 pub(super) struct Race {
     /// Every hook of the event, in configuration order.
@@ -33,11 +30,12 @@ impl Race {
 
     /// Runs those of the firing hooks that `is_in_heat` picks.
     pub(super) async fn run(&mut self, job: &Arc<Job>, is_in_heat: impl Fn(&Hook) -> bool) {
+        let limits = TimeLimits::new(&job.config, self.records.iter().map(|record| &*record.hook));
         let mut running = FuturesUnordered::new();
         for (index, record) in self.records.iter().enumerate() {
             let Choice::Fires(firing) = record.choice else { continue };
             if is_in_heat(&record.hook) {
-                let (hook, limit) = (Arc::clone(&record.hook), self.time_limit(job, &record.hook));
+                let (hook, limit) = (Arc::clone(&record.hook), limits.of(&record.hook));
                 let task = Task {
                     job: Arc::clone(job),
                     hook,
@@ -67,30 +65,6 @@ impl Race {
                 .tasks
                 .spawn(services.closing.clone().run_until_cancelled_owned(running.count()));
         }
-    }
-
-    /// SessionEnd's hooks share a budget, which only a settings file's `timeout` can raise.
-    fn time_limit(&self, job: &Job, hook: &Hook) -> Duration {
-        if hook.event != EventKind::SessionEnd {
-            return hook.time_limit();
-        }
-        let set = job
-            .config
-            .environment
-            .get("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS")
-            .and_then(|ms| ms.parse().ok());
-        let set = set.filter(|&ms| ms > 0).map(Duration::from_millis);
-        let usual = set.unwrap_or(hook.event.spec().timeout);
-        let others = self
-            .records
-            .iter()
-            .map(|record| &record.hook)
-            .filter(|other| other.off.is_none() && other.source.plugin().is_none());
-        let raised = others
-            .filter_map(|other| other.timeout)
-            .fold(usual, Duration::max)
-            .min(LONGEST_FAREWELL);
-        hook.timeout.unwrap_or(usual).min(set.unwrap_or(raised))
     }
 }
 

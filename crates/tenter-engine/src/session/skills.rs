@@ -35,8 +35,6 @@ impl Skills {
                 hook.off = Some(Off::Ignored(
                     "with its skill, one source would have over 1,024 handlers or 16,384 matcher characters",
                 ));
-            } else if hook.event == EventKind::SessionEnd {
-                hook.off = Some(Off::Ignored("a skill's hooks are gone by SessionEnd"));
             }
         }
         self.hooks.extend(skill.hooks.into_iter().map(Arc::new));

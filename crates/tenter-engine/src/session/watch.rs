@@ -8,24 +8,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::time::sleep;
 
 use super::{Session, Shared};
 use crate::event::{ConfigChange, FileChanged};
-use crate::load::{DROP_INS, Document, Loaded, list, managed_dir, read_json};
-use crate::{Config, Error, EventKind, Notice, Result, Source, lock};
+use crate::load::{ANY_ENTRY, DROP_INS, Document, Loaded, list, managed_dir, read_json};
+use crate::{Config, EventKind, Notice, PathWatcher, Result, Source, lock};
 
-/// Lets a burst of writes end before looking.
-const SETTLE: Duration = Duration::from_millis(50);
 /// How long a settings file must stay gone to count as removed, and not as being replaced.
 const REMOVAL: Duration = Duration::from_secs(1);
 
 type Stamp = Option<(SystemTime, u64)>;
 
 struct Watcher {
-    system: RecommendedWatcher,
-    folders: BTreeSet<PathBuf>,
+    paths: PathWatcher,
     /// The last version of each settings file that was applied or refused.
     settings: HashMap<PathBuf, Option<Arc<Document>>>,
     files: HashMap<PathBuf, Stamp>,
@@ -33,17 +29,8 @@ struct Watcher {
 
 pub(super) fn start(session: &Session) -> Result<()> {
     let wake = Arc::clone(&session.0.rewatch);
-    let system = notify::recommended_watcher(move |change: notify::Result<notify::Event>| {
-        // Looking at a file is itself an access.
-        if !change.is_ok_and(|change| change.kind.is_access()) {
-            wake.notify_one();
-        }
-    });
-    let system = system
-        .map_err(|error| Error::Options(format!("cannot watch the settings files: {error}")))?;
     let mut watcher = Watcher {
-        system,
-        folders: BTreeSet::new(),
+        paths: PathWatcher::new(move || wake.notify_one())?,
         settings: HashMap::new(),
         files: HashMap::new(),
     };
@@ -62,7 +49,7 @@ impl Watcher {
             wake.notified().await;
             let Some(session) = shared.upgrade().map(Session) else { return };
             self.arm(&session);
-            sleep(SETTLE).await;
+            sleep(PathWatcher::SETTLE).await;
             self.arm(&session);
             for (source, path) in settings_paths(&session.config()) {
                 self.check_settings(&session, &source, &path).await;
@@ -71,7 +58,6 @@ impl Watcher {
         }
     }
 
-    /// Watches the nearest existing folder above each file, and above a link's target.
     fn arm(&mut self, session: &Session) {
         let wanted: BTreeSet<_> = watched_files(session).into_iter().collect();
         self.files.retain(|path, _| wanted.contains(path));
@@ -79,29 +65,15 @@ impl Watcher {
             self.files.entry(path).or_insert_with_key(|path| stamp(path));
         }
         let config = session.config();
-        let any_drop_in = managed_dir(&config.options).join(DROP_INS).join("*");
+        let any_drop_in = managed_dir(&config.options).join(DROP_INS).join(ANY_ENTRY);
         let paths = settings_paths(&config)
             .into_iter()
             .map(|(_, path)| path)
             .chain([any_drop_in])
             .chain(self.files.keys().cloned());
-        let with_targets = paths.flat_map(|path| path.canonicalize().into_iter().chain([path]));
-        let folders: BTreeSet<_> = with_targets
-            .filter_map(|path| {
-                Some(path.ancestors().skip(1).find(|folder| folder.is_dir())?.to_owned())
-            })
-            .collect();
-        for stale in self.folders.difference(&folders) {
-            // A folder that was removed is no longer watched anyway.
-            _ = self.system.unwatch(stale);
+        if let Some(failure) = self.paths.follow(paths).failure {
+            tracing::warn!("{failure}");
         }
-        // Watching again is harmless, and needed if a folder was replaced.
-        for folder in &folders {
-            if let Err(error) = self.system.watch(folder, RecursiveMode::NonRecursive) {
-                tracing::warn!(folder = %folder.display(), %error, "cannot watch");
-            }
-        }
-        self.folders = folders;
     }
 
     async fn check_settings(&mut self, session: &Session, source: &Source, path: &Path) {

@@ -74,7 +74,7 @@ impl Installations<'_> {
                 self.copy(id, &self.store.join("cache").join(market).join(name), original)?
             }
         };
-        Ok(match found.filter(|root| root.is_dir()) {
+        Ok(match found.map(|root| self.files.probe(root)).filter(|root| root.is_dir()) {
             Some(root) => Ok(Some(Candidate {
                 root,
                 marketplace: market.to_owned(),

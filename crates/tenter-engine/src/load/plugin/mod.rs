@@ -196,7 +196,7 @@ fn sideloaded(
         let inner: Vec<_> = files
             .list(&folder)
             .into_iter()
-            .filter(|inner| !is_plugin && inner.join(MANIFEST).is_file())
+            .filter(|inner| !is_plugin && files.probe(inner.join(MANIFEST)).is_file())
             .collect();
         let roots = if inner.is_empty() { vec![folder] } else { inner };
         candidates.extend(roots.into_iter().map(|root| Candidate::unlisted(root, INLINE)));
@@ -216,9 +216,11 @@ fn in_skills_folders(
     let user = options.setting_sources.user.then(|| places.config_dir.join("skills"));
     let project = (options.setting_sources.project && options.trust == Trust::Trusted)
         .then(|| places.project.join(".claude/skills"));
-    let folders = user.into_iter().chain(project).flat_map(|folder| files.list(&folder));
+    let folders: Vec<_> =
+        user.into_iter().chain(project).flat_map(|folder| files.list(&folder)).collect();
     folders
-        .filter(|root| root.join(MANIFEST).is_file())
+        .into_iter()
+        .filter(|root| files.probe(root.join(MANIFEST)).is_file())
         .map(|root| Candidate::unlisted(root, SKILLS_DIR))
         .collect()
 }
