@@ -1,7 +1,9 @@
 //! The `tenter` command: arguments in, rendering out.
 
 mod args;
+mod browser;
 mod commands;
+mod inventory;
 mod render;
 mod rpc;
 mod signals;
@@ -27,6 +29,8 @@ enum Command {
     Run(commands::run::Args),
     /// Say why each hook would or would not fire, without running any
     Explain(commands::explain::Args),
+    /// Browse every configured hook: its source, timeout and findings, and why it is off
+    Hooks(commands::hooks::Args),
     /// Serve the engine as JSON-RPC on standard input and output
     Rpc(rpc::Args),
 }
@@ -45,6 +49,7 @@ fn main() -> ExitCode {
     let ended = match Cli::parse().command {
         Command::Run(args) => commands::run::execute(&args),
         Command::Explain(args) => commands::explain::execute(&args),
+        Command::Hooks(args) => commands::hooks::execute(&args),
         Command::Rpc(args) => rpc::execute(&args),
     };
     let exit = ended.unwrap_or_else(|error| {

@@ -1,4 +1,5 @@
 //! One module for each command that reports.
 
 pub(crate) mod explain;
+pub(crate) mod hooks;
 pub(crate) mod run;

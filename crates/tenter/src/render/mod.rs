@@ -4,6 +4,7 @@ mod explanation;
 mod outcome;
 mod page;
 mod progress;
+mod table;
 mod text;
 
 use std::io::{self, Write};
@@ -12,9 +13,10 @@ use serde::Serialize;
 
 pub(crate) use self::explanation::explanation;
 pub(crate) use self::outcome::outcome;
-pub(crate) use self::page::title;
+pub(crate) use self::page::{shorten, title};
 pub(crate) use self::progress::Progress;
-pub(crate) use self::text::Plain;
+pub(crate) use self::table::table;
+pub(crate) use self::text::{Plain, single_line};
 
 pub(crate) mod style {
     use anstyle::{AnsiColor, Style};

@@ -29,15 +29,19 @@ pub(crate) fn title(event: &Event) -> String {
     parts.map(|part| one_line(part, 80)).collect::<Vec<_>>().join(" · ")
 }
 
+/// The engine's own words, with paths as a person would type them.
+pub(crate) fn shorten(config: &Config, text: &str) -> String {
+    let places = config.places();
+    let shorten = |text: &str, folder: &std::path::Path, to: &str| match folder.parent() {
+        Some(_) => text.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), to),
+        None => text.to_owned(),
+    };
+    shorten(&shorten(text, &places.project, ""), &places.home, "~/")
+}
+
 impl Page<'_> {
-    /// The engine's own words, with paths as a person would type them.
     pub(super) fn short(&self, text: &str) -> String {
-        let places = self.config.places();
-        let shorten = |text: &str, folder: &std::path::Path, to: &str| match folder.parent() {
-            Some(_) => text.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), to),
-            None => text.to_owned(),
-        };
-        shorten(&shorten(text, &places.project, ""), &places.home, "~/")
+        shorten(self.config, text)
     }
 
     pub(super) fn heading(&mut self, heading: &str) -> io::Result<()> {

@@ -30,6 +30,11 @@ pub(super) fn one_line(text: &str, width: usize) -> String {
     format!("{}{ellipsis}", Plain(&line))
 }
 
+/// All of `text` on one line.
+pub(crate) fn single_line(text: &str) -> String {
+    Plain(text.trim_end_matches('\n')).to_string().replace('\n', "\\n").replace('\t', " ")
+}
+
 /// JSON escapes the low control characters by itself; this adds the rest, such as the one-byte CSI.
 pub(super) struct SafeJson;
 

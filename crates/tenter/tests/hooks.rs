@@ -1,0 +1,141 @@
+//! `tenter hooks` as a whole process, in a pipe and on a terminal.
+#![cfg(unix)]
+
+use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::{Child, Command};
+
+use rustix::process::{Pid, Signal, kill_process};
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+fn save(home: &Path, command: &str) {
+    let groups = json!([{"hooks": [{"type": "command", "command": command}]}]);
+    let settings = json!({"hooks": {"SessionStart": groups, "ConfigChange": groups}});
+    fs::create_dir_all(home.join(".claude")).unwrap();
+    fs::write(home.join(".claude/settings.json"), settings.to_string()).unwrap();
+}
+
+fn tenter_hooks() -> (TempDir, Command) {
+    let home = tempfile::tempdir().unwrap();
+    save(home.path(), "echo >ran");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tenter"));
+    command.arg("hooks").current_dir(&home).env_clear().env("TERM", "xterm");
+    command.env("HOME", home.path()).env("TENTER_MANAGED_DIR", home.path().join("managed"));
+    (home, command)
+}
+
+#[test]
+fn a_pipe_gets_a_table_without_escape_sequences() {
+    let (_home, mut command) = tenter_hooks();
+    let output = command.arg("configchange").output().unwrap();
+    let table = String::from_utf8(output.stdout).unwrap();
+    assert!(output.status.success() && !table.contains('\x1b'));
+    assert!(table.lines().nth(1).unwrap().starts_with("ConfigChange  *"), "{table}");
+}
+
+#[test]
+fn json_takes_the_configuration_flags() {
+    let (_home, mut command) = tenter_hooks();
+    let output = command.args(["--json", "--settings", r#"{"disableAllHooks":true}"#]).output();
+    let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    assert_eq!(report["hooks"][0]["off"], "`disableAllHooks` is set at <--settings>:1");
+    assert_eq!(report["findings"][0]["rule"], "hooks-disabled");
+}
+
+#[test]
+fn configuration_that_stops_the_client_is_an_error() {
+    let (home, mut command) = tenter_hooks();
+    fs::create_dir(home.path().join("managed")).unwrap();
+    fs::write(home.path().join("managed/managed-settings.json"), "{").unwrap();
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("the client does not start"));
+}
+
+struct Browser {
+    home: TempDir,
+    child: Child,
+    terminal: File,
+    /// The child's side of the terminal.
+    device: File,
+}
+
+impl Browser {
+    fn open() -> Self {
+        let terminal = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        grantpt(&terminal).and_then(|()| unlockpt(&terminal)).unwrap();
+        let name = ptsname(&terminal, Vec::new()).unwrap();
+        let name = std::ffi::OsStr::from_bytes(name.as_bytes());
+        let device = File::options().read(true).write(true).open(name).unwrap();
+        let size = Winsize { ws_row: 24, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 };
+        tcsetwinsize(&device, size).unwrap();
+        let (home, mut command) = tenter_hooks();
+        command.stdin(device.try_clone().unwrap()).stdout(device.try_clone().unwrap());
+        let mut browser =
+            Self { home, child: command.spawn().unwrap(), terminal: terminal.into(), device };
+        browser.read_until(">ran");
+        assert!(browser.is_raw());
+        browser
+    }
+
+    fn is_raw(&self) -> bool {
+        !tcgetattr(&self.device).unwrap().local_modes.contains(LocalModes::ICANON)
+    }
+
+    #[track_caller]
+    fn read_until(&mut self, wanted: &'static str) {
+        let (mut terminal, (tell, heard)) =
+            (self.terminal.try_clone().unwrap(), std::sync::mpsc::channel());
+        std::thread::spawn(move || {
+            let (mut seen, mut byte) = (Vec::new(), [0]);
+            while !seen.ends_with(wanted.as_bytes()) {
+                terminal.read_exact(&mut byte).unwrap();
+                seen.extend(byte);
+            }
+            tell.send(())
+        });
+        heard.recv_timeout(std::time::Duration::from_secs(30)).expect(wanted);
+    }
+
+    #[track_caller]
+    fn ends_restored_with(mut self, status: i32) {
+        self.read_until("\x1b[?1049l\x1b[?25h");
+        assert_eq!(self.child.wait().unwrap().code(), Some(status));
+        assert!(!self.is_raw());
+        assert!(!self.home.path().join("ran").exists(), "a hook ran");
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+    }
+}
+
+#[test]
+fn a_change_is_shown_and_runs_no_hook() {
+    let mut browser = Browser::open();
+    save(browser.home.path(), "echo >ran #CHANGED");
+    browser.read_until("#CHANGED");
+    browser.terminal.write_all(b"q").unwrap();
+    browser.ends_restored_with(0);
+}
+
+#[test]
+fn the_terminal_is_restored_after_ctrl_c() {
+    let mut browser = Browser::open();
+    browser.terminal.write_all(b"/q\x03").unwrap();
+    browser.ends_restored_with(130);
+}
+
+#[test]
+fn the_terminal_is_restored_after_a_signal() {
+    let browser = Browser::open();
+    kill_process(Pid::from_child(&browser.child), Signal::TERM).unwrap();
+    browser.ends_restored_with(143);
+}
