@@ -152,8 +152,7 @@ fn draw_header(frame: &mut Frame, area: Rect, state: &State) {
     let inventory = &state.inventory;
     let mut tally = Line::default();
     if state.problem.is_none() {
-        let own = inventory.entries.iter().flat_map(|entry| &entry.findings);
-        let findings = inventory.findings.iter().chain(own).map(|it| Health::from(it.severity));
+        let findings = inventory.all_findings().map(|finding| Health::from(finding.severity));
         let count = |health| findings.clone().filter(|&own| own == health).count();
         let (errors, warnings) = (count(Health::Error), count(Health::Warning));
         let off = inventory.entries.iter().filter(|entry| entry.off.is_some()).count();

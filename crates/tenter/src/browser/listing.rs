@@ -15,7 +15,7 @@ pub(super) enum Topic {
 impl Topic {
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::All => "All",
+            Self::All => "All hooks",
             Self::Findings => "File findings",
             Self::Event(event) => event.name(),
         }
@@ -60,7 +60,7 @@ pub(super) struct Section {
     pub(super) health: Health,
 }
 
-/// All, findings, the events that have hooks, then those that have none. A search keeps the
+/// All hooks, findings, the events that have hooks, then those that have none. A search keeps the
 /// sections in which it finds something.
 pub(super) fn sections(inventory: &Inventory, search: &Search) -> Vec<Section> {
     let section = |topic, slots: Vec<Slot>| {
@@ -78,7 +78,7 @@ pub(super) fn sections(inventory: &Inventory, search: &Search) -> Vec<Section> {
     let hooks: Vec<_> = (0..entries.len()).filter(|&at| search.finds_hook(&entries[at])).collect();
     let slots = |indices: &[usize]| indices.iter().copied().map(Slot::Hook).collect::<Vec<_>>();
 
-    let mut sections = vec![section(Topic::All, [findings.clone(), slots(&hooks)].concat())];
+    let mut sections = vec![section(Topic::All, slots(&hooks))];
     if !findings.is_empty() {
         sections.push(section(Topic::Findings, findings));
     }

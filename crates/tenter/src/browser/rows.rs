@@ -5,7 +5,7 @@ use std::ops::Range;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::listing::{Item, Section, Slot, Topic};
+use super::listing::{Item, Section, Topic};
 use super::sheet::{cell, width};
 use super::state::{Pane, State};
 use super::theme::{ACCENT, FAINT, FRONTMATTER, NORMAL, STRONG, mark, severity_mark};
@@ -22,9 +22,7 @@ pub(super) fn events(state: &State, room: usize, height: usize) -> Vec<Line<'sta
         if is_empty(section) && !is_empty(&state.sections[index - 1]) {
             lines.extend([Line::default(), Line::styled("  No hooks", STRONG.patch(FAINT))]);
         }
-        let is_counted =
-            |slot: &&Slot| matches!(slot, Slot::Hook(_)) || section.topic != Topic::All;
-        let count = match section.slots.iter().filter(is_counted).count() {
+        let count = match section.slots.len() {
             0 => " ".to_owned(),
             count => format!(" {count} "),
         };
@@ -117,12 +115,13 @@ fn columns(state: &State, room: usize) -> Vec<(Column, usize)> {
     let mut columns = Vec::new();
     let mut left = room;
     let is_mixed = section.topic == Topic::All;
+    // Each with its greatest width, and the room that it must leave for the handler.
     let wanted = [
         (Column::Event, if is_mixed { (room / 3).min(20) } else { 0 }, LEAST_HANDLER),
-        (Column::Source, (room / 4).min(24), LEAST_HANDLER),
-        (Column::Matcher, (room / 4).min(24), LEAST_HANDLER),
-        (Column::Kind, 8, 2 * LEAST_HANDLER),
-        (Column::Timeout, 8, 2 * LEAST_HANDLER),
+        (Column::Source, (room / 4).min(20), LEAST_HANDLER),
+        (Column::Matcher, (room / 4).min(20), LEAST_HANDLER.max(room * 2 / 5)),
+        (Column::Timeout, 8, 3 * LEAST_HANDLER),
+        (Column::Kind, 8, 3 * LEAST_HANDLER),
     ];
     for (column, most, spare) in wanted {
         let widest = entries.clone().map(|entry| width(&column.text(entry))).max().unwrap_or(0);

@@ -78,13 +78,14 @@ fn screens() {
     let home = Home::sample();
     for (name, (width, height), keys) in [
         ("opening", (80, 24), ""),
-        ("wide", (140, 40), "ljjjjj"),
+        ("wide", (140, 40), "ljjjj"),
         ("dropped_hook", (80, 24), "/npm⏎⏎"),
         ("session_end", (80, 24), "jjjlG"),
         ("frontmatter", (80, 24), "/skill:"),
         ("escapes", (80, 24), "/prettier⏎"),
         ("empty_event", (80, 24), "G"),
         ("nothing_found", (80, 12), "/PreTolUse"),
+        ("file_findings", (80, 14), "j"),
         ("help", (80, 24), "?"),
         ("narrow", (40, 10), "lj"),
     ] {

@@ -9,7 +9,7 @@ mod report;
 mod tests;
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -37,8 +37,9 @@ impl Inventory {
 
     /// Each finding comes with the place of the hook that it is about.
     fn annotated(config: Config, mut diagnostics: Vec<(Finding, Option<Location>)>) -> Self {
+        let components = config.components();
         let mut hooks = config.hooks().to_vec();
-        hooks.extend(config.components().hooks.into_iter().map(Arc::new));
+        hooks.extend(components.hooks.into_iter().map(Arc::new));
         hooks.sort_by_key(|hook| hook.event);
 
         let limits = TimeLimits::new(&config, config.hooks().iter().map(|hook| &**hook));
@@ -47,8 +48,13 @@ impl Inventory {
             .map(|(hook, off)| Entry::new(hook, off, &limits, &config))
             .collect();
 
-        diagnostics.sort_by_key(|(finding, _)| Reverse(finding.severity));
         let key = |place: &Location| (Arc::clone(&place.file), place.line, place.column);
+        // A skill that does not load has no hooks to show, so its fault must not be missed.
+        let known: HashSet<_> = diagnostics.iter().map(|(own, _)| key(&own.location)).collect();
+        let unknown =
+            components.findings.into_iter().filter(|own| !known.contains(&key(&own.location)));
+        diagnostics.extend(unknown.map(|finding| (finding, None)));
+        diagnostics.sort_by_key(|(finding, _)| Reverse(finding.severity));
         let mut by_place: HashMap<_, Vec<usize>> = HashMap::new();
         for (index, entry) in entries.iter().enumerate() {
             by_place.entry(key(&entry.hook.location)).or_default().push(index);
@@ -82,8 +88,15 @@ impl Inventory {
         events.filter(|&event| query.names(event) && !self.has_hooks(event)).collect()
     }
 
-    /// The paths at which a change could alter any of this.
+    /// Those of files, then those of hooks.
+    pub(crate) fn all_findings(&self) -> impl Iterator<Item = &Finding> + Clone {
+        self.findings.iter().chain(self.entries.iter().flat_map(|entry| &entry.findings))
+    }
+
+    /// The paths to watch: the configuration's, and the scripts in which something was found.
     pub(crate) fn inputs(&self) -> Vec<PathBuf> {
-        self.config.inputs()
+        let files: HashSet<_> = self.all_findings().map(|own| &*own.location.file).collect();
+        let on_disk = files.into_iter().filter(|file| file.is_absolute()).map(PathBuf::from);
+        self.config.inputs().into_iter().chain(on_disk).collect()
     }
 }

@@ -103,6 +103,15 @@ fn a_policy_switch_reaches_frontmatter_and_spares_managed_hooks() {
 }
 
 #[test]
+fn a_skill_whose_frontmatter_is_broken_is_one_finding() {
+    let home = Home::empty();
+    home.write("shop/.claude/skills/a/SKILL.md", "---\nname: a\nhooks:\n  Stop: [\n---\n");
+    let inventory = Inventory::new(tenter_engine::Config::load(home.options()).unwrap());
+    let rules: Vec<_> = inventory.findings.iter().map(|finding| finding.rule).collect();
+    assert_eq!(rules, ["config-shape"]);
+}
+
+#[test]
 fn session_end_shares_a_budget_that_a_plugin_cannot_raise() {
     let home = Home::sample();
     let limits = || -> Vec<_> {

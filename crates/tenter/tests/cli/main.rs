@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod explain;
+mod hooks;
 mod rpc;
 mod run;
 mod support;

@@ -1,64 +1,47 @@
 //! `tenter hooks` as a whole process, in a pipe and on a terminal.
-#![cfg(unix)]
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::process::{Child, Command};
+use std::process::Child;
 
 use rustix::process::{Pid, Signal, kill_process};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{LocalModes, Winsize, tcgetattr, tcsetwinsize};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-fn save(home: &Path, command: &str) {
-    let groups = json!([{"hooks": [{"type": "command", "command": command}]}]);
-    let settings = json!({"hooks": {"SessionStart": groups, "ConfigChange": groups}});
-    fs::create_dir_all(home.join(".claude")).unwrap();
-    fs::write(home.join(".claude/settings.json"), settings.to_string()).unwrap();
-}
+use crate::support::{Project, command};
 
-fn tenter_hooks() -> (TempDir, Command) {
-    let home = tempfile::tempdir().unwrap();
-    save(home.path(), "echo >ran");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_tenter"));
-    command.arg("hooks").current_dir(&home).env_clear().env("TERM", "xterm");
-    command.env("HOME", home.path()).env("TENTER_MANAGED_DIR", home.path().join("managed"));
-    (home, command)
+fn settings(line: &str) -> Value {
+    let groups = json!([{"hooks": [command(line)]}]);
+    json!({"hooks": {"SessionStart": groups, "ConfigChange": groups}})
 }
 
 #[test]
 fn a_pipe_gets_a_table_without_escape_sequences() {
-    let (_home, mut command) = tenter_hooks();
-    let output = command.arg("configchange").output().unwrap();
-    let table = String::from_utf8(output.stdout).unwrap();
-    assert!(output.status.success() && !table.contains('\x1b'));
+    let table = Project::new(&settings("echo '\x1b[2J'")).screen(&["hooks", "configchange"], "");
+    assert!(table.ends_with("[exit 0]") && !table.contains('\x1b'));
     assert!(table.lines().nth(1).unwrap().starts_with("ConfigChange  *"), "{table}");
 }
 
 #[test]
 fn json_takes_the_configuration_flags() {
-    let (_home, mut command) = tenter_hooks();
-    let output = command.args(["--json", "--settings", r#"{"disableAllHooks":true}"#]).output();
-    let report: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    let project = Project::new(&settings("true"));
+    let report = project.json(&["hooks", "--settings", r#"{"disableAllHooks":true}"#]);
     assert_eq!(report["hooks"][0]["off"], "`disableAllHooks` is set at <--settings>:1");
     assert_eq!(report["findings"][0]["rule"], "hooks-disabled");
 }
 
 #[test]
 fn configuration_that_stops_the_client_is_an_error() {
-    let (home, mut command) = tenter_hooks();
-    fs::create_dir(home.path().join("managed")).unwrap();
-    fs::write(home.path().join("managed/managed-settings.json"), "{").unwrap();
-    let output = command.output().unwrap();
-    assert_eq!(output.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("the client does not start"));
+    let project = Project::new(&settings("true"));
+    project.write("../managed/managed-settings.json", "{");
+    let screen = project.screen(&["hooks"], "");
+    assert!(screen.contains("the client does not start") && screen.ends_with("[exit 2]"));
 }
 
 struct Browser {
-    home: TempDir,
+    project: Project,
     child: Child,
     terminal: File,
     /// The child's side of the terminal.
@@ -74,10 +57,11 @@ impl Browser {
         let device = File::options().read(true).write(true).open(name).unwrap();
         let size = Winsize { ws_row: 24, ws_col: 100, ws_xpixel: 0, ws_ypixel: 0 };
         tcsetwinsize(&device, size).unwrap();
-        let (home, mut command) = tenter_hooks();
+        let project = Project::new(&settings("echo >ran"));
+        let mut command = project.tenter(&["hooks"]);
         command.stdin(device.try_clone().unwrap()).stdout(device.try_clone().unwrap());
         let mut browser =
-            Self { home, child: command.spawn().unwrap(), terminal: terminal.into(), device };
+            Self { project, child: command.spawn().unwrap(), terminal: terminal.into(), device };
         browser.read_until(">ran");
         assert!(browser.is_raw());
         browser
@@ -107,7 +91,7 @@ impl Browser {
         self.read_until("\x1b[?1049l\x1b[?25h");
         assert_eq!(self.child.wait().unwrap().code(), Some(status));
         assert!(!self.is_raw());
-        assert!(!self.home.path().join("ran").exists(), "a hook ran");
+        assert!(!self.project.root.join("ran").exists(), "a hook ran");
     }
 }
 
@@ -120,7 +104,7 @@ impl Drop for Browser {
 #[test]
 fn a_change_is_shown_and_runs_no_hook() {
     let mut browser = Browser::open();
-    save(browser.home.path(), "echo >ran #CHANGED");
+    browser.project.write(".claude/settings.json", &settings("echo >ran #CHANGED").to_string());
     browser.read_until("#CHANGED");
     browser.terminal.write_all(b"q").unwrap();
     browser.ends_restored_with(0);
