@@ -19,7 +19,7 @@ pub(super) const HELP: [(&str, &str); 10] = [
     ("→ Enter  l", "open: events, then hooks, then details"),
     ("←  h", "go back"),
     ("Tab", "go to the next pane"),
-    ("/", "search text, matchers, sources, files and rule ids"),
+    ("/", "search; try also plugin:, skill:, is:off, is:error"),
     ("Esc", "go back; clear the search"),
     ("r", "reload; changed files reload by themselves"),
     ("q", "quit"),

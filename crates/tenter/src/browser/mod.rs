@@ -23,6 +23,7 @@ use tenter_engine::Options;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use self::keys::Request;
+use self::reload::Reloader;
 use self::screen::Screen;
 use self::state::{Action, State};
 use crate::inventory::{Inventory, Query};
@@ -40,11 +41,9 @@ pub(crate) fn run(options: Options, inventory: Inventory, query: Query) -> Resul
         let mut interruption = std::pin::pin!(signals::interruption()?);
         let mut screen = Screen::open().context("cannot use the terminal")?;
         let (sender, mut messages) = unbounded_channel();
-        let (reload, follow) = reload::follow(options, inventory.inputs());
-        spawn(sender.clone(), |tell| {
-            follow(&|action| _ = tell.send(Message::Act(action)));
-            Ok(())
-        });
+        let reloader = Reloader::new(options, inventory.inputs());
+        let reload = reloader.trigger();
+        spawn(sender.clone(), |tell| reloader.follow(|action| _ = tell.send(Message::Act(action))));
         spawn(sender, |tell| {
             loop {
                 tell.send(Message::Terminal(event::read().context("cannot read the terminal")?))

@@ -8,34 +8,46 @@ use tenter_engine::{Config, Error, Options, PathWatcher};
 use super::state::Action;
 use crate::inventory::Inventory;
 
-/// Gives a way to ask for a reload, and the work of a thread that reports each one.
-pub(super) fn follow(
+pub(super) struct Reloader {
     options: Options,
-    mut inputs: Vec<PathBuf>,
-) -> (impl Fn(), impl FnOnce(&dyn Fn(Action)) + Send) {
-    // One waiting notice stands for any number.
-    let (wake, woken) = mpsc::sync_channel(1);
-    let wake = move || _ = wake.try_send(());
-    (wake.clone(), move |tell: &dyn Fn(Action)| {
-        let mut watcher = PathWatcher::new(wake.clone());
+    inputs: Vec<PathBuf>,
+    wake: mpsc::SyncSender<()>,
+    woken: mpsc::Receiver<()>,
+}
+
+impl Reloader {
+    pub(super) fn new(options: Options, inputs: Vec<PathBuf>) -> Self {
+        // One waiting notice stands for any number.
+        let (wake, woken) = mpsc::sync_channel(1);
+        Self { options, inputs, wake, woken }
+    }
+
+    /// A way to ask for a reload.
+    pub(super) fn trigger(&self) -> impl Fn() + use<> {
+        let wake = self.wake.clone();
+        move || _ = wake.try_send(())
+    }
+
+    pub(super) fn follow(mut self, tell: impl Fn(Action)) -> ! {
+        let mut watcher = PathWatcher::new(self.trigger());
         loop {
-            let following = watcher.as_mut().map(|watcher| watcher.follow(&inputs));
+            let following = watcher.as_mut().map(|watcher| watcher.follow(&self.inputs));
             let may_be_behind = following.as_ref().is_ok_and(|following| following.is_wider);
             let failure = following.map_or_else(|error| Some(error.to_string()), |it| it.failure);
             tell(Action::Watching(failure));
             if !may_be_behind {
-                _ = woken.recv();
+                _ = self.woken.recv();
                 tell(Action::Changed);
             }
             std::thread::sleep(PathWatcher::SETTLE);
-            _ = woken.try_recv();
+            _ = self.woken.try_recv();
             if let Ok(watcher) = &mut watcher {
                 // A folder that was replaced must be watched again before it is read.
-                watcher.follow(&inputs);
+                watcher.follow(&self.inputs);
             }
-            tell(load(&options, &mut inputs));
+            tell(load(&self.options, &mut self.inputs));
         }
-    })
+    }
 }
 
 fn load(options: &Options, inputs: &mut Vec<PathBuf>) -> Action {
@@ -71,9 +83,9 @@ mod tests {
     impl Reloads {
         fn of(home: &Home) -> Self {
             let (tell, heard) = mpsc::channel();
-            let (_, work) = follow(home.options(), home.inventory().inputs());
+            let reloader = Reloader::new(home.options(), home.inventory().inputs());
             std::thread::spawn(move || {
-                work(&|action| match action {
+                reloader.follow(|action| match action {
                     Action::Loaded(inventory) => {
                         let on = inventory.entries.iter().filter(|entry| entry.off.is_none());
                         let commands: Vec<_> = on.map(|entry| entry.hook.handler.label()).collect();

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
+use tenter_engine::HandlerKind;
 
 use super::listing::{Item, Section, Topic};
 use super::sheet::{cell, width};
@@ -56,8 +57,14 @@ pub(super) fn hooks(state: &State, room: usize, height: usize) -> Vec<Line<'stat
             Item::Hook(entry) => {
                 for &(column, room) in &columns {
                     let gap = if spans.len() > 1 { "  " } else { "" };
-                    spans
-                        .extend([gap.into(), cell(&column.text(entry), room, column.style(entry))]);
+                    let mut text = column.text(entry);
+                    if column == Column::Handler
+                        && entry.hook.handler.kind() == HandlerKind::Command
+                        && text.len() > room
+                    {
+                        text = without_folders(&text).into();
+                    }
+                    spans.extend([gap.into(), cell(&text, room, column.style(entry))]);
                 }
             }
         }
@@ -65,6 +72,20 @@ pub(super) fn hooks(state: &State, room: usize, height: usize) -> Vec<Line<'stat
         row(spans, index == state.row, state.focus() == Pane::Hooks)
     };
     window(section.slots.len(), state.row, height).map(line).collect()
+}
+
+/// Most commands begin alike, with a long placeholder, and differ in the script's name.
+fn without_folders(command: &str) -> String {
+    let words = command.split(' ').map(|word| {
+        let is_rooted = word.trim_start_matches(['"', '\'']).starts_with(['$', '~', '.', '/']);
+        match word.rsplit_once('/') {
+            Some((folder, name)) if is_rooted && folder.len() > 4 => {
+                format!("…/{}", name.trim_end_matches(['"', '\'']))
+            }
+            _ => word.to_owned(),
+        }
+    });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Clone, Copy, PartialEq)]

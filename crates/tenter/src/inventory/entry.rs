@@ -69,7 +69,7 @@ impl Entry {
         let timeout = limits.enforced(&hook);
         let mut entry = Self { hook, off, timeout, findings: Vec::new(), haystack: String::new() };
         let (hook, options) = (&entry.hook, entry.options());
-        let why_off = entry.off.as_ref().map(|why| format!("off {}", shorten(config, why)));
+        let why_off = entry.off.as_ref().map(|why| format!("is:off {}", shorten(config, why)));
         entry.haystack = [
             hook.event.name(),
             hook.matcher.text(),
@@ -89,7 +89,7 @@ impl Entry {
 
     pub(super) fn add(&mut self, finding: Finding) {
         if finding.severity > Severity::Info {
-            self.haystack += &format!("\n{} {}", finding.severity, finding.rule);
+            self.haystack += &format!("\nis:{} {}", finding.severity, finding.rule);
         }
         self.findings.push(finding);
     }

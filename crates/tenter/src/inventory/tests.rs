@@ -44,9 +44,10 @@ fn words_narrow_by_event_and_by_text() {
     let inventory = Home::sample().inventory();
     assert_eq!(found(&inventory, "stop"), ["npm test"]);
     assert_eq!(found(&inventory, "SessionEnd NOTES"), ["sync-notes"]);
+    assert_eq!(found(&inventory, "is:warning"), ["./guard.sh"]);
     assert_eq!(found(&inventory, "plugin:stats"), ["upload --all"]);
     assert_eq!(found(&inventory, "bash project relative-path"), ["./guard.sh"]);
-    assert_eq!(found(&inventory, "off"), ["Is the branch clean?", "npm test"]);
+    assert_eq!(found(&inventory, "is:off"), ["Is the branch clean?", "npm test"]);
 }
 
 #[test]
