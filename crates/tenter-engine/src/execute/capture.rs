@@ -64,7 +64,10 @@ impl Capture {
                 written = write(&mut self.stdin, &self.input.as_bytes()[self.written..]) => {
                     // A hook need not read its event, so a broken pipe is no fault.
                     self.written = written.map_or(self.input.len(), |count| self.written + count);
-                    self.stdin.take_if(|_| self.written == self.input.len());
+                    if let Some(mut stdin) = self.stdin.take_if(|_| self.written == self.input.len()) {
+                        // Closing is not enough: a child that the host has forked holds a copy.
+                        _ = stdin.shutdown().await;
+                    }
                 }
                 () = self.stdout.read() => {
                     if self.may_detach && self.first_line_detaches() {
