@@ -1,0 +1,123 @@
+"""The session, for hosts with and without an event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import threading
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._base import BaseSession, Event
+from ._errors import ClosedError, TenterError
+from ._pump import Pump, start_thread
+from ._records import Outcome
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+# How long `close` waits for async callbacks to handle their cancellation, in seconds.
+_CALLBACK_GRACE = 1
+
+
+class Session(BaseSession):
+    """The hooks of one agent session. Several threads may dispatch at once.
+
+    Async callbacks run on an event loop that the session keeps on a thread.
+    """
+
+    def _prepare(self) -> None:
+        self._thread: threading.Thread | None = None
+        self._starting = threading.Lock()
+
+    def _listen(self) -> None:
+        with self._starting:
+            self._thread = self._thread or start_thread(self._native, self._functions, self._herald)
+
+    def dispatch(self, event: Event) -> Outcome:
+        """Runs an event's hooks and gives the client's verdict. Ctrl-C ends the hooks."""
+        if self._thread and self._thread is threading.current_thread():
+            raise TenterError("an async callback that dispatches needs an AsyncSession")
+        try:
+            return Outcome(self._native.dispatch(event))
+        finally:
+            if self._herald:
+                self._herald.deliver()
+
+    def wait_background(self, timeout: float | None = None) -> None:
+        """Waits until no background hook is running, or for at most `timeout` seconds."""
+        self._native.wait_background(timeout)
+        if self._herald:
+            self._herald.deliver()
+
+    def close(self) -> None:
+        """Stops every hook and MCP server, and waits until their processes are gone."""
+        self._finalizer.detach()
+        self._native.close()
+        if self._thread and self._thread is not threading.current_thread():
+            self._thread.join(_CALLBACK_GRACE)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncSession(BaseSession):
+    """The hooks of one agent session, for asyncio. Several tasks may dispatch at once.
+
+    Async callbacks and the observer run on the caller's loop.
+    """
+
+    def _prepare(self) -> None:
+        self._pump: Pump | None = None
+
+    def _listen(self) -> None:
+        with contextlib.suppress(RuntimeError):  # Without a loop, the first `await` brings one.
+            self._running_pump()
+
+    def _running_pump(self) -> Pump:
+        loop, pump = asyncio.get_running_loop(), self._pump
+        if pump and pump.loop is loop and not pump.stopped.done():
+            return pump
+        if self._native.is_inherited() or not self._finalizer.alive:
+            raise ClosedError("the session is shut down, or was made before a fork")
+        if pump:
+            if pump.loop.is_running():
+                raise TenterError("the session is in use on another event loop")
+            pump.stop()
+        self._pump = Pump(loop, self._native, self._functions, self._herald)
+        return self._pump
+
+    async def dispatch(self, event: Event) -> Outcome:
+        """Runs an event's hooks and gives the client's verdict. Cancelling it ends the hooks."""
+        pump = self._running_pump()
+        begun = self._native.begin_dispatch(event)
+        outcome = await pump.wait(begun) if isinstance(begun, _native.Pending) else begun
+        if self._herald:
+            self._herald.deliver()
+        return Outcome(outcome)
+
+    async def wait_background(self, timeout: float | None = None) -> None:
+        """Waits until no background hook is running, or for at most `timeout` seconds."""
+        await self._running_pump().wait(self._native.begin_wait_background(timeout))
+
+    async def aclose(self) -> None:
+        """Stops every hook and MCP server, and waits until their processes are gone."""
+        if self._native.is_inherited():
+            return
+        with contextlib.suppress(ClosedError):
+            pump = self._running_pump()
+            try:
+                await pump.wait(self._native.begin_shutdown())
+            finally:
+                self._finalizer()
+                pump.stop()
+
+    async def __aenter__(self) -> Self:
+        self._running_pump()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
