@@ -1,8 +1,10 @@
-"""The session, for hosts with and without an event loop."""
+"""The session, for hosts with and without an event loop.
+
+asyncio takes longer to import than all the rest, so a host that does not need it never loads it.
+"""
 
 from __future__ import annotations
 
-import asyncio
 import contextlib
 import threading
 from typing import TYPE_CHECKING
@@ -10,11 +12,12 @@ from typing import TYPE_CHECKING
 from . import _native
 from ._base import BaseSession, Event
 from ._errors import ClosedError, TenterError
-from ._pump import Pump, start_thread
 from ._records import Outcome
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+    from ._pump import Pump
 
 # How long `close` waits for async callbacks to handle their cancellation, in seconds.
 _CALLBACK_GRACE = 1
@@ -31,6 +34,8 @@ class Session(BaseSession):
         self._starting = threading.Lock()
 
     def _listen(self) -> None:
+        from ._pump import start_thread
+
         with self._starting:
             self._thread = self._thread or start_thread(self._native, self._functions, self._herald)
 
@@ -78,6 +83,8 @@ class AsyncSession(BaseSession):
             self._running_pump()
 
     def _running_pump(self) -> Pump:
+        import asyncio
+
         loop, pump = asyncio.get_running_loop(), self._pump
         if pump and pump.loop is loop and not pump.stopped.done():
             return pump
@@ -87,6 +94,8 @@ class AsyncSession(BaseSession):
             if pump.loop.is_running():
                 raise TenterError("the session is in use on another event loop")
             pump.stop()
+        from ._pump import Pump
+
         self._pump = Pump(loop, self._native, self._functions, self._herald)
         return self._pump
 
