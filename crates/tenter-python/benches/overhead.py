@@ -22,11 +22,11 @@ import tenter
 # Name, command, bytes of content, rounds, dispatches in a round.
 SCENARIOS = [
     ("no hook", None, 10, 100, 200),
-    ("one no-op command", "true", 10, 300, 20),
+    ("one no-op command", "true", 10, 200, 10),
     ("1 MB, no hook", None, 10**6, 30, 5),
     ("1 MB, one command", "cat > /dev/null", 10**6, 30, 5),
-    ("64 MB, no hook", None, 64 * 10**6, 7, 1),
-    ("64 MB, one command", "cat > /dev/null", 64 * 10**6, 7, 1),
+    ("64 MB, no hook", None, 64 * 10**6, 5, 1),
+    ("64 MB, one command", "cat > /dev/null", 64 * 10**6, 5, 1),
 ]
 
 
