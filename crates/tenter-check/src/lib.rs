@@ -1,19 +1,45 @@
-//! Finds the faults in hooks that the client passes over in silence.
+//! Finds the faults in Claude Code hooks that the client passes over in silence.
+//!
+//! It reads configuration through [`tenter_engine`], follows each command into its shell, Python or
+//! JavaScript, and runs nothing.
+//!
+//! ```no_run
+//! use tenter_check::Checker;
+//! use tenter_engine::{Environment, Options, Trust};
+//!
+//! let checker = Checker::new(Options::new(".", Trust::Trusted, Environment::inherit()));
+//! for diagnostic in checker.check()?.diagnostics {
+//!     println!("{}: {}", diagnostic.finding.location, diagnostic.finding.message);
+//! }
+//! # Ok::<(), tenter_engine::Error>(())
+//! ```
 
-use tenter_engine::{Config, Finding, Location};
+mod checker;
+mod diagnostic;
+mod discover;
+mod fix;
+mod json_edit;
+mod programs;
+mod rule;
+mod rules;
+mod script;
+mod site;
+mod spot;
+mod unit;
+mod version;
 
-/// A finding, and the hook that it is about.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Diagnostic {
-    /// The fault.
-    pub finding: Finding,
-    /// The location of the handler that it concerns, if it concerns one.
-    pub hook: Option<Location>,
-}
+pub use self::checker::{Checked, Checker, check_config};
+pub use self::diagnostic::{Change, Diagnostic, Edit, Repair, Safety, grouped};
+pub use self::fix::{Fixed, FixedFile};
+pub use self::rule::Rule;
+pub use self::version::Version;
 
-/// Checks everything that a configuration loads. Advice is included.
-pub fn check_config(config: &Config) -> Vec<Diagnostic> {
-    let findings = config.findings().iter().cloned();
-    findings.map(|finding| Diagnostic { finding, hook: None }).collect()
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

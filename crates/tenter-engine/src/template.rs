@@ -1,7 +1,5 @@
 //! `${name}` placeholders, which commands, MCP inputs and server definitions all use.
 
-use std::convert::Infallible;
-
 /// Replaces each `${name}` for which `lookup` gives text. Replacements are not searched again, so
 /// a value cannot smuggle in a placeholder.
 pub(crate) fn try_fill<E>(
@@ -32,7 +30,7 @@ pub(crate) fn try_fill<E>(
 /// [`try_fill`] with a lookup that cannot fail.
 #[cfg(any(test, feature = "mcp"))]
 pub(crate) fn fill(template: &str, mut lookup: impl FnMut(&str) -> Option<String>) -> String {
-    let Ok(filled) = try_fill(template, |name| Ok::<_, Infallible>(lookup(name)));
+    let Ok(filled) = try_fill(template, |name| Ok::<_, std::convert::Infallible>(lookup(name)));
     filled
 }
 

@@ -31,6 +31,8 @@ enum Command {
     Explain(commands::explain::Args),
     /// Browse every configured hook: its source, timeout and findings, and why it is off
     Hooks(commands::hooks::Args),
+    /// Find the silent faults in hooks and in the scripts that they name, without running any
+    Check(commands::check::Args),
     /// Serve the engine as JSON-RPC on standard input and output
     Rpc(rpc::Args),
 }
@@ -50,6 +52,7 @@ fn main() -> ExitCode {
         Command::Run(args) => commands::run::execute(&args),
         Command::Explain(args) => commands::explain::execute(&args),
         Command::Hooks(args) => commands::hooks::execute(&args),
+        Command::Check(args) => commands::check::execute(&args),
         Command::Rpc(args) => rpc::execute(&args),
     };
     let exit = ended.unwrap_or_else(|error| {

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod check;
 mod explain;
 mod hooks;
 mod rpc;

@@ -1,0 +1,80 @@
+use std::path::Path;
+
+use tenter_engine::load::Role;
+use tenter_engine::{EventKind, Severity};
+
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::spot::Spot;
+use crate::unit::Unit;
+use crate::{Edit, Safety};
+
+pub(super) const RULE: Rule = Rule {
+    id: "config-shape",
+    severity: Severity::Error,
+    summary: "A value has the wrong type or stands in the wrong place",
+    explanation: "One invalid entry under PreToolUse, PermissionRequest or PreSkillShellCommand makes the client
+drop the whole file, with its other hooks and its permission rules. So do a comment, a trailing
+comma and a wrong type in most other settings. Under other events only the entry is skipped. A
+managed file with such a fault stops the client from starting. The finding counts what is lost.
+
+Hooks in a file that the client never reads, such as `.claude/hooks.json`, are reported here
+too.",
+    wrong: r#""matcher": {"tool": "Edit"}"#,
+    right: r#""matcher": "Edit""#,
+    is_grouped: false,
+    check: Check::Unit(check),
+};
+
+const LAYOUT: &str = r#"{"hooks": {"EVENT": [{"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}]}}"#;
+
+fn check(unit: &Unit, _: &[Site], report: &mut Report) {
+    report.adopt(unit, |diagnostic| {
+        let message = &diagnostic.finding.message;
+        let is_about = |words: &[&str]| words.iter().any(|word| message.contains(word));
+        let cure = if is_about(&["not JSON"]) {
+            "make it strict JSON: no comments, no trailing commas, double quotes only".to_owned()
+        } else if is_about(&["byte order mark"]) {
+            diagnostic.repair(Safety::Unsafe, [Some(Edit { span: 0..3, text: String::new() })]);
+            "save it as UTF-8 without the mark".to_owned()
+        } else if is_about(&["group", "`hooks`", "handler", "`type`", "`matcher`", "`command`"]) {
+            format!("the shape is {LAYOUT}")
+        } else {
+            "correct the value, or remove it".to_owned()
+        };
+        diagnostic.finding.fix.get_or_insert(cure);
+    });
+    unread_files(unit, report);
+}
+
+fn unread_files(unit: &Unit, report: &mut Report) {
+    let in_project =
+        unit.project.iter().map(|root| (root.join(".claude"), "`.claude/settings.json`"));
+    let in_plugins = unit.documents.iter().filter_map(|(role, _)| match role {
+        Role::Manifest(plugin) => {
+            Some((plugin.root.join(".claude-plugin"), "`hooks/hooks.json` at the plugin's root"))
+        }
+        _ => None,
+    });
+    let is_here = |folder: &Path| {
+        unit.documents.is_empty()
+            || unit.documents.iter().any(|(_, it)| it.path().starts_with(folder))
+    };
+    for (folder, right) in in_project.chain(in_plugins).filter(|(folder, _)| is_here(folder)) {
+        let paths = ["hooks.json", "hooks/hooks.json"].map(|name| folder.join(name));
+        for path in paths.iter().filter(|path| unit.document(path).is_none()) {
+            let Ok(Some(document)) = unit.context.drafts.json(path) else { continue };
+            let events = document.root().map(|root| root.get("hooks").unwrap_or(root));
+            if let Some(event) =
+                events.and_then(|it| it.members().find(|it| EventKind::named(&it.key).is_some()))
+            {
+                let message = "the client does not read this file, so its hooks never run";
+                report.add(
+                    &Spot::new(&document, &event.key_span),
+                    message,
+                    format!("move them to {right}"),
+                );
+            }
+        }
+    }
+}

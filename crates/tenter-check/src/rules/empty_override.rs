@@ -1,0 +1,62 @@
+use tenter_engine::load::{Node, Role};
+use tenter_engine::{Severity, Source};
+
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::spot::Spot;
+use crate::unit::Unit;
+
+pub(super) const RULE: Rule = Rule {
+    id: "empty-override",
+    severity: Severity::Warning,
+    summary: "An empty list is meant to turn off another file's hooks",
+    explanation: "Hooks from all sources add up, and none removes another's. An empty list under an event changes
+nothing. It is reported where a file of lower rank, or a plugin, has hooks on that event.",
+    wrong: r#""hooks": {"Stop": []}    in settings.local.json"#,
+    right: r#""disableAllHooks": true    or remove the hook where it is defined"#,
+    is_grouped: false,
+    check: Check::Unit(check),
+};
+
+fn check(unit: &Unit, _: &[Site], report: &mut Report) {
+    let rank = |source: &Source| {
+        [Source::User, Source::Project, Source::Local, Source::Flag]
+            .iter()
+            .position(|own| own == source)
+    };
+    for (role, document) in &unit.documents {
+        let (Role::Settings(source), Some(events)) =
+            (role, document.root().and_then(|root| root.get("hooks")))
+        else {
+            continue;
+        };
+        for member in events.members() {
+            let is_empty = |group: &Node| {
+                group.get("hooks").is_some_and(|hooks| hooks.is_list() && hooks.items().is_empty())
+            };
+            if !(member.value.is_list() || member.value.is_null())
+                || !member.value.items().iter().all(is_empty)
+            {
+                continue;
+            }
+            let mut others = unit
+                .hooks
+                .iter()
+                .filter(|hook| hook.event.name() == member.key && hook.off.is_none());
+            if let Some(other) = others.find(|hook| {
+                rank(&hook.source) < rank(source)
+                    && !matches!(hook.source, Source::Skill(_) | Source::Agent(_))
+            }) {
+                let message = format!(
+                    "hooks add up across files, so the one at {} still runs",
+                    other.location
+                );
+                report.add(
+                    &Spot::new(document, &member.key_span),
+                    message,
+                    "remove it where it is defined, or set `disableAllHooks`",
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,72 @@
+use std::path::Path;
+
+use tenter_engine::Severity;
+
+use crate::json_edit::is_json;
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::spot::json_string;
+use crate::{Edit, Safety};
+
+pub(super) const RULE: Rule = Rule {
+    id: "exec-form-spaces",
+    severity: Severity::Error,
+    summary: "`command` holds arguments although `args` is set",
+    explanation: "With `args`, even an empty list, `command` is one program's name and is never split. A path that
+has a space in it is fine.
+
+`--unsafe-fixes` moves the extra words into `args`.",
+    wrong: r#""command": "node guard.js", "args": ["--strict"]"#,
+    right: r#""command": "node", "args": ["guard.js", "--strict"]"#,
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    if !is_faulty(site) {
+        return;
+    }
+    let spot = site.value("command");
+    let mut words = spot.text().split_whitespace();
+    let program = words.next().unwrap_or_default();
+    let insertion = site
+        .handler
+        .get("args")
+        .filter(|_| {
+            is_json(site.document) && !spot.text().contains(['"', '\'', '|', '&', ';', '>'])
+        })
+        .map(|args| {
+            let separator = if args.items().is_empty() { "" } else { ", " };
+            let text = words.map(json_string).collect::<Vec<_>>().join(", ") + separator;
+            let at = args.items().first().map_or(args.span.start + 1, |first| first.span.start);
+            Edit { span: at..at, text }
+        });
+    let message = format!(
+        "with `args`, all of `command` is one program's name, so {}",
+        super::script_missing::consequence(site, false)
+    );
+    report
+        .add(&spot, message, format!("keep `{program}` in `command`, and move the rest to `args`"))
+        .repair(Safety::Unsafe, [spot.replace(program), insertion]);
+}
+
+pub(super) fn is_faulty(site: &Site) -> bool {
+    let Some((first, rest)) = site
+        .command()
+        .filter(|it| it.args.is_some())
+        .and_then(|it| it.command.trim().split_once(' '))
+    else {
+        return false;
+    };
+    let exists = site
+        .trace
+        .scripts
+        .first()
+        .is_some_and(|script| script.path.as_deref().is_some_and(Path::is_file));
+    let is_whole_path = |word: &str| {
+        !word.contains(['/', '\\'])
+            || Path::new(word).extension().is_some()
+            || Path::new(word).is_file()
+    };
+    !exists && (is_whole_path(first) || rest.starts_with(['-', '$', '/']) || rest.contains(" -"))
+}

@@ -1,0 +1,84 @@
+use tenter_engine::{EventKind, Severity, sounds_like_a_refusal};
+
+use crate::Safety;
+use crate::rule::{Check, Report, Rule};
+use crate::script::Test;
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "exit-1-as-block",
+    severity: Severity::Warning,
+    summary: "A hook refuses with a status that does not block",
+    explanation: r#"Only exit 2 blocks. Any other status is a failure: the person may see a notice, and the action
+goes ahead. The rule takes an exit for a refusal when it follows from a test of the event, or
+comes with words such as "blocked". It passes over an exit for a missing tool, bad input or a
+caught error, and any hook with `onFailure: block`.
+
+`--unsafe-fixes` changes the status to 2."#,
+    wrong: "echo 'blocked: needs a review' >&2; exit 1",
+    right: "echo 'blocked: needs a review' >&2; exit 2",
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+const TROUBLE: [&str; 16] = [
+    "not found",
+    "not installed",
+    "install",
+    "missing",
+    "usage",
+    "parse",
+    "json",
+    "failed to",
+    "unable",
+    "could not",
+    "couldn't",
+    "no input",
+    "not set",
+    "unexpected",
+    "unknown",
+    "empty",
+];
+const DEMANDS: [&str; 10] = [
+    "must ", "cannot ", "can't ", "don't ", "do not ", "never ", "instead", "before ", "denied",
+    "fail",
+];
+
+fn check(site: &Site, report: &mut Report) {
+    let event = site.hook.event;
+    let is_any_status_enough =
+        matches!(event, EventKind::WorktreeCreate | EventKind::WorktreeRemove)
+            || (site.hook.blocks_on_failure == Some(true) && !event.spec().resumes_work);
+    if !site.can_block() || is_any_status_enough {
+        return;
+    }
+    for exit in site.trace.exits.iter().filter(|exit| exit.route.test != Test::Failure) {
+        let Some(code) = exit.code.filter(|code| !matches!(code, 0 | 2)) else { continue };
+        let words = site.trace.beside(exit).filter(|write| write.route.test != Test::Failure);
+        let said = words.map(|write| write.text.to_lowercase()).collect::<Vec<_>>().join(" ");
+        let says = |words: &[&str]| words.iter().any(|word| said.contains(word));
+        let is_chosen = exit.route.test == Test::Input
+            || (site.hook.condition.is_some() && exit.route.test != Test::Setup);
+        let is_demand = exit.route.test != Test::Setup && says(&DEMANDS);
+        let is_refusal =
+            sounds_like_a_refusal(&said) || ((is_chosen || is_demand) && !says(&TROUBLE));
+        if is_refusal && !site.refuses_at(exit) {
+            let written = code.to_string();
+            let is_literal = exit.spot.text().trim_end_matches([')', ';']).ends_with(&written)
+                && exit.spot.text().matches(&written).count() == 1;
+            let edit = exit
+                .spot
+                .narrowed_to(&written)
+                .replace("2")
+                .filter(|_| is_literal && !exit.spot.text().starts_with("return"));
+            let message =
+                format!("status {code} is a failure, not a refusal, so {event} is not blocked");
+            let cure = if event.spec().resumes_work {
+                "exit 2"
+            } else {
+                "exit 2; from 2.1.295, `\"onFailure\": \"block\"` also stops crashes"
+            };
+            report.add(&exit.spot, message, cure).repair(Safety::Unsafe, [edit]);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+use tenter_engine::Severity;
+
+use crate::json_edit::{gap_before, is_json};
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::spot::json_string;
+use crate::{Edit, Safety};
+
+pub(super) const RULE: Rule = Rule {
+    id: "if-multiple-rules",
+    severity: Severity::Error,
+    summary: "An `if` joins several rules",
+    explanation: "`if` holds exactly one rule. With `|`, `||`, `&&` or a comma between two, the text is read as
+one rule that nothing fits.
+
+`--unsafe-fixes` makes one handler for each alternative.",
+    wrong: r#"{"if": "Edit(*.sql)|Write(*.sql)", ...}"#,
+    right: r#"{"if": "Edit(*.sql)", ...}, {"if": "Write(*.sql)", ...}"#,
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    let Some(condition) = &site.hook.condition else { return };
+    let rules = rules(condition.text());
+    if rules.len() < 2 {
+        return;
+    }
+    let (spot, is_conjunction) =
+        (site.value("if"), condition.text().contains("&&") || condition.text().contains(" and "));
+    let cure = match is_conjunction {
+        true => "keep one rule, and test the rest in the hook".to_owned(),
+        false => format!("make one handler for each of `{}`", rules.join("`, `")),
+    };
+    let edit = (!is_conjunction).then(|| copies(site, &rules)).flatten();
+    report
+        .add(
+            &spot,
+            "`if` holds one rule, and no call fits these as one, so the hook never runs",
+            cure,
+        )
+        .repair(Safety::Unsafe, [edit]);
+}
+
+/// The rules in a text, if it is a list of them.
+pub(super) fn rules(text: &str) -> Vec<&str> {
+    let mut depth = 0_i32;
+    let parts = text.split(|c: char| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0 && (c.is_whitespace() || "|&,;[]\"".contains(c))
+    });
+    let rules: Vec<_> =
+        parts.filter(|part| !["", "or", "and", "OR", "AND"].contains(part)).collect();
+    let is_rule = |rule: &&str| {
+        rule.starts_with(|c: char| c.is_ascii_uppercase()) || rule.starts_with("mcp__")
+    };
+    if rules.iter().all(is_rule) { rules } else { Vec::new() }
+}
+
+fn copies(site: &Site, rules: &[&str]) -> Option<Edit> {
+    let (handler, value) = (&site.handler.span, &site.handler.get("if")?.span);
+    let text = is_json(site.document).then(|| site.document.text())?;
+    let copy = |rule: &&str| {
+        [&text[handler.start..value.start], &json_string(rule), &text[value.end..handler.end]]
+            .concat()
+    };
+    let separator = format!(",{}", gap_before(site.document, handler.start));
+    Some(Edit {
+        span: handler.clone(),
+        text: rules.iter().map(copy).collect::<Vec<_>>().join(&separator),
+    })
+}

@@ -1,0 +1,51 @@
+use tenter_engine::Severity;
+use tenter_engine::rules::BUILT_IN_TOOLS;
+
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "if-never-runs",
+    severity: Severity::Error,
+    summary: "An `if` can never be met where it stands",
+    explanation: "`if` tests a tool call. On an event without one, a handler that has it never runs. It is tested
+after the matcher, so it must name a tool that the matcher lets through.",
+    wrong: r#"{"matcher": "Edit", "hooks": [{"if": "Bash(git *)", ...}]}"#,
+    right: r#"{"matcher": "Bash", "hooks": [{"if": "Bash(git *)", ...}]}"#,
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    let (hook, Some(condition)) = (site.hook, &site.hook.condition) else { return };
+    if !site.is_on_a_tool() {
+        let message =
+            format!("{} has no tool call for `if` to test, so the hook never runs", hook.event);
+        report.add(&site.value("if"), message, "remove `if`, and filter in the hook itself");
+        return;
+    }
+    let Some(tool) =
+        condition.tool().filter(|_| super::if_multiple_rules::rules(condition.text()).len() < 2)
+    else {
+        return;
+    };
+    if let Some(right) =
+        BUILT_IN_TOOLS.iter().find(|known| known.eq_ignore_ascii_case(tool) && **known != tool)
+    {
+        let message =
+            format!("names are case-sensitive: `{tool}` is not `{right}`, so the hook never runs");
+        report.add(&site.value("if"), message, format!("write `{right}`"));
+    } else if hook.matcher.fits_tool(tool) == Ok(false)
+        && !(tool == "Bash" && hook.matcher.fits_tool("Monitor") == Ok(true))
+    {
+        let message = format!(
+            "`if` is for {tool}, which the matcher `{}` leaves out, so the hook never runs",
+            hook.matcher
+        );
+        report.add(
+            &site.value("if"),
+            message,
+            format!("add `{tool}` to the matcher, or name one of its tools in `if`"),
+        );
+    }
+}

@@ -1,0 +1,75 @@
+use tenter_engine::load::Node;
+use tenter_engine::rules::{BUILT_IN_TOOLS, canonical_tool};
+use tenter_engine::{Condition, Matcher, MatcherForm, Severity};
+
+use crate::Safety;
+use crate::json_edit::add_member;
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::spot::json_string;
+
+pub(super) const RULE: Rule = Rule {
+    id: "matcher-is-rule",
+    severity: Severity::Error,
+    summary: "A matcher is written as a permission rule",
+    explanation: "A matcher is compared with the tool's name alone. `Bash(git *)` is read as a regex, and no name
+fits it. Filter on the input with `if` on the handler.
+
+`--unsafe-fixes` splits a single rule into a matcher and an `if`.",
+    wrong: r#"{"matcher": "Bash(git push *)", "hooks": [{"type": "command", ...}]}"#,
+    right: r#"{"matcher": "Bash", "hooks": [{"type": "command", "if": "Bash(git push *)", ...}]}"#,
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    let Some((tool, rule)) = written_rule(site) else { return };
+    let spot = site.matcher();
+    let fires = if site.tools().next().is_none() {
+        "the hook never runs"
+    } else {
+        "that part fits nothing"
+    };
+    let message = format!(
+        "a matcher sees only the tool's name, and `{rule}` is a rule about its input, so {fires}"
+    );
+    let condition = Condition::parse(rule);
+    if condition.defect().is_some() {
+        report.add(
+            &spot.narrowed_to(rule),
+            message,
+            format!("use the matcher `{tool}`, and test the input in the hook"),
+        );
+        return;
+    }
+    let cure =
+        format!("use the matcher `{tool}`, and `\"if\": {}` on the handler", json_string(rule));
+    let diagnostic = report.add(&spot.narrowed_to(rule), message, cure);
+    if rule == spot.text() && !rule.contains('|') && !rule.contains(".*") {
+        let handlers = site.group.get("hooks").map_or(&[][..], Node::items).iter();
+        let conditions =
+            handlers.map(|handler| add_member(site.document, handler, "if", &json_string(rule)));
+        diagnostic.repair(Safety::Unsafe, conditions.chain([spot.replace(tool)]));
+    }
+}
+
+/// The tool and the whole of the first part that is `Tool(...)` or `Tool:...`, and fits no tool.
+pub(super) fn written_rule<'a>(site: &Site<'a>) -> Option<(&'a str, &'a str)> {
+    let matcher = &site.hook.matcher;
+    if !site.is_on_a_tool() || matcher.form() != MatcherForm::Regex {
+        return None;
+    }
+    let mut depth = 0_i32;
+    let mut parts = matcher.text().split(|c| {
+        depth += i32::from(c == '(') - i32::from(c == ')');
+        depth == 0 && (c == '|' || c == ',')
+    });
+    parts.find_map(|part| {
+        let part = part.trim();
+        let tool = part[..part.find(['(', ':'])?].trim_start_matches('^').trim_end_matches('\\');
+        let is_tool = BUILT_IN_TOOLS.contains(&canonical_tool(tool)) || tool == "MultiEdit";
+        let alone = Matcher::new(part, site.hook.event);
+        (is_tool && !BUILT_IN_TOOLS.iter().any(|tool| alone.fits_tool(tool) == Ok(true)))
+            .then_some((tool, part))
+    })
+}

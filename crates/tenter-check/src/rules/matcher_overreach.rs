@@ -1,0 +1,33 @@
+use tenter_engine::{Matcher, MatcherForm, Severity};
+
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "matcher-overreach",
+    severity: Severity::Info,
+    summary: "A regex also takes tools that it does not name",
+    explanation: "Once a matcher is a regex, each alternative is looked for anywhere in the name. `Edit|mcp__.*`
+then fits NotebookEdit, and `Write.*` fits TodoWrite.",
+    wrong: r#""matcher": "Write|mcp__fs__.*""#,
+    right: r#""matcher": "^(Write|mcp__fs__.*)$""#,
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    let (matcher, text) = (&site.hook.matcher, site.hook.matcher.text());
+    if matcher.form() != MatcherForm::Regex || text.contains("||") {
+        return;
+    }
+    let anchored = Matcher::new(&format!("^({text})$"), site.hook.event);
+    let others: Vec<_> =
+        site.tools().filter(|tool| anchored.fits_tool(tool) == Ok(false)).collect();
+    if !others.is_empty() && !text.starts_with('^') {
+        let message = format!(
+            "a regex is found anywhere in a name, so the hook also runs for {}",
+            others[..others.len().min(5)].join(", ")
+        );
+        report.add(&site.matcher(), message, format!("write `{}`", anchored.text()));
+    }
+}

@@ -1,0 +1,80 @@
+use tenter_engine::event::Subject;
+use tenter_engine::load::Node;
+use tenter_engine::{Handler, MatcherForm, Plugin, Severity};
+
+use crate::Safety;
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::spot::Spot;
+
+pub(super) const RULE: Rule = Rule {
+    id: "matcher-plugin-scope",
+    severity: Severity::Warning,
+    summary: "A plugin's MCP server or agent is named without the plugin",
+    explanation: "The client puts the plugin's name into the names of what it brings: tools are
+`mcp__plugin_PLUGIN_SERVER__TOOL`, an `mcp_tool` hook's server is `plugin:PLUGIN:SERVER`, and an
+agent's type is `PLUGIN:AGENT`. The rule looks at a plugin's hooks for its own servers and
+agents.
+
+`--unsafe-fixes` writes the scoped name of a tool or server.",
+    wrong: r#""matcher": "mcp__db__.*""#,
+    right: r#""matcher": "mcp__plugin_my-plugin_db__.*""#,
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    let (hook, Some(plugin)) = (site.hook, site.hook.source.plugin()) else { return };
+    let mut unscoped = |spot: Spot, bare: &str, scoped: String, is_repaired: bool| {
+        let (spot, message) = (
+            spot.narrowed_to(bare),
+            format!("the client names this `{scoped}`, so `{bare}` does not reach it"),
+        );
+        let edit = spot.replace(&scoped).filter(|_| is_repaired);
+        report.add(&spot, message, format!("write `{scoped}`")).repair(Safety::Unsafe, [edit]);
+    };
+    let filters = [Some(site.matcher()), hook.condition.as_ref().map(|_| site.value("if"))];
+    for filter in filters.iter().flatten().filter(|filter| filter.text().contains("mcp__")) {
+        for server in servers(site, plugin) {
+            let (bare, scoped) =
+                (format!("mcp__{server}__"), format!("mcp__plugin_{}_{server}__", plugin.name));
+            if filter.text().contains(&bare) && !filter.text().contains(&scoped) {
+                unscoped(filter.clone(), &bare, scoped, true);
+            }
+        }
+    }
+    if let Handler::McpTool(call) = &hook.handler
+        && servers(site, plugin).contains(&call.server)
+    {
+        unscoped(
+            site.value("server"),
+            &call.server,
+            format!("plugin:{}:{}", plugin.name, call.server),
+            true,
+        );
+    }
+    if hook.event.spec().subject == Subject::Field("agent_type")
+        && hook.matcher.form() == MatcherForm::Names
+    {
+        for agent in hook
+            .matcher
+            .names()
+            .filter(|name| plugin.root.join(format!("agents/{name}.md")).is_file())
+        {
+            unscoped(site.matcher(), agent, format!("{}:{agent}", plugin.name), false);
+        }
+    }
+}
+
+fn servers(site: &Site, plugin: &Plugin) -> Vec<String> {
+    let read = |name: &str| site.unit.context.drafts.json(&plugin.root.join(name)).ok().flatten();
+    let manifest = read(".claude-plugin/plugin.json");
+    let declared = manifest.as_ref().and_then(|manifest| manifest.root()?.get("mcpServers"));
+    let files: Vec<_> =
+        [".mcp.json"].into_iter().chain(declared.and_then(Node::as_str)).filter_map(read).collect();
+    let in_files = files
+        .iter()
+        .filter_map(|file| file.root())
+        .map(|root| root.get("mcpServers").unwrap_or(root));
+    in_files.chain(declared).flat_map(Node::members).map(|server| server.key.clone()).collect()
+}

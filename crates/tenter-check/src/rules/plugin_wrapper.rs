@@ -1,0 +1,51 @@
+use tenter_engine::Severity;
+use tenter_engine::load::Document;
+
+use crate::json_edit::gap_before;
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::unit::Unit;
+use crate::{Edit, Safety};
+
+pub(super) const RULE: Rule = Rule {
+    id: "plugin-wrapper",
+    severity: Severity::Error,
+    summary: "A plugin's hooks file has no top-level `hooks`",
+    explanation: "The client reads a plugin's events from under the key `hooks`. Without it none of the file's
+hooks run, and if one of them is a guard the whole plugin is dropped. A file that holds only
+`modules` is fine.
+
+`--unsafe-fixes` adds the wrapper.",
+    wrong: r#"{"PreToolUse": [...]}"#,
+    right: r#"{"hooks": {"PreToolUse": [...]}}"#,
+    is_grouped: false,
+    check: Check::Unit(check),
+};
+
+fn check(unit: &Unit, _: &[Site], report: &mut Report) {
+    report.adopt(unit, |diagnostic| {
+        let edit = diagnostic.document.as_deref().and_then(wrap);
+        diagnostic.repair(Safety::Unsafe, [edit]);
+    });
+}
+
+/// Wraps the run of members from the first event to the last.
+fn wrap(document: &Document) -> Option<Edit> {
+    let mut events = document.root()?.members().filter(|member| member.value.is_list());
+    let first = events.next()?;
+    let span = first.key_span.start..events.last().unwrap_or(first).value.span.end;
+    let (inner, gap) = (&document.text()[span.clone()], gap_before(document, span.start));
+    let text = match gap.rsplit_once('\n') {
+        Some((_, indent)) => {
+            let gap = gap.get(
+                gap.trim_end_matches(indent).trim_end_matches('\n').trim_end_matches('\r').len()..,
+            )?;
+            format!(
+                "\"hooks\": {{{gap}{indent}{}{gap}}}",
+                inner.replace('\n', &format!("\n{indent}"))
+            )
+        }
+        None => format!("\"hooks\": {{{inner}}}"),
+    };
+    Some(Edit { span, text })
+}

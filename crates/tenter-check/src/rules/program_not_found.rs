@@ -1,0 +1,77 @@
+use tenter_engine::Severity;
+
+use crate::rule::{Check, Report, Rule};
+use crate::script::HOLE;
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "program-not-found",
+    severity: Severity::Error,
+    summary: "An interpreter or jq is not on this machine",
+    explanation: "The rule looks on `PATH` for interpreters, launchers and `jq`, and for any program in exec form.
+It passes over one that the code tests for or has a fallback for.
+
+If only a version manager such as nvm or pyenv supplies the program, that is a warning: a client
+that starts from a desktop launcher has not read your shell's profile.",
+    wrong: r#""command": "python guard.py"    where only python3 exists"#,
+    right: r#""command": "python3 guard.py""#,
+    is_grouped: true,
+    check: Check::Hook(check),
+};
+
+const WATCHED: &str = "jq python python3 py node bun bunx deno uv uvx npx pnpm tsx ts-node bash zsh ruby perl php pwsh powershell";
+const MANAGERS: [&str; 8] =
+    ["/.nvm/", "/.pyenv/", "/.asdf/", "/mise/", "/.volta/", "/fnm", "/.rbenv/", "/.nodenv/"];
+
+fn check(site: &Site, report: &mut Report) {
+    let is_exec_form = site.command().is_some_and(|command| command.args.is_some());
+    let mut seen = Vec::new();
+    for (at, run) in site
+        .trace
+        .runs
+        .iter()
+        .enumerate()
+        .filter(|(_, run)| !run.is_optional && !run.route.is_fallback())
+    {
+        let name = &run.words[0];
+        let is_first = is_exec_form && at == 0 && run.spot.text() == site.value("command").text();
+        let is_watched = is_first
+            || name.starts_with("python3.")
+            || WATCHED.split(' ').any(|known| known == name);
+        if !is_watched
+            || name.contains([' ', HOLE])
+            || site.trace.probed.contains(name)
+            || site.trace.assigned.contains("PATH")
+            || seen.contains(&name)
+        {
+            continue;
+        }
+        seen.push(name);
+        let Some(copies) = site.unit.context.programs.find(name) else { return };
+        let is_managed = |path: &std::path::PathBuf| {
+            MANAGERS.iter().any(|mark| path.to_string_lossy().contains(mark))
+        };
+        if copies.is_empty() {
+            let message = format!(
+                "`{name}` is not on PATH, so {}",
+                super::script_missing::consequence(site, false)
+            );
+            report.add(
+                &run.spot,
+                message,
+                if name == "python" {
+                    "write `python3`"
+                } else {
+                    "install it, or give its full path"
+                },
+            );
+        } else if copies.iter().all(is_managed) {
+            let message = format!(
+                "only a version manager supplies `{name}`, so the hook fails in a client that was not started from your shell"
+            );
+            report
+                .add(&run.spot, message, "give its full path, or install it system-wide")
+                .severity(Severity::Warning);
+        }
+    }
+}

@@ -1,0 +1,119 @@
+use std::path::Path;
+
+use tenter_engine::Severity;
+
+use crate::rule::{Check, Report, Rule};
+use crate::script::Script;
+use crate::site::Site;
+use crate::spot::Spot;
+use crate::{Change, Edit, Repair, Safety};
+
+pub(super) const RULE: Rule = Rule {
+    id: "script-not-runnable",
+    severity: Severity::Error,
+    summary: "A script is there, and cannot do its work",
+    explanation:
+        "A script that is started directly needs its execute bit, and a first line of `#!` and an
+interpreter that exists, with no byte order mark before it. Windows line endings break that
+line, and any shell script.
+
+The client gives a hook sockets for its streams. On Linux a socket cannot be opened by name, so
+a script that reads `/dev/stdin` fails there, though it works in a terminal or a pipe. That is
+reported here too.
+
+`--unsafe-fixes` sets the execute bit, converts line endings, and reads stdin directly.",
+    wrong: "input=$(cat /dev/stdin)",
+    right: "input=$(cat)",
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    let result = super::script_missing::consequence(site, false);
+    for script in site.trace.scripts.iter().filter(|script| {
+        script.first_line.is_some() || script.path.as_deref().is_some_and(Path::exists)
+    }) {
+        if let Some(path) =
+            script.path.as_ref().filter(|path| script.interpreter.is_none() && !is_executable(path))
+        {
+            let what = if path.is_dir() { "is a folder" } else { "is not executable" };
+            let name = path.file_name().unwrap_or_default().display();
+            let diagnostic = report.add(
+                &script.spot,
+                format!("{name} {what}, so {result}"),
+                "run `chmod +x` on it, or name its interpreter in the command",
+            );
+            diagnostic.repair = path.is_file().then(|| Repair {
+                safety: Safety::Unsafe,
+                change: Change::MakeExecutable(path.clone()),
+            });
+        }
+        if let Some(line) = script.first_line.as_ref().filter(|line| !line.text().contains('\0')) {
+            first_line(site, script, line, result, report);
+        }
+    }
+    for (_, spot) in site.trace.devices.iter().filter(|(stream, _)| stream.is_none()) {
+        let message = "a hook's stdin is a socket, which Linux cannot open by name, so the event is never read";
+        let before = spot.source_text(0..spot.span.start);
+        let edit = match spot.text() {
+            "/dev/stdin" if before.ends_with("cat ") => spot.replace("-"),
+            "/dev/stdin" if before.trim_end_matches(['"', '\'']).ends_with("readFileSync(") => {
+                spot.at(spot.span.start - 1..spot.span.end + 1).replace("0")
+            }
+            _ => None,
+        };
+        report
+            .add(spot, message, "read the open stream: `cat`, `sys.stdin`, or `readFileSync(0)`")
+            .repair(Safety::Unsafe, [edit]);
+    }
+}
+
+fn first_line(site: &Site, script: &Script, line: &Spot, result: &str, report: &mut Report) {
+    let (text, is_direct) = (line.text(), script.interpreter.is_none());
+    let interpreter = text.strip_prefix("#!").and_then(|rest| rest.split_whitespace().next());
+    let is_exec_form =
+        site.command().is_some_and(|command| command.args.is_some()) && script.is_in_command;
+    if text.ends_with('\r') && (script.is_shell() || (is_direct && interpreter.is_some())) {
+        let (document, _) = line.in_file();
+        let edit =
+            Edit { span: 0..document.text().len(), text: document.text().replace("\r\n", "\n") };
+        let message = format!(
+            "the script has Windows line endings, and each `\\r` becomes a part of a word, so {result}"
+        );
+        report.add(line, message, "save it with LF endings").repair(Safety::Unsafe, [Some(edit)]);
+    } else if !is_direct {
+    } else if text.starts_with("\u{feff}#!") {
+        let message = format!("a byte order mark hides the `#!` line, so {result}");
+        report
+            .add(line, message, "save it without the mark")
+            .repair(Safety::Unsafe, [line.at(0..3).replace("")]);
+    } else if let Some(missing) = interpreter
+        .filter(|path| cfg!(unix) && !(path.starts_with('/') && Path::new(path).is_file()))
+    {
+        let name = missing.rsplit('/').next().filter(|name| *name != "env").unwrap_or("PROGRAM");
+        report.add(
+            &line.narrowed_to(missing),
+            format!("there is no {missing}, so {result}"),
+            format!("write `#!/usr/bin/env {name}`"),
+        );
+    } else if interpreter.is_none()
+        && (is_exec_form || (script.language.is_some() && !script.is_shell()))
+    {
+        report.add(
+            line,
+            format!("the script does not start with `#!` and its interpreter, so {result}"),
+            "add that line, or name the interpreter in the command",
+        );
+    }
+}
+
+#[cfg(unix)]
+fn is_executable(path: &Path) -> bool {
+    use std::os::unix::fs::PermissionsExt;
+    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+#[cfg(not(unix))]
+fn is_executable(path: &Path) -> bool {
+    path.is_file()
+}

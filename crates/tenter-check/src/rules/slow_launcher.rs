@@ -1,0 +1,61 @@
+use tenter_engine::{EventKind, Severity};
+
+use crate::rule::{Check, Report, Rule};
+use crate::script::{Run, Test};
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "slow-launcher",
+    severity: Severity::Warning,
+    summary: "A package launcher starts on every call",
+    explanation: "`npx` and its like resolve a package, and may ask a registry, before the hook's own work begins.
+On an event that fires for each tool call or prompt, the session waits for that every time. A
+launcher that runs in the background, or only behind an `if` or a test, is not reported.",
+    wrong: r#""command": "npx -y my-guard""#,
+    right: r#""command": "\"$CLAUDE_PROJECT_DIR\"/node_modules/.bin/my-guard""#,
+    is_grouped: true,
+    check: Check::Hook(check),
+};
+
+const LAUNCHERS: [&str; 14] = [
+    "npx",
+    "pnpx",
+    "bunx",
+    "uvx",
+    "bun x",
+    "npm exec",
+    "npm x",
+    "pnpm dlx",
+    "yarn dlx",
+    "pipx run",
+    "uv tool run",
+    "go run",
+    "cargo run",
+    "docker run",
+];
+
+fn check(site: &Site, report: &mut Report) {
+    let event = site.hook.event;
+    let is_frequent = site.is_on_a_tool()
+        || matches!(
+            event,
+            EventKind::PostToolBatch | EventKind::MessageDisplay | EventKind::UserPromptSubmit
+        );
+    if !is_frequent || site.is_background() || site.hook.condition.is_some() {
+        return;
+    }
+    let launcher = |run: &Run| {
+        LAUNCHERS
+            .into_iter()
+            .find(|name| name.split(' ').eq(run.words.iter().take(name.split(' ').count())))
+    };
+    let mut runs = site.trace.runs.iter().filter(|run| {
+        !run.is_detached && run.route.is_top_level() && run.route.test != Test::Input
+    });
+    if let Some((run, name)) = runs.find_map(|run| Some((run, launcher(run)?))) {
+        let message = format!(
+            "`{name}` prepares its program anew each time, and the session waits for that on every {event}"
+        );
+        report.add(&run.spot, message, "install the program once, and run it directly");
+    }
+}

@@ -1,0 +1,36 @@
+use tenter_engine::{Severity, counted};
+
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "timeout-units",
+    severity: Severity::Warning,
+    summary: "A timeout looks like milliseconds",
+    explanation: "`timeout` is in seconds, so 5000 lets a stuck hook hold the session for 83 minutes. Any value of
+1000 or more is reported. No fix is applied, since 7200 can well mean two hours.",
+    wrong: r#""timeout": 5000"#,
+    right: r#""timeout": 5"#,
+    is_grouped: true,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    let Some(seconds) =
+        site.hook.timeout.map(|timeout| timeout.as_secs()).filter(|seconds| *seconds >= 1000)
+    else {
+        return;
+    };
+
+    let length = if seconds < 7200 {
+        counted(seconds as usize / 60, "minute")
+    } else {
+        counted(seconds as usize / 3600, "hour")
+    };
+    let message = format!("`timeout` is in seconds, so this allows {length}");
+    report.add(
+        &site.value("timeout"),
+        message,
+        format!("if milliseconds were meant, write {}", seconds as f64 / 1000.0),
+    );
+}

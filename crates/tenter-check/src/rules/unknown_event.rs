@@ -1,0 +1,64 @@
+use tenter_engine::{EventKind, Severity, nearest};
+
+use crate::Safety;
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+use crate::spot::Spot;
+use crate::unit::Unit;
+
+pub(super) const RULE: Rule = Rule {
+    id: "unknown-event",
+    severity: Severity::Error,
+    summary: "A key under `hooks` is not an event",
+    explanation:
+        "Names are case-sensitive, and the client skips any other key with all that is under it.
+
+`--unsafe-fixes` renames a key that differs from an event only in case or punctuation.",
+    wrong: r#""AfterEdit": [{"hooks": [...]}]"#,
+    right: r#""PostToolUse": [{"matcher": "Edit|Write", "hooks": [...]}]"#,
+    is_grouped: false,
+    check: Check::Unit(check),
+};
+
+fn check(unit: &Unit, _: &[Site], report: &mut Report) {
+    report.adopt(unit, |diagnostic| {
+        let Some(document) = diagnostic.document.clone() else { return };
+        let key = Spot::new(&document, &diagnostic.finding.location.span);
+        let written = key.text().trim_matches(['"', '\'']);
+        let plain = written.replace(['_', '-', ' '], "").to_lowercase();
+        let same = EventKind::ALL.iter().find(|event| event.name().to_lowercase() == plain);
+        diagnostic.finding.fix =
+            Some(same.map_or_else(|| meant(&plain), |event| format!("write `{event}`")));
+        // A second key of that name would replace the first.
+        let is_taken = |event: &&EventKind| {
+            [format!("\"{event}\""), format!("{event}:")]
+                .iter()
+                .any(|it| document.text().contains(it))
+        };
+        if let Some(event) = same.filter(|event| !is_taken(event)) {
+            diagnostic.repair(Safety::Unsafe, [key.narrowed_to(written).replace(event.name())]);
+        }
+    });
+}
+
+/// Invented names mostly say when, and on what.
+fn meant(name: &str) -> String {
+    let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let event =
+        if name.starts_with("pre") || has(&["before"]) { "PreToolUse" } else { "PostToolUse" };
+    if has(&["commit", "push"]) {
+        format!(
+            "use `{event}` with the matcher `Bash`, and `\"if\": \"Bash(git *)\"` on the handler"
+        )
+    } else if has(&["edit", "write", "save"]) {
+        format!("use `{event}` with the matcher `Edit|Write`")
+    } else if has(&["bash", "shell", "command"]) {
+        format!("use `{event}` with the matcher `Bash`")
+    } else if let Some(near) = nearest(name, EventKind::ALL.iter().map(|event| event.name())) {
+        format!("if `{near}` is meant, write that")
+    } else if has(&["tool"]) {
+        format!("use `{event}`")
+    } else {
+        "use an event such as `PreToolUse`, `PostToolUse`, `UserPromptSubmit`, `SessionStart` or `Stop`".to_owned()
+    }
+}

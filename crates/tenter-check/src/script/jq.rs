@@ -1,0 +1,139 @@
+//! The part of jq that hooks use: paths into the event, and objects to answer with.
+
+use super::launch::Word;
+use super::machine::Machine;
+use super::value::{HOLE, Value};
+use crate::spot::{Quoting, Spot};
+
+struct Filter<'a> {
+    whole: Spot,
+    variables: &'a [(String, Value)],
+}
+
+impl Machine<'_> {
+    pub(super) fn jq(&mut self, arguments: &[Word], spot: &Spot) {
+        let (mut variables, mut operands, mut flags) = (Vec::new(), Vec::new(), String::new());
+        let mut words = arguments.iter();
+        while let Some(word) = words.next() {
+            match &*word.value.shown() {
+                option @ ("--arg" | "--argjson" | "--slurpfile" | "--rawfile") => {
+                    let (Some(name), Some(value)) = (words.next(), words.next()) else { break };
+                    let text = Value::Text(value.value.shown().into());
+                    variables.push((
+                        name.value.shown(),
+                        if option == "--arg" { text } else { Value::Unknown },
+                    ));
+                }
+                "--null-input" => flags.push('n'),
+                "--slurp" | "--raw-input" | "--from-file" => flags.push('s'),
+                option if option.starts_with("--") => {}
+                option if option.starts_with('-') => flags.push_str(option),
+                _ => operands.push(word),
+            }
+        }
+        let reads_stdin = |file: &&Word| self.open(&file.value.shown(), &file.spot).is_some();
+        let is_from_stdin = !flags.contains('n') && operands.iter().skip(1).all(reads_stdin);
+        let input = match is_from_stdin.then(|| self.read_stdin()) {
+            Some(Value::Stdin) if !flags.contains(['s', 'R', 'f']) => Value::Input([].into()),
+            _ => Value::Unknown,
+        };
+        let result = operands.first().map_or(Value::Unknown, |word| {
+            let text = word.value.shown();
+            let filter =
+                Filter { whole: word.spot.unquoted(&text, Quoting::Shell), variables: &variables };
+            filter.apply(self, &text, &input)
+        });
+        let printed = match result {
+            Value::Text(_) if flags.contains('r') => result,
+            Value::Input(path) if path.is_empty() => Value::Stdin,
+            _ => result.serialised(),
+        };
+        self.write(self.io.out, &printed, spot);
+    }
+}
+
+impl Filter<'_> {
+    fn apply(&self, machine: &mut Machine, text: &str, input: &Value) -> Value {
+        machine.step(|machine| self.evaluate(machine, text.trim(), input))
+    }
+
+    fn evaluate(&self, machine: &mut Machine, text: &str, input: &Value) -> Value {
+        let stages = split(text, "|");
+        if stages.len() > 1 {
+            let stage = |value, stage: &&str| self.apply(machine, stage, &value);
+            return stages.iter().fold(input.clone(), stage);
+        }
+        let choices = split(text, "//");
+        if choices.len() > 1 {
+            let mut values = machine.among_choices(|machine| {
+                choices.iter().map(|choice| self.apply(machine, choice, input)).collect::<Vec<_>>()
+            });
+            return values.swap_remove(0);
+        }
+        let words = split(text, " ");
+        if words.len() > 1 {
+            words
+                .iter()
+                .for_each(|word| _ = self.apply(machine, word.trim_end_matches(','), input));
+            return Value::Unknown;
+        }
+        let inside = |open, close| text.strip_prefix(open)?.strip_suffix(close);
+        if let Some(inner) = inside("(", ')') {
+            self.apply(machine, inner, input)
+        } else if let Some(test) = inside("select(", ')') {
+            self.apply(machine, test, input);
+            input.clone()
+        } else if let Some(entries) = inside("{", '}') {
+            self.object(machine, entries, input)
+        } else if let Some(name) = text.strip_prefix('$') {
+            let variable = self.variables.iter().find(|(own, _)| own == name);
+            variable.map_or(Value::Unknown, |(_, value)| value.clone())
+        } else if let Some(path) = text.strip_prefix('.') {
+            let spot = self.whole.narrowed_to(text);
+            let keys =
+                path.split('.').map(|key| key.trim_end_matches('?')).filter(|key| !key.is_empty());
+            keys.fold(input.clone(), |value, key| {
+                match key.chars().all(|c| c.is_alphanumeric() || c == '_') {
+                    true => machine.member(&value, key, &spot),
+                    false => Value::Unknown,
+                }
+            })
+        } else {
+            serde_json::from_str(text).map_or(Value::Unknown, |json| Value::from_json(&json))
+        }
+    }
+
+    fn object(&self, machine: &mut Machine, entries: &str, input: &Value) -> Value {
+        let entry = |entry: &str| match split(entry, ":")[..] {
+            [key, _] if key.contains('(') => (HOLE.to_string(), Value::Unknown),
+            [key, value] => {
+                (key.trim().trim_matches('"').to_owned(), self.apply(machine, value, input))
+            }
+            _ => (entry.trim().trim_start_matches('$').to_owned(), Value::Unknown),
+        };
+        let entries = split(entries, ",").into_iter().filter(|entry| !entry.trim().is_empty());
+        Value::object(entries.map(entry).collect())
+    }
+}
+
+/// Splits at each separator that is outside brackets and strings.
+fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
+    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0_usize);
+    let (mut in_string, mut is_escaped) = (false, false);
+    for (at, c) in text.char_indices() {
+        match c {
+            '"' if !is_escaped => in_string = !in_string,
+            _ if in_string => {}
+            '(' | '[' | '{' => depth += 1,
+            ')' | ']' | '}' => depth = depth.saturating_sub(1),
+            _ if depth == 0 && at >= start && text[at..].starts_with(separator) => {
+                parts.push(&text[start..at]);
+                start = at + separator.len();
+            }
+            _ => {}
+        }
+        is_escaped = c == '\\' && !is_escaped;
+    }
+    parts.push(&text[start..]);
+    parts
+}

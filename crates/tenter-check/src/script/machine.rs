@@ -1,0 +1,421 @@
+//! The part of reading that is the same in every language: branches, calls, streams and exits.
+
+use std::rc::Rc;
+
+use super::flow::{Flow, Variable};
+use super::trace::Read;
+use super::value::Value;
+use super::{Exit, Printed, Stream, Test, Trace, World, Write};
+use crate::spot::Spot;
+
+/// Past these, the rest of a hook is not read.
+const STEPS: usize = 200_000;
+const BRANCHES: u32 = 5_000;
+const WRITES: usize = 1_000;
+const DEPTH: usize = 120;
+
+/// Where a stream leads.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sink {
+    Hook(Stream),
+    /// This entry of [`Machine::captures`].
+    Capture(usize),
+    Elsewhere,
+}
+
+#[derive(Clone)]
+pub(super) struct Io {
+    /// [`Value::Stdin`] if it is the event; `is_piped` says whether that comes through a pipe.
+    pub(super) input: Value,
+    pub(super) is_piped: bool,
+    pub(super) out: Sink,
+    pub(super) err: Sink,
+}
+
+/// What `exit`, `return`, `throw` and `break` leave.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Boundary {
+    Process,
+    Function,
+    Try,
+    Loop,
+}
+
+struct Frame {
+    boundary: Boundary,
+    left: Vec<(Flow, Value)>,
+    locals: Vec<String>,
+}
+
+pub(super) struct Machine<'a> {
+    pub(super) world: &'a World<'a>,
+    pub(super) trace: Trace,
+    pub(super) flow: Flow,
+    pub(super) io: Io,
+    /// Counts uses of the event. An expression depends on the event if this grows while it is read.
+    pub(super) touches: u32,
+    /// The script files that are being read, outermost first.
+    pub(super) files: Vec<std::path::PathBuf>,
+    /// Whether the failure of the present command is provided for.
+    pub(super) is_optional: bool,
+    pub(super) is_detached: bool,
+    /// A tree had errors, so the order of things in it cannot be trusted.
+    pub(super) is_garbled: bool,
+    frames: Vec<Frame>,
+    captures: Vec<Vec<(Value, usize)>>,
+    choice: Option<u32>,
+    numbers: u32,
+    branches: u32,
+    steps: usize,
+    depth: usize,
+}
+
+impl<'a> Machine<'a> {
+    pub(super) fn new(world: &'a World<'a>) -> Self {
+        let (out, err) = (Sink::Hook(Stream::Out), Sink::Hook(Stream::Err));
+        Self {
+            world,
+            trace: Trace::default(),
+            flow: Flow::default(),
+            io: Io { input: Value::Stdin, is_piped: false, out, err },
+            touches: 0,
+            files: Vec::new(),
+            is_optional: false,
+            is_detached: false,
+            is_garbled: false,
+            frames: Vec::new(),
+            captures: Vec::new(),
+            choice: None,
+            numbers: 0,
+            branches: 0,
+            steps: 0,
+            depth: 0,
+        }
+    }
+
+    pub(super) fn finish(mut self, status: &Value, command: &Spot) -> Trace {
+        let ending = self.status(status, command);
+        for value in ending.alternatives() {
+            if let Value::Status(exit) = value {
+                self.trace.exits.push(Exit::clone(exit));
+            }
+        }
+        self.trace.exits.sort_by_key(|exit| exit.writes);
+        if self.is_garbled {
+            self.trace.is_partial = true;
+            self.trace.exits.clear();
+            self.trace.writes.clear();
+        }
+        self.trace
+    }
+
+    /// Takes one step, unless nothing gets here or a limit is reached.
+    pub(super) fn step(&mut self, read: impl FnOnce(&mut Self) -> Value) -> Value {
+        self.steps += 1;
+        let is_spent =
+            self.steps > STEPS || self.branches > BRANCHES || self.trace.writes.len() > WRITES;
+        self.is_garbled |= is_spent || self.depth > DEPTH;
+        if self.flow.is_over || is_spent || self.depth > DEPTH {
+            return Value::Unknown;
+        }
+        self.depth += 1;
+        let value = read(self);
+        self.depth -= 1;
+        value
+    }
+
+    fn number(&mut self) -> u32 {
+        self.numbers += 1;
+        self.numbers
+    }
+
+    /// Reads each arm from the present state, then joins them. The last is the one for "otherwise".
+    pub(super) fn fork(
+        &mut self,
+        test: Test,
+        arms: usize,
+        mut read: impl FnMut(&mut Self, usize) -> Value,
+    ) -> Value {
+        if self.flow.is_over {
+            return Value::Unknown;
+        }
+        self.branches += arms as u32;
+        let start = self.flow.clone();
+        let (mut joined, mut values) = (Flow { is_over: true, ..Flow::default() }, Vec::new());
+        for arm in 0..arms {
+            self.flow = start.clone();
+            let branch = self.number();
+            self.flow.route.enter(branch, test);
+            self.flow.route.is_otherwise = arm + 1 == arms;
+            let value = read(self, arm);
+            values.extend((!self.flow.is_over).then_some(value));
+            joined.join(std::mem::take(&mut self.flow));
+        }
+        self.resume(joined, &start);
+        if values.len() < arms {
+            self.flow.route.passed += 1;
+            if test == Test::Input && start.route.test < Test::Input {
+                self.flow.route.test = test;
+            }
+        }
+        Value::any_of(values)
+    }
+
+    /// Reads something that may not happen.
+    pub(super) fn maybe(&mut self, test: Test, mut read: impl FnMut(&mut Self) -> Value) {
+        self.fork(test, 2, |machine, arm| if arm == 0 { read(machine) } else { Value::Unknown });
+    }
+
+    fn resume(&mut self, flow: Flow, start: &Flow) {
+        self.flow = flow;
+        self.flow.route.scope.clone_from(&start.route.scope);
+        self.flow.route.test = start.route.test;
+        self.flow.route.is_otherwise = start.route.is_otherwise;
+    }
+
+    /// Reads something that can be left early. Gives every value that it may end with.
+    pub(super) fn within(
+        &mut self,
+        boundary: Boundary,
+        read: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let start = self.flow.clone();
+        self.frames.push(Frame { boundary, left: Vec::new(), locals: Vec::new() });
+        let last = read(self);
+        let Some(Frame { mut left, locals, .. }) = self.frames.pop() else { return last };
+        left.extend((!self.flow.is_over).then(|| (self.flow.clone(), last)));
+        let (mut joined, mut values) = (Flow { is_over: true, ..Flow::default() }, Vec::new());
+        for (flow, value) in left {
+            joined.join(flow);
+            values.push(value.map(|value| match value {
+                Value::Status(exit) => Value::Status(Rc::new(Exit {
+                    settled: self.trace.writes.len(),
+                    ..Exit::clone(exit)
+                })),
+                _ => value.clone(),
+            }));
+        }
+        self.resume(joined, &start);
+        for name in locals {
+            let variables = Rc::make_mut(&mut self.flow.variables);
+            match start.variables.get(&name) {
+                Some(outer) => variables.insert(name, outer.clone()),
+                None => variables.remove(&name),
+            };
+        }
+        Value::any_of(values)
+    }
+
+    /// Reads a process, whose variables and directory are its own. Gives its status.
+    pub(super) fn process(&mut self, spot: &Spot, read: impl FnOnce(&mut Self) -> Value) -> Value {
+        let (variables, directory) = (Rc::clone(&self.flow.variables), self.flow.directory.clone());
+        let status = self.within(Boundary::Process, |machine| {
+            let last = read(machine);
+            machine.status(&last, spot)
+        });
+        (self.flow.variables, self.flow.directory) = (variables, directory);
+        status
+    }
+
+    fn frame(&mut self, boundary: Boundary) -> Option<&mut Frame> {
+        let nearest = |frame: &&mut Frame| [boundary, Boundary::Process].contains(&frame.boundary);
+        self.frames.iter_mut().rev().find(nearest)
+    }
+
+    pub(super) fn is_inside(&mut self, boundary: Boundary) -> bool {
+        self.frame(boundary).is_some_and(|frame| frame.boundary == boundary)
+    }
+
+    pub(super) fn leave(&mut self, boundary: Boundary, value: Value) -> Value {
+        let flow = self.flow.clone();
+        if let Some(frame) = self.frame(boundary).filter(|_| !flow.is_over) {
+            frame.left.push((flow, value));
+        }
+        self.flow.is_over = true;
+        Value::Unknown
+    }
+
+    pub(super) fn exit(&mut self, code: &Value, spot: &Spot) -> Value {
+        let status = self.status(code, spot);
+        self.leave(Boundary::Process, status)
+    }
+
+    /// A number as a status that is decided here. One that was decided earlier keeps its place.
+    pub(super) fn status(&self, code: &Value, spot: &Spot) -> Value {
+        let (route, writes) = (&self.flow.route, self.trace.writes.len());
+        let mut has_choices = code.alternatives().len() > 1;
+        has_choices &= !code.alternatives().iter().all(|code| matches!(code, Value::Status(_)));
+        code.map(|code| {
+            let code = match code {
+                Value::Status(earlier) => {
+                    let mut exit = Exit::clone(earlier);
+                    exit.route
+                        .maybe
+                        .extend(route.maybe.iter().filter(|&&at| at >= earlier.settled));
+                    return Value::Status(Rc::new(Exit { settled: writes, ..exit }));
+                }
+                Value::Number(number) => Some(*number),
+                Value::Null => Some(0),
+                other => other.known().and_then(|text| text.parse().ok()),
+            };
+            let mut route = route.clone();
+            route.passed += u32::from(has_choices);
+            Value::Status(Rc::new(Exit {
+                code,
+                spot: spot.clone(),
+                route,
+                writes,
+                settled: writes,
+            }))
+        })
+    }
+
+    pub(super) fn get(&mut self, name: &str) -> Option<Value> {
+        let variable = self.flow.variables.get(name)?;
+        self.touches += u32::from(variable.is_from_input);
+        Some(variable.value.clone())
+    }
+
+    /// `since` is what [`Machine::touches`] was before the value was read.
+    pub(super) fn set(&mut self, name: &str, value: Value, since: u32) {
+        let route = &self.flow.route;
+        let is_from_input =
+            self.touches > since || (route.test == Test::Input && !route.is_top_level());
+        Rc::make_mut(&mut self.flow.variables)
+            .insert(name.to_owned(), Variable { value, is_from_input });
+    }
+
+    /// Makes a variable the present function's own.
+    pub(super) fn declare(&mut self, name: &str) {
+        if let Some(frame) = self.frame(Boundary::Function) {
+            frame.locals.push(name.to_owned());
+        }
+    }
+
+    pub(super) fn test_since(&self, touches: u32) -> Test {
+        if self.touches > touches { Test::Input } else { Test::Other }
+    }
+
+    pub(super) fn read_stdin(&mut self) -> Value {
+        self.touches += u32::from(matches!(self.io.input, Value::Stdin));
+        self.io.input.clone()
+    }
+
+    /// Reads expressions of which one stands in for another.
+    pub(super) fn among_choices<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.choice;
+        self.choice = outer.or_else(|| Some(self.number()));
+        let value = read(self);
+        self.choice = outer;
+        value
+    }
+
+    fn read(&mut self, name: String, spot: &Spot) -> Read {
+        Read { name, spot: spot.clone(), choice: self.choice.unwrap_or_else(|| self.number()) }
+    }
+
+    pub(super) fn member(&mut self, object: &Value, key: &str, spot: &Spot) -> Value {
+        object.map(|object| match object {
+            Value::Input(path) => {
+                let path = [path, &[key.to_owned()][..]].concat();
+                let read = self.read(path.join("."), &spot.narrowed_to(key));
+                self.trace.fields.push(read);
+                match path[..] == ["hook_event_name"] {
+                    true => Value::text(self.world.event.name()),
+                    false => Value::Input(path.into()),
+                }
+            }
+            Value::Object(fields) => {
+                let field = fields.iter().rfind(|(name, _)| name == key);
+                field.map_or(Value::Unknown, |(_, value)| value.clone())
+            }
+            Value::List(items) => {
+                key.parse().ok().and_then(|at: usize| items.get(at)).cloned().unwrap_or_default()
+            }
+            _ => Value::Unknown,
+        })
+    }
+
+    pub(super) fn environment(&mut self, name: &str, spot: &Spot) -> Value {
+        let read = self.read(name.to_owned(), spot);
+        self.trace.variables.push(read);
+        self.placeholder(name).map_or(Value::Unknown, Value::text)
+    }
+
+    pub(super) fn placeholder(&self, name: &str) -> Option<&'a str> {
+        match name {
+            "CLAUDE_PROJECT_DIR" => self.world.project?.to_str(),
+            "CLAUDE_PLUGIN_ROOT" => self.world.plugin_root?.to_str(),
+            "HOME" => self.world.home,
+            _ => None,
+        }
+    }
+
+    pub(super) fn write(&mut self, sink: Sink, value: &Value, spot: &Spot) {
+        match (sink, value) {
+            _ if self.flow.is_over => {}
+            (Sink::Elsewhere, _) => {}
+            (Sink::Capture(at), _) => {
+                self.captures[at].push((value.clone(), self.flow.route.scope.len()))
+            }
+            (Sink::Hook(_), Value::Either(values)) => {
+                self.fork(Test::None, values.len(), |machine, arm| {
+                    machine.write(sink, &values[arm], spot);
+                    Value::Unknown
+                });
+            }
+            (Sink::Hook(stream), _) => {
+                let (text, route) = (value.shown(), self.flow.route.clone());
+                self.flow.route.maybe.push(self.trace.writes.len());
+                self.flow.route.surely.push(self.trace.writes.len());
+                let printed = Printed::of(&text);
+                self.trace.writes.push(Write { stream, text, printed, spot: spot.clone(), route });
+            }
+        }
+    }
+
+    /// Something that is not understood, and may say anything.
+    pub(super) fn write_unknown(&mut self, spot: &Spot) {
+        self.write(self.io.out, &Value::Unknown, spot);
+        self.write(self.io.err, &Value::Unknown, spot);
+    }
+
+    /// What the code writes to stdout, where that is one thing.
+    pub(super) fn capture(&mut self, read: impl FnOnce(&mut Self) -> Value) -> Value {
+        let (outer, depth) = (self.io.out, self.flow.route.scope.len());
+        self.io.out = Sink::Capture(self.captures.len());
+        self.captures.push(Vec::new());
+        read(self);
+        self.io.out = outer;
+        match &self.captures.pop().unwrap_or_default()[..] {
+            [(only, at)]
+                if *at == depth || only.known().is_some_and(|text| text.starts_with('/')) =>
+            {
+                only.clone()
+            }
+            // `$(cat || echo "{}")`.
+            [(first @ Value::Stdin, _), ..] => first.clone(),
+            _ => Value::Unknown,
+        }
+    }
+
+    /// Notes a file that is opened by name, if it is one of the hook's own streams.
+    pub(super) fn open(&mut self, path: &str, spot: &Spot) -> Option<Sink> {
+        let number = path.strip_prefix("/dev/fd/").or(path.strip_prefix("/proc/self/fd/"));
+        let sink = match number.or(path.strip_prefix("/dev/"))? {
+            "stdin" | "0" => {
+                if matches!(self.io.input, Value::Stdin) && !self.io.is_piped {
+                    self.trace.devices.push((None, spot.clone()));
+                }
+                return Some(Sink::Elsewhere);
+            }
+            "stdout" | "1" => self.io.out,
+            "stderr" | "2" => self.io.err,
+            _ => return None,
+        };
+        if let Sink::Hook(stream) = sink {
+            self.trace.devices.push((Some(stream), spot.clone()));
+        }
+        Some(sink)
+    }
+}

@@ -1,0 +1,209 @@
+//! Calls of the program's own functions, of methods, and of callbacks.
+
+use std::rc::Rc;
+
+use super::Reader;
+use crate::script::Test;
+use crate::script::machine::Boundary;
+use crate::script::syntax::Node;
+use crate::script::value::{HOLE, Value};
+
+pub(super) struct Call<'n> {
+    pub(super) node: &'n Node,
+    pub(super) arguments: Vec<Value>,
+    pub(super) keywords: Vec<(String, Value)>,
+    /// What the machine's count was before the call was read.
+    touches: u32,
+}
+
+impl Call<'_> {
+    pub(super) fn argument(&self, at: usize) -> Value {
+        self.arguments.get(at).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn keyword(&self, name: &str) -> Option<&Value> {
+        self.keywords.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+}
+
+impl Reader<'_, '_> {
+    pub(super) fn call(&mut self, node: &Node) -> Value {
+        let Some(callee) = node.field("function").or(node.field("constructor")) else {
+            return Value::Unknown;
+        };
+        let is_lookup = callee.text().ends_with(".get") || callee.text().ends_with("getenv");
+        match is_lookup && node.field("arguments").is_some_and(|list| list.named().count() > 1) {
+            true => self.among_choices(|reader| reader.call_of(node, callee)),
+            false => self.call_of(node, callee),
+        }
+    }
+
+    fn call_of(&mut self, node: &Node, callee: &Node) -> Value {
+        let touches = self.machine.touches;
+        let is_method = matches!(callee.kind, "attribute" | "member_expression");
+        let sides = is_method.then(|| self.sides(callee)).flatten();
+        let subject = self.read(sides.as_ref().map_or(callee, |(object, _)| object));
+        let mut call = Call { node, arguments: Vec::new(), keywords: Vec::new(), touches };
+        for argument in node.field("arguments").into_iter().flat_map(|list| list.named()) {
+            match argument.kind {
+                "keyword_argument" => {
+                    call.keywords.push((
+                        argument.field_text("name").to_owned(),
+                        self.field(argument, "value"),
+                    ));
+                }
+                "dictionary_splat" | "list_splat" | "spread_element" => {
+                    self.block(argument.named());
+                    call.keywords.push((HOLE.to_string(), Value::Unknown));
+                }
+                _ => call.arguments.push(self.read(argument)),
+            }
+        }
+        match (sides, &subject) {
+            (None, _) => self.invoke(&subject, &call),
+            (Some((_, name)), Value::Name(_) | Value::Module) if !is_listener(&name) => {
+                let function = self.member(&subject, &name, callee);
+                self.invoke(&function, &call)
+            }
+            (Some((object, name)), _) => self.method(object, &subject, &name, &call),
+        }
+    }
+
+    fn invoke(&mut self, function: &Value, call: &Call) -> Value {
+        match function {
+            Value::Function(definition) => self.enter(definition, call),
+            Value::Name(name) => self.library(name, call),
+            _ => {
+                self.machine.trace.is_partial = true;
+                self.callbacks(call)
+            }
+        }
+    }
+
+    pub(super) fn call_back(
+        &mut self,
+        function: &Value,
+        arguments: Vec<Value>,
+        call: &Call,
+    ) -> Value {
+        self.invoke(function, &Call { arguments, keywords: Vec::new(), ..*call })
+    }
+
+    /// Any function that is handed to something unknown may be called.
+    pub(super) fn callbacks(&mut self, call: &Call) -> Value {
+        for function in call.arguments.iter().filter(|value| matches!(value, Value::Function(_))) {
+            self.maybe(Test::Other, |reader| {
+                reader.call_back(function, vec![Value::Unknown; 3], call)
+            });
+        }
+        Value::Unknown
+    }
+
+    fn enter(&mut self, definition: &Node, call: &Call) -> Value {
+        let Some(body) = definition.field("body") else { return Value::Unknown };
+        if self.shared.calls.iter().any(|open| Rc::ptr_eq(open, definition)) {
+            return Value::Unknown;
+        }
+        self.shared.calls.push(definition.clone());
+        let value = self.within(Boundary::Function, |reader| {
+            let listed = definition.field("parameters").into_iter().flat_map(|list| list.named());
+            let parameters = listed.chain(definition.field("parameter"));
+            for (at, parameter) in
+                parameters.filter(|it| !matches!(it.text(), "self" | "cls")).enumerate()
+            {
+                let target = parameter.field("pattern").or(parameter.field("name"));
+                let target = target.or(parameter.child("identifier")).unwrap_or(parameter);
+                let given = call
+                    .arguments
+                    .get(at)
+                    .or(call.keyword(target.text()))
+                    .or(call.keyword(&HOLE.to_string()));
+                let is_rest = parameter.text().starts_with(['*', '.']);
+                let value = given.cloned().unwrap_or_else(|| reader.field(parameter, "value"));
+                reader.bind(
+                    target,
+                    &if is_rest { Value::Unknown } else { value },
+                    call.touches,
+                    true,
+                );
+            }
+            let last = reader.read(body);
+            match body.kind {
+                "block" => Value::Null,
+                "statement_block" => Value::Unknown,
+                _ => last,
+            }
+        });
+        self.shared.calls.pop();
+        value
+    }
+
+    fn method(&mut self, object: &Node, subject: &Value, name: &str, call: &Call) -> Value {
+        let is_text = matches!(subject, Value::Text(_) | Value::Stdin);
+        match (name, subject) {
+            ("get", _) if !matches!(subject, Value::Unknown) => {
+                self.member(subject, &call.argument(0).shown(), call.node)
+            }
+            ("on" | "once", _) => {
+                let (event, listener) = (call.argument(0), call.argument(1));
+                match event.known() {
+                    Some("data" | "line") if !object.text().contains("stdout") => {
+                        let chunk = self.machine.read_stdin();
+                        self.call_back(&listener, vec![chunk], call);
+                    }
+                    Some("end" | "close") => {
+                        _ = self.call_back(&listener, vec![Value::Unknown], call)
+                    }
+                    _ => _ = self.maybe(Test::Failure, |reader| reader.callbacks(call)),
+                }
+                subject.clone()
+            }
+            ("then" | "finally", _) => {
+                self.call_back(&call.argument(0), vec![subject.clone()], call)
+            }
+            ("catch", _) => {
+                self.maybe(Test::Failure, |reader| {
+                    reader.call_back(&call.argument(0), vec![Value::Unknown], call)
+                });
+                subject.clone()
+            }
+            ("strip" | "rstrip" | "trim" | "toString" | "decode" | "encode" | "read", _)
+                if is_text =>
+            {
+                subject.clone()
+            }
+            ("join", Value::Stdin) => Value::Stdin,
+            ("copy", _) => subject.clone(),
+            ("format", Value::Text(format)) => {
+                Value::text(&format!("{}{HOLE}", format.split('{').next().unwrap_or_default()))
+            }
+            ("push" | "append", _) if matches!(call.argument(0), Value::Stdin) => {
+                self.store(object, &Value::Stdin, call.touches);
+                Value::Unknown
+            }
+            ("push" | "append" | "extend" | "update" | "setdefault" | "pop" | "add", _) => {
+                if !matches!(subject, Value::Input(_)) {
+                    self.store(object, &Value::Unknown, call.touches);
+                }
+                Value::Unknown
+            }
+            (_, Value::Unknown) => match self.machine.get(name) {
+                // A method of one of the program's own classes.
+                Some(Value::Function(definition)) => self.enter(&definition, call),
+                _ => {
+                    if ["error", "warn", "warning", "critical", "print", "exception"]
+                        .contains(&name)
+                    {
+                        self.machine.write(self.machine.io.err, &Value::Unknown, &call.node.spot);
+                    }
+                    self.callbacks(call)
+                }
+            },
+            _ => self.callbacks(call),
+        }
+    }
+}
+
+fn is_listener(method: &str) -> bool {
+    matches!(method, "on" | "once")
+}

@@ -1,0 +1,148 @@
+//! The functions of the two standard libraries that bear on the hook protocol.
+
+use super::Reader;
+use super::calls::Call;
+use crate::script::machine::Sink;
+use crate::script::value::{HOLE, Value};
+
+impl Reader<'_, '_> {
+    pub(super) fn library(&mut self, name: &str, call: &Call) -> Value {
+        let (first, spot, io) = (call.argument(0), &call.node.spot, self.machine.io.clone());
+        let is_named =
+            |value: &Value, end: &str| matches!(value, Value::Name(name) if name.contains(end));
+        match name {
+            "print" => {
+                let sink = match call.keyword("file") {
+                    None => io.out,
+                    Some(file) if is_named(file, "stdout") => io.out,
+                    Some(file) if is_named(file, "stderr") => io.err,
+                    Some(_) => return self.perhaps_stderr(call),
+                };
+                self.print(
+                    if call.keyword(&HOLE.to_string()).is_some() { io.err } else { sink },
+                    call,
+                )
+            }
+            "console.log" | "console.info" | "console.debug" => self.print(io.out, call),
+            "console.error" | "console.warn" => self.print(io.err, call),
+            "sys.stdout.write" | "sys.stdout.buffer.write" | "process.stdout.write" => {
+                self.emit(io.out, &first, call)
+            }
+            "sys.stderr.write" | "sys.stderr.buffer.write" | "process.stderr.write" => {
+                self.emit(io.err, &first, call)
+            }
+            "json.dump" if is_named(&call.argument(1), "stdout") => {
+                self.emit(io.out, &first.serialised(), call)
+            }
+            "json.dump" if is_named(&call.argument(1), "stderr") => {
+                self.emit(io.err, &first.serialised(), call)
+            }
+            "fs.writeSync" | "fs.writeFileSync" | "fs.appendFileSync" | "os.write" => {
+                let sink = match &first {
+                    Value::Number(1) => Some(io.out),
+                    Value::Number(2) => Some(io.err),
+                    stream if is_named(stream, "stdout") => Some(io.out),
+                    stream if is_named(stream, "stderr") => Some(io.err),
+                    path => self.machine.open(&path.shown(), spot),
+                };
+                self.emit(sink.unwrap_or(Sink::Elsewhere), &call.argument(1), call)
+            }
+            "sys.exit" | "exit" | "quit" | "os._exit" | "process.exit" | "Deno.exit" => {
+                let kept = || self.machine.get(super::EXIT_CODE).unwrap_or_default();
+                let code = call.arguments.first().cloned().unwrap_or_else(kept);
+                self.exit(&code, spot)
+            }
+            "json.dumps" | "JSON.stringify" => first.serialised(),
+            "json.load" | "json.loads" | "JSON.parse" => {
+                let text =
+                    if is_named(&first, "sys.stdin") { self.machine.read_stdin() } else { first };
+                parsed(&text)
+            }
+            "Bun.stdin.json" => parsed(&self.machine.read_stdin()),
+            "sys.stdin.read"
+            | "sys.stdin.readline"
+            | "sys.stdin.buffer.read"
+            | "input"
+            | "process.stdin.read"
+            | "Bun.stdin.text" => self.machine.read_stdin(),
+            "open" | "fs.readFileSync" | "fs.createReadStream" => {
+                let is_stdin = matches!(first, Value::Number(0)) || is_named(&first, "stdin");
+                match self.machine.open(&first.shown(), &spot.narrowed_to(&first.shown())) {
+                    Some(Sink::Elsewhere) => self.machine.read_stdin(),
+                    None if is_stdin => self.machine.read_stdin(),
+                    _ => Value::Unknown,
+                }
+            }
+            "os.getenv" | "os.environ.get" | "Deno.env.get" => match first.known() {
+                Some(variable) => self.machine.environment(variable, spot),
+                None => Value::Unknown,
+            },
+            "require" => match first.known() {
+                Some(module) => self.module(module),
+                None => self.module(&HOLE.to_string()),
+            },
+            "dict" if call.arguments.is_empty() => Value::object(call.keywords.clone()),
+            "asyncio.run" | "Buffer.concat" | "String" | "str"
+                if !matches!(first, Value::Object(_)) =>
+            {
+                first
+            }
+            "Promise" => {
+                let outer = std::mem::take(&mut self.shared.resolved);
+                self.call_back(
+                    &first,
+                    vec![Value::Name("resolve()".into()), Value::Name("reject()".into())],
+                    call,
+                );
+                Value::any_of(std::mem::replace(&mut self.shared.resolved, outer))
+            }
+            "resolve()" => {
+                self.shared.resolved.push(first);
+                Value::Unknown
+            }
+            "setTimeout" => {
+                self.maybe(crate::script::Test::Failure, |reader| reader.callbacks(call))
+            }
+            _ if ["subprocess.", "child_process.", "os.system", "os.exec"]
+                .iter()
+                .any(|it| name.starts_with(it)) =>
+            {
+                self.machine.write_unknown(spot);
+                self.callbacks(call)
+            }
+            _ if name.starts_with("logging.") || name.starts_with("traceback.") => {
+                self.perhaps_stderr(call)
+            }
+            _ => self.callbacks(call),
+        }
+    }
+
+    fn perhaps_stderr(&mut self, call: &Call) -> Value {
+        self.emit(self.machine.io.err, &Value::Unknown, call)
+    }
+
+    fn emit(&mut self, sink: Sink, text: &Value, call: &Call) -> Value {
+        self.machine.write(sink, text, &call.node.spot);
+        self.callbacks(call)
+    }
+
+    fn print(&mut self, sink: Sink, call: &Call) -> Value {
+        let shown = |value: &Value| match value {
+            // Without an encoder, both languages show an object in a notation of their own.
+            Value::Object(fields) if !fields.is_empty() => {
+                Value::text(&format!("{{'{}': ...}}", fields[0].0))
+            }
+            _ => value.clone(),
+        };
+        let pieces = call.arguments.iter().flat_map(|value| [Value::text(" "), shown(value)]);
+        let text = Value::concatenate(&pieces.skip(1).collect::<Vec<_>>());
+        self.machine.write(sink, &text, &call.node.spot);
+        Value::Null
+    }
+}
+
+fn parsed(text: &Value) -> Value {
+    text.map(
+        |text| if matches!(text, Value::Stdin) { Value::Input([].into()) } else { Value::Unknown },
+    )
+}

@@ -1,0 +1,214 @@
+//! Simple commands: functions, built-ins, and the few tools whose output can be foreseen.
+
+use crate::script::Stream;
+use crate::script::launch::Word;
+use crate::script::machine::{Boundary, Machine, Sink};
+use crate::script::program::unescape;
+use crate::script::syntax::Node;
+use crate::script::value::{HOLE, Value};
+use crate::spot::Spot;
+
+/// Whether a condition asks if something is there, and not what the event says.
+pub(super) fn checks_setup(node: &Node, uses_input: bool) -> bool {
+    let text = node.text().trim_start_matches(['!', '[', ' ']);
+    let text = text.strip_prefix("test ").unwrap_or(text).trim_start_matches(['!', ' ']);
+    let starts_with = |starts: &[&str]| starts.iter().any(|start| text.starts_with(start));
+    let is_assignment = node.kind == "variable_assignment";
+    starts_with(&["command ", "which ", "type ", "hash ", "cd ", "mkdir ", "source ", ". ", "-z "])
+        || is_assignment
+        || (!uses_input && starts_with(&["-f ", "-d ", "-x ", "-e ", "-r ", "-n "]))
+}
+
+impl Machine<'_> {
+    pub(super) fn command(&mut self, node: &Node, outer: &[Node]) -> Value {
+        let touches = self.touches;
+        let name = node.field("name").into_iter().flat_map(|name| name.named());
+        let mut words = self.words(name.chain(node.fields("argument")));
+        let own = node.named().filter(|child| child.kind.ends_with("_redirect"));
+        let redirects: Vec<_> = own.chain(outer).cloned().collect();
+        for setting in node.named().filter(|child| child.kind == "variable_assignment") {
+            self.assign(setting);
+        }
+        if matches!(&words[..], [only] if only.is("exec")) {
+            redirects.iter().for_each(|redirect| self.redirect(redirect, &mut words));
+            return Value::Number(0);
+        }
+        self.redirected(&redirects, |machine, more| {
+            words.extend(more);
+            machine.simple(&words, &node.spot, touches)
+        })
+    }
+
+    fn simple(&mut self, words: &[Word], spot: &Spot, touches: u32) -> Value {
+        let Some((program, arguments)) = words.split_first() else { return Value::Unknown };
+        let name = program.value.shown();
+        let values = || arguments.iter().map(|word| word.value.clone());
+        if let Some(Value::Function(function)) = self.get(&format!("{name}()")) {
+            return self.call(&function, Value::list(values().collect()), touches);
+        }
+        let operands = || arguments.iter().filter(|word| !word.is_option());
+        let first = operands().next().map(|word| word.value.clone());
+        match &*name {
+            "exit" => return self.exit(&first.unwrap_or_default(), spot),
+            "return" => {
+                let status = self.status(&first.unwrap_or_default(), spot);
+                return self.leave(Boundary::Function, status);
+            }
+            "break" | "continue" if self.is_inside(Boundary::Loop) => {
+                return self.leave(Boundary::Loop, Value::Unknown);
+            }
+            "exec" => {
+                let status = self.launch(arguments);
+                return self.exit(&status, spot);
+            }
+            "source" | "." => return self.source(arguments),
+            "command" if arguments.first().is_some_and(|word| !word.is_option()) => {
+                return self.step(|machine| machine.simple(arguments, spot, touches));
+            }
+            "command" | "which" | "type" | "hash" | "test" => {
+                values().for_each(|value| self.probe(&value));
+                if name != "test" {
+                    self.write(self.io.out, &Value::Unknown, spot);
+                }
+                return Value::Unknown;
+            }
+            "cd" | "pushd" => {
+                let target = first.and_then(|value| self.resolve(&value.shown()));
+                self.flow.directory =
+                    Some(target.map_or(HOLE.to_string(), |path| path.display().to_string()));
+            }
+            "read" | "mapfile" | "readarray" | "getopts" => {
+                let input = self.read_stdin();
+                for word in operands() {
+                    self.trace.assigned.insert(word.value.shown());
+                    let value =
+                        if matches!(input, Value::Stdin) { Value::Stdin } else { Value::Unknown };
+                    self.set(&word.value.shown(), value, touches);
+                }
+                return Value::Unknown;
+            }
+            "shift" => self.set("@", Value::Unknown, touches),
+            "eval" | "trap" | "let" => {
+                self.trace.is_partial = true;
+                self.write_unknown(spot);
+            }
+            "true" | ":" | "set" | "shopt" | "wait" | "disown" | "umask" => {}
+            "false" => return Value::Unknown,
+            "printf" if arguments.first().is_some_and(|word| word.is("-v")) => {
+                self.trace.assigned.extend(first.iter().map(Value::shown));
+                self.set(&first.unwrap_or_default().shown(), Value::Unknown, touches);
+            }
+            "jq" => {
+                self.note_run(words);
+                self.jq(arguments, spot);
+                return Value::Unknown;
+            }
+            "tee" => {
+                operands().for_each(|file| _ = self.open(&file.value.shown(), &file.spot));
+                return self.launch(words);
+            }
+            _ => match self.output(&name, arguments) {
+                Some(output) => self.write(self.io.out, &output, spot),
+                None => return self.launch(words),
+            },
+        }
+        Value::Number(0)
+    }
+
+    /// What a command prints, if it is one that prints nothing else and does not fail.
+    fn output(&mut self, name: &str, arguments: &[Word]) -> Option<Value> {
+        let last = arguments.last().map(|word| word.value.shown()).unwrap_or_default();
+        Some(match name {
+            "echo" => {
+                let is_flag =
+                    |word: &&Word| ["-n", "-e", "-E", "-ne", "-en"].iter().any(|it| word.is(it));
+                let shown = arguments.iter().skip_while(is_flag);
+                let pieces = shown.flat_map(|word| [Value::text(" "), word.value.clone()]);
+                Value::concatenate(&pieces.skip(1).collect::<Vec<_>>())
+            }
+            "printf" => printf(arguments),
+            "cat" => match arguments {
+                [] => self.read_stdin(),
+                [only] if only.is("-") || self.open(&last, &only.spot).is_some() => {
+                    self.read_stdin()
+                }
+                // A file's text matters only where the hook passes it on.
+                [_] if self.io.out == Sink::Hook(Stream::Out) => {
+                    let file = self.resolve(&last).and_then(|path| self.load(&path));
+                    file.map_or(Value::Unknown, |file| Value::Text(file.text().into()))
+                }
+                _ => Value::Unknown,
+            },
+            "seq" => {
+                let bounds: Option<Vec<u16>> =
+                    arguments.iter().map(|word| word.value.known()?.parse().ok()).collect();
+                let ((&[first, last], _) | (&[last], first)) = (&bounds?[..], 1) else {
+                    return None;
+                };
+                Value::Text(
+                    (first..=last).map(|number| format!("{number}\n")).collect::<String>().into(),
+                )
+            }
+            "dirname" => Value::text(last.rsplit_once('/').map_or(".", |(folder, _)| folder)),
+            "realpath" | "readlink" => Value::text(&last),
+            "pwd" => self.flow.directory.as_deref().map_or(Value::Unknown, Value::text),
+            "date" | "basename" => Value::Unknown,
+            _ => return None,
+        })
+        .map(|output| {
+            if name == "dirname" && last.ends_with(HOLE) { Value::Unknown } else { output }
+        })
+    }
+
+    fn call(&mut self, function: &Node, arguments: Value, touches: u32) -> Value {
+        let Some(body) = function.field("body") else { return Value::Unknown };
+        let redirects: Vec<_> = function.fields("redirect").cloned().collect();
+        self.within(Boundary::Function, |machine| {
+            // The name is hidden, so that a function that calls itself is read once.
+            for (name, value) in
+                [("@", arguments), (&format!("{}()", function.field_text("name")), Value::Unknown)]
+            {
+                machine.declare(name);
+                machine.set(name, value, touches);
+            }
+            machine.statement(body, &redirects)
+        })
+    }
+
+    fn source(&mut self, arguments: &[Word]) -> Value {
+        let Some((path, source)) =
+            arguments.first().and_then(|file| self.name_script(file, Some(".")))
+        else {
+            self.trace.is_partial = true;
+            return Value::Unknown;
+        };
+        self.files.push(path);
+        let status =
+            self.within(Boundary::Function, |machine| machine.shell_source(&source, false));
+        self.files.pop();
+        status
+    }
+}
+
+fn printf(arguments: &[Word]) -> Value {
+    let mut values =
+        arguments.iter().skip_while(|word| word.is("--")).map(|word| word.value.clone());
+    let format = values.next().unwrap_or_default().shown();
+    let (mut pieces, mut rest) = (Vec::new(), &*format);
+    while let Some((before, after)) = rest.split_once('%') {
+        let end = after
+            .find(|c: char| c.is_ascii_alphabetic() || c == '%')
+            .map_or(after.len(), |at| at + 1);
+        pieces.push(Value::text(&unescape(before)));
+        pieces.push(match &after[..end] {
+            "%" => Value::text("%"),
+            "s" | "b" | "d" => values.next().unwrap_or(Value::text("")),
+            _ => values.next().map_or(Value::text(""), |_| Value::Unknown),
+        });
+        rest = &after[end..];
+    }
+    pieces.push(Value::text(&unescape(rest)));
+    // Arguments that are left over go through the format again.
+    pieces.extend(values);
+    Value::concatenate(&pieces)
+}

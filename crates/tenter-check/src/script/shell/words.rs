@@ -1,0 +1,274 @@
+//! Words, expansions, assignments and tests.
+
+use std::ops::Range;
+
+use crate::script::launch::Word;
+use crate::script::machine::Machine;
+use crate::script::syntax::Node;
+use crate::script::value::Value;
+
+const PATH_VARIABLES: [&str; 3] =
+    ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
+
+/// Removes the backslashes that stand before any of `special`, or before anything if that is `None`.
+fn unescape(text: &str, special: Option<&str>) -> String {
+    let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars().peekable());
+    while let Some(c) = chars.next() {
+        let is_escaped = |next: &char| {
+            c == '\\' && (*next == '\n' || special.is_none_or(|it| it.contains(*next)))
+        };
+        match chars.next_if(is_escaped) {
+            Some('\n') => {}
+            next => plain.push(next.unwrap_or(c)),
+        }
+    }
+    plain
+}
+
+impl Machine<'_> {
+    /// The words of a command, which the shell splits where they are not quoted.
+    pub(super) fn words<'n>(&mut self, nodes: impl Iterator<Item = &'n Node>) -> Vec<Word> {
+        let mut words = Vec::new();
+        for node in nodes {
+            let value = self.word(node);
+            if self.files.is_empty() {
+                self.note_spelling(node, &value);
+            }
+            let word = |value: &Value| Word { value: value.clone(), spot: node.spot.clone() };
+            match &value {
+                Value::List(items) => words.extend(items.iter().map(word)),
+                // `$RUNNER script.py`, where the variable holds `uv run`.
+                Value::Text(text) if node.kind.ends_with("expansion") && !text.contains('/') => {
+                    words.extend(text.split_whitespace().map(|part| word(&Value::text(part))));
+                }
+                _ => words.push(word(&value)),
+            }
+        }
+        words
+    }
+
+    fn note_spelling(&mut self, node: &Node, value: &Value) {
+        let parts =
+            if node.kind == "concatenation" { &node.children } else { std::slice::from_ref(node) };
+        for part in parts.iter().filter(|part| part.kind.ends_with("expansion")) {
+            // `${DIR:+--dir x}` is meant to be split.
+            if !part.field_text("operator").ends_with('+')
+                && part
+                    .child("variable_name")
+                    .is_some_and(|name| PATH_VARIABLES.contains(&name.text()))
+            {
+                self.trace.unquoted.push(part.spot.clone());
+            }
+        }
+        let separates =
+            |after: &str| after.starts_with(|c: char| c.is_alphanumeric() || c == '.' || c == '_');
+        if parts.iter().any(|part| {
+            part.kind == "word"
+                && part.text().replace("\\\\", "").split('\\').skip(1).any(separates)
+        }) {
+            self.trace.backslashed.push((node.spot.clone(), value.shown()));
+        }
+    }
+
+    pub(super) fn word(&mut self, node: &Node) -> Value {
+        let text = node.text();
+        self.step(|machine| match node.kind {
+            "word" | "number" => match text.strip_prefix("~/") {
+                Some(rest) => {
+                    let home = machine.placeholder("HOME").map_or(Value::Unknown, Value::text);
+                    Value::concatenate(&[
+                        home,
+                        Value::text("/"),
+                        Value::text(&unescape(rest, None)),
+                    ])
+                }
+                None => Value::text(&unescape(text, None)),
+            },
+            "raw_string" => {
+                Value::text(text.get(1..text.len().saturating_sub(1)).unwrap_or_default())
+            }
+            "string" if text == "\"$@\"" => machine.get("@").unwrap_or_default(),
+            "string" => {
+                let span = &node.spot.span;
+                machine.interpolate(node, span.start + 1..span.end.saturating_sub(1), "$`\\\"")
+            }
+            "concatenation" => {
+                let pieces: Vec<_> = node.children.iter().map(|part| machine.word(part)).collect();
+                Value::concatenate(&pieces)
+            }
+            "simple_expansion" | "expansion" => machine.expansion(node),
+            "command_substitution" => {
+                let output = machine.capture(|machine| {
+                    machine.process(&node.spot, |machine| match node.child("file_redirect") {
+                        Some(only) => machine.redirected(std::slice::from_ref(only), |it, _| {
+                            it.cat_stdin(&node.spot)
+                        }),
+                        None => machine.sequence(&node.children),
+                    })
+                });
+                output.map(|value| match value {
+                    Value::Text(text) => Value::text(text.trim_end_matches('\n')),
+                    _ => value.clone(),
+                })
+            }
+            "process_substitution" => {
+                machine.capture(|machine| {
+                    machine.process(&node.spot, |it| it.sequence(&node.children))
+                });
+                Value::Unknown
+            }
+            "arithmetic_expansion" => machine.arithmetic(node),
+            _ => {
+                node.named().for_each(|child| _ = machine.word(child));
+                Value::Unknown
+            }
+        })
+    }
+
+    /// The text of `span`, with the expansions among the node's children filled in.
+    pub(super) fn interpolate(&mut self, node: &Node, span: Range<usize>, special: &str) -> Value {
+        let (mut pieces, mut at) = (Vec::new(), span.start);
+        let literal = |range| {
+            Some(unescape(node.spot.source_text(range), Some(special))).filter(|it| !it.is_empty())
+        };
+        for child in node.named().filter(|child| !child.kind.ends_with("content")) {
+            // The parser counts a space before an expansion as a part of it.
+            let start = child.spot.span.end - child.text().trim_start().len();
+            pieces.extend(literal(at..start).map(|text| Value::text(&text)));
+            pieces.push(self.word(child));
+            at = child.spot.span.end;
+        }
+        pieces.extend(literal(at..span.end).map(|text| Value::text(&text)));
+        Value::concatenate(&pieces)
+    }
+
+    fn expansion(&mut self, node: &Node) -> Value {
+        let Some(first) = node.named().next() else { return Value::Unknown };
+        let name = if first.kind == "subscript" { first.field_text("name") } else { first.text() };
+        let operator = node.field_text("operator");
+        let is_default = matches!(operator, ":-" | "-" | ":=" | "=");
+        if operator.ends_with('=') {
+            self.trace.assigned.insert(name.to_owned());
+        }
+        self.among_choices(|machine| {
+            let value = machine.variable(name, node);
+            let touches = machine.touches;
+            let operands: Vec<_> = node.named().skip(1).map(|part| machine.word(part)).collect();
+            if is_default && machine.touches > touches {
+                machine.trace.probed.insert(name.to_owned());
+            }
+            match (operator, &value) {
+                ("", _) if first.kind != "subscript" || name == "BASH_SOURCE" => value,
+                (_, Value::Text(text)) if is_default && text.is_empty() => {
+                    Value::concatenate(&operands)
+                }
+                (_, Value::Text(_) | Value::Stdin) if is_default || operator == ":?" => value,
+                (_, Value::Unknown) if is_default && matches!(operands[..], [Value::Stdin]) => {
+                    Value::Stdin
+                }
+                ("%", Value::Text(path)) if node.text().ends_with("%/*}") => {
+                    Value::text(path.rsplit_once('/').map_or(path, |(folder, _)| folder))
+                }
+                _ => Value::Unknown,
+            }
+        })
+    }
+
+    fn variable(&mut self, name: &str, node: &Node) -> Value {
+        match (name, name.parse::<usize>()) {
+            ("BASH_SOURCE", _) => self
+                .files
+                .last()
+                .map_or(Value::Unknown, |path| Value::text(&path.to_string_lossy())),
+            ("PWD", _) => self.flow.directory.as_deref().map_or(Value::Unknown, Value::text),
+            ("*", _) | (_, Ok(1..)) => match (self.get("@"), name.parse::<usize>()) {
+                (Some(Value::List(items)), Ok(at)) => {
+                    items.get(at - 1).cloned().unwrap_or(Value::text(""))
+                }
+                (Some(Value::List(items)), Err(_)) => {
+                    Value::text(&items.iter().map(Value::shown).collect::<Vec<_>>().join(" "))
+                }
+                _ => Value::Unknown,
+            },
+            _ => self.get(name).unwrap_or_else(|| self.environment(name, &node.spot)),
+        }
+    }
+
+    /// Arithmetic may assign to any variable that it names.
+    pub(super) fn arithmetic(&mut self, node: &Node) -> Value {
+        let touches = self.touches;
+        for name in node.text().split(|c: char| !c.is_alphanumeric() && c != '_') {
+            if self.get(name).is_some() {
+                self.set(name, Value::Unknown, touches);
+            }
+        }
+        Value::Unknown
+    }
+
+    pub(super) fn assign(&mut self, node: &Node) -> Value {
+        let is_local =
+            ["local", "declare", "typeset"].iter().any(|word| node.child(word).is_some());
+        let assignments = if node.kind == "variable_assignment" {
+            std::slice::from_ref(node)
+        } else {
+            &node.children
+        };
+        for assignment in assignments.iter().filter(|it| it.kind.starts_with("variable_")) {
+            let name = assignment.field("name").unwrap_or(assignment);
+            let name = name.field("name").unwrap_or(name).text();
+            let touches = self.touches;
+            let value = assignment.field("value").map_or(Value::text(""), |value| self.word(value));
+            if is_local {
+                self.declare(name);
+            }
+            match (assignment.child("="), assignment.child("+=")) {
+                (None, None) if !is_local => {}
+                (_, None) => self.set(name, value, touches),
+                _ => self.set(name, Value::Unknown, touches),
+            }
+        }
+        Value::Unknown
+    }
+
+    /// Reads `[ ... ]` or a part of it. Gives whether it holds, if that is known.
+    pub(super) fn test(&mut self, node: &Node) -> Option<bool> {
+        let operator = node.field_text("operator");
+        let operands: Vec<_> = node.apart_from("operator").collect();
+        match (node.kind, operator, &operands[..]) {
+            ("test_command" | "parenthesized_expression", _, [inner]) => self.test(inner),
+            ("unary_expression", "!", [inner]) => self.test(inner).map(|holds| !holds),
+            ("unary_expression", _, [operand]) => {
+                let value = self.word(operand);
+                self.probe(&value);
+                let is_set = Value::truth(&value).filter(|_| matches!(value, Value::Text(_)));
+                is_set
+                    .filter(|_| matches!(operator, "-n" | "-z"))
+                    .map(|is_set| is_set == (operator == "-n"))
+            }
+            ("binary_expression", "&&" | "||" | "-a" | "-o", [left, right]) => {
+                let (left, right, is_or) =
+                    (self.test(left), self.test(right), matches!(operator, "||" | "-o"));
+                if left == Some(is_or) || right == Some(is_or) {
+                    Some(is_or)
+                } else {
+                    left.and(right)
+                }
+            }
+            ("binary_expression", "=" | "==" | "!=", [left, right]) => {
+                let bare = Value::text(right.text());
+                let (left, value) = (self.word(left), self.word(right));
+                let right = if right.kind == "extglob_pattern" { bare } else { value };
+                let right = right.known().filter(|text| !text.contains(['*', '?', '[', '(']))?;
+                Some((left.known()? == right) == (operator != "!="))
+            }
+            _ => {
+                self.word(node);
+                None
+            }
+        }
+    }
+
+    pub(super) fn probe(&mut self, value: &Value) {
+        self.trace.probed.insert(value.shown().trim_start_matches("./").to_owned());
+    }
+}

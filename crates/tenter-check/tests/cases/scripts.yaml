@@ -1,0 +1,193 @@
+unknown-input-field:
+  with: {matcher: Bash}
+  bad:
+    - {run: jq -r .command, says: tool_input.command, marks: command}
+    - {sh: "input=$(cat)\necho \"$input\" | jq -r '.tool_input.file_path // empty'"}
+    - {py: "import json, sys\nd = json.load(sys.stdin)\nd.get('tool', {})"}
+    - {event: UserPromptSubmit, py: "import json, sys\njson.loads(sys.stdin.read())['user_prompt']", says: "`prompt`"}
+    - js: "let s = ''; process.stdin.on('data', c => s += c); process.stdin.on('end', () => { const { toolInput } = JSON.parse(s) })"
+    - js: |
+        const read = () => new Promise(done => { let s = ''; process.stdin.on('data', c => { s += c }).on('end', () => done(s)) })
+        async function main() { const event = JSON.parse(await read()); return event.tool_response }
+        main()
+  good:
+    - jq -r '.tool_input.command // .command'
+    - jq -r .version package.json
+    - curl -s "$URL" | jq .data
+    - {py: "import json, sys\nd = json.load(sys.stdin)\nd.get('tool_input') or d.get('input')\nd.items()"}
+exit-1-as-block:
+  bad:
+    - {run: "jq -r .tool_input.command | grep -q 'rm -rf' && exit 1", fixed: exit 2}
+    - {sh: "die() { echo \"$1\" >&2; exit 1; }\nc=$(jq -r .tool_input.command)\n[[ $c == *sudo* ]] && die 'no sudo'"}
+    - {sh: "NO=1\nif grep -q .env; then exit $NO; fi"}
+    - py: |
+        import json, sys
+        def main():
+            if "rm" in json.load(sys.stdin)["tool_input"]["command"]:
+                print("no", file=sys.stderr)
+                return 1
+            return 0
+        if __name__ == "__main__":
+            sys.exit(main())
+    - {py: "import sys\nif 'rm' in sys.stdin.read():\n    sys.exit('Blocked: rm')"}
+    - {js: "if (/rm/.test(require('fs').readFileSync(0, 'utf8'))) { process.exitCode = 1 }"}
+    - {js: "if (process.argv[9]) throw new Error('this is forbidden')", run: 'node "$CLAUDE_PROJECT_DIR/h.js" "$X"'}
+    - run: 'uv run "$CLAUDE_PROJECT_DIR/h.py"'
+      py: "import sys\nfrom util import refuse\nif 'rm' in input():\n    refuse()"
+      files: {util/__init__.py: "import sys\ndef refuse():\n    sys.exit(1)"}
+    - {event: Stop, run: "npm test >&2 || { echo 'Tests must pass' >&2; exit 1; }"}
+  good:
+    - "command -v jq >/dev/null || { echo 'jq is required' >&2; exit 1; }"
+    - cd "$CLAUDE_PROJECT_DIR" || exit 1
+    - {py: "import json, sys\ntry:\n    d = json.load(sys.stdin)\nexcept ValueError:\n    sys.exit(1)\nif not d:\n    sys.exit(1)"}
+    - {js: "async function main() {}\nmain().catch(e => { console.error(e); process.exit(1) })"}
+    - {run: grep -q rm && exit 1, has: {onFailure: block}}
+    - {sh: "ok() { grep -q rm && return 1; return 0; }\nok || { echo no >&2; exit 2; }"}
+    - {sh: "grep -q rm && exit 1", run: '"$CLAUDE_PROJECT_DIR"/h.sh || exit 2'}
+reason-on-stdout:
+  bad:
+    - {run: "grep -q rm && { echo 'use trash'; exit 2; }", marks: "echo 'use trash'"}
+    - "grep -q rm && echo 'use trash' && exit 2"
+    - {py: "import sys\nif input():\n    print('no')\n    sys.exit(2)"}
+    - {js: "console.log('no'); process.exit(2)"}
+    - exit 2
+  good:
+    - "grep -q rm && echo no >&2 && exit 2"
+    - "echo >&2 no; exit 2"
+    - npm test || exit 2
+    - {sh: "exec >&2\necho no; exit 2"}
+    - {sh: "cat <<EOF >&2\nno\nEOF\nexit 2"}
+    - {py: "import sys, logging\nlogging.error('no')\nsys.exit(2)"}
+    - "echo '{\"decision\": \"block\", \"reason\": \"no\"}'; exit 2"
+cannot-block:
+  bad:
+    - {run: exit 2, has: {async: true}}
+    - {event: SessionStart, py: "import json\nprint(json.dumps({'decision': 'block'}))"}
+    - {event: PermissionRequest, js: process.exit(2)}
+    - {event: PostToolUse, run: "grep -q .env && { echo 'Blocked: .env' >&2; exit 2; }"}
+  good:
+    - {event: PostToolUse, run: "lint >&2 || exit 2"}
+    - {run: exit 2, has: {asyncRewake: true}}
+    - {event: SessionStart, sh: 'case $(jq -r .hook_event_name) in PreToolUse) exit 2;; esac'}
+if-trusted-as-guard:
+  with: {has: {if: Bash(git push *)}}
+  bad:
+    - echo no >&2; exit 2
+    - {py: "import json\nprint(json.dumps({'decision': 'block', 'reason': 'no'}))"}
+    - {js: "function no() { process.exit(2) }\nno()"}
+  good: [grep -q push && exit 2, {run: exit 2, has: {if: Edit(*.sql)}}, npm test || exit 2]
+guard-fails-open:
+  bad: [exit 2, {py: "import sys\nsys.exit(2)"}, "echo '{\"decision\": \"block\"}'"]
+  good: [{run: exit 2, has: {onFailure: continue}}, date >> log]
+coverage-gap:
+  with: {run: exit 2}
+  bad: [{matcher: Edit|Write, says: Bash}, {matcher: Bash, says: PowerShell}, {matcher: Write, says: Edit}]
+  good: [{}, {matcher: Bash|PowerShell}, {matcher: Edit, run: date}]
+output-shape:
+  bad:
+    - {run: "jq -n --arg r \"$R\" '{hookSpecificOutput: {permissionDecision: \"deny\", permissionDecisionReason: $r}}'", says: hookEventName}
+    - {sh: "cat <<EOF\n{\"decision\": \"deny\", \"reason\": \"$why\"}\nEOF"}
+    - {py: "import json\ndef say(reason=None):\n    print(json.dumps({'decision': 'block', 'reason': reason}))\nsay()", says: "is null"}
+    - {py: "import json, sys\nout = {}\nout['permissionDecision'] = 'deny'\njson.dump(out, sys.stdout)", says: top level}
+    - {py: "print({'decision': 'block'})"}
+    - {js: "const say = o => process.stdout.write(JSON.stringify(o)); say({continue: 'false'})"}
+    - {event: PostToolUse, js: "console.log(JSON.stringify({hookSpecificOutput: {hookEventName: 'PreToolUse'}}))"}
+    - run: 'npx tsx "$CLAUDE_PROJECT_DIR/a.ts"'
+      files: {a.ts: "function say(d: string): void { console.log(JSON.stringify({decision: d} as Out)) }\nsay('allow')"}
+    - "printf '{\"additionalContext\": %s}' \"$json\""
+  good:
+    - {py: "import json\ndef say(reason=None):\n    out = {'decision': 'block'}\n    if reason:\n        out['reason'] = reason\n    print(json.dumps(out))\nsay()"}
+    - {py: "import json\nout = {'hookSpecificOutput': {}}\nout['hookSpecificOutput']['hookEventName'] = 'PreToolUse'\nprint(json.dumps(out))"}
+    - {js: "console.log(JSON.stringify({hookSpecificOutput: {...base, permissionDecision: d}, reason: undefined}))"}
+    - "echo \"{\\\"continue\\\": $go}\""
+    - "echo '{\"decision\": \"deny\"}' >> log"
+output-not-one-object:
+  bad:
+    - {run: "echo Checking; echo '{\"continue\": true}'", marks: echo Checking}
+    - {py: "import json\nprint(json.dumps({'continue': True}))\nprint('done')"}
+    - {js: "if (x) console.log(JSON.stringify({decision: 'block'})); console.log('{}')"}
+    - "echo 'Result: {\"decision\": \"block\"}'"
+  good:
+    - "echo Checking >&2; echo '{\"continue\": true}'"
+    - "if x; then echo '{\"continue\": false}'; exit 0; fi; echo '{}'"
+    - {py: "if a:\n    print('{\"continue\": true}')\nif not a:\n    print('{}')"}
+    - {py: "try:\n    work()\n    print('{\"continue\": true}')\nexcept OSError:\n    print('{}')"}
+    - {sh: "say() { echo '{\"continue\": true}'; }\nx=$(say)\necho '{}'"}
+output-unseen:
+  with: {event: PostToolUse}
+  bad:
+    - {run: echo 'Run the tests', says: additionalContext}
+    - {py: "print(f'Formatted {path}')"}
+    - {js: "console.error('Warning: large file')"}
+    - {run: echo no > /dev/stderr; exit 2, fixed: "echo no >&2;"}
+    - {event: SessionEnd, run: "echo '{\"systemMessage\": \"Bye\"}'"}
+  good:
+    - {event: SessionStart, run: echo 'Use tabs'}
+    - echo done >> log
+    - echo "$x" | prettier
+    - echo debug >&2
+    - "echo '{'; echo '\"systemMessage\": \"a\"'; echo '}'"
+    - x=$(echo hello >/dev/stdout)
+output-over-cap:
+  with: {event: SessionStart}
+  bad:
+    - echo '<LONG>'
+    - {py: "import json\nprint(json.dumps({'hookSpecificOutput': {'hookEventName': 'SessionStart', 'additionalContext': '<LONG>'}}))"}
+    - {run: cat "$CLAUDE_PROJECT_DIR/notes.md", files: {notes.md: <LONG>}}
+  good: [echo short, echo '<LONG>' > file, {run: cat "$CLAUDE_PROJECT_DIR/notes.md", files: {notes.md: short}}]
+allow-by-default:
+  with: {matcher: Bash}
+  bad:
+    - "echo '{\"decision\": \"approve\"}'"
+    - "if grep -q rm; then echo '{\"decision\": \"block\"}'; else echo '{\"decision\": \"approve\"}'; fi"
+    - py: |
+        import json, sys
+        def answer(decision):
+            print(json.dumps({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": decision}}))
+            sys.exit(0)
+        if "rm" in sys.stdin.read():
+            answer("deny")
+        answer("allow")
+    - {js: "if (require('fs').readFileSync(0).includes('rm')) process.exit(2); console.log(JSON.stringify({decision: 'approve'}))"}
+  good:
+    - "grep -q 'npm test' && echo '{\"decision\": \"approve\"}'"
+    - "grep -q 'npm test' || exit 0; echo '{\"decision\": \"approve\"}'"
+    - {matcher: Read, run: "echo '{\"decision\": \"approve\"}'"}
+partial-updated-input:
+  with: {matcher: Bash}
+  bad:
+    - {run: "jq '{hookSpecificOutput: {hookEventName: \"PreToolUse\", updatedInput: {command: (\"nice \" + .tool_input.command)}}}'", says: timeout}
+    - {matcher: Write, py: "import json\nprint(json.dumps({'hookSpecificOutput': {'updatedInput': {'file_path': p}}}))", says: error}
+    - {js: "console.log(JSON.stringify({hookSpecificOutput: {updatedInput: {command}}}))"}
+  good:
+    - "jq '{hookSpecificOutput: {hookEventName: \"PreToolUse\", updatedInput: (.tool_input + {command: \"x\"})}}'"
+    - {js: "console.log(JSON.stringify({hookSpecificOutput: {updatedInput: {...input, command}}}))"}
+    - {py: "import json\nprint(json.dumps({'hookSpecificOutput': {'updatedInput': {**old, 'command': c}}}))"}
+stop-loop:
+  with: {event: Stop}
+  bad:
+    - npm test >&2 || exit 2
+    - {py: "import json\n# stop_hook_active\nprint(json.dumps({'decision': 'block', 'reason': 'more'}))"}
+    - {event: SubagentStop, js: "if (!done()) process.exit(2)"}
+  good: ['[ "$(jq .stop_hook_active)" = true ] || exit 2', date >> log, {event: PreToolUse, run: exit 2}]
+rewrite-race:
+  with: {also: &rewrite "echo '{\"hookSpecificOutput\": {\"updatedInput\": {\"command\": \"a\"}}}'"}
+  bad:
+    - "jq '{hookSpecificOutput: {updatedInput: .tool_input}}'"
+    - {py: "import json\nprint(json.dumps({'hookSpecificOutput': {'updatedInput': new}}))"}
+    - {in: plugin, matcher: Bash|Edit, settings: {hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: "jq '{hookSpecificOutput: {updatedInput: .tool_input}}'"}]}]}}}
+  good:
+    - date >> log
+    - *rewrite
+    - {in: plugin, matcher: Edit, settings: {hooks: {PreToolUse: [{matcher: Bash, hooks: [{type: command, command: "jq '{hookSpecificOutput: {updatedInput: .tool_input}}'"}]}]}}}
+monitor-not-covered:
+  with: {matcher: Bash, run: "echo '{\"decision\": \"approve\"}'"}
+  bad: [{}, {matcher: ^Bash$, run: *rewrite}, {matcher: "*", has: {if: Bash(ls *)}}]
+  good: [{matcher: Bash|Monitor}, exit 2]
+permission-race:
+  with: {event: PermissionRequest, also: "echo '{\"hookSpecificOutput\": {\"decision\": {\"behavior\": \"allow\"}}}'"}
+  bad:
+    - "sleep 1; echo '{\"hookSpecificOutput\": {\"decision\": {\"behavior\": \"deny\"}}}'"
+    - {py: "import json\nif bad():\n    print(json.dumps({'hookSpecificOutput': {'decision': {'behavior': 'deny'}}}))"}
+    - {js: "console.log(JSON.stringify({hookSpecificOutput: {decision: {behavior: 'deny'}}}))"}
+  good: [notify-send waiting]

@@ -1,0 +1,64 @@
+//! A scratch project with its own home, managed folder and `PATH`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+use tenter_check::Checker;
+use tenter_engine::{Options, Trust};
+
+pub(crate) struct Project {
+    pub(crate) root: PathBuf,
+    _folder: TempDir,
+}
+
+impl Project {
+    pub(crate) fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Self {
+            root: folder.path().canonicalize().unwrap().join("my prôject"),
+            _folder: folder,
+        };
+        fs::create_dir(&project.root).unwrap();
+        // Nothing is run, so these need only exist.
+        for program in [
+            "bin/jq",
+            "bin/python3",
+            "bin/node",
+            "bin/bash",
+            "bin/sh",
+            "bin/npx",
+            "bin/uv",
+            ".nvm/bin/tsx",
+        ] {
+            project.write(&format!("../{program}"), "#!/bin/sh\n");
+        }
+        project
+    }
+
+    /// A file that starts with `#!` is executable.
+    pub(crate) fn write(&self, path: &str, text: &str) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        set_mode(
+            &path,
+            if text.trim_start_matches('\u{feff}').starts_with("#!") { 0o755 } else { 0o644 },
+        );
+    }
+
+    pub(crate) fn checker(&self) -> Checker {
+        let beside = |name: &str| self.root.with_file_name(name);
+        let path = std::env::join_paths([beside("bin"), beside(".nvm/bin")]).unwrap();
+        let environment = [("HOME", beside("home").into()), ("PATH", path)].into_iter().collect();
+        let mut options = Options::new(&self.root, Trust::Trusted, environment);
+        options.managed_dir = Some(beside("managed"));
+        options.plugin_dirs.extend(Some(self.root.join("plug")).filter(|plugin| plugin.is_dir()));
+        Checker::new(options)
+    }
+}
+
+pub(crate) fn set_mode(path: &Path, mode: u32) {
+    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+}

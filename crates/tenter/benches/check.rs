@@ -1,0 +1,135 @@
+//! `tenter check` as a whole process: beside agnix on one project, and on many plugins.
+//!
+//! `AGNIX=/path/to/agnix cargo bench -p tenter --bench check`. Give agnix's own binary, not a
+//! launcher around it. `TENTER` names another build of Tenter to measure.
+
+#![allow(clippy::print_stdout, reason = "the figures are the output")]
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+const SHELL: &str = r#"#!/usr/bin/env bash
+set -euo pipefail
+input=$(cat)
+command=$(echo "$input" | jq -r '.tool_input.command // empty')
+refuse() { echo "Blocked: $1" >&2; exit 2; }
+[ -z "$command" ] && exit 0
+case "$command" in
+  *"rm -rf"*) refuse "recursive removal" ;;
+  *"push --force"*) refuse "force push" ;;
+esac
+"#;
+
+const PYTHON: &str = r#"import json
+import subprocess
+import sys
+
+def main():
+    path = json.load(sys.stdin).get("tool_input", {}).get("file_path", "")
+    if not path.endswith(".py"):
+        return 0
+    result = subprocess.run(["ruff", "check", path], capture_output=True, text=True)
+    if result.returncode:
+        print(json.dumps({"decision": "block", "reason": result.stdout}))
+    return 0
+
+if __name__ == "__main__":
+    sys.exit(main())
+"#;
+
+const JAVASCRIPT: &str = r#"const { source } = JSON.parse(require("fs").readFileSync(0, "utf8"));
+const additionalContext = `This session began with ${source}.`;
+console.log(JSON.stringify({ hookSpecificOutput: { hookEventName: "SessionStart", additionalContext } }));
+"#;
+
+fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+/// Three hooks, with a script in each language under `folder`, which commands know as `prefix`.
+fn hooks(folder: &Path, prefix: &str) -> Value {
+    let group = |matcher, interpreter, name: &str, code| {
+        write(&folder.join(name), code);
+        let command = format!("{interpreter} \"{prefix}/{name}\"");
+        json!([{"matcher": matcher, "hooks": [{"type": "command", "command": command}]}])
+    };
+    json!({"hooks": {
+        "PreToolUse": group("Bash", "bash", "guard.sh", SHELL),
+        "PostToolUse": group("Edit|Write", "python3", "lint.py", PYTHON),
+        "SessionStart": group("startup", "node", "context.js", JAVASCRIPT),
+    }})
+}
+
+fn marketplace(root: &Path, plugins: usize) {
+    let entry = |number| {
+        let (name, folder) = (format!("p{number}"), root.join(format!("p{number}")));
+        write(&folder.join(".claude-plugin/plugin.json"), &json!({"name": name}).to_string());
+        let hooks = hooks(&folder.join("hooks"), "${CLAUDE_PLUGIN_ROOT}/hooks");
+        write(&folder.join("hooks/hooks.json"), &format!("{hooks:#}"));
+        json!({"name": name, "source": format!("./{name}")})
+    };
+    let catalogue =
+        json!({"name": "m", "owner": {}, "plugins": (0..plugins).map(entry).collect::<Value>()});
+    write(&root.join(".claude-plugin/marketplace.json"), &catalogue.to_string());
+}
+
+fn time(program: &OsString, args: &[&str], folder: &Path) -> Duration {
+    let mut command = Command::new(program);
+    command
+        .args(args)
+        .current_dir(folder)
+        .stdout(Stdio::null())
+        .env_clear()
+        .env("PATH", "/usr/bin:/bin");
+    command
+        .env("HOME", folder.with_file_name("home"))
+        .env("TENTER_MANAGED_DIR", folder.with_file_name("managed"));
+    let start = Instant::now();
+    assert!(matches!(command.status().unwrap().code(), Some(0 | 1)), "{program:?} failed");
+    start.elapsed()
+}
+
+fn median(times: impl Iterator<Item = Duration>) -> Duration {
+    let mut times: Vec<_> = times.collect();
+    times.sort();
+    times[times.len() / 2]
+}
+
+fn main() {
+    let tenter = std::env::var_os("TENTER").unwrap_or(env!("CARGO_BIN_EXE_tenter").into());
+    let scratch = tempfile::tempdir().unwrap();
+    let project = scratch.path().join("project");
+    let settings = hooks(&project.join(".claude/hooks"), "$CLAUDE_PROJECT_DIR/.claude/hooks");
+    write(&project.join(".claude/settings.json"), &format!("{settings:#}"));
+
+    let agnix = std::env::var_os("AGNIX");
+    let round = |_| {
+        (
+            time(&tenter, &["check"], &project),
+            agnix.as_ref().map(|agnix| time(agnix, &["."], &project)),
+        )
+    };
+    let rounds: Vec<_> = (0..201).map(round).collect();
+    let ours = median(rounds.iter().map(|round| round.0));
+    println!("one project, 3 hooks with scripts: {ours:.2?}");
+    if agnix.is_some() {
+        let theirs = median(rounds.iter().filter_map(|round| round.1));
+        println!(
+            "agnix on the same: {theirs:.2?}, {:.1} times as long",
+            theirs.div_duration_f64(ours)
+        );
+    }
+
+    for (plugins, rounds) in [(1_000, 7), (10_000, 1)] {
+        let root = scratch.path().join(format!("marketplace-{plugins}"));
+        marketplace(&root, plugins);
+        let taken = median((0..rounds).map(|_| time(&tenter, &["check", "."], &root)));
+        println!("{plugins} plugins, each with the same 3 hooks: {taken:.2?}");
+    }
+}

@@ -1,0 +1,168 @@
+//! Findings and fixes, for people.
+
+use std::io::{self, Write};
+use std::path::{MAIN_SEPARATOR, Path};
+
+use anstyle::{AnsiColor, Style};
+use ratatui::text::Span;
+use tenter_check::{Checked, Diagnostic, Fixed, Rule, Safety};
+use tenter_engine::{Severity, counted};
+
+use super::relative;
+use crate::render::Plain;
+use crate::render::style::{BAD, GOOD, STRONG, WARY};
+
+const MARGIN: Style = AnsiColor::Blue.on_default().bold();
+/// How much of a long line is shown: characters before the span, and in all.
+const LEAD: usize = 30;
+const WIDTH: usize = 70;
+
+fn style(severity: Severity) -> Style {
+    match severity {
+        Severity::Error => BAD,
+        Severity::Warning => WARY,
+        Severity::Info => MARGIN,
+    }
+}
+
+/// On one line, so that none of it can pass for a part of the report.
+fn plain(text: &str) -> String {
+    Plain(text).to_string().replace('\n', "\\n").replace('\t', " ")
+}
+
+pub(super) fn report(
+    out: &mut dyn Write,
+    checked: &Checked,
+    has_advice: bool,
+    here: &Path,
+) -> io::Result<()> {
+    let diagnostics = &checked.diagnostics;
+    diagnostics.iter().try_for_each(|diagnostic| finding(out, diagnostic, here))?;
+    let scope = format!("{} in {}", counted(checked.hooks, "hook"), counted(checked.files, "file"));
+    let count = |(severity, noun)| {
+        let count = diagnostics.iter().filter(|it| it.finding.severity == severity).count();
+        (count > 0)
+            .then(|| format!("{}{}{:#}", style(severity), counted(count, noun), style(severity)))
+    };
+    let kinds =
+        [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
+    match kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", ") {
+        counts if counts.is_empty() => writeln!(out, "Checked {scope}: {GOOD}no faults{GOOD:#}.")?,
+        counts => writeln!(out, "Checked {scope}: {counts}.")?,
+    }
+    for (safety, flag) in [(Safety::Safe, "--fix"), (Safety::Unsafe, "--unsafe-fixes")] {
+        let count = diagnostics
+            .iter()
+            .filter(|it| it.repair.as_ref().is_some_and(|it| it.safety == safety))
+            .count();
+        if count > 0 {
+            writeln!(out, "{count} can be fixed with {flag}; add --diff to look first.")?;
+        }
+    }
+    match diagnostics.first() {
+        Some(first) => {
+            writeln!(out, "For more on a rule: tenter check --rule {}", first.finding.rule)
+        }
+        None if has_advice => writeln!(out, "There is advice too: tenter check --info"),
+        None => Ok(()),
+    }
+}
+
+fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Result<()> {
+    let (finding, at) = (&diagnostic.finding, &diagnostic.finding.location);
+    let prefix = format!("{}{MAIN_SEPARATOR}", here.display());
+    let short = |text: &str| {
+        plain(&if here.parent().is_some() { text.replace(&prefix, "") } else { text.to_owned() })
+    };
+    let (colour, pad) = (style(finding.severity), " ".repeat(at.line.to_string().len()));
+    let message = short(&finding.message);
+    writeln!(
+        out,
+        "{colour}{}[{}]{colour:#}{STRONG}: {message}{STRONG:#}",
+        finding.severity, finding.rule
+    )?;
+    writeln!(out, "{pad}{MARGIN}-->{MARGIN:#} {}:{}", short(&at.to_string()), at.column)?;
+    if let Some([before, marked, after]) = excerpt(diagnostic) {
+        let width = |text: &str| Span::raw(text).width();
+        let (indent, carets) = (" ".repeat(width(&before)), "^".repeat(width(&marked).max(1)));
+        writeln!(out, "{pad} {MARGIN}|{MARGIN:#}")?;
+        writeln!(out, "{MARGIN}{} |{MARGIN:#} {before}{marked}{after}", at.line)?;
+        writeln!(out, "{pad} {MARGIN}|{MARGIN:#} {indent}{colour}{carets}{colour:#}")?;
+    }
+    let lines: Vec<_> = diagnostic.also.iter().map(|other| other.line.to_string()).collect();
+    let notes = [
+        (
+            "hook",
+            diagnostic.hook.as_ref().filter(|hook| hook.file != at.file).map(ToString::to_string),
+        ),
+        ("also", (!lines.is_empty()).then(|| format!("line {}", lines.join(", ")))),
+        ("help", finding.fix.clone()),
+    ];
+    for (label, note) in notes.iter().filter_map(|(label, note)| Some((label, note.as_ref()?))) {
+        writeln!(out, "{pad} {MARGIN}={MARGIN:#} {STRONG}{label}{STRONG:#}: {}", short(note))?;
+    }
+    writeln!(out)
+}
+
+/// The span's first line, in three parts, cut to fit a narrow terminal.
+fn excerpt(diagnostic: &Diagnostic) -> Option<[String; 3]> {
+    let (text, span) = (diagnostic.document.as_ref()?.text(), &diagnostic.finding.location.span);
+    let (head, tail) = text.split_at_checked(span.start)?;
+    let before = head.rsplit('\n').next()?.trim_start_matches('\u{feff}').trim_start();
+    let rest = tail.lines().next().unwrap_or_default();
+    let (marked, after) = rest.split_at_checked(span.len().min(rest.len()))?;
+    let before = match before.char_indices().rev().nth(LEAD) {
+        Some((cut, _)) if before.len() + rest.len() > WIDTH => {
+            format!("…{}", plain(&before[cut..]))
+        }
+        _ => plain(before),
+    };
+    let mut room = WIDTH.saturating_sub(before.chars().count()).max(LEAD);
+    let [marked, after] = [marked, after].map(|part| {
+        let shown: String = part.chars().take(room).collect();
+        let ellipsis = if shown.len() < part.len() && room > 0 { "…" } else { "" };
+        room -= shown.chars().count();
+        plain(&shown) + ellipsis
+    });
+    Some([before, marked, after])
+}
+
+pub(super) fn fixes(fixed: &Fixed, verb: &str, here: &Path) -> String {
+    let paths = fixed
+        .files
+        .keys()
+        .chain(fixed.executables.iter().filter(|it| !fixed.files.contains_key(*it)));
+    let names: Vec<_> = paths.map(|path| plain(&relative(path, here).to_string_lossy())).collect();
+    match fixed.repairs {
+        0 => "There is nothing to fix at this level.".to_owned(),
+        1 => format!("{verb} 1 fix, in {}.", names.join(", ")),
+        count => format!("{verb} {count} fixes, in {}.", names.join(", ")),
+    }
+}
+
+pub(super) fn diff(out: &mut dyn Write, fixed: &Fixed, here: &Path) -> io::Result<()> {
+    for (path, file) in &fixed.files {
+        let name = plain(&relative(path, here).to_string_lossy());
+        let diff = similar::TextDiff::from_lines(&*file.before, &*file.after);
+        for line in diff.unified_diff().header(&name, &name).to_string().split_inclusive('\n') {
+            let colour = match line.as_bytes().first() {
+                Some(b'+') => AnsiColor::Green.on_default(),
+                Some(b'-') => AnsiColor::Red.on_default(),
+                _ => Style::new(),
+            };
+            let (text, ending) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
+            write!(out, "{colour}{}{colour:#}{ending}", Plain(text))?;
+        }
+    }
+    let chmod = |path: &std::path::PathBuf| {
+        writeln!(out, "# chmod +x {}", plain(&relative(path, here).to_string_lossy()))
+    };
+    fixed.executables.iter().try_for_each(chmod)
+}
+
+pub(super) fn rules(out: &mut dyn Write, rules: &[&Rule]) -> io::Result<()> {
+    rules.iter().try_for_each(|Rule { id, severity, summary, .. }| {
+        let colour = style(*severity);
+        writeln!(out, "{STRONG}{id:22}{STRONG:#} {colour}{severity:8}{colour:#}{summary}")
+    })
+}
