@@ -1,0 +1,37 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
+      - run: bash .ci/run
+
+  others:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
+      - run: cargo test --locked
+      - name: The example's guard refuses
+        run: |
+          status=0
+          cargo run --locked -- run --project examples/guard --bash 'rm -rf build' >verdict.txt || status=$?
+          cat verdict.txt
+          test "$status" = 1 && grep -q 'Recursive deletes' verdict.txt
