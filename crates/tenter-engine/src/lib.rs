@@ -92,6 +92,10 @@ pub use self::plan::{
 pub use self::session::{Session, replace_file};
 pub use self::time_limits::TimeLimits;
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct ManualExamples;
+
 /// A JSON object, in the order of its keys.
 pub type Object = serde_json::Map<String, serde_json::Value>;
 

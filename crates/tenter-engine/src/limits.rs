@@ -18,6 +18,10 @@ pub const OUTPUT_BYTES: usize = 32 * MIB;
 /// allowance lets a noisy guard reach its `exit 2`.
 pub const FLOOD_BYTES: usize = 512 * MIB;
 
+/// Command hooks that one session waits for at once. More wait their turn, with their clocks not yet
+/// started. Each takes four descriptors, of the 1,024 that a process usually has.
+pub const RUNNING_COMMANDS: usize = 200;
+
 /// Bytes in one configuration file.
 pub const FILE_BYTES: usize = 64 * MIB;
 

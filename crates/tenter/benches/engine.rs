@@ -30,7 +30,7 @@ fn main() {
 }
 
 /// The median time of each side, in microseconds.
-fn race<const N: usize>(rounds: usize, mut sides: [&mut dyn FnMut(); N]) -> [f64; N] {
+fn race<const N: usize>(rounds: usize, sides: [&mut dyn FnMut(); N]) -> [f64; N] {
     let mut times = [(); N].map(|()| Vec::with_capacity(rounds));
     for round in 0..rounds {
         for side in (0..N).map(|turn| (turn + round) % N) {

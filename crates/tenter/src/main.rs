@@ -24,6 +24,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Fire one event, and show the verdict, each hook's part, and who hears what
     Run(commands::run::Args),

@@ -4,20 +4,30 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
 use super::capture::{Capture, End};
 use super::process::{self, Launch};
 use super::{Task, shell};
 use crate::interpret::{Failure, Reply, over_output_limit};
-use crate::{CommandHandler, Environment, Source, js, template};
+use crate::{CommandHandler, Environment, Source, js, limits, template};
 
 const ROOT: &str = "CLAUDE_PLUGIN_ROOT";
 const DATA: &str = "CLAUDE_PLUGIN_DATA";
 const PROJECT: &str = "CLAUDE_PROJECT_DIR";
 
+pub(super) struct Slots(Semaphore);
+
+impl Default for Slots {
+    fn default() -> Self {
+        Self(Semaphore::new(limits::RUNNING_COMMANDS))
+    }
+}
+
 pub(super) async fn run(task: &Task, handler: &CommandHandler) -> Result<Reply, Failure> {
     let launch = launch(task, handler)?;
+    let _slot = task.job.services.command_slots.0.acquire().await;
     let started = process::start(&launch, &task.job.services.tasks)
         .map_err(|error| not_started(&launch, &error))?;
     let mut capture = Capture::new(started, Arc::clone(task.line()), !handler.background);
@@ -101,6 +111,7 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
     };
     let command = fill(&handler.command)?;
     let (program, args) = match &handler.args {
+        _ if command.is_empty() => return Err(Failure::under("config-shape", "`command` is empty")),
         Some(_)
             if cfg!(windows)
                 && [".cmd", ".bat"].iter().any(|end| command.to_lowercase().ends_with(end)) =>

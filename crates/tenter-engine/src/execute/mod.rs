@@ -34,6 +34,7 @@ pub(crate) struct Services {
     pub(crate) tasks: TaskTracker,
     pub(crate) closing: CancellationToken,
     pub(crate) notifier: Notifier,
+    command_slots: command::Slots,
     #[cfg(feature = "http")]
     http: http::Clients,
     #[cfg(feature = "mcp")]

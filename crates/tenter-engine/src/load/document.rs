@@ -8,6 +8,7 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
+use super::line_index::LineIndex;
 use super::node::{Data, Flaw, Node};
 use crate::{Error, Finding, Location, Result, Severity, js};
 
@@ -18,7 +19,7 @@ pub struct Document {
     text: Arc<str>,
     root: Option<Node>,
     pub(super) syntax_error: Option<Flaw>,
-    line_starts: OnceLock<Vec<usize>>,
+    index: OnceLock<LineIndex>,
 }
 
 const STRICT: ParseOptions = ParseOptions {
@@ -41,7 +42,7 @@ impl Document {
         root: Option<Node>,
         syntax_error: Option<Flaw>,
     ) -> Self {
-        Self { path: path.into(), text, root, syntax_error, line_starts: OnceLock::new() }
+        Self { path: path.into(), text, root, syntax_error, index: OnceLock::new() }
     }
 
     /// Text that is not parsed, such as a script.
@@ -110,19 +111,8 @@ impl Document {
 
     /// The line and column of a span.
     pub fn locate(&self, span: &Range<usize>) -> Location {
-        let starts = self.line_starts.get_or_init(|| {
-            memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|at| at + 1).collect()
-        });
-        let line = starts.partition_point(|&start| start <= span.start);
-        let start = line.checked_sub(1).map_or(0, |line| starts[line]);
-        let before =
-            self.text.get(start..span.start).unwrap_or_default().trim_start_matches('\u{feff}');
-        Location {
-            file: Arc::clone(&self.path),
-            line: line + 1,
-            column: before.chars().count() + 1,
-            span: span.clone(),
-        }
+        let (line, column) = self.index.get_or_init(|| LineIndex::new(&self.text)).place(&self.text, span.start);
+        Location { file: Arc::clone(&self.path), line, column, span: span.clone() }
     }
 
     /// Why the file is not one object, if it is not.

@@ -7,6 +7,7 @@ mod files;
 mod frontmatter;
 mod handler;
 mod hooks;
+mod line_index;
 #[cfg(feature = "mcp")]
 mod mcp;
 mod node;

@@ -3,6 +3,8 @@
 
 #![cfg(unix)]
 
+#[cfg(feature = "http")]
+mod agent_example;
 mod bad_hooks;
 mod callbacks;
 #[cfg(feature = "mcp")]

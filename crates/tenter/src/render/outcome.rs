@@ -52,7 +52,11 @@ pub(crate) fn outcome(
             )),
         )?;
     }
-    page.findings(&outcome.findings)
+    // What was said beside a hook is not said again.
+    let mut findings = outcome.findings.clone();
+    let is_said = |message: &String| outcome.hooks.iter().any(|run| run.problem.as_ref() == Some(message));
+    findings.iter_mut().filter(|finding| is_said(&finding.message)).for_each(|finding| finding.message.clear());
+    page.findings(&findings)
 }
 
 pub(super) fn permission_word(permission: Permission) -> (Style, &'static str) {

@@ -22,7 +22,7 @@ use crate::args::ConfigArgs;
 use crate::{Exit, signals};
 
 /// Requests under way at once. One more is refused, since a `cancel` must always get through.
-const REQUESTS: usize = 1024;
+const REQUESTS: usize = 65_536;
 
 #[derive(clap::Args)]
 #[command(after_help = r#"Example:
@@ -82,6 +82,7 @@ async fn serve(args: &Args) -> Result<Exit> {
             if !server.receive(line) {
                 return;
             }
+            outbox.catch_up().await;
         }
         // The input has ended. What was asked is still answered, but no callback can be.
         server.callbacks.hang_up();

@@ -2,6 +2,8 @@
 //! holds up a hook's timeout.
 
 use std::io::{self, BufRead, Read, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use serde::Serialize;
@@ -11,6 +13,8 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::message::Fault;
 
+const BACKLOG_BYTES: usize = 64 << 20;
+
 pub(super) enum Line {
     Whole(Vec<u8>),
     TooLong,
@@ -19,7 +23,11 @@ pub(super) enum Line {
 pub(super) struct Inbox(mpsc::Receiver<Line>);
 
 #[derive(Clone)]
-pub(super) struct Outbox(mpsc::UnboundedSender<Output>);
+pub(super) struct Outbox {
+    queue: mpsc::UnboundedSender<Output>,
+    /// Bytes not yet written.
+    backlog: Arc<AtomicUsize>,
+}
 
 enum Output {
     Line(Vec<u8>),
@@ -34,18 +42,20 @@ pub(super) fn open() -> io::Result<(Inbox, Outbox)> {
             && lines.blocking_send(line).is_ok()
         {}
     })?;
-    let (outbox, mut outputs) = mpsc::unbounded_channel();
+    let (queue, mut outputs) = mpsc::unbounded_channel();
+    let backlog = Arc::new(AtomicUsize::new(0));
+    let outbox = Outbox { queue, backlog: Arc::clone(&backlog) };
     thread::Builder::new().name("stdout".into()).spawn(move || {
         let mut stdout = io::stdout().lock();
         while let Some(output) = outputs.blocking_recv() {
             match output {
                 Output::Line(line) if stdout.write_all(&line).is_err() => return,
-                Output::Line(_) => {}
+                Output::Line(line) => _ = backlog.fetch_sub(line.len(), Ordering::Relaxed),
                 Output::Flushed(done) => _ = done.send(()),
             }
         }
     })?;
-    Ok((Inbox(inbox), Outbox(outbox)))
+    Ok((Inbox(inbox), outbox))
 }
 
 fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
@@ -86,8 +96,9 @@ impl Outbox {
         let mut line =
             serde_json::to_vec(&Message { jsonrpc: "2.0", id, body }).expect("a message is JSON");
         line.push(b'\n');
+        self.backlog.fetch_add(line.len(), Ordering::Relaxed);
         // If the host has gone, `closed` ends the server.
-        _ = self.0.send(Output::Line(line));
+        _ = self.queue.send(Output::Line(line));
     }
 
     pub(super) fn respond<T: Serialize>(&self, id: Option<&Value>, result: Result<T, Fault>) {
@@ -110,12 +121,19 @@ impl Outbox {
     /// Waits until all that was sent has been written, or never can be.
     pub(super) async fn flush(&self) {
         let (done, flushed) = oneshot::channel();
-        _ = self.0.send(Output::Flushed(done));
+        _ = self.queue.send(Output::Flushed(done));
         _ = flushed.await;
+    }
+
+    /// Waits for a host that sends much and reads nothing.
+    pub(super) async fn catch_up(&self) {
+        if self.backlog.load(Ordering::Relaxed) > BACKLOG_BYTES {
+            self.flush().await;
+        }
     }
 
     /// Waits until the host stops reading.
     pub(super) async fn closed(&self) {
-        self.0.closed().await;
+        self.queue.closed().await;
     }
 }
