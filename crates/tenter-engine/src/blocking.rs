@@ -2,7 +2,8 @@
 
 use std::ops::Deref;
 
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::{Builder, Handle};
+use tokio_util::sync::DropGuard;
 
 use crate::{CancellationToken, Error, Event, Options, Outcome, Result};
 
@@ -12,21 +13,22 @@ use crate::{CancellationToken, Error, Event, Options, Outcome, Result};
 /// Its methods must not be called from async code.
 pub struct Session {
     session: crate::Session,
-    runtime: Runtime,
+    runtime: Handle,
+    /// Ends the thread that drives the runtime.
+    _driver: DropGuard,
 }
 
 impl Session {
     /// See [`crate::Session::start`].
     pub fn start(options: Options) -> Result<Self> {
-        let runtime = Builder::new_multi_thread()
-            .worker_threads(1)
-            .thread_name("tenter")
-            .enable_all()
-            .build();
-        let runtime = runtime.map_err(|error| {
-            Error::Options(format!("cannot start the engine's thread: {error}"))
-        })?;
-        Ok(Self { session: runtime.block_on(crate::Session::start(options))?, runtime })
+        let failed = |error| Error::Options(format!("cannot start the engine's thread: {error}"));
+        let runtime = Builder::new_current_thread().enable_all().build().map_err(failed)?;
+        let session = runtime.block_on(crate::Session::start(options))?;
+        let (handle, stop) = (runtime.handle().clone(), CancellationToken::new());
+        let driver = stop.clone().drop_guard();
+        let thread = std::thread::Builder::new().name("tenter".to_owned());
+        thread.spawn(move || runtime.block_on(stop.cancelled())).map_err(failed)?;
+        Ok(Self { session, runtime: handle, _driver: driver })
     }
 
     /// See [`crate::Session::dispatch`].

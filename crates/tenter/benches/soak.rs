@@ -128,7 +128,7 @@ async fn serve_http(listener: tokio::net::TcpListener) {
 }
 
 fn main() {
-    tokio::runtime::Builder::new_multi_thread().enable_all().build().unwrap().block_on(soak());
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(soak());
 }
 
 async fn soak() {

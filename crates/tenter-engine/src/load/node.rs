@@ -1,6 +1,6 @@
 //! A JSON or YAML value that remembers where it was written.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde_json::Value;
@@ -43,7 +43,7 @@ impl Data {
     pub(super) fn object(members: impl Iterator<Item = (String, Range<usize>, Node)>) -> Self {
         let member = |(key, key_span, value)| Member { key, key_span, value, shadowed: false };
         let mut members: Vec<_> = members.map(member).collect();
-        let mut later = HashSet::with_capacity(members.len());
+        let mut later = BTreeSet::new();
         for Member { key, shadowed, .. } in members.iter_mut().rev() {
             *shadowed = !later.insert(key.as_str());
         }

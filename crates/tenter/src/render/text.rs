@@ -1,6 +1,6 @@
 //! Keeping other people's text from acting on the terminal.
 
-use std::fmt::{self, Write as _};
+use std::fmt;
 use std::io;
 
 /// Text with its control, invisible and direction-changing characters spelt out. Newlines and tabs
@@ -14,12 +14,17 @@ fn is_active(c: char) -> bool {
 
 impl fmt::Display for Plain<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.chars().try_for_each(|c| match c {
-            _ if !is_active(c) => f.write_char(c),
-            '\r' => f.write_str("\\r"),
-            '\0'..='\u{ff}' => write!(f, "\\x{:02x}", u32::from(c)),
-            _ => write!(f, "{}", c.escape_unicode()),
-        })
+        let mut rest = self.0;
+        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| is_active(c)) {
+            f.write_str(&rest[..at])?;
+            match c {
+                '\r' => f.write_str("\\r"),
+                '\0'..='\u{ff}' => write!(f, "\\x{:02x}", u32::from(c)),
+                _ => write!(f, "{}", c.escape_unicode()),
+            }?;
+            rest = &rest[at + c.len_utf8()..];
+        }
+        f.write_str(rest)
     }
 }
 
