@@ -111,7 +111,9 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
     };
     let command = fill(&handler.command)?;
     let (program, args) = match &handler.args {
-        _ if command.is_empty() => return Err(Failure::under("config-shape", "`command` is empty")),
+        _ if command.is_empty() => {
+            return Err(Failure::under("config-shape", "`command` is empty"));
+        }
         Some(_)
             if cfg!(windows)
                 && [".cmd", ".bat"].iter().any(|end| command.to_lowercase().ends_with(end)) =>

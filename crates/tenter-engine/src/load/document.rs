@@ -111,7 +111,8 @@ impl Document {
 
     /// The line and column of a span.
     pub fn locate(&self, span: &Range<usize>) -> Location {
-        let (line, column) = self.index.get_or_init(|| LineIndex::new(&self.text)).place(&self.text, span.start);
+        let (line, column) =
+            self.index.get_or_init(|| LineIndex::new(&self.text)).place(&self.text, span.start);
         Location { file: Arc::clone(&self.path), line, column, span: span.clone() }
     }
 

@@ -23,7 +23,8 @@ impl LineIndex {
             while rest.len() > STRIDE {
                 marks.push(Mark { offset, line, column });
                 let (piece, after) = rest.split_at(rest.floor_char_boundary(STRIDE));
-                (offset, column, rest) = (offset + piece.len(), column + piece.chars().count(), after);
+                (offset, column, rest) =
+                    (offset + piece.len(), column + piece.chars().count(), after);
             }
             marks.push(Mark { offset, line, column });
             offset += rest.len() + 1;
@@ -34,7 +35,10 @@ impl LineIndex {
     /// Both count from 1; the column is in characters.
     pub(super) fn place(&self, text: &str, offset: usize) -> (usize, usize) {
         let mark = &self.0[self.0.partition_point(|mark| mark.offset <= offset).saturating_sub(1)];
-        (mark.line, mark.column + text.get(mark.offset..offset).map_or(0, |before| before.chars().count()))
+        (
+            mark.line,
+            mark.column + text.get(mark.offset..offset).map_or(0, |before| before.chars().count()),
+        )
     }
 }
 

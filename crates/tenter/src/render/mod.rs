@@ -31,11 +31,15 @@ pub(crate) mod style {
 
 /// Writes a report to stdout, in colour where that is wanted.
 pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut report =
-        anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stdout()));
+    let mut report = Vec::new();
     write(&mut report)?;
+    // Taking colours out as they are written would cost a system call for each piece.
+    if anstream::AutoStream::choice(&io::stdout()) == anstream::ColorChoice::Never {
+        report = anstream::adapter::strip_bytes(&report).into_vec();
+        return unless_closed(io::stdout().write_all(&report));
+    }
     // This also turns on escape sequences in a Windows console.
-    unless_closed(anstream::AutoStream::always(io::stdout()).write_all(&report.into_inner()))
+    unless_closed(anstream::AutoStream::always(io::stdout()).write_all(&report))
 }
 
 pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {

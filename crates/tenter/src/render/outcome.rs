@@ -54,8 +54,12 @@ pub(crate) fn outcome(
     }
     // What was said beside a hook is not said again.
     let mut findings = outcome.findings.clone();
-    let is_said = |message: &String| outcome.hooks.iter().any(|run| run.problem.as_ref() == Some(message));
-    findings.iter_mut().filter(|finding| is_said(&finding.message)).for_each(|finding| finding.message.clear());
+    let is_said =
+        |message: &String| outcome.hooks.iter().any(|run| run.problem.as_ref() == Some(message));
+    findings
+        .iter_mut()
+        .filter(|finding| is_said(&finding.message))
+        .for_each(|finding| finding.message.clear());
     page.findings(&findings)
 }
 

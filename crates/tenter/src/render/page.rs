@@ -1,7 +1,7 @@
 //! The parts that the reports share.
 
 use std::io::{self, Write};
-use std::path::MAIN_SEPARATOR;
+use std::path::MAIN_SEPARATOR_STR;
 
 use anstyle::Style;
 use tenter_engine::{Config, Event, Finding, Hook, Severity};
@@ -32,11 +32,14 @@ pub(crate) fn title(event: &Event) -> String {
 /// The engine's own words, with paths as a person would type them.
 pub(crate) fn shorten(config: &Config, text: &str) -> String {
     let places = config.places();
-    let shorten = |text: &str, folder: &std::path::Path, to: &str| match folder.parent() {
-        Some(_) => text.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), to),
-        None => text.to_owned(),
-    };
-    shorten(&shorten(text, &places.project, ""), &places.home, "~/")
+    let mut text = text.to_owned();
+    for (folder, short) in [(&places.project, ""), (&places.home, "~/")] {
+        let long = folder.to_string_lossy() + MAIN_SEPARATOR_STR;
+        if text.contains(&*long) && folder.parent().is_some() {
+            text = text.replace(&*long, short);
+        }
+    }
+    text
 }
 
 impl Page<'_> {

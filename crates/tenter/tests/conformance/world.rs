@@ -100,9 +100,9 @@ pub(crate) fn text(value: &Value) -> String {
     value.as_str().map_or_else(|| format!("{value:#}"), str::to_owned)
 }
 
-/// `/tmp` moves too, or a project in the temporary folder would be inside it.
+/// What is under `/tmp` moves too, or a project in the temporary folder would be inside it.
 fn relocate(value: &Value, top: &str, port: u16) -> Value {
-    let paths = regex::Regex::new(r"(^|\\n|[^\w.~*-])/(box|tmp)\b").unwrap();
+    let paths = regex::Regex::new(r"(^|\\n|[^\w.~*-])/(box\b|tmp/)").unwrap();
     let moved = paths
         .replace_all(&value.to_string(), |found: &regex::Captures| {
             format!("{}{top}/{}", &found[1], &found[2])
