@@ -144,9 +144,13 @@ impl<'a> Search<'a> {
     fn file(&mut self, path: PathBuf) -> Result<()> {
         let root = path.ancestors().nth(2).unwrap_or(&path).to_owned();
         let target = match name(&path) {
-            _ if path.ends_with(CATALOGUE) => return Ok(self.marketplace(&root, &path)),
+            _ if path.ends_with(CATALOGUE) => {
+                self.marketplace(&root, &path);
+                return Ok(());
+            }
             _ if path.ends_with(MANIFEST) || (path.ends_with(HOOKS_FILE) && is_plugin(&root)) => {
-                return Ok(self.plugin(&root, None));
+                self.plugin(&root, None);
+                return Ok(());
             }
             name if name.ends_with(".md") => Target::Component(path),
             name if name.contains("settings") && !name.ends_with("hooks.json") => {

@@ -22,7 +22,7 @@ fn check(site: &Site, report: &mut Report) {
         report.add(
             job,
             message,
-            "end it with `>/dev/null 2>&1 &`, or give the hook `\"async\": true`",
+            "send both its streams elsewhere, as with `>/dev/null 2>&1 &`, or give the hook `\"async\": true`",
         );
     }
 }

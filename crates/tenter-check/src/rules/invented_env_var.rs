@@ -7,8 +7,8 @@ pub(super) const RULE: Rule = Rule {
     id: "invented-env-var",
     severity: Severity::Error,
     summary: "A hook reads the event from a variable that is never set",
-    explanation:
-        "The event comes as JSON on stdin, and in no other way. There is no `CLAUDE_TOOL_INPUT`,
+    explanation: "The event comes as JSON on stdin, and in no other way. There is no `$1`,
+`CLAUDE_TOOL_INPUT`,
 `CLAUDE_FILE_PATHS` or `$TOOL_NAME`, and nothing fills in `${tool.params.x}` or `{{file_path}}`.
 `CLAUDE_ENV_FILE` is set on four events only.
 
@@ -65,6 +65,17 @@ fn check(site: &Site, report: &mut Report) {
         };
     }
     template(site, report);
+    if let Some(spot) = trace
+        .absent_arguments
+        .first()
+        .filter(|_| trace.fields.is_empty() && site.shared_with.is_empty())
+    {
+        report.add(
+            spot,
+            "the client passes no arguments, and the command gives none, so this is empty",
+            cure(""),
+        );
+    }
 }
 
 /// Code that was not read may set a name that lacks the client's prefix.

@@ -1,8 +1,9 @@
+use serde_json::{Value, json};
 use tenter_engine::Severity;
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::Printed;
-use crate::site::Site;
+use crate::site::{Site, decision};
 
 pub(super) const RULE: Rule = Rule {
     id: "output-shape",
@@ -27,6 +28,14 @@ fn check(site: &Site, report: &mut Report) {
         if is_for_another || (site.is_background() && write.printed == Printed::Malformed) {
             continue;
         }
+        if let Some(key) = write.answer().and_then(invented_verdict).filter(|_| site.can_block()) {
+            let message = format!("`{key}` is not a field of an answer, so this decides nothing");
+            report.add(
+                &write.spot,
+                message,
+                "to refuse, print `{\"decision\": \"block\", \"reason\": \"...\"}` or exit 2",
+            );
+        }
         for fault in site.faults_in(&[write]).into_iter().filter(|fault| fault.rule == RULE.id) {
             let cure = match fault.message.contains("hookEventName")
                 && !site.hook.event.spec().outputs.is_empty()
@@ -45,4 +54,19 @@ fn check(site: &Site, report: &mut Report) {
             report.add(&write.spot, format!("{}{result}", fault.message), cure);
         }
     }
+}
+
+/// A refusal in the words of some other tool, with no real decision beside it.
+fn invented_verdict(answer: &Value) -> Option<&'static str> {
+    let refusals = [
+        ("block", json!(true)),
+        ("blocked", json!(true)),
+        ("deny", json!(true)),
+        ("allow", json!(false)),
+        ("allowed", json!(false)),
+        ("permission", json!("deny")),
+        ("action", json!("block")),
+    ];
+    let (key, _) = refusals.into_iter().find(|(key, value)| answer[key] == *value)?;
+    decision(answer).is_none().then_some(key)
 }

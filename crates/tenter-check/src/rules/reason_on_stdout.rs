@@ -26,23 +26,18 @@ fn check(site: &Site, report: &mut Report) {
     for exit in
         site.trace.exits.iter().filter(|exit| exit.code == Some(2) && !exit.route.is_fallback())
     {
-        // What an unknown command prints earlier on is no reason for this exit.
-        let near = site
-            .trace
-            .beside(exit)
-            .chain(site.trace.before(exit).filter(|it| it.printed != Printed::Unknown));
-        let may_be_heard = |write: &Write| {
-            write.stream == Stream::Err
-                || write.answer().is_some_and(refuses)
-                || write.printed == Printed::Unknown
-        };
-        let printed = site.trace.beside(exit).filter(|write| write.stream == Stream::Out).last();
-        let is_heard = match printed {
-            Some(_) => near.clone().any(may_be_heard),
-            None => site.trace.before(exit).any(|write| {
-                may_be_heard(write) && write.spot.text() != "grep" && write.spot.text() != "jq"
-            }),
-        };
+        let is_stdout_text =
+            |write: &&Write| write.stream == Stream::Out && write.printed == Printed::Text;
+        let printed = site.trace.beside(exit).filter(is_stdout_text).last();
+        let is_heard = site.trace.before(exit).any(|write| match write.printed {
+            Printed::Unknown if ["grep", "jq"].contains(&write.spot.text()) => false,
+            // Beside a reason on stdout, what some earlier program may have said is no reason.
+            Printed::Unknown if printed.is_some() => {
+                write.route.is_within(&exit.route) && write.route.passed >= exit.route.passed
+            }
+            Printed::Unknown => true,
+            _ => write.stream == Stream::Err || write.answer().is_some_and(refuses),
+        });
         if !is_heard {
             let message = "exit 2 takes its reason from stderr, and nothing is written there, so the block comes with no explanation";
             report.add(

@@ -1,6 +1,7 @@
 use tenter_engine::Severity;
 
 use crate::rule::{Check, Report, Rule};
+use crate::script::Test;
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -27,9 +28,9 @@ fn check(site: &Site, report: &mut Report) {
     if !has_the_field || site.is_background() || site.hook.once || is_read {
         return;
     }
-    let mut refusals = site
-        .refusals()
-        .filter(|(_, route)| site.is_own(route) && (route.is_certain() || !site.trace.is_partial));
+    let mut refusals = site.refusals().filter(|(_, route)| {
+        site.is_own(route) && !(route.test == Test::Input && site.trace.is_partial)
+    });
     if let Some((spot, _)) = refusals.next() {
         let message = "this blocks without regard to `stop_hook_active`, so it can send the agent back until the cap of 8 ends the loop";
         report.add(spot, message, "exit 0 first when the event's `stop_hook_active` is true");

@@ -10,6 +10,7 @@ mod launch;
 mod machine;
 mod program;
 mod shell;
+mod streams;
 mod syntax;
 mod trace;
 mod value;

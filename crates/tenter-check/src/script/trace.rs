@@ -34,6 +34,8 @@ pub(crate) struct Trace {
     pub(crate) jobs: Vec<Spot>,
     /// Places where one of the hook's streams is opened by name; `None` is stdin.
     pub(crate) devices: Vec<(Option<Stream>, Spot)>,
+    /// Places that use a first argument, which the command does not give.
+    pub(crate) absent_arguments: Vec<Spot>,
     /// All the code that was read.
     pub(crate) sources: Vec<Spot>,
     /// Some of the hook's own code could not be read, so what is absent here may be there.

@@ -34,12 +34,14 @@ program-not-found:
   good: [command -v bun && bun x y, bun --version || true, {py: pass}]
 relative-path:
   bad:
+    - '"$PWD/h.sh"'
     - {run: python3 h.py, py: pass, says: error, fixed: 'python3 \"${CLAUDE_PROJECT_DIR}\"/h.py'}
     - {run: ./h.sh, sh: exit 0, says: warning, marks: ./h.sh}
     - uv run .claude/hooks/a.py
     - {run: node, has: {args: [h.js]}, js: "", fixed: '"${CLAUDE_PROJECT_DIR}/h.js"'}
     - {run: bash a.sh, in: plugin, files: {plug/a.sh: ""}, fixed: CLAUDE_PLUGIN_ROOT}
   good:
+    - '[ -f .envrc ] && . ./.envrc'
     - cd "$CLAUDE_PROJECT_DIR" && ./h.sh
     - cd "$(git rev-parse --show-toplevel)" && python3 h.py
     - '[ -x ./gradlew ] && ./gradlew check'
@@ -97,6 +99,7 @@ bashism:
     - "echo '[[' \"${a:-b}\" $((1 + 2)) | grep '[[:space:]]'"
 invented-env-var:
   bad:
+    - {sh: 'case "$1" in *rm*) exit 2;; esac'}
     - {run: 'prettier "$CLAUDE_FILE_PATHS"', says: .tool_input.file_path, marks: $CLAUDE_FILE_PATHS}
     - echo "$TOOL_INPUT" | jq .
     - {py: "import os\nos.environ.get('CLAUDE_TOOL_NAME', '')"}
@@ -105,6 +108,7 @@ invented-env-var:
     - "guard '${tool.params.command}'"
     - echo A=1 >> "$CLAUDE_ENV_FILE"
   good:
+    - {sh: 'echo "$1"', run: '"$CLAUDE_PROJECT_DIR"/h.sh stop'}
     - 'FILE=$(jq -r .tool_input.file_path); ls "$FILE" "$CLAUDE_PROJECT_DIR" "$CLAUDE_HOOKS_DEBUG" "$USER"'
     - 'x=${CLAUDE_TOOL_INPUT:-$(cat)}'
     - {run: ls "$CLAUDE_FILE", settings: {env: {CLAUDE_FILE: x}}}
@@ -115,8 +119,9 @@ session-end-budget:
   bad: [git push, {in: plugin, has: {timeout: 30}}, {sh: sleep 3}, {has: {timeout: 120}}]
   good: [{run: git push, has: {timeout: 30}}, "nohup git push >/dev/null 2>&1 &", git status]
 background-holds-pipe:
-  bad: ["./index &", "nohup ./index >/dev/null &", {sh: "(sleep 5; ./index) 2>/dev/null &\nexit 0"}]
+  bad: ["./index &", {py: "import subprocess\nsubprocess.Popen(['index'])"}, "nohup ./index >/dev/null &", {sh: "(sleep 5; ./index) 2>/dev/null &\nexit 0"}]
   good:
+    - {py: "import subprocess as s\ns.Popen(['index'], stdout=s.DEVNULL, stderr=s.DEVNULL)"}
     - "./index >/dev/null 2>&1 &"
     - {sh: "(sleep 5; ./index) &>log &"}
     - "a & b & wait"

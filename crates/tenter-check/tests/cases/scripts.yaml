@@ -11,12 +11,15 @@ unknown-input-field:
         async function main() { const event = JSON.parse(await read()); return event.tool_response }
         main()
   good:
+    - {py: "import json, sys\nd = json.load(sys.stdin)\nd['seen'] = 1\nlog(d['seen'])"}
     - jq -r '.tool_input.command // .command'
     - jq -r .version package.json
     - curl -s "$URL" | jq .data
     - {py: "import json, sys\nd = json.load(sys.stdin)\nd.get('tool_input') or d.get('input')\nd.items()"}
 exit-1-as-block:
   bad:
+    - {sh: "rc=0\nif grep -q rm; then rc=1; fi\nexit $rc"}
+    - {py: "import sys\nclass Guard:\n    def run(self):\n        if 'rm' in input():\n            self.refuse()\n    def refuse(self):\n        sys.exit(1)\nGuard().run()"}
     - {run: "jq -r .tool_input.command | grep -q 'rm -rf' && exit 1", fixed: exit 2}
     - {sh: "die() { echo \"$1\" >&2; exit 1; }\nc=$(jq -r .tool_input.command)\n[[ $c == *sudo* ]] && die 'no sudo'"}
     - {sh: "NO=1\nif grep -q .env; then exit $NO; fi"}
@@ -37,6 +40,7 @@ exit-1-as-block:
       files: {util/__init__.py: "import sys\ndef refuse():\n    sys.exit(1)"}
     - {event: Stop, run: "npm test >&2 || { echo 'Tests must pass' >&2; exit 1; }"}
   good:
+    - {js: "const run = spawnSync(x, {input: require('fs').readFileSync(0)}); if (run.error) process.exit(1)"}
     - "command -v jq >/dev/null || { echo 'jq is required' >&2; exit 1; }"
     - cd "$CLAUDE_PROJECT_DIR" || exit 1
     - {py: "import json, sys\ntry:\n    d = json.load(sys.stdin)\nexcept ValueError:\n    sys.exit(1)\nif not d:\n    sys.exit(1)"}
@@ -46,6 +50,7 @@ exit-1-as-block:
     - {sh: "grep -q rm && exit 1", run: '"$CLAUDE_PROJECT_DIR"/h.sh || exit 2'}
 reason-on-stdout:
   bad:
+    - {sh: "cat | grep -q rm || exit 0\necho no\nexit 2"}
     - {run: "grep -q rm && { echo 'use trash'; exit 2; }", marks: "echo 'use trash'"}
     - "grep -q rm && echo 'use trash' && exit 2"
     - {py: "import sys\nif input():\n    print('no')\n    sys.exit(2)"}
@@ -85,6 +90,7 @@ coverage-gap:
   good: [{}, {matcher: Bash|PowerShell}, {matcher: Edit, run: date}]
 output-shape:
   bad:
+    - "echo '{\"permission\": \"deny\"}'"
     - {run: "jq -n --arg r \"$R\" '{hookSpecificOutput: {permissionDecision: \"deny\", permissionDecisionReason: $r}}'", says: hookEventName}
     - {sh: "cat <<EOF\n{\"decision\": \"deny\", \"reason\": \"$why\"}\nEOF"}
     - {py: "import json\ndef say(reason=None):\n    print(json.dumps({'decision': 'block', 'reason': reason}))\nsay()", says: "is null"}

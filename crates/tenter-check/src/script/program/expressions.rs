@@ -111,7 +111,7 @@ impl Reader<'_, '_> {
             "__name__" => {
                 Value::text(if self.shared.import_depth == 0 { "__main__" } else { "module" })
             }
-            "___" => Value::Unknown,
+            "___" | "self" | "cls" => Value::Unknown,
             _ => self.machine.get(name).unwrap_or_else(|| Value::Name(name.into())),
         }
     }
@@ -178,6 +178,11 @@ impl Reader<'_, '_> {
     fn access(&mut self, node: &Node) -> Value {
         let Some((object, key)) = self.sides(node) else { return Value::Unknown };
         let object = self.read(object);
+        if ["sys.argv[1]", "process.argv[2]"].contains(&node.text())
+            && self.shared.arguments.len() == 1
+        {
+            self.machine.lacks_argument(&node.spot);
+        }
         match node.kind == "attribute" && !matches!(object, Value::Name(_) | Value::Module) {
             true => Value::Unknown,
             false => self.member(&object, &key, node),
@@ -262,7 +267,8 @@ impl Reader<'_, '_> {
                 {
                     self.machine.declare(name);
                 }
-                self.machine.set(name, value.clone(), touches);
+                let value = self.machine.possible_status(value, &target.spot);
+                self.machine.set(name, value, touches);
             }
             "object_pattern" => {
                 for entry in target.named() {
@@ -306,7 +312,11 @@ impl Reader<'_, '_> {
             Some(Value::Name(_) | Value::Module) | None => {
                 self.machine.trace.assigned.extend(keys.pop())
             }
-            Some(old) => self.machine.set(root.text(), old.with(&keys, value), touches),
+            Some(old) => {
+                // A field that the script adds to the event is there to be read.
+                self.machine.trace.probed.extend(keys.last().cloned());
+                self.machine.set(root.text(), old.with(&keys, value), touches);
+            }
         }
     }
 }

@@ -100,6 +100,20 @@ impl Reader<'_, '_> {
                 self.shared.resolved.push(first);
                 Value::Unknown
             }
+            "subprocess.Popen"
+                if !["stdout", "stderr"].iter().all(|stream| call.keyword(stream).is_some()) =>
+            {
+                let is_awaited = [".wait(", ".communicate(", "with subprocess", "**"]
+                    .iter()
+                    .any(|it| self.machine.trace.mentions(it));
+                if !is_awaited
+                    && matches!((io.out, io.err), (Sink::Hook(_), _) | (_, Sink::Hook(_)))
+                {
+                    self.machine.trace.jobs.push(spot.clone());
+                }
+                self.machine.write_unknown(spot);
+                Value::Unknown
+            }
             "setTimeout" => {
                 self.maybe(crate::script::Test::Failure, |reader| reader.callbacks(call))
             }

@@ -89,7 +89,7 @@ impl Machine<'_> {
             }
             "shift" => self.set("@", Value::Unknown, touches),
             "eval" | "trap" | "let" => {
-                self.trace.is_partial = true;
+                self.trace.is_partial |= name == "eval";
                 self.write_unknown(spot);
             }
             "true" | ":" | "set" | "shopt" | "wait" | "disown" | "umask" => {}
@@ -151,7 +151,7 @@ impl Machine<'_> {
             }
             "dirname" => Value::text(last.rsplit_once('/').map_or(".", |(folder, _)| folder)),
             "realpath" | "readlink" => Value::text(&last),
-            "pwd" => self.flow.directory.as_deref().map_or(Value::Unknown, Value::text),
+            "pwd" => self.directory(),
             "date" | "basename" => Value::Unknown,
             _ => return None,
         })

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::script::launch::Word;
-use crate::script::machine::Machine;
+use crate::script::machine::{Boundary, Machine};
 use crate::script::syntax::Node;
 use crate::script::value::Value;
 
@@ -180,9 +180,15 @@ impl Machine<'_> {
                 .files
                 .last()
                 .map_or(Value::Unknown, |path| Value::text(&path.to_string_lossy())),
-            ("PWD", _) => self.flow.directory.as_deref().map_or(Value::Unknown, Value::text),
+            ("PWD", _) => self.directory(),
             ("*", _) | (_, Ok(1..)) => match (self.get("@"), name.parse::<usize>()) {
                 (Some(Value::List(items)), Ok(at)) => {
+                    if items.is_empty()
+                        && node.field("operator").is_none()
+                        && !self.is_inside(Boundary::Function)
+                    {
+                        self.lacks_argument(&node.spot);
+                    }
                     items.get(at - 1).cloned().unwrap_or(Value::text(""))
                 }
                 (Some(Value::List(items)), Err(_)) => {
@@ -223,7 +229,9 @@ impl Machine<'_> {
             }
             match (assignment.child("="), assignment.child("+=")) {
                 (None, None) if !is_local => {}
-                (_, None) => self.set(name, value, touches),
+                (_, None) => {
+                    self.set(name, self.possible_status(&value, &assignment.spot), touches)
+                }
                 _ => self.set(name, Value::Unknown, touches),
             }
         }
@@ -266,6 +274,10 @@ impl Machine<'_> {
                 None
             }
         }
+    }
+
+    pub(super) fn directory(&self) -> Value {
+        Value::text(self.flow.directory.as_deref().unwrap_or("."))
     }
 
     pub(super) fn probe(&mut self, value: &Value) {
