@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tenter_engine::load::Drafts;
-use tenter_engine::{Config, Error, Options, Result, Source};
+use tenter_engine::load::{Drafts, Role};
+use tenter_engine::{Config, Error, Location, Options, Result, Source};
 
 use crate::discover::{Search, Target};
 use crate::programs::Programs;
@@ -36,6 +36,8 @@ pub struct Checked {
     pub hooks: usize,
     /// How many configuration files were read.
     pub files: usize,
+    /// The hooks whose code was read only in part, because it does not parse or is past a limit.
+    pub unread: Vec<Location>,
 }
 
 /// Checks everything that a configuration loads, with its skills and agents. Advice is included.
@@ -47,7 +49,7 @@ fn check_loaded(config: &Config, drafts: &Drafts, target: Version) -> Checked {
     let environment = config.hook_environment();
     let context = Context { drafts, environment, programs: &Programs::new(environment), target };
     let unit = Unit::of_config(&context, config);
-    let mut checked = Checked::of(&unit);
+    let mut checked = unit.check();
 
     // An administrator's files, and the client's copies of installed plugins, are not ours to edit.
     let store = config.places().config_dir.join("plugins");
@@ -65,12 +67,9 @@ fn check_loaded(config: &Config, drafts: &Drafts, target: Version) -> Checked {
 }
 
 impl Checked {
-    fn of(unit: &Unit) -> Self {
-        Self { diagnostics: unit.check(), hooks: unit.hooks.len(), files: unit.documents.len() }
-    }
-
     fn merge(mut self, other: Self) -> Self {
         self.diagnostics.extend(other.diagnostics);
+        self.unread.extend(other.unread);
         Self { hooks: self.hooks + other.hooks, files: self.files + other.files, ..self }
     }
 }
@@ -103,8 +102,7 @@ impl Checker {
             Some(Ok(config)) => {
                 checked = check_loaded(&config, drafts, self.target);
                 let sources = config.documents().iter().filter_map(|(role, _)| match role {
-                    tenter_engine::load::Role::Manifest(plugin)
-                    | tenter_engine::load::Role::PluginHooks(plugin) => Some(plugin),
+                    Role::Manifest(plugin) | Role::PluginHooks(plugin) => Some(plugin),
                     _ => None,
                 });
                 plugins.extend(sources.chain(config.plugins()).map(Arc::clone));
@@ -113,7 +111,7 @@ impl Checker {
                 let mut unit = Unit::new(&context, None);
                 unit.report(&error, &project);
                 let rest = Target::ClaudeFolder(project.join(".claude")).load(&context, &project);
-                checked = Checked { files: 1, ..Checked::of(&unit) }.merge(Checked::of(&rest));
+                checked = Checked { files: 1, ..unit.check() }.merge(rest.check());
             }
             Some(Err(error)) => return Err(error),
         }
@@ -126,7 +124,7 @@ impl Checker {
         let check = |targets: &[Target]| {
             targets
                 .iter()
-                .map(|it| Checked::of(&it.load(&context, &project)))
+                .map(|it| it.load(&context, &project).check())
                 .fold(Checked::default(), Checked::merge)
         };
         if search.targets.len() <= TARGETS_PER_THREAD {

@@ -12,7 +12,7 @@ use tenter_engine::{
 use crate::programs::Programs;
 use crate::rule::{Check, Report};
 use crate::site::{self, Site};
-use crate::{Diagnostic, Rule, Version};
+use crate::{Checked, Diagnostic, Rule, Version};
 
 /// What all the units of one check have in common.
 pub(crate) struct Context<'a> {
@@ -122,7 +122,7 @@ impl<'a> Unit<'a> {
         self.context.environment.get_os(name).is_some() || self.documents.iter().any(sets)
     }
 
-    pub(crate) fn check(&self) -> Vec<Diagnostic> {
+    pub(crate) fn check(&self) -> Checked {
         let sites: Vec<Site> = site::all(self);
         let mut diagnostics = Vec::new();
         for rule in Rule::all() {
@@ -136,6 +136,11 @@ impl<'a> Unit<'a> {
             (Arc::clone(&it.finding.location.file), it.finding.location.span.start)
         };
         diagnostics.sort_by_cached_key(order);
-        diagnostics
+        let unread = sites
+            .iter()
+            .filter(|site| site.trace.is_cut_short)
+            .map(|site| site.hook.location.clone())
+            .collect();
+        Checked { diagnostics, hooks: self.hooks.len(), files: self.documents.len(), unread }
     }
 }

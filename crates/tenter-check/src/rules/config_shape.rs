@@ -45,6 +45,7 @@ fn check(unit: &Unit, _: &[Site], report: &mut Report) {
         diagnostic.finding.fix.get_or_insert(cure);
     });
     unread_files(unit, report);
+    unfenced_frontmatter(unit, report);
 }
 
 fn unread_files(unit: &Unit, report: &mut Report) {
@@ -75,6 +76,25 @@ fn unread_files(unit: &Unit, report: &mut Report) {
                     format!("move them to {right}"),
                 );
             }
+        }
+    }
+}
+
+fn unfenced_frontmatter(unit: &Unit, report: &mut Report) {
+    for (role, document) in unit.documents.iter().filter(|(_, document)| document.root().is_none())
+    {
+        let text = document.text().trim_start_matches('\u{feff}').trim_start();
+        let head =
+            text.strip_prefix("---").and_then(|rest| rest.split("---").next()).unwrap_or_default();
+        let is_reported =
+            unit.findings.iter().any(|finding| *finding.location.file == *document.path());
+        if matches!(role, Role::Frontmatter(_))
+            && head.split(['\r', '\n']).any(|line| line.starts_with("hooks:"))
+            && !is_reported
+        {
+            let spot = Spot::new(document, &(0..document.text().len())).narrowed_to("---");
+            let cure = "put `---` alone on the very first line and again after the YAML, with LF or CRLF endings";
+            report.add(&spot, "this is not read as frontmatter, so its hooks never run", cure);
         }
     }
 }

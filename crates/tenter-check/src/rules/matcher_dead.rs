@@ -154,9 +154,12 @@ fn regex(site: &Site, values: &[&str], report: &mut Report) {
         let is_one_word = |value: &&&str| {
             text.to_lowercase().trim_start_matches(['^', '(']).starts_with(&value.to_lowercase())
         };
+        let has_stray_end = values
+            .iter()
+            .any(|value| text.trim_end_matches(['.', '+']).eq_ignore_ascii_case(value));
         if let Some(value) = other_case.filter(is_one_word) {
             report.add(&spot, format!("a matcher is case-sensitive, so this does not fit `{value}` and the hook never runs"), format!("write `{value}`"));
-        } else if !may_be_mcp {
+        } else if !may_be_mcp || has_stray_end || !text.is_ascii() {
             let cure = if values == BUILT_IN_TOOLS {
                 by_input.to_owned()
             } else {

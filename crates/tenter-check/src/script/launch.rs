@@ -231,6 +231,9 @@ impl Machine<'_> {
         let written = word.value.shown();
         let path = self.resolve(&written);
         let source = path.as_deref().and_then(|path| self.load(path));
+        self.trace.is_cut_short |= source.is_none()
+            && language_of_file(&written).is_some()
+            && path.as_deref().is_some_and(Path::is_file);
         let line =
             |source: &Spot| source.at(0..source.text().find('\n').unwrap_or(source.span.end));
         let is_anchored =

@@ -102,7 +102,7 @@ impl<'a> Machine<'a> {
         }
         self.trace.exits.sort_by_key(|exit| exit.writes);
         if self.is_garbled {
-            self.trace.is_partial = true;
+            (self.trace.is_partial, self.trace.is_cut_short) = (true, true);
             self.trace.exits.clear();
             self.trace.writes.clear();
         }

@@ -40,6 +40,8 @@ pub(crate) struct Trace {
     pub(crate) sources: Vec<Spot>,
     /// Some of the hook's own code could not be read, so what is absent here may be there.
     pub(crate) is_partial: bool,
+    /// The reason for that is a limit, or code that does not parse.
+    pub(crate) is_cut_short: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 config-shape:
   bad:
     - {group: {matcher: {tool: Edit}}, settings: {permissions: {deny: [Bash]}}, says: "1 deny rule"}
+    - {files: {.claude/agents/a.md: "---\nhooks:\n  Stop: []\n"}, says: frontmatter}
     - {has: {timeout: "5"}, marks: '"5"'}
     - {files: {.claude/settings.local.json: '{"hooks": {},}'}, says: strict JSON}
     - {files: {../managed/managed-settings.json: "{"}, says: does not start}
@@ -66,6 +67,7 @@ matcher-dead:
     - {matcher: 'tool == "Bash"'}
     - {matcher: 'tool == "Edit" || tool == "Write"', says: every tool}
     - {matcher: ^bash$}
+    - {matcher: Bash.}
     - {matcher: '.*\.py$'}
     - {matcher: MultiEdit, says: warning}
     - {matcher: Edit|Wirte, says: Write}

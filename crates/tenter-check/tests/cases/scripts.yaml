@@ -40,7 +40,7 @@ exit-1-as-block:
       files: {util/__init__.py: "import sys\ndef refuse():\n    sys.exit(1)"}
     - {event: Stop, run: "npm test >&2 || { echo 'Tests must pass' >&2; exit 1; }"}
   good:
-    - {js: "const run = spawnSync(x, {input: require('fs').readFileSync(0)}); if (run.error) process.exit(1)"}
+    - {js: "const run = spawnSync(x, {input: require('fs').readFileSync(0)}); if (run.error||run.signal) process.exit(1)"}
     - "command -v jq >/dev/null || { echo 'jq is required' >&2; exit 1; }"
     - cd "$CLAUDE_PROJECT_DIR" || exit 1
     - {py: "import json, sys\ntry:\n    d = json.load(sys.stdin)\nexcept ValueError:\n    sys.exit(1)\nif not d:\n    sys.exit(1)"}

@@ -155,3 +155,11 @@ fn escape_sequences_do_not_reach_the_terminal() {
         assert!(screen.contains("[2J") && !screen.contains(['\u{1b}', '\u{9b}']), "{screen}");
     }
 }
+
+#[test]
+fn a_script_past_the_limit_is_said_to_be_unread() {
+    let project = faulty();
+    project.write("guard.sh", &"# a comment\n".repeat(30_000));
+    assert!(project.screen(&["check"], "").contains("settings.json:7 was read only in part"));
+    assert_eq!(project.json(&["check"])["unread"][0]["line"], 7);
+}

@@ -176,7 +176,9 @@ impl<'a> Reader<'_, 'a> {
             ["exists", "which(", "isfile(", "is_file("].iter().any(|it| text.contains(it));
         let test = match self.machine.test_since(touches) {
             Test::Other if asks_the_system => Test::Setup,
-            _ if is_emptiness || text.split(' ').any(|word| word.ends_with(".error")) => {
+            _ if is_emptiness
+                || text.split([' ', '|', '&', ')']).any(|word| word.ends_with(".error")) =>
+            {
                 Test::Setup
             }
             test => test,

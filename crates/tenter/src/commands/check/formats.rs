@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenter_check::{Diagnostic, Rule};
+use tenter_check::{Checked, Diagnostic, Rule};
 use tenter_engine::{Finding, Location, Severity};
 
 use super::relative;
 use crate::render::Plain;
 
-pub(super) fn json(diagnostics: &[Diagnostic]) -> Value {
+pub(super) fn json(checked: &Checked) -> Value {
     let finding = |diagnostic: &Diagnostic| {
         let mut finding = json!(diagnostic.finding);
         if let Some(hook) = &diagnostic.hook {
@@ -24,7 +24,12 @@ pub(super) fn json(diagnostics: &[Diagnostic]) -> Value {
         }
         finding
     };
-    json!({"findings": diagnostics.iter().map(finding).collect::<Value>()})
+    let mut report =
+        json!({"findings": checked.diagnostics.iter().map(finding).collect::<Value>()});
+    if !checked.unread.is_empty() {
+        report["unread"] = json!(checked.unread);
+    }
+    report
 }
 
 pub(super) fn rules(rules: &[&Rule]) -> Value {

@@ -142,7 +142,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         Format::Text => {
             render::print(|out| text::report(out, &checked, advice > 0 && !args.info, &here))?
         }
-        Format::Json => render::print_json(&formats::json(diagnostics))?,
+        Format::Json => render::print_json(&formats::json(&checked))?,
         Format::Sarif => render::print_json(&formats::sarif(diagnostics, &here))?,
         Format::Github => render::print(|out| formats::github(out, diagnostics, &here))?,
     }

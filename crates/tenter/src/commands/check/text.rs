@@ -1,6 +1,6 @@
 //! Findings and fixes, for people.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{MAIN_SEPARATOR, Path};
 
 use anstyle::{AnsiColor, Style};
@@ -30,6 +30,23 @@ fn plain(text: &str) -> String {
     Plain(text).to_string().replace('\n', "\\n").replace('\t', " ")
 }
 
+/// Breaks text between words to fit a terminal. Its first line starts at `column`.
+fn wrap(text: &str, mut column: usize, indent: usize) -> String {
+    let size = io::stdout().is_terminal().then(ratatui::crossterm::terminal::size);
+    let Some(Ok((columns @ 40.., _))) = size else { return text.to_owned() };
+    let mut wrapped = String::new();
+    for word in text.split_inclusive(' ') {
+        let width = Span::raw(word).width();
+        if column + width > columns.into() && !wrapped.is_empty() {
+            wrapped = format!("{}\n{:indent$}", wrapped.trim_end(), "");
+            column = indent;
+        }
+        wrapped += word;
+        column += width;
+    }
+    wrapped
+}
+
 pub(super) fn report(
     out: &mut dyn Write,
     checked: &Checked,
@@ -49,6 +66,13 @@ pub(super) fn report(
     match kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", ") {
         counts if counts.is_empty() => writeln!(out, "Checked {scope}: {GOOD}no faults{GOOD:#}.")?,
         counts => writeln!(out, "Checked {scope}: {counts}.")?,
+    }
+    for hook in &checked.unread {
+        let place = plain(&format!("{}:{}", relative(&hook.file, here).display(), hook.line));
+        writeln!(
+            out,
+            "The code of the hook at {place} was read only in part: it does not parse, or is too large."
+        )?;
     }
     for (safety, flag) in [(Safety::Safe, "--fix"), (Safety::Unsafe, "--unsafe-fixes")] {
         let count = diagnostics
@@ -75,7 +99,11 @@ fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Res
         plain(&if here.parent().is_some() { text.replace(&prefix, "") } else { text.to_owned() })
     };
     let (colour, pad) = (style(finding.severity), " ".repeat(at.line.to_string().len()));
-    let message = short(&finding.message);
+    let message = wrap(
+        &short(&finding.message),
+        finding.severity.to_string().len() + finding.rule.len() + 4,
+        4,
+    );
     writeln!(
         out,
         "{colour}{}[{}]{colour:#}{STRONG}: {message}{STRONG:#}",
@@ -99,7 +127,11 @@ fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Res
         ("help", finding.fix.clone()),
     ];
     for (label, note) in notes.iter().filter_map(|(label, note)| Some((label, note.as_ref()?))) {
-        writeln!(out, "{pad} {MARGIN}={MARGIN:#} {STRONG}{label}{STRONG:#}: {}", short(note))?;
+        writeln!(
+            out,
+            "{pad} {MARGIN}={MARGIN:#} {STRONG}{label}{STRONG:#}: {}",
+            wrap(&short(note), pad.len() + 9, pad.len() + 9)
+        )?;
     }
     writeln!(out)
 }
