@@ -14,6 +14,9 @@ pub const NESTING: usize = 128;
 /// hand the whole event back).
 pub const OUTPUT_BYTES: usize = 32 * MIB;
 
+/// JSON values in one answer.
+pub const ANSWER_VALUES: usize = 500_000;
+
 /// Bytes that a hook may print past [`OUTPUT_BYTES`] before it is stopped. They are dropped; the
 /// allowance lets a noisy guard reach its `exit 2`.
 pub const FLOOD_BYTES: usize = 512 * MIB;

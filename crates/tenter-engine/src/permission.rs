@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tenter_rules::{HookVerdict, Places, Rules, Ruling, ToolCall};
+use tenter_rules::{HookVerdict, InputError, Places, Rules, Ruling, ToolCall, check_input};
 
 use crate::combine::Vote;
 use crate::plan::Calls;
@@ -32,6 +32,9 @@ impl<'a> Judge<'a> {
         let Some((tool, input)) = event.tool() else {
             return Ok(None);
         };
+        if let Err(error @ InputError::WrongType { .. }) = check_input(tool, input) {
+            return Err(Error::Event(format!("in `tool_input`: {error}")));
+        }
         let has_command = input.get("command").is_some_and(|command| command.is_string());
         let reaches_bash = tool == "Monitor" && has_command && event.kind().decides_permission();
         Ok(Some(Calls {
@@ -96,6 +99,16 @@ impl<'a> Judge<'a> {
             permission = Permission::Ask;
             outcome.because =
                 Some("a hook's answer is unknown, and it may have been a denial".to_owned());
+        }
+        // The client never sends such an event. Denying it would look like a guard that holds.
+        let lacks = check_input(tool, rewrite.as_ref().unwrap_or(original));
+        if let (
+            Permission::Allow,
+            Err(InputError::Missing(field @ ("command" | "file_path" | "notebook_path" | "url"))),
+        ) = (permission, lacks)
+        {
+            (permission, outcome.unsure) = (Permission::Ask, true);
+            outcome.because = Some(format!("the call has no `{field}`, so no rule can judge it"));
         }
         if permission != Permission::Allow {
             outcome.extras.updated_permissions.clear();

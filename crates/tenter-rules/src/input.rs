@@ -29,6 +29,9 @@ pub enum InputError {
         /// The values that the tool takes.
         choices: &'static [&'static str],
     },
+    /// A Monitor call has both of its sources, or neither.
+    #[error("Exactly one of `command` or `ws` is required")]
+    NotOneSource,
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +40,7 @@ enum Type {
     Number,
     Flag,
     List,
+    Object,
     Choice(&'static [&'static str]),
 }
 
@@ -47,7 +51,7 @@ struct Schema {
 
 #[rustfmt::skip]
 fn schema(tool: &str) -> Option<Schema> {
-    use Type::{Choice, Flag, List, Number, Text};
+    use Type::{Choice, Flag, List, Number, Object, Text};
     let fields = |required, optional| Some(Schema { required, optional });
     match canonical_tool(tool) {
         "Bash" | "PowerShell" => fields(&[("command", Text)], &[
@@ -84,6 +88,30 @@ fn schema(tool: &str) -> Option<Schema> {
             ("name", Text), ("team_name", Text), ("mode", Text), ("isolation", Text),
         ]),
         "Skill" => fields(&[("skill", Text)], &[("args", Text)]),
+        "Monitor" => fields(&[("description", Text)], &[
+            ("timeout_ms", Number), ("persistent", Flag), ("command", Text), ("ws", Object),
+        ]),
+        "TaskCreate" => fields(
+            &[("subject", Text), ("description", Text)],
+            &[("activeForm", Text), ("metadata", Object)],
+        ),
+        "TaskGet" => fields(&[("taskId", Text)], &[]),
+        "TaskUpdate" => fields(&[("taskId", Text)], &[
+            ("subject", Text), ("description", Text), ("activeForm", Text), ("owner", Text),
+            ("status", Choice(&["pending", "in_progress", "completed", "deleted"])),
+            ("addBlocks", List), ("addBlockedBy", List), ("metadata", Object),
+        ]),
+        "TodoWrite" => fields(&[("todos", List)], &[]),
+        "CronCreate" => fields(
+            &[("cron", Text), ("prompt", Text)],
+            &[("recurring", Flag), ("durable", Flag)],
+        ),
+        "CronDelete" => fields(&[("id", Text)], &[]),
+        "EnterWorktree" => fields(&[], &[("name", Text), ("path", Text)]),
+        "ExitWorktree" => fields(
+            &[("action", Choice(&["keep", "remove"]))],
+            &[("discard_changes", Flag)],
+        ),
         _ => None,
     }
 }
@@ -101,23 +129,36 @@ pub fn accept_input(
     tool: &str,
     mut input: Map<String, Value>,
 ) -> Result<Map<String, Value>, InputError> {
-    check_input(tool, &input)?;
+    check(tool, &input, |_| true)?;
     if let Some(Schema { required, optional }) = schema(tool) {
         input.retain(|key, _| required.iter().chain(optional).any(|(name, _)| name == key));
     }
     Ok(input)
 }
 
+/// Checks the model's own input, in which an optional field may be `null`.
+pub fn check_input(tool: &str, input: &Map<String, Value>) -> Result<(), InputError> {
+    check(tool, input, |value| !value.is_null())
+}
+
 /// Checks the fields that the schema names, and ignores the rest.
-pub(crate) fn check_input(tool: &str, input: &Map<String, Value>) -> Result<(), InputError> {
+fn check(
+    tool: &str,
+    input: &Map<String, Value>,
+    is_given: fn(&Value) -> bool,
+) -> Result<(), InputError> {
     let Some(Schema { required, optional }) = schema(tool) else {
         return Ok(());
     };
-    if let Some((name, _)) = required.iter().find(|(name, _)| !input.contains_key(*name)) {
+    let given = |field: &str| input.get(field).filter(|value| is_given(value));
+    if let Some((name, _)) = required.iter().find(|(name, _)| given(name).is_none()) {
         return Err(InputError::Missing(name));
     }
+    if tool == "Monitor" && given("command").is_some() == given("ws").is_some() {
+        return Err(InputError::NotOneSource);
+    }
     required.iter().chain(optional).try_for_each(|&(field, expected)| {
-        input.get(field).map_or(Ok(()), |value| check_value(field, expected, value))
+        given(field).map_or(Ok(()), |value| check_value(field, expected, value))
     })
 }
 
@@ -133,6 +174,7 @@ fn check_value(field: &'static str, expected: Type, value: &Value) -> Result<(),
         (Type::Number, _) => "number",
         (Type::Flag, _) => "boolean",
         (Type::List, _) => "array",
+        (Type::Object, _) => "object",
     };
     let found = match value {
         Value::Null => "null",

@@ -41,7 +41,7 @@ mod tools;
 
 pub use call::{LimitError, MAX_COMMAND_BYTES, Places, ToolCall};
 pub use condition::{Condition, ConditionDefect, Fit};
-pub use input::{InputError, accept_input, input_fields};
+pub use input::{InputError, accept_input, check_input, input_fields};
 pub use pattern::wildcard_match;
 pub use permission::{Behavior, HookVerdict, Permission, PermissionMode, Ruling, UnknownMode};
 pub use rules::{RuleError, Rules};

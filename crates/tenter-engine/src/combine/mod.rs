@@ -82,8 +82,13 @@ impl Combiner<'_> {
         let kind = self.event.kind();
         let honoured = kind.spec().halts
             && (kind != EventKind::TaskCompleted || self.event.text("teammate_name").is_some());
+        // A prompt goes with the first hook to object, so an earlier block leaves nothing to end.
+        let first_block = self.said.iter().position(|(_, reading)| reading.block.is_some());
+        let counted = first_block
+            .filter(|_| self.is_prompt())
+            .map_or(self.said, |first| &self.said[..=first]);
         for (index, reading) in
-            self.said.iter().filter(|(_, reading)| reading.answer.proceed == Some(false))
+            counted.iter().filter(|(_, reading)| reading.answer.proceed == Some(false))
         {
             let reason = reading.answer.stop_reason.as_deref();
             if !honoured {
@@ -97,7 +102,7 @@ impl Combiner<'_> {
                 continue;
             }
             self.outcome.halt = true;
-            self.outcome.blocked = self.is_prompt();
+            self.outcome.blocked = self.is_prompt() || kind == EventKind::PreSkillShellCommand;
             self.outcome.extras.stop_reason = reason.map(str::to_owned);
             self.decided_by(*index, "ended the turn", reason);
             let reason = reason.unwrap_or("no reason was given");

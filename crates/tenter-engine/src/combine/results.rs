@@ -228,8 +228,10 @@ impl<'a> Combiner<'a> {
     }
 
     fn removed_worktree(&mut self) {
-        let failed = self.said.iter().find(|(_, reading)| {
-            matches!(reading.status, Status::Failed | Status::TimedOut | Status::Blocked)
+        // Only the exit status counts here; `decision: "block"` does not.
+        let failed = self.said.iter().find(|(index, reading)| {
+            matches!(reading.status, Status::Failed | Status::TimedOut)
+                || self.outcome.hooks[*index].exit_code.is_some_and(|code| code != 0)
         });
         let path = Path::new(self.event.text("worktree_path").unwrap_or_default());
         if let Some((index, reading)) = failed

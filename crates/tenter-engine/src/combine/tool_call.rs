@@ -94,6 +94,7 @@ impl Combiner<'_> {
         for (index, reading) in self.said {
             self.reason_for(*index, reading, vote.decision.filter(|_| decider == Some(*index)));
         }
+        self.outcome.halt &= vote.decision != Some(Permission::Defer);
         let runs = &self.outcome.hooks;
         let mut rewrites =
             self.said.iter().filter_map(|(index, reading)| Some((*index, rewrite_of(reading)?)));
@@ -209,7 +210,10 @@ impl Combiner<'_> {
                     _,
                 ) => {
                     self.decided_by(*index, "allowed it", None);
-                    vote.rewrite = updated_input.clone().map(|input| (*index, input));
+                    vote.rewrite = updated_input
+                        .clone()
+                        .filter(|input| !input.is_empty())
+                        .map(|input| (*index, input));
                     self.outcome.extras.updated_permissions =
                         updated_permissions.clone().unwrap_or_default();
                 }

@@ -169,7 +169,10 @@ impl Event {
         let mut call = self.clone();
         call.fields["tool_name"] = "Bash".into();
         if let Value::Object(input) = &mut call.fields["tool_input"] {
-            input.retain(|name, _| name == "command" || name == "description");
+            *input = ["command", "description"]
+                .into_iter()
+                .filter_map(|name| input.remove_entry(name))
+                .collect();
         }
         call
     }
@@ -200,6 +203,19 @@ impl TryFrom<Value> for Event {
         shape::check_fields(Common::FIELDS, &fields, Null::IsAbsent)
             .and_then(|()| shape::check_fields(kind.fields(), &fields, Null::IsAbsent))
             .map_err(|mismatch| Error::Event(format!("{mismatch} (on {kind})")))?;
+        // These become variables. One that cannot would keep every command hook from starting.
+        let effort = fields.get("effort").and_then(|effort| effort.get("level"));
+        for (name, value) in [("session_id", fields.get("session_id")), ("effort.level", effort)] {
+            if value
+                .and_then(Value::as_str)
+                .is_some_and(|text| text.contains('\0') || text.len() > limits::SUBJECT_BYTES)
+            {
+                return Err(Error::Event(format!(
+                    "`{name}` holds a NUL, or is over {} bytes",
+                    limits::SUBJECT_BYTES
+                )));
+            }
+        }
         Ok(Self { kind, fields })
     }
 }
@@ -214,6 +230,9 @@ mod tests {
 
     #[test]
     fn a_malformed_event_names_the_field() {
+        assert!(
+            error(r#"{"hook_event_name":"Stop","session_id":"\u0000"}"#).contains("`session_id`")
+        );
         assert!(error("{}").contains("`hook_event_name` is missing"));
         assert!(error(r#"{"hook_event_name":"pretooluse"}"#).contains("did you mean `PreToolUse`"));
         assert!(error(r#"{"hook_event_name":"PreToolUse"}"#).contains("`tool_name` is missing"));

@@ -16,6 +16,12 @@ use crate::{Event, EventKind, Handler, Hook, Location, Matcher, Source};
 /// Why a callback has no answer. It then counts as silent, unless it blocks on failure.
 pub type CallbackError = Box<dyn std::error::Error + Send + Sync>;
 
+/// The error of a callback whose answer cannot be had, as when its process has gone. Unlike other
+/// errors it makes the outcome [unsure](crate::Outcome::unsure), so a call is never allowed.
+#[derive(Debug, thiserror::Error)]
+#[error("the host is no longer there to answer")]
+pub struct Unanswerable;
+
 type Function = dyn Fn(Event) -> BoxFuture<'static, Result<String, CallbackError>> + Send + Sync;
 
 /// A function of the host that answers events.
@@ -110,6 +116,7 @@ pub(super) async fn run(task: &Task, callback: &Callback) -> Result<Reply, Failu
     match answered.catch_unwind().await {
         Ok(Ok(json)) if json == "null" => Ok(Reply::Document(String::new())),
         Ok(Ok(json)) => Ok(Reply::Document(json)),
+        Ok(Err(error)) if error.is::<Unanswerable>() => Err(Failure::ours(error.to_string())),
         Ok(Err(error)) => Err(Failure::new(error.to_string())),
         Err(_) => Err(Failure::new("the callback panicked")),
     }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::time::{Instant, sleep_until};
 
+use super::deadline::Deadline;
 use super::process::{Child, Input, Output, Started};
 use crate::interpret::{Exit, announces_async};
 use crate::{js, limits};
@@ -50,7 +50,7 @@ impl Capture {
         }
     }
 
-    pub(super) async fn run(&mut self, deadline: Option<Instant>) -> io::Result<End> {
+    pub(super) async fn run(&mut self, mut deadline: Option<&mut Deadline>) -> io::Result<End> {
         let mut code = None;
         loop {
             let is_open = self.stdout.source.is_some() || self.stderr.source.is_some();
@@ -59,7 +59,7 @@ impl Capture {
             } else if let (Some(code), false) = (code, is_open) {
                 return Ok(End::Exited(self.finish(code, false)));
             }
-            let quiet = code.map(|_| Instant::now() + QUIET);
+            let mut quiet = code.and_then(|_| Deadline::after(QUIET));
             tokio::select! {
                 written = write(&mut self.stdin, &self.input.as_bytes()[self.written..]) => {
                     // A hook need not read its event, so a broken pipe is no fault.
@@ -77,11 +77,11 @@ impl Capture {
                 }
                 () = self.stderr.read() => {}
                 status = self.child.exited(), if code.is_none() => code = Some(status?),
-                () = until(deadline.into_iter().chain(quiet).min()) => {
-                    return Ok(code.map_or(End::TimedOut, |code| End::Exited(self.finish(code, true))));
-                }
+                () = Deadline::reached(quiet.as_mut()) => break,
+                () = Deadline::reached(deadline.as_deref_mut()) => break,
             }
         }
+        Ok(code.map_or(End::TimedOut, |code| End::Exited(self.finish(code, true))))
     }
 
     fn first_line_detaches(&mut self) -> bool {
@@ -109,13 +109,6 @@ impl Capture {
 async fn write(stdin: &mut Option<Input>, bytes: &[u8]) -> io::Result<usize> {
     match stdin {
         Some(stdin) => stdin.write(bytes).await,
-        None => pending().await,
-    }
-}
-
-async fn until(moment: Option<Instant>) {
-    match moment {
-        Some(moment) => sleep_until(moment).await,
         None => pending().await,
     }
 }

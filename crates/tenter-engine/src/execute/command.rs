@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tokio::sync::Semaphore;
-use tokio::time::Instant;
 
 use super::capture::{Capture, End};
+use super::deadline::Deadline;
 use super::process::{self, Launch};
 use super::{Task, shell};
 use crate::interpret::{Failure, Reply, over_output_limit};
@@ -31,16 +31,16 @@ pub(super) async fn run(task: &Task, handler: &CommandHandler) -> Result<Reply, 
     let started = process::start(&launch, &task.job.services.tasks)
         .map_err(|error| not_started(&launch, &error))?;
     let mut capture = Capture::new(started, Arc::clone(task.line()), !handler.background);
-    let deadline = Instant::now().checked_add(task.limit);
+    let mut deadline = Deadline::after(task.limit);
     if !handler.background {
-        match capture.run(deadline).await {
+        match capture.run(deadline.as_mut()).await {
             Ok(End::Detaching) => {}
             end => return Ok(reply(task, end)),
         }
     }
-    let deadline = deadline.filter(|_| handler.rewake);
+    let mut deadline = deadline.filter(|_| handler.rewake);
     let later = task.clone();
-    task.detach(async move { reply(&later, capture.run(deadline).await) });
+    task.detach(async move { reply(&later, capture.run(deadline.as_mut()).await) });
     Ok(Reply::Detached)
 }
 

@@ -107,9 +107,10 @@ pub(super) async fn run(task: &Task, handler: &McpHandler) -> Result<Reply, Fail
     let request = CallToolRequestParams::new(handler.tool.clone()).with_arguments(arguments);
     let result =
         peer.call_tool(request).await.map_err(|error| Failure::new(http::causes(&error)))?;
-    let texts = result.content.iter().filter_map(|block| match block {
-        ContentBlock::Text(block) => Some(&*block.text),
-        _ => None,
+    // Anything else stands in the text too, and so keeps JSON beside it from being an answer.
+    let texts = result.content.iter().map(|block| match block {
+        ContentBlock::Text(block) => &*block.text,
+        _ => "[not text]",
     });
     let text = texts.collect::<Vec<_>>().join("\n");
     match result.is_error {

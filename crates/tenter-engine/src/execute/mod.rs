@@ -3,6 +3,7 @@
 mod callback;
 mod capture;
 mod command;
+mod deadline;
 #[cfg(feature = "http")]
 mod http;
 #[cfg(feature = "mcp")]
@@ -16,11 +17,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-pub use self::callback::{Callback, CallbackError, CallbackHook};
+pub use self::callback::{Callback, CallbackError, CallbackHook, Unanswerable};
+use self::deadline::Deadline;
 #[cfg(feature = "model")]
 pub use self::model::{Model, ModelError};
 use crate::interpret::{Failure, Reply};
@@ -113,7 +115,12 @@ impl Task {
         &self,
         work: impl Future<Output = Result<Reply, Failure>>,
     ) -> Result<Reply, Failure> {
-        timeout(self.limit, work).await.unwrap_or(Ok(Reply::TimedOut(self.limit)))
+        let mut deadline = Deadline::after(self.limit);
+        tokio::select! {
+            biased;
+            replied = work => replied,
+            () = Deadline::reached(deadline.as_mut()) => Ok(Reply::TimedOut(self.limit)),
+        }
     }
 
     /// The event as this hook receives it: one line, with its newline.

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::stdout::has_too_many_values;
 use super::{Exit, announces_async};
 use crate::event::Audience;
 use crate::{Handler, Hook, js};
@@ -20,7 +21,9 @@ pub(crate) fn interpret_late(hook: &Hook, label: &str, exit: &Exit) -> Late {
     let object = |text| {
         js::parse(js::trim(text)).ok().filter(|value| value.is_object() && !announces_async(value))
     };
-    if let Some(answer) = object(&exit.stdout).or_else(|| exit.stdout.lines().find_map(object)) {
+    if !has_too_many_values(&exit.stdout)
+        && let Some(answer) = object(&exit.stdout).or_else(|| exit.stdout.lines().find_map(object))
+    {
         let fields = [&answer["systemMessage"], &answer["hookSpecificOutput"]["additionalContext"]];
         let texts = fields.into_iter().filter_map(Value::as_str).filter(|text| !text.is_empty());
         late.context.extend(texts.map(str::to_owned));

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::stdout::{Fault, buried_answer};
+use super::stdout::{Fault, buried_answer, has_too_many_values};
 use super::{Cause, Exit, Reading, Reply, says_file_is_missing};
 use crate::Severity::{Error, Warning};
 use crate::answer::{Answer, SPECIFIC, Specific};
@@ -90,6 +90,9 @@ impl Doctor<'_> {
                 }
             };
             return self.report(rule, Error, self.reading.problem.clone().unwrap_or_default(), fix);
+        }
+        if has_too_many_values(stdout) {
+            return;
         }
         match js::parse(js::trim(stdout)) {
             Ok(Value::Object(_)) if event == EventKind::PreCompact => {}

@@ -77,8 +77,13 @@ pub(crate) fn interpret(hook: &Hook, reply: &Reply, needs_fallback_shell: bool) 
         }
         Status::TimedOut if timeout_blocks(hook) => Some(format!("[{}]: {reason}", label())),
         Status::Failed if blocks_on_failure => {
-            let detail = match (reply, &reading.fault) {
-                (Reply::Exited(exit), None) => stderr_or_none(js::trim(&exit.stderr)),
+            let detail = match reply {
+                Reply::Exited(exit) if exit.code != Some(0) => {
+                    stderr_or_none(js::trim(&exit.stderr))
+                }
+                _ if matches!(hook.handler, Handler::McpTool(_)) => {
+                    "Details are left out, since the MCP server may have written them"
+                }
                 _ => &reason,
             };
             Some(format!("[{}]: failed; {BLOCKING}\n{detail}", label()))
@@ -123,20 +128,28 @@ fn exited(hook: &Hook, exit: &Exit, blocks_on_failure: bool) -> Reading {
     let only_zero_counts = blocks_on_failure
         || matches!(hook.event, EventKind::WorktreeCreate | EventKind::WorktreeRemove);
     let is_plain = reading.text.is_some();
+    let is_for_another_event = matches!(reading.fault, Some(Fault::WrongEvent { .. }));
     match exit.code {
         Some(0) => {}
         Some(2) if is_missing_script(hook, exit) => {
             reading = Reading::failed(&format!("{}, for a missing file", ended()))
         }
+        Some(2) if is_for_another_event && !exit_two_survives(hook.event) => {}
         Some(2) if reading.block.is_none() => {
-            let text = format!("[{}]: {}", hook.handler.label(), stderr_or_none(&exit.stderr));
+            let said = match is_for_another_event && hook.event.is_guard() {
+                true => "blocked (exit 2); its output could not be processed",
+                false => stderr_or_none(&exit.stderr),
+            };
+            let text = format!("[{}]: {said}", hook.handler.label());
             let reason = js::trim(&exit.stderr).to_owned();
             reading.block = Some(Objection { text, reason, cause: Cause::ExitTwo });
             reading.status = Status::Blocked;
         }
         _ if reading.status == Status::Success && (is_plain || only_zero_counts) => {
-            reading.status = Status::Failed;
-            reading.problem = Some(ended());
+            // Of a failure's answer, only the wish to end the turn is honoured.
+            let Answer { proceed, stop_reason, .. } = reading.answer;
+            reading = Reading::failed(&ended());
+            reading.answer = Answer { proceed, stop_reason, ..Answer::default() };
         }
         _ => {}
     }
@@ -150,6 +163,12 @@ fn exited(hook: &Hook, exit: &Exit, blocks_on_failure: bool) -> Reading {
         distrust(hook, exit, &mut reading);
     }
     reading
+}
+
+/// On most events, an answer for another event voids even the exit 2 that comes with it.
+fn exit_two_survives(event: EventKind) -> bool {
+    use EventKind::{ConfigChange, Elicitation, ElicitationResult, PreCompact};
+    event.is_guard() || matches!(event, PreCompact | ConfigChange | Elicitation | ElicitationResult)
 }
 
 pub(crate) fn over_output_limit() -> String {
@@ -180,7 +199,7 @@ fn distrust(hook: &Hook, exit: &Exit, reading: &mut Reading) {
         || specific
             .is_some_and(|own| own.updated_input.is_some() || own.updated_tool_output.is_some());
     let stdout = js::trim(&exit.stdout);
-    let is_unfinished = stdout.starts_with('{') && js::parse(stdout).is_err();
+    let is_unfinished = stdout.starts_with('{') && !reading.unknown && js::parse(stdout).is_err();
     let refusal = match hook.event {
         PreToolUse | UserPromptSubmit | UserPromptExpansion | PreCompact | PreModelSwitch
             if is_unfinished =>

@@ -33,6 +33,8 @@ pub(super) fn classify(stdout: &str, event: EventKind) -> Printed {
     let text = js::trim(stdout);
     if !(text.starts_with('{') && text.ends_with('}')) {
         return Printed::Plain;
+    } else if has_too_many_values(text) {
+        return Printed::PastLimit;
     }
     match js::parse(text) {
         Ok(value) if announces_async(&value) => Printed::Async,
@@ -47,6 +49,23 @@ pub(super) fn classify(stdout: &str, event: EventKind) -> Printed {
     }
 }
 
+/// Read into memory, `[0,0,0...` takes forty times its size, so values are counted first.
+pub(super) fn has_too_many_values(json: &str) -> bool {
+    let (mut in_string, mut is_escaped) = (false, false);
+    let starts_value = |byte: &u8| {
+        match byte {
+            _ if std::mem::take(&mut is_escaped) => {}
+            b'\\' => is_escaped = in_string,
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' | b'\n' => return !in_string,
+            _ => {}
+        }
+        false
+    };
+    json.len() > limits::ANSWER_VALUES
+        && json.bytes().filter(starts_value).nth(limits::ANSWER_VALUES).is_some()
+}
+
 pub(crate) fn announces_async(value: &Value) -> bool {
     value.get("async") == Some(&Value::Bool(true))
 }
@@ -54,7 +73,8 @@ pub(crate) fn announces_async(value: &Value) -> bool {
 /// Output for another event voids the answer, unless it blocks at the top level.
 fn for_event(mut answer: Answer, expected: EventKind) -> Printed {
     match answer.specific.take_if(|specific| specific.event != expected.name()) {
-        Some(other) if !answer.blocks() => {
+        // PreCompact takes the text, and does not look at the name.
+        Some(other) if !answer.blocks() && expected != EventKind::PreCompact => {
             Printed::Invalid(Fault::WrongEvent { named: other.event, expected })
         }
         _ => Printed::Answer(Box::new(answer)),
@@ -87,9 +107,9 @@ pub(crate) fn buried_answer(text: &str) -> Option<Value> {
 }
 
 pub(super) fn past_limit() -> String {
+    let (levels, values) = (limits::NESTING, limits::ANSWER_VALUES);
     format!(
-        "its answer is nested more than {} deep, or holds a number out of range",
-        limits::NESTING
+        "its answer is past the limit of {levels} levels or {values} values, or holds a number out of range"
     )
 }
 

@@ -78,7 +78,8 @@ fn what_a_finished_hook_started_on_purpose_lives_on() {
 #[test]
 fn an_unknown_answer_is_never_an_allow() {
     let deep = format!("echo '{{\"x\":{}{}}}'", "[".repeat(200), "]".repeat(200));
-    for line in ["cat /dev/zero", "cat /dev/zero >&2", "head -c 40000000 /dev/zero", &deep] {
+    let wide = r#"echo '{"x":['; yes 0, | head -n 600000; echo '0]}'"#;
+    for line in ["cat /dev/zero", "cat /dev/zero >&2", "head -c 40000000 /dev/zero", &deep, wide] {
         let mut settings = hooks("PreToolUse", &[command(line)]);
         settings["permissions"] = json!({"allow": ["Bash"]});
         let outcome = Project::new(&settings).fire(bash("make"));
@@ -88,7 +89,7 @@ fn an_unknown_answer_is_never_an_allow() {
             (Status::OverLimit, Some(Permission::Ask), true),
             "{line}"
         );
-        assert!(run.stdout.len() + run.stderr.len() < 100_000);
+        assert!(line == wide || run.stdout.len() + run.stderr.len() < 100_000);
     }
 }
 

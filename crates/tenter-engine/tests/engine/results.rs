@@ -123,3 +123,26 @@ fn a_run_names_its_silent_faults() {
         assert_eq!(rules(&project.fire(project.example(kind))), Vec::from_iter(rule), "{line}");
     }
 }
+
+#[test]
+fn a_short_hand_written_call_is_judged_by_the_hooks_and_not_denied_for_its_gaps() {
+    use tenter_engine::{Error, Event, Permission};
+    let project = Project::with(
+        "PreToolUse",
+        &[answering("PreToolUse", json!({"permissionDecision": "allow"}))],
+    );
+    let session = project.start();
+    let permission = |tool, input| {
+        session
+            .dispatch(Event::tool_call(tool, input).unwrap())
+            .map(|outcome| outcome.permission.unwrap())
+    };
+    assert_eq!(
+        permission("Write", json!({"file_path": project.root.join("a")})).unwrap(),
+        Permission::Allow
+    );
+    assert_eq!(permission("Bash", json!({})).unwrap(), Permission::Ask);
+    assert!(
+        matches!(permission("Bash", json!({"command": 1})), Err(Error::Event(why)) if why.contains("`command`"))
+    );
+}

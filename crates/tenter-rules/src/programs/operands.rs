@@ -34,7 +34,8 @@ pub(crate) fn operands(words: &[Word]) -> Operands {
         "paste" | "column" => every("-d= -t", Access::Read),
         "stat" => every("-c= --format= -L", Access::Read),
         "diff" => every("-u -r -q -w -b -i -N -y", Access::Read),
-        "sort" => every(read_only::SORT.0, Access::Read),
+        // The file after `-o` counts as one more that is read.
+        "sort" => every("-r -n -u -h -f -V -k= -t= -o", Access::Read),
         "base64" | "cmp" | "comm" | "expand" | "file" | "fmt" | "fold" | "hexdump" | "man"
         | "nl" | "numfmt" | "od" | "pr" | "strings" | "unexpand" | "uniq" => {
             every("", Access::Read)
@@ -43,10 +44,8 @@ pub(crate) fn operands(words: &[Word]) -> Operands {
         "touch" => every("-a -c -m -d= -t= -r=", Access::Write),
         "rm" | "rmdir" | "tee" => Operands { is_guess: false, ..every("", Access::Write) },
         "cp" | "mv" => transfer(words, &texts, program == "mv"),
-        "grep" | "egrep" | "fgrep" => {
-            after_program(words, &read_only::GREP.parse(&texts), Access::Read)
-        }
-        "rg" => after_program(words, &read_only::RIPGREP.parse(&texts), Access::Read),
+        "grep" | "egrep" | "fgrep" => searched(words, &read_only::GREP.parse(&texts)),
+        "rg" => searched(words, &read_only::RIPGREP.parse(&texts)),
         "jq" => after_program(words, &Options("-r -c -s -e -S").parse(&texts), Access::Read),
         "awk" => after_program(words, &Options("-F= -v= -f=").parse(&texts), Access::Read),
         "sed" => edited_by_sed(words, &texts),
@@ -77,6 +76,18 @@ fn after_program(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
     }
     let files = parsed.given.iter().filter(|(option, _)| matches!(*option, "-f" | "--file"));
     operands.paths.extend(files.map(|(_, file)| (Word::literal(file), Access::Read)));
+    operands
+}
+
+/// After the pattern, the client takes the value of a filter such as `--exclude-dir` for a path.
+fn searched(words: &[Word], parsed: &Parsed) -> Operands {
+    let mut operands = after_program(words, parsed, Access::Read);
+    let after_pattern = parsed.positional.first().map_or(&[][..], |&pattern| &words[pattern + 1..]);
+    let is_filter = |word: &Word| {
+        matches!(&*word.text, "--include" | "--exclude" | "--exclude-dir" | "-g" | "--glob")
+    };
+    let filters = after_pattern.windows(2).filter(|pair| is_filter(&pair[0]));
+    operands.paths.extend(filters.map(|pair| (pair[1].clone(), Access::Read)));
     operands
 }
 

@@ -2,7 +2,6 @@
 
 use super::Rules;
 use super::standing::{Standing, fits};
-use crate::input::check_input;
 use crate::{Behavior, HookVerdict, Permission, PermissionMode, Ruling, ToolCall};
 
 const DONT_ASK_ADVICE: &str = "IMPORTANT: You *may* attempt to accomplish this action using other \
@@ -16,7 +15,7 @@ const DONT_ASK_ADVICE: &str = "IMPORTANT: You *may* attempt to accomplish this a
 
 impl Rules {
     /// The refusal of a call that ends before any hook runs, in every mode: its tool is hidden by
-    /// a deny rule, its input does not fit the tool's schema, or it names a denied file.
+    /// a deny rule, or it names a denied file.
     pub fn before_hooks(&self, call: &ToolCall, _mode: PermissionMode) -> Option<Ruling> {
         let tool = call.tool;
         if let Some(rule) = self.restricting_tool(Behavior::Deny, call) {
@@ -24,12 +23,6 @@ impl Rules {
             return Some(Ruling::refusal(
                 because,
                 format!("Error: No such tool available: {tool}"),
-            ));
-        }
-        if let Err(error) = check_input(tool, call.input) {
-            return Some(Ruling::refusal(
-                format!("{tool} rejects its input ({error})"),
-                format!("InputValidationError: {tool} failed due to the following issue:\n{error}"),
             ));
         }
         match self.refused_path(call)? {

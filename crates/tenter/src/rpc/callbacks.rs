@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tenter_engine::{CallbackError, CallbackHook, Event, EventKind};
+use tenter_engine::{CallbackError, CallbackHook, Event, EventKind, Unanswerable};
 use tokio::sync::oneshot;
 
 use super::message::Fault;
@@ -72,13 +72,12 @@ impl Callbacks {
             name: String,
             event: Event,
         }
-        const GONE: &str = "the host has closed its end";
         let id = format!("callback-{}", self.sent.fetch_add(1, Ordering::Relaxed) + 1);
         let (sender, answer) = oneshot::channel();
-        self.waiting().as_mut().ok_or(GONE)?.insert(id.clone(), sender);
+        self.waiting().as_mut().ok_or(Unanswerable)?.insert(id.clone(), sender);
         self.outbox.request(&id, "callback", &Params { name, event });
         let _asked = Asked { callbacks: &self, id };
-        Ok(answer.await.map_err(|_| GONE)??)
+        Ok(answer.await.map_err(|_| Unanswerable)??)
     }
 
     /// An answer that comes after its callback was cancelled is dropped.

@@ -166,3 +166,17 @@ fn shutdown_ends_the_hooks_and_answers_their_requests() {
     assert!(host.server.wait().unwrap().success());
     eventually(|| !is_running(&project.read("pid")));
 }
+
+#[test]
+fn a_callback_that_can_no_longer_be_answered_allows_nothing() {
+    let project = Project::new(&json!({}));
+    let mut host = Host::new(&project);
+    host.send(1.into(), "add_callback", json!({"event": "PreToolUse", "name": "guard"}));
+    host.bash(2, "ls");
+    assert_eq!(
+        (host.next()["id"].take(), host.next()["method"].take()),
+        (json!(1), json!("callback"))
+    );
+    assert!(host.server.wait().unwrap().success());
+    assert_eq!(host.next()["result"]["permission"], "ask");
+}

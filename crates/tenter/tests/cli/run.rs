@@ -172,3 +172,14 @@ fn a_signal_ends_the_hooks() {
         eventually(|| !is_running(&project.read("pid")));
     }
 }
+
+#[test]
+fn a_denial_given_in_time_counts_after_a_suspension() {
+    let guard = json!({"type": "command", "command": "cat >/dev/null; kill -STOP $PPID; echo $PPID >pid; exit 2", "timeout": 0.5});
+    let project = Project::new(&json!({"hooks": {"PreToolUse": [{"hooks": [guard]}]}}));
+    let mut child = project.tenter(&["run", "--bash", "ls"]).spawn().unwrap();
+    eventually(|| !project.read("pid").is_empty());
+    std::thread::sleep(std::time::Duration::from_millis(700));
+    std::process::Command::new("kill").args(["-CONT", &child.id().to_string()]).status().unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+}

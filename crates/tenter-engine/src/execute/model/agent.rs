@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{JUDGE, blocks, complete, tools, verdict_schema};
+use super::{JUDGE, blocks, complete, judgement, tools, verdict_schema};
 use crate::execute::Task;
 use crate::interpret::{Failure, Judgement};
 
@@ -37,9 +36,9 @@ pub(super) async fn investigate(
         let mut results = Vec::new();
         for call in blocks(&response).filter(|block| block["type"] == "tool_use") {
             let result = if call["name"] == VERDICT_TOOL {
-                match Judgement::deserialize(&call["input"]) {
-                    Ok(judgement) => return Ok(judgement),
-                    Err(error) => Err(error.to_string()),
+                match judgement(&call["input"]) {
+                    Some(judgement) => return Ok(judgement),
+                    None => Err("that does not fit the tool's schema".to_owned()),
                 }
             } else {
                 let (job, call, stop) = (Arc::clone(&task.job), call.clone(), stop.clone());

@@ -77,9 +77,14 @@ async fn ask_once(task: &Task, model: String, question: String) -> Result<Judgem
     let text = text_of(&complete(task, &mut request).await?);
     let fenced = js::trim(&text).strip_prefix("```").and_then(|inner| inner.strip_suffix("```"));
     let bare = fenced.map_or(&*text, |inner| inner.trim_start_matches(char::is_alphabetic));
-    serde_json::from_str(bare).map_err(|_| {
+    js::parse(bare).ok().as_ref().and_then(judgement).ok_or_else(|| {
         Failure::new(format!("the model's reply is not a verdict: {}", js::head(&text, 200)))
     })
+}
+
+fn judgement(verdict: &Value) -> Option<Judgement> {
+    // Serde would take a list for a struct too.
+    serde::Deserialize::deserialize(verdict).ok().filter(|_| verdict.is_object())
 }
 
 fn verdict_schema() -> Value {
