@@ -11,9 +11,10 @@ use crate::world::World;
 
 #[derive(Clone)]
 pub(crate) enum Kind {
-    /// `PROGRAM run --json`, once for each event.
-    Program(PathBuf),
-    Rpc,
+    /// `tenter run --json`, once for each event.
+    Run,
+    /// This program's `rpc`.
+    Rpc(PathBuf),
     Rust,
 }
 
@@ -29,8 +30,8 @@ pub(crate) trait Interface {
 impl Kind {
     pub(crate) fn name(&self) -> &'static str {
         match self {
-            Self::Program(_) => "run",
-            Self::Rpc => "rpc",
+            Self::Run => "run",
+            Self::Rpc(_) => "rpc",
             Self::Rust => "rust",
         }
     }
@@ -45,10 +46,11 @@ impl Kind {
             command
         };
         match self {
-            Self::Program(program) => Box::new(command(program, &["run", "--json"])),
-            Self::Rpc => {
-                let mut child =
-                    command(env!("CARGO_BIN_EXE_tenter").as_ref(), &["rpc"]).spawn().unwrap();
+            Self::Run => {
+                Box::new(command(env!("CARGO_BIN_EXE_tenter").as_ref(), &["run", "--json"]))
+            }
+            Self::Rpc(program) => {
+                let mut child = command(program, &["rpc"]).spawn().unwrap();
                 Box::new(Rpc {
                     replies: BufReader::new(child.stdout.take().unwrap()),
                     child,

@@ -1,8 +1,8 @@
 //! Replays what the real client was seen to do, through the command line, `rpc` and the Rust API.
 //! It needs `sh` and `python3`, and no sandbox, client or network.
 //!
-//! With `TENTER_CONFORMANCE_PROGRAM` set, the one-event cases go through that program alone, which
-//! must take the arguments of `tenter run --json`.
+//! With `TENTER_CONFORMANCE_PROGRAM` set, the cases go through that program alone, which must
+//! act as `tenter rpc`.
 
 mod interface;
 mod replay;
@@ -21,11 +21,11 @@ const LINUX_ONLY: [&str; 3] = ["shell-form-is-sh", "shell-field-bash", "-is-a-so
 
 fn main() -> std::process::ExitCode {
     let (for_events, for_sessions) = match std::env::var_os("TENTER_CONFORMANCE_PROGRAM") {
-        Some(program) => (vec![Kind::Program(program.into())], vec![]),
-        None => (
-            vec![Kind::Program(env!("CARGO_BIN_EXE_tenter").into()), Kind::Rpc, Kind::Rust],
-            vec![Kind::Rpc, Kind::Rust],
-        ),
+        Some(program) => (vec![Kind::Rpc(program.clone().into())], vec![Kind::Rpc(program.into())]),
+        None => {
+            let rpc = Kind::Rpc(env!("CARGO_BIN_EXE_tenter").into());
+            (vec![Kind::Run, rpc.clone(), Kind::Rust], vec![rpc, Kind::Rust])
+        }
     };
     let mut trials = Vec::new();
     for (folder, kinds) in [("cases", for_events), ("sessions", for_sessions)] {
