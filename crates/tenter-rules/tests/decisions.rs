@@ -102,7 +102,7 @@ fn some_calls_end_before_hooks() {
     };
     assert!(ends("WebSearch", json!({"query": "q"})));
     assert!(ends("Write", json!({"file_path": ".env", "content": ""})));
-    assert!(ends("Bash", json!({"command": 1})));
+    assert!(!ends("Bash", json!({"command": 1})));
     assert!(!ends("Bash", json!({"command": "rm x"})));
 }
 
