@@ -163,3 +163,11 @@ fn a_script_past_the_limit_is_said_to_be_unread() {
     assert!(project.screen(&["check"], "").contains("settings.json:7 was read only in part"));
     assert_eq!(project.json(&["check"])["unread"][0]["line"], 7);
 }
+
+#[test]
+fn a_folder_without_hooks_passes() {
+    let project = Project::new(&json!({}));
+    project.write("skills/s/SKILL.md", "---\nname: s\n---\n");
+    let screen = project.screen(&["check", "skills"], "");
+    assert_eq!(screen, "Checked 0 hooks in 0 files: no faults.\n[exit 0]");
+}

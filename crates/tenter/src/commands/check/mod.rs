@@ -6,7 +6,7 @@ mod text;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use tenter_check::{Checker, Diagnostic, Rule, Safety, Version, grouped};
 use tenter_engine::{Severity, nearest};
 
@@ -121,16 +121,6 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     } else {
         checker.check()?
     };
-    if checked.files == 0
-        && checked.diagnostics.is_empty()
-        && args.paths.iter().all(|path| path.is_dir())
-        && !args.paths.is_empty()
-    {
-        bail!(
-            "found no settings, plugins, or skills or agents with hooks, in {}",
-            args.paths[0].display()
-        );
-    }
 
     let is_hidden_advice =
         |it: &&Diagnostic| it.finding.severity == Severity::Info && !args.wants(it);
