@@ -34,7 +34,7 @@ fn check(site: &Site, report: &mut Report) {
         "a matcher sees only the tool's name, and `{rule}` is a rule about its input, so {fires}"
     );
     let condition = Condition::parse(rule);
-    if condition.defect().is_some() {
+    if condition.defect().is_some() || condition.tool() != Some(canonical_tool(tool)) {
         report.add(
             &spot.narrowed_to(rule),
             message,

@@ -56,7 +56,7 @@ matcher-is-rule:
   bad:
     - {matcher: Bash(git push *), fixed: '"if": "Bash(git push *)"'}
     - {matcher: "Edit|Write(*.ts)", marks: Write(*.ts)}
-    - {matcher: "Bash:git"}
+    - {matcher: "Bash:git", says: test the input in the hook}
     - {matcher: 'Bash\(rm.*\)'}
   good: [{matcher: Task(Create|Update)}, {matcher: Bash(.*)}, {matcher: (Edit|Write)}]
 matcher-dead:
