@@ -11,11 +11,11 @@ use tenter_engine::{
     Environment, Event, EventKind, Options, PermissionMode, Session, SettingSources, Trust, limits,
 };
 
-/// Where the configuration comes from.
+// Where the configuration comes from. (Clap would take a doc comment for the command's own.)
 #[derive(clap::Args)]
 #[command(next_help_heading = "Configuration")]
 pub(crate) struct ConfigArgs {
-    /// The project, whose hooks are trusted to run [default: the working directory]
+    /// The project, which is taken to be trusted [default: the working directory]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// More settings, as a file or as JSON
@@ -65,7 +65,7 @@ fn state_dir(environment: &Environment) -> Option<PathBuf> {
     environment.get_os("TENTER_HOME").map(PathBuf::from).or_else(usual)
 }
 
-/// Which event to fire.
+// Which event to fire.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Event (without any of the first seven, JSON on standard input)")]
 pub(crate) struct EventArgs {

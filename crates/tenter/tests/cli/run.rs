@@ -183,3 +183,33 @@ fn a_denial_given_in_time_counts_after_a_suspension() {
     std::process::Command::new("kill").args(["-CONT", &child.id().to_string()]).status().unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(1));
 }
+
+#[test]
+fn check_can_be_told_which_skills_are_active() {
+    let project = Project::new(&json!({}));
+    for name in ["one", "two"] {
+        project.write(
+            &format!(".claude/skills/{name}/SKILL.md"),
+            &format!("---\nhooks:\n  {name}: []\n---\n"),
+        );
+    }
+    assert_eq!(project.json(&["check"])["findings"].as_array().unwrap().len(), 2);
+    let findings = project.json(&["check", "--skill", "two"])["findings"].take();
+    assert!(
+        findings[1].is_null() && findings[0]["file"].as_str().unwrap().ends_with("two/SKILL.md")
+    );
+    assert_eq!(
+        project.screen(&["check", "--agent", "two"], ""),
+        "error: there is no agent `two`\n[exit 2]"
+    );
+}
+
+#[test]
+fn each_commands_help_starts_with_its_own_summary() {
+    let project = Project::new(&json!({}));
+    let overview = project.screen(&["-h"], "").split_whitespace().collect::<Vec<_>>().join(" ");
+    for name in ["run", "explain", "check", "hooks", "rpc"] {
+        let help = project.screen(&[name, "-h"], "");
+        assert!(overview.contains(&format!("{name} {}", help.lines().next().unwrap())), "{help}");
+    }
+}

@@ -3,12 +3,14 @@
 mod formats;
 mod text;
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tenter_check::{Checker, Diagnostic, Rule, Safety, Version, grouped};
-use tenter_engine::{Severity, nearest};
+use tenter_engine::load::ComponentKind;
+use tenter_engine::{Config, Options, Severity, nearest};
 
 use crate::args::ConfigArgs;
 use crate::{Exit, render};
@@ -23,6 +25,12 @@ pub(crate) struct Args {
     /// Settings, plugin files, skills or agents, or folders that hold them
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Of the skills and agents, take only this skill to be active
+    #[arg(long, value_name = "NAME", conflicts_with = "paths")]
+    skill: Vec<String>,
+    /// The same for an agent
+    #[arg(long, value_name = "NAME", conflicts_with = "paths")]
+    agent: Vec<String>,
     /// Apply the fixes that cannot change what a working hook does
     #[arg(long)]
     fix: bool,
@@ -86,6 +94,31 @@ impl Args {
         };
         is_chosen && !self.ignore.contains(rule)
     }
+
+    /// The files of the skills and agents that are not active. Unless some are named, all are.
+    fn inactive_files(&self, options: &Options) -> Result<HashSet<PathBuf>> {
+        let mut inactive = HashSet::new();
+        if self.skill.is_empty() && self.agent.is_empty() {
+            return Ok(inactive);
+        }
+        let config = Config::load(options.clone())?;
+        for (kind, noun, names) in [
+            (ComponentKind::Skill, "skill", &self.skill),
+            (ComponentKind::Agent, "agent", &self.agent),
+        ] {
+            inactive.extend(config.component_files(kind).into_iter().map(|(_, path)| path));
+            for name in names {
+                let active = config
+                    .component(kind, name)?
+                    .with_context(|| format!("there is no {noun} `{name}`"))?;
+                active
+                    .documents
+                    .iter()
+                    .for_each(|(_, document)| _ = inactive.remove(document.path()));
+            }
+        }
+        Ok(inactive)
+    }
 }
 
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
@@ -106,10 +139,14 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let mut checker = Checker::new(args.config.options()?);
     checker.paths.clone_from(&args.paths);
     checker.target = args.target_version.unwrap_or(checker.target);
+    let inactive = args.inactive_files(&checker.options)?;
+    let is_active = |it: &Diagnostic| {
+        !inactive.contains(&*it.hook.as_ref().unwrap_or(&it.finding.location).file)
+    };
     let here = std::env::current_dir().unwrap_or_default();
     let mut checked = if args.fix || args.unsafe_fixes || args.diff {
         let safety = if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
-        let fixed = checker.fix(safety, |diagnostic| args.wants(diagnostic))?;
+        let fixed = checker.fix(safety, |it| is_active(it) && args.wants(it))?;
         if args.diff {
             render::print(|out| text::diff(out, &fixed, &here))?;
             writeln!(anstream::stderr(), "{}", text::fixes(&fixed, "Would make", &here))?;
@@ -122,6 +159,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         checker.check()?
     };
 
+    checked.diagnostics.retain(is_active);
     let is_hidden_advice =
         |it: &&Diagnostic| it.finding.severity == Severity::Info && !args.wants(it);
     let advice = checked.diagnostics.iter().filter(is_hidden_advice).count();
