@@ -89,7 +89,7 @@ pub use self::path_watcher::{Following, PathWatcher};
 pub use self::plan::{
     Choice, Explanation, Firing, Matcher, MatcherForm, Plan, Skip, Step, TooCostly, View, obstacles,
 };
-pub use self::session::{Session, replace_file};
+pub use self::session::{Session, ensure_writable, replace_file};
 pub use self::time_limits::TimeLimits;
 
 #[cfg(doctest)]

@@ -76,8 +76,21 @@ pub(super) fn edit_file(path: &Path, edit: &Edit) -> io::Result<()> {
     if after == before { Ok(()) } else { replace_file(path, &after) }
 }
 
+/// Fails for a read-only file, which a rename would replace although its owner has protected it.
+pub fn ensure_writable(path: &Path) -> io::Result<()> {
+    match fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
+        true => Err(io::Error::new(
+            io::ErrorKind::PermissionDenied,
+            "it is read-only, so nothing was written",
+        )),
+        false => Ok(()),
+    }
+}
+
 /// Gives a file new text in one step. A link stays a link, and the file keeps its permissions.
+/// A read-only file is refused.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    ensure_writable(path)?;
     let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = target.parent().unwrap_or(&target);
     fs::create_dir_all(folder)?;
