@@ -8,6 +8,7 @@ use tenter_engine::load::{Drafts, Role};
 use tenter_engine::{Config, Error, Location, Options, Result, Source};
 
 use crate::discover::{Search, Target};
+use crate::harm::Standing;
 use crate::programs::Programs;
 use crate::unit::{Context, Unit};
 use crate::{Diagnostic, Version};
@@ -38,6 +39,7 @@ pub struct Checked {
     pub files: usize,
     /// The hooks whose code was read only in part, because it does not parse or is past a limit.
     pub unread: Vec<Location>,
+    pub(crate) standing: Standing,
 }
 
 /// Checks everything that a configuration loads, with its skills and agents. Advice is included.
@@ -70,6 +72,7 @@ impl Checked {
     fn merge(mut self, other: Self) -> Self {
         self.diagnostics.extend(other.diagnostics);
         self.unread.extend(other.unread);
+        self.standing.merge(other.standing);
         Self { hooks: self.hooks + other.hooks, files: self.files + other.files, ..self }
     }
 }

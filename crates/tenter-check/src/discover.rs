@@ -63,6 +63,11 @@ impl<'a> Search<'a> {
             self.folder(&path, DEPTH);
             return Ok(());
         }
+        if !path.is_file() {
+            return Err(unusable(std::io::Error::other(
+                "it is neither a regular file nor a folder",
+            )));
+        }
         self.file(path)
     }
 

@@ -18,6 +18,7 @@ mod checker;
 mod diagnostic;
 mod discover;
 mod fix;
+mod harm;
 mod json_edit;
 mod programs;
 mod rule;

@@ -9,6 +9,7 @@ use tenter_engine::{
     Config, Environment, Error, Finding, Hook, Location, Result, Severity, Source,
 };
 
+use crate::harm::Standing;
 use crate::programs::Programs;
 use crate::rule::{Check, Report};
 use crate::site::{self, Site};
@@ -141,6 +142,13 @@ impl<'a> Unit<'a> {
             .filter(|site| site.trace.is_cut_short)
             .map(|site| site.hook.location.clone())
             .collect();
-        Checked { diagnostics, hooks: self.hooks.len(), files: self.documents.len(), unread }
+        let standing = Standing::of(self, &sites);
+        Checked {
+            standing,
+            diagnostics,
+            hooks: self.hooks.len(),
+            files: self.documents.len(),
+            unread,
+        }
     }
 }

@@ -2,7 +2,7 @@ use tenter_engine::{EventKind, Severity, sounds_like_a_refusal};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
-use crate::script::Test;
+use crate::script::{Sense, Test};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -11,8 +11,9 @@ pub(super) const RULE: Rule = Rule {
     summary: "A hook refuses with a status that does not block",
     explanation: r#"Only exit 2 blocks. Any other status is a failure: the person may see a notice, and the action
 goes ahead. The rule takes an exit for a refusal when it follows from a test of the event, or
-comes with words such as "blocked". It passes over an exit for a missing tool, bad input or a
-caught error, and any hook with `onFailure: block`.
+comes with words such as "blocked". It passes over an exit for a missing tool, for input that is
+bad, absent or about another tool, or for a caught error that it does not call "blocked", and any
+hook with `onFailure: block`.
 
 `--unsafe-fixes` changes the status to 2."#,
     wrong: "echo 'blocked: needs a review' >&2; exit 1",
@@ -39,10 +40,12 @@ const TROUBLE: [&str; 16] = [
     "unknown",
     "empty",
 ];
-const DEMANDS: [&str; 10] = [
+const DEMANDS: [&str; 11] = [
     "must ", "cannot ", "can't ", "don't ", "do not ", "never ", "instead", "before ", "denied",
-    "fail",
+    "fail", " first",
 ];
+/// Words that, at the head of a message, make a refusal even of a caught error.
+const VERDICTS: [&str; 4] = ["blocked", "denied", "refused", "rejected"];
 
 fn check(site: &Site, report: &mut Report) {
     let event = site.hook.event;
@@ -52,16 +55,25 @@ fn check(site: &Site, report: &mut Report) {
     if !site.can_block() || is_any_status_enough {
         return;
     }
-    for exit in site.trace.exits.iter().filter(|exit| exit.route.test != Test::Failure) {
+    for exit in &site.trace.exits {
         let Some(code) = exit.code.filter(|code| !matches!(code, 0 | 2)) else { continue };
-        let words = site.trace.beside(exit).filter(|write| write.route.test != Test::Failure);
+        let is_caught = exit.route.test == Test::Failure;
+        let words =
+            site.trace.beside(exit).filter(|write| is_caught || write.route.test != Test::Failure);
         let said = words.map(|write| write.text.to_lowercase()).collect::<Vec<_>>().join(" ");
         let says = |words: &[&str]| words.iter().any(|word| said.contains(word));
         let is_chosen = exit.route.test == Test::Input
             || (site.hook.condition.is_some() && exit.route.test != Test::Setup);
         let is_demand = exit.route.test != Test::Setup && says(&DEMANDS);
-        let is_refusal =
-            sounds_like_a_refusal(&said) || ((is_chosen || is_demand) && !says(&TROUBLE));
+        let head = said.trim_start_matches(|c: char| !c.is_alphabetic());
+        let is_refusal = match exit.route.sense {
+            _ if is_caught => VERDICTS.iter().any(|word| head.starts_with(word)),
+            _ if sounds_like_a_refusal(&said) => true,
+            Sense::Found => true,
+            Sense::Absent => is_demand && !says(&TROUBLE),
+            Sense::Irrelevant if said.is_empty() || site.refusals().next().is_some() => false,
+            _ => (is_chosen || is_demand) && !says(&TROUBLE),
+        };
         if is_refusal && !site.refuses_at(exit) {
             let written = code.to_string();
             let is_literal = exit.spot.text().trim_end_matches([')', ';']).ends_with(&written)

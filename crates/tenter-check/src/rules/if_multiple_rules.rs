@@ -11,7 +11,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Error,
     summary: "An `if` joins several rules",
     explanation: "`if` holds exactly one rule. With `|`, `||`, `&&` or a comma between two, the text is read as
-one rule that nothing fits.
+one rule that nothing fits. Nor does `|` give alternatives inside the brackets, as in
+`Bash(git commit *|git push *)`.
 
 `--unsafe-fixes` makes one handler for each alternative.",
     wrong: r#"{"if": "Edit(*.sql)|Write(*.sql)", ...}"#,
@@ -43,7 +44,7 @@ fn check(site: &Site, report: &mut Report) {
 }
 
 /// The rules in a text, if it is a list of them.
-pub(super) fn rules(text: &str) -> Vec<&str> {
+pub(super) fn rules(text: &str) -> Vec<String> {
     let mut depth = 0_i32;
     let parts = text.split(|c: char| {
         depth += i32::from(c == '(') - i32::from(c == ')');
@@ -54,13 +55,37 @@ pub(super) fn rules(text: &str) -> Vec<&str> {
     let is_rule = |rule: &&str| {
         rule.starts_with(|c: char| c.is_ascii_uppercase()) || rule.starts_with("mcp__")
     };
-    if rules.iter().all(is_rule) { rules } else { Vec::new() }
+    if rules.iter().all(is_rule) {
+        rules.into_iter().flat_map(alternatives).collect()
+    } else {
+        Vec::new()
+    }
 }
 
-fn copies(site: &Site, rules: &[&str]) -> Option<Edit> {
+/// The rules that `Tool(a|b)` is meant for. In a command, `|` may be a pipe instead.
+fn alternatives(rule: &str) -> Vec<String> {
+    let inside = rule.strip_suffix(')').and_then(|rest| rest.split_once('('));
+    let Some((tool, patterns)) = inside.filter(|(_, it)| !it.contains(['(', '{', '[', '"', '\'']))
+    else {
+        return vec![rule.to_owned()];
+    };
+    let parts: Vec<_> = patterns.split('|').map(str::trim).filter(|it| !it.is_empty()).collect();
+    let is_command = |part: &&str| part.starts_with(char::is_alphanumeric);
+    let is_one_program =
+        parts.windows(2).all(|it| it[0].split(' ').next() == it[1].split(' ').next());
+    let are_prefixes = !patterns.contains(" |") && parts.iter().all(|part| part.ends_with('*'));
+    let is_list = !matches!(tool, "Bash" | "PowerShell")
+        || (parts.iter().all(is_command) && (is_one_program || are_prefixes));
+    match is_list && parts.len() > 1 {
+        true => parts.iter().map(|part| format!("{tool}({part})")).collect(),
+        false => vec![rule.to_owned()],
+    }
+}
+
+fn copies(site: &Site, rules: &[String]) -> Option<Edit> {
     let (handler, value) = (&site.handler.span, &site.handler.get("if")?.span);
     let text = is_json(site.document).then(|| site.document.text())?;
-    let copy = |rule: &&str| {
+    let copy = |rule: &String| {
         [&text[handler.start..value.start], &json_string(rule), &text[value.end..handler.end]]
             .concat()
     };

@@ -30,6 +30,10 @@ fn check(site: &Site, report: &mut Report) {
             report.add(&later.spot, "this prints text around the JSON, so it is all plain text and the answer is ignored", cure);
             return;
         }
+        if let Some(grep) = later.route.loud_match.as_ref().filter(|_| later.answer().is_some()) {
+            report.add(grep, "this prints what it matches before the answer, so the client reads no answer at all", "add `-q`");
+            return;
+        }
         for &at in &later.route.maybe {
             let earlier = &site.trace.writes[at];
             let has_answer = earlier.answer().is_some() || later.answer().is_some();

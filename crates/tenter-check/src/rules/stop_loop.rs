@@ -1,7 +1,7 @@
 use tenter_engine::Severity;
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Test;
+use crate::script::{STOP_FLAG, Test, Trace};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -10,7 +10,11 @@ pub(super) const RULE: Rule = Rule {
     summary: "A Stop hook blocks without looking at `stop_hook_active`",
     explanation: "A block sends the agent back to work, and the hook fires again when it next stops. If the agent
 cannot satisfy the hook, that repeats until the client's cap of eight ends it.
-`stop_hook_active` is true on each stop after the first.",
+`stop_hook_active` is true on each stop after the first. `additionalContext` sends the agent back
+too, so it is reported if every run gives it.
+
+The field counts only if a branch depends on it. The rule passes over a hook that keeps a marker
+file: one that it both tests for and makes or removes.",
     wrong: r#"echo '{"decision": "block", "reason": "Write a summary."}'"#,
     right: r#"[ "$(jq .stop_hook_active)" = true ] && exit 0
 echo '{"decision": "block", "reason": "Write a summary."}'"#,
@@ -19,20 +23,38 @@ echo '{"decision": "block", "reason": "Write a summary."}'"#,
 };
 
 fn check(site: &Site, report: &mut Report) {
-    let has_the_field =
-        site.hook.event.fields().iter().any(|field| field.name == "stop_hook_active");
-    let is_read = site.trace.sources.iter().flat_map(|source| source.text().lines()).any(|line| {
-        line.contains("stop_hook_active")
-            && !["#", "//"].iter().any(|mark| line.trim_start().starts_with(mark))
-    });
-    if !has_the_field || site.is_background() || site.hook.once || is_read {
+    let trace = &site.trace;
+    let has_the_field = site.hook.event.fields().iter().any(|field| field.name == STOP_FLAG);
+    if !has_the_field || site.is_background() || site.hook.once || has_a_way_out(trace) {
         return;
     }
-    let mut refusals = site.refusals().filter(|(_, route)| {
-        site.is_own(route) && !(route.test == Test::Input && site.trace.is_partial)
+    let refusals = site.refusals().filter(|(_, route)| {
+        site.is_own(route) && !(route.test == Test::Input && trace.is_partial)
     });
-    if let Some((spot, _)) = refusals.next() {
-        let message = "this blocks without regard to `stop_hook_active`, so it can send the agent back until the cap of 8 ends the loop";
+    let contexts = trace.answers().filter(|(write, answer)| {
+        let context = answer["hookSpecificOutput"]["additionalContext"].as_str();
+        write.route.is_certain() && context.is_some_and(|text| !text.is_empty())
+    });
+    let mut places = (refusals.map(|(spot, _)| (spot, "blocks")))
+        .chain(contexts.map(|(write, _)| (&write.spot, "adds context")));
+    if let Some((spot, does)) = places.next() {
+        let message = format!(
+            "this {does} without regard to `stop_hook_active`, so it can send the agent back until the cap of 8 ends the loop"
+        );
         report.add(spot, message, "exit 0 first when the event's `stop_hook_active` is true");
     }
+}
+
+fn has_a_way_out(trace: &Trace) -> bool {
+    let is_in_code = |line: &str| {
+        line.match_indices(STOP_FLAG).map(|(at, _)| &line[..at]).any(|before| {
+            let is_comment = before.trim_start().starts_with('#')
+                || [" # ", "//", "/*"].iter().any(|mark| before.contains(mark));
+            !is_comment && (trace.is_partial || !before.trim_end_matches('{').ends_with('$'))
+        })
+    };
+    // Code that the reader did not follow may test it.
+    let is_unfollowed = (trace.is_partial || !trace.reads_stop_flag)
+        && trace.sources.iter().flat_map(|source| source.text().lines()).any(is_in_code);
+    trace.tests_stop_flag || is_unfollowed || !trace.sought_files.is_disjoint(&trace.changed_files)
 }

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::Sense;
 use super::value::{HOLE, Value};
+use crate::spot::Spot;
 
 /// What a branch is decided by.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +28,9 @@ pub(crate) struct Route {
     pub(super) scope: Vec<u32>,
     /// What decided that it is reached.
     pub(crate) test: Test,
+    pub(crate) sense: Sense,
+    /// A `grep` that led here by matching, and so has printed to the hook's stdout.
+    pub(crate) loud_match: Option<Spot>,
     /// Whether the innermost branch is the one taken when no test holds.
     pub(crate) is_otherwise: bool,
     /// How many earlier ways out it has gone past.
@@ -56,8 +61,18 @@ impl Route {
         self.test >= Test::Setup
     }
 
+    /// Notes what the branch that was just entered says of the event.
+    pub(super) fn learn(&mut self, test: Test, sense: Sense) {
+        if test == Test::Input && sense != Sense::Unknown {
+            self.sense = sense;
+        }
+    }
+
     pub(super) fn enter(&mut self, branch: u32, test: Test) {
         self.scope.push(branch);
+        if !matches!((test, self.sense), (Test::None, _) | (Test::Input, Sense::Found)) {
+            self.sense = Sense::Unknown;
+        }
         self.test = match (self.test, test) {
             (Test::Failure, _) | (_, Test::None) | (Test::Input, Test::Other) => self.test,
             _ => test,
@@ -69,6 +84,7 @@ impl Route {
 pub(super) struct Variable {
     pub(super) value: Value,
     pub(super) is_from_input: bool,
+    pub(super) is_from_stop_flag: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -119,11 +135,11 @@ impl Flow {
         }
         for (name, theirs) in other.variables.iter() {
             match variables.get_mut(name) {
-                Some(ours) if ours.value.is_same(&theirs.value) => {
-                    ours.is_from_input |= theirs.is_from_input;
-                }
                 Some(ours) => {
-                    ours.value = Value::any_of([ours.value.clone(), theirs.value.clone()]);
+                    if !ours.value.is_same(&theirs.value) {
+                        ours.value = Value::any_of([ours.value.clone(), theirs.value.clone()]);
+                    }
+                    ours.is_from_stop_flag |= theirs.is_from_stop_flag;
                     ours.is_from_input |= theirs.is_from_input;
                 }
                 None => {

@@ -70,6 +70,12 @@ impl Filter<'_> {
             });
             return values.swap_remove(0);
         }
+        if let Some(body) = text.strip_prefix("if").and_then(|rest| rest.strip_suffix("end"))
+            && is_keyword(text, 0, "if")
+            && split(text, " ").len() == 1
+        {
+            return self.conditional(machine, body, input);
+        }
         let words = split(text, " ");
         if words.len() > 1 {
             words
@@ -85,6 +91,8 @@ impl Filter<'_> {
             input.clone()
         } else if let Some(entries) = inside("{", '}') {
             self.object(machine, entries, input)
+        } else if let Some(name) = text.strip_prefix("env.").or(text.strip_prefix("$ENV.")) {
+            machine.environment(name, &self.whole.narrowed_to(text))
         } else if let Some(name) = text.strip_prefix('$') {
             let variable = self.variables.iter().find(|(own, _)| own == name);
             variable.map_or(Value::Unknown, |(_, value)| value.clone())
@@ -103,6 +111,19 @@ impl Filter<'_> {
         }
     }
 
+    /// `body` is what stands between `if` and `end`.
+    fn conditional(&self, machine: &mut Machine, body: &str, input: &Value) -> Value {
+        let mut values = Vec::new();
+        for clause in split(body, "elif").into_iter().flat_map(|part| split(part, "else")) {
+            let parts = split(clause, "then").into_iter();
+            let mut results: Vec<_> = parts.map(|part| self.apply(machine, part, input)).collect();
+            values.extend(results.pop());
+        }
+        // Only answers are followed. The last alternative stands for all else.
+        values.retain(|value| value.alternatives().iter().any(|it| matches!(it, Value::Object(_))));
+        Value::any_of(values.into_iter().chain([Value::Unknown]))
+    }
+
     fn object(&self, machine: &mut Machine, entries: &str, input: &Value) -> Value {
         let entry = |entry: &str| match split(entry, ":")[..] {
             [key, _] if key.contains('(') => (HOLE.to_string(), Value::Unknown),
@@ -116,7 +137,15 @@ impl Filter<'_> {
     }
 }
 
-/// Splits at each separator that is outside brackets and strings.
+fn is_keyword(text: &str, at: usize, word: &str) -> bool {
+    let is_in_name = |c: char| c.is_alphanumeric() || "_$".contains(c);
+    text[at..]
+        .strip_prefix(word)
+        .is_some_and(|rest| !rest.starts_with(|c| is_in_name(c) || c == ':'))
+        && !text[..at].ends_with(|c| is_in_name(c) || c == '.')
+}
+
+/// Splits at each separator that is outside brackets, strings and conditionals.
 fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
     let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0_usize);
     let (mut in_string, mut is_escaped) = (false, false);
@@ -126,6 +155,9 @@ fn split<'a>(text: &'a str, separator: &str) -> Vec<&'a str> {
             _ if in_string => {}
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' => depth = depth.saturating_sub(1),
+            'i' if is_keyword(text, at, "if") => depth += 1,
+            'e' if is_keyword(text, at, "end") => depth = depth.saturating_sub(1),
+            _ if c.is_alphabetic() && !is_keyword(text, at, separator) => {}
             _ if depth == 0 && at >= start && text[at..].starts_with(separator) => {
                 parts.push(&text[start..at]);
                 start = at + separator.len();

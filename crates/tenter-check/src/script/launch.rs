@@ -32,6 +32,11 @@ impl Word {
         self.value.known() == Some(text)
     }
 
+    /// As it is written, but for double quotes.
+    pub(super) fn spelling(&self) -> String {
+        self.spot.text().replace('"', "")
+    }
+
     pub(super) fn is_option(&self) -> bool {
         self.value.shown().starts_with('-')
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::flow::{Flow, Variable};
 
 use super::value::Value;
-use super::{Exit, Stream, Test, Trace, World};
+use super::{Exit, STOP_FLAG, Stream, Test, Trace, World};
 use crate::spot::Spot;
 
 /// Past these, the rest of a hook is not read.
@@ -54,6 +54,8 @@ pub(super) struct Machine<'a> {
     pub(super) io: Io,
     /// Counts uses of the event. An expression depends on the event if this grows while it is read.
     pub(super) touches: u32,
+    /// What `touches` was at the latest use of [`STOP_FLAG`].
+    stop_flag_touch: u32,
     /// The script files that are being read, outermost first.
     pub(super) files: Vec<std::path::PathBuf>,
     /// Whether the failure of the present command is provided for.
@@ -79,6 +81,7 @@ impl<'a> Machine<'a> {
             flow: Flow::default(),
             io: Io { input: Value::Stdin, is_piped: false, out, err },
             touches: 0,
+            stop_flag_touch: 0,
             files: Vec::new(),
             is_optional: false,
             is_detached: false,
@@ -170,6 +173,8 @@ impl<'a> Machine<'a> {
         self.flow = flow;
         self.flow.route.scope.clone_from(&start.route.scope);
         self.flow.route.test = start.route.test;
+        self.flow.route.sense = start.route.sense;
+        self.flow.route.loud_match.clone_from(&start.route.loud_match);
         self.flow.route.is_otherwise = start.route.is_otherwise;
     }
 
@@ -281,6 +286,9 @@ impl<'a> Machine<'a> {
     pub(super) fn get(&mut self, name: &str) -> Option<Value> {
         let variable = self.flow.variables.get(name)?;
         self.touches += u32::from(variable.is_from_input);
+        if variable.is_from_stop_flag {
+            self.stop_flag_touch = self.touches;
+        }
         Some(variable.value.clone())
     }
 
@@ -289,8 +297,10 @@ impl<'a> Machine<'a> {
         let route = &self.flow.route;
         let is_from_input =
             self.touches > since || (route.test == Test::Input && !route.is_top_level());
-        Rc::make_mut(&mut self.flow.variables)
-            .insert(name.to_owned(), Variable { value, is_from_input });
+        Rc::make_mut(&mut self.flow.variables).insert(
+            name.to_owned(),
+            Variable { value, is_from_input, is_from_stop_flag: self.stop_flag_touch > since },
+        );
     }
 
     /// Makes a variable the present function's own.
@@ -300,7 +310,17 @@ impl<'a> Machine<'a> {
         }
     }
 
-    pub(super) fn test_since(&self, touches: u32) -> Test {
+    /// Code gets at [`STOP_FLAG`] by key, `grep`, `sed` and more, so any text that names it counts.
+    pub(super) fn note_text(&mut self, text: &str) {
+        if text.contains(STOP_FLAG) {
+            self.touches += 1;
+            (self.stop_flag_touch, self.trace.reads_stop_flag) = (self.touches, true);
+        }
+    }
+
+    /// Notes that what was read since then decides something.
+    pub(super) fn test_since(&mut self, touches: u32) -> Test {
+        self.trace.tests_stop_flag |= self.stop_flag_touch > touches;
         if self.touches > touches { Test::Input } else { Test::Other }
     }
 }

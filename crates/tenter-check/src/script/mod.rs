@@ -9,6 +9,7 @@ mod jq;
 mod launch;
 mod machine;
 mod program;
+mod sense;
 mod shell;
 mod streams;
 mod syntax;
@@ -22,7 +23,8 @@ use tenter_engine::{CommandHandler, EventKind};
 
 pub(crate) use self::flow::{Route, Test};
 use self::machine::Machine;
-pub(crate) use self::trace::{Exit, Printed, Run, Script, Stream, Trace, Write};
+pub(crate) use self::sense::Sense;
+pub(crate) use self::trace::{Exit, Printed, Run, STOP_FLAG, Script, Stream, Trace, Write};
 pub(crate) use self::value::HOLE;
 use crate::spot::Spot;
 

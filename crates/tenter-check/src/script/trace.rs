@@ -9,6 +9,8 @@ use super::syntax::Language;
 use super::{HOLE, Route};
 use crate::spot::Spot;
 
+pub(crate) const STOP_FLAG: &str = "stop_hook_active";
+
 #[derive(Debug, Default)]
 pub(crate) struct Trace {
     pub(crate) writes: Vec<Write>,
@@ -28,6 +30,14 @@ pub(crate) struct Trace {
     pub(crate) bashisms: Vec<Vec<(&'static str, Spot)>>,
     /// Path variables, outside quotes, in the command itself.
     pub(crate) unquoted: Vec<Spot>,
+    /// Those whose values a second shell reads as code, outside its own quotes.
+    pub(crate) split_again: Vec<Spot>,
+    /// Whether code that is reached names [`STOP_FLAG`], and whether a branch depends on it.
+    pub(crate) reads_stop_flag: bool,
+    pub(crate) tests_stop_flag: bool,
+    /// Files whose presence is tested, and files that are made or removed, as the code spells them.
+    pub(crate) sought_files: HashSet<String>,
+    pub(crate) changed_files: HashSet<String>,
     /// Words of the command that hold backslashes outside quotes, and what the shell makes of them.
     pub(crate) backslashed: Vec<(Spot, String)>,
     /// Background jobs that keep the hook's output open.

@@ -48,6 +48,9 @@ relative-path:
     - {event: SessionStart, matcher: startup, run: ./h.sh}
 unquoted-placeholder:
   bad:
+    - {run: "bash -c \"python3 $CLAUDE_PROJECT_DIR/a.py\"", says: "second shell", marks: "$CLAUDE_PROJECT_DIR"}
+    - {run: "eval cat $CLAUDE_PROJECT_DIR/a", says: "second shell"}
+    - {run: "eval cat \"${CLAUDE_PROJECT_DIR}\"/a"}
     - {run: $CLAUDE_PROJECT_DIR/a.sh, marks: $CLAUDE_PROJECT_DIR, fixed: '"\"$CLAUDE_PROJECT_DIR\"/a.sh"'}
     - {run: 'echo "é" && node ${CLAUDE_PLUGIN_ROOT}/a.js', in: plugin, marks: "${CLAUDE_PLUGIN_ROOT}"}
     - {run: "bash -c 'cd $CLAUDE_PROJECT_DIR'", fixed: "'cd \\\"$CLAUDE_PROJECT_DIR\\\"'"}
@@ -56,6 +59,10 @@ unquoted-placeholder:
     - files: {.claude/skills/y/SKILL.md: "---\nhooks:\n  Stop:\n    - hooks:\n        - type: command\n          command: |\n            date\n            ls $CLAUDE_PROJECT_DIR\n---\n"}
       fixed: "date\n            ls \"$CLAUDE_PROJECT_DIR\"\n"
   good:
+    - {run: "bash -c \"python3 \\\"$CLAUDE_PROJECT_DIR/a.py\\\"\""}
+    - {run: "sh -c \"ls '$CLAUDE_PROJECT_DIR'\""}
+    - {run: "bash -c 'ls \"$1\"' _ \"$CLAUDE_PROJECT_DIR\""}
+    - {run: "eval \"$(cat \"$CLAUDE_PROJECT_DIR\"/a)\""}
     - '"$CLAUDE_PROJECT_DIR"/a.sh'
     - ROOT=$CLAUDE_PROJECT_DIR; ls "$ROOT"
     - {run: "${CLAUDE_PROJECT_DIR}/a.sh", has: {args: []}}
@@ -99,6 +106,8 @@ bashism:
     - "echo '[[' \"${a:-b}\" $((1 + 2)) | grep '[[:space:]]'"
 invented-env-var:
   bad:
+    - jq -n env.CLAUDE_TOOL_INPUT
+    - {run: "jq -n '$ENV.CLAUDE_FILE_PATH'"}
     - {sh: 'case "$1" in *rm*) exit 2;; esac'}
     - {run: 'prettier "$CLAUDE_FILE_PATHS"', says: .tool_input.file_path, marks: $CLAUDE_FILE_PATHS}
     - echo "$TOOL_INPUT" | jq .
@@ -108,6 +117,7 @@ invented-env-var:
     - "guard '${tool.params.command}'"
     - echo A=1 >> "$CLAUDE_ENV_FILE"
   good:
+    - jq -n env.HOME
     - {sh: 'echo "$1"', run: '"$CLAUDE_PROJECT_DIR"/h.sh stop'}
     - 'FILE=$(jq -r .tool_input.file_path); ls "$FILE" "$CLAUDE_PROJECT_DIR" "$CLAUDE_HOOKS_DEBUG" "$USER"'
     - 'x=${CLAUDE_TOOL_INPUT:-$(cat)}'

@@ -103,11 +103,13 @@ matcher-overreach:
   good: [{matcher: Edit|Write}, {matcher: ^Edit$}, {matcher: Glob|mcp__.*}, {matcher: .*}]
 if-multiple-rules:
   bad:
+    - {has: {if: Bash(git commit *|git push *)}, fixed: '"Bash(git push *)"'}
+    - {has: {if: Edit(*.ts|*.js)}}
     - {has: {if: Edit(*.sql)|Write(*.sql)}, fixed: "\"Edit(*.sql)\"\n          },\n          {"}
     - {has: {if: Bash(git *) && Bash(* main)}}
     - {has: {if: "Bash(a *), Bash(b *)"}}
     - {has: {if: Edit|Write}}
-  good: [{has: {if: Bash(cat * | sh)}}, {has: {if: "Bash(echo a, b)"}}]
+  good: [{has: {if: Bash(cat * | sh)}}, {has: {if: Bash(curl *|sh)}}, {has: {if: "Bash(echo a, b)"}}]
 if-never-runs:
   bad:
     - {event: Stop, has: {if: Bash(git *)}}
@@ -120,7 +122,7 @@ if-unsupported:
     - {has: {if: "WebFetch(domain:example.com)"}}
     - {has: {if: mcp__db}}
     - {has: {if: "Edit(*.{ts,tsx})"}}
-    - {has: {if: Bash(git push*|git commit*)}}
+    - {has: {if: Bash(git push|pull)}}
     - {matcher: Edit|Write, has: {if: Edit(*.ts)}, says: warning}
   good: [{matcher: Edit, has: {if: Edit(*.ts)}}, {has: {if: mcp__db__query}}, {has: {if: Bash(cat * | sh)}}]
 timeout-units:

@@ -18,6 +18,13 @@ unknown-input-field:
     - {py: "import json, sys\nd = json.load(sys.stdin)\nd.get('tool_input') or d.get('input')\nd.items()"}
 exit-1-as-block:
   bad:
+    - {sh: "c=$(jq -r .tool_input.command)\nif [[ $c == *npm* ]]; then echo \"Use pnpm install\" >&2; exit 1; fi"}
+    - {sh: "c=$(jq -r .tool_input.command)\ncase $c in *lock*) echo \"Edit package.json\" >&2; exit 1;; esac"}
+    - {sh: "c=$(jq -r .tool_input.command)\necho \"$c\" | grep -q pip && echo \"No pip install\" >&2 && exit 1"}
+    - {sh: "c=$(jq -r .tool_input.command)\nif [[ $c =~ commit ]]; then [[ $c =~ T-1 ]] || { echo \"Ticket missing\" >&2; exit 1; }; fi"}
+    - {py: "import json, os, sys\nd = json.load(sys.stdin)\nif \"pip\" in d[\"tool_input\"][\"command\"]:\n    sys.exit(\"No pip install\")"}
+    - {sh: "if [ \"$(git branch --show-current)\" = main ]; then echo \"Make a branch first\" >&2; exit 1; fi"}
+    - {py: "import json, os, sys\nd = json.load(sys.stdin)\ntry:\n    check(d)\nexcept ValueError as e:\n    sys.exit(f\"Blocked: {e}\")"}
     - {sh: "rc=0\nif grep -q rm; then rc=1; fi\nexit $rc"}
     - {py: "import sys\nclass Guard:\n    def run(self):\n        if 'rm' in input():\n            self.refuse()\n    def refuse(self):\n        sys.exit(1)\nGuard().run()"}
     - {run: "jq -r .tool_input.command | grep -q 'rm -rf' && exit 1", fixed: exit 2}
@@ -40,6 +47,10 @@ exit-1-as-block:
       files: {util/__init__.py: "import sys\ndef refuse():\n    sys.exit(1)"}
     - {event: Stop, run: "npm test >&2 || { echo 'Tests must pass' >&2; exit 1; }"}
   good:
+    - {sh: "c=$(jq -r .tool_input.command)\n[ -n \"$c\" ] || { echo \"no command in input\" >&2; exit 1; }"}
+    - {sh: "c=$(jq -r .tool_input.command)\nif [ \"$c\" = null ]; then echo \"command is missing\" >&2; exit 1; fi"}
+    - {sh: "if ! cat | jq empty; then echo \"bad JSON\" >&2; exit 1; fi"}
+    - {py: "import json, os, sys\nd = json.load(sys.stdin)\nt, c = d[\"tool_name\"], d[\"tool_input\"]\nif t != \"Bash\" or not c:\n    sys.exit(1)"}
     - {js: "const run = spawnSync(x, {input: require('fs').readFileSync(0)}); if (run.error||run.signal) process.exit(1)"}
     - "command -v jq >/dev/null || { echo 'jq is required' >&2; exit 1; }"
     - cd "$CLAUDE_PROJECT_DIR" || exit 1
@@ -90,6 +101,8 @@ coverage-gap:
   good: [{}, {matcher: Bash|PowerShell}, {matcher: Edit, run: date}]
 output-shape:
   bad:
+    - {run: "jq 'if (.tool_input.command|test(\"rm\")) then {hookSpecificOutput: {permissionDecision: \"deny\"}} else empty end'"}
+    - {run: "jq 'if .cwd then empty elif .cwd | not then if .cwd then {decision: \"deny\"} else {} end else empty end'"}
     - "echo '{\"permission\": \"deny\"}'"
     - {run: "jq -n --arg r \"$R\" '{hookSpecificOutput: {permissionDecision: \"deny\", permissionDecisionReason: $r}}'", says: hookEventName}
     - {sh: "cat <<EOF\n{\"decision\": \"deny\", \"reason\": \"$why\"}\nEOF"}
@@ -102,6 +115,7 @@ output-shape:
       files: {a.ts: "function say(d: string): void { console.log(JSON.stringify({decision: d} as Out)) }\nsay('allow')"}
     - "printf '{\"additionalContext\": %s}' \"$json\""
   good:
+    - {run: "jq 'if .cwd then {a: 1} else {a: 2} end | {continue: true}'"}
     - {py: "import json\ndef say(reason=None):\n    out = {'decision': 'block'}\n    if reason:\n        out['reason'] = reason\n    print(json.dumps(out))\nsay()"}
     - {py: "import json\nout = {'hookSpecificOutput': {}}\nout['hookSpecificOutput']['hookEventName'] = 'PreToolUse'\nprint(json.dumps(out))"}
     - {js: "console.log(JSON.stringify({hookSpecificOutput: {...base, permissionDecision: d}, reason: undefined}))"}
@@ -109,11 +123,17 @@ output-shape:
     - "echo '{\"decision\": \"deny\"}' >> log"
 output-not-one-object:
   bad:
+    - {run: "if cat | grep rm; then echo '{\"decision\": \"block\"}'; fi", marks: "grep rm"}
+    - {run: "grep -E rm && echo '{\"decision\": \"block\"}'"}
     - {run: "echo Checking; echo '{\"continue\": true}'", marks: echo Checking}
     - {py: "import json\nprint(json.dumps({'continue': True}))\nprint('done')"}
     - {js: "if (x) console.log(JSON.stringify({decision: 'block'})); console.log('{}')"}
     - "echo 'Result: {\"decision\": \"block\"}'"
   good:
+    - {run: "grep -Eq rm && echo '{\"decision\": \"block\"}'"}
+    - {run: "cat | grep rm >/dev/null && echo '{\"decision\": \"block\"}'"}
+    - {run: "grep ls || echo '{\"decision\": \"block\"}'"}
+    - {run: "if ! cat | grep ls; then echo '{\"decision\": \"block\"}'; fi"}
     - "echo Checking >&2; echo '{\"continue\": true}'"
     - "if x; then echo '{\"continue\": false}'; exit 0; fi; echo '{}'"
     - {py: "if a:\n    print('{\"continue\": true}')\nif not a:\n    print('{}')"}
@@ -172,10 +192,24 @@ partial-updated-input:
 stop-loop:
   with: {event: Stop}
   bad:
+    - {js: "work() // stop_hook_active\nprocess.exit(2)"}
+    - {sh: "jq -c '{stop_hook_active}' >> log\nnpm test >&2 || exit 2"}
+    - {py: "import json, os, sys\nd = json.load(sys.stdin)\nactive = d.get(\"stop_hook_active\")\nif work():\n    sys.exit(2)"}
+    - {sh: "[ \"$stop_hook_active\" = true ] && exit 0\nexit 2"}
+    - {sh: "echo '{\"hookSpecificOutput\": {\"hookEventName\": \"Stop\", \"additionalContext\": \"more\"}}'", says: "adds context"}
     - npm test >&2 || exit 2
     - {py: "import json\n# stop_hook_active\nprint(json.dumps({'decision': 'block', 'reason': 'more'}))"}
     - {event: SubagentStop, js: "if (!done()) process.exit(2)"}
-  good: ['[ "$(jq .stop_hook_active)" = true ] || exit 2', date >> log, {event: PreToolUse, run: exit 2}]
+  good:
+    - {sh: "m=/tmp/done-$(jq -r .session_id)\n[ -f \"$m\" ] && exit 0\ntouch \"$m\"; exit 2"}
+    - {py: "import json, os, sys\nd = json.load(sys.stdin)\nm = \"/tmp/done\"\nif not os.path.exists(m):\n    open(m, \"w\")\n    sys.exit(2)"}
+    - {sh: "a=$(grep -c \"stop_hook_active.:true\")\nb=$a\n[ \"$b\" = 1 ] || exit 2"}
+    - {sh: "jq 'if .stop_hook_active then empty else {decision: \"block\", reason: \"x\"} end'"}
+    - {py: "import json, os, sys\nd = json.load(sys.stdin)\ndef main(active):\n    active or sys.exit(2)\nmain(d.get(\"stop_hook_active\"))"}
+    - {js: "const {stop_hook_active: on} = JSON.parse(require('fs').readFileSync(0)); if (!on) process.exit(2)"}
+    - '[ "$(jq .stop_hook_active)" = true ] || exit 2'
+    - date >> log
+    - {event: PreToolUse, run: exit 2}
 rewrite-race:
   with: {also: &rewrite "echo '{\"hookSpecificOutput\": {\"updatedInput\": {\"command\": \"a\"}}}'"}
   bad:
@@ -193,6 +227,7 @@ monitor-not-covered:
 permission-race:
   with: {event: PermissionRequest, also: "echo '{\"hookSpecificOutput\": {\"decision\": {\"behavior\": \"allow\"}}}'"}
   bad:
+    - {run: "jq 'if .cwd then {hookSpecificOutput: {decision: {behavior: \"deny\"}}} else empty end'"}
     - "sleep 1; echo '{\"hookSpecificOutput\": {\"decision\": {\"behavior\": \"deny\"}}}'"
     - {py: "import json\nif bad():\n    print(json.dumps({'hookSpecificOutput': {'decision': {'behavior': 'deny'}}}))"}
     - {js: "console.log(JSON.stringify({hookSpecificOutput: {decision: {behavior: 'deny'}}}))"}

@@ -171,3 +171,53 @@ fn a_folder_without_hooks_passes() {
     let screen = project.screen(&["check", "skills"], "");
     assert_eq!(screen, "Checked 0 hooks in 0 files: no faults.\n[exit 0]");
 }
+
+#[test]
+fn equal_copies_are_quoted_together_or_not_at_all() {
+    let project = Project::guarded_by(&["ls $CLAUDE_PROJECT_DIR"]);
+    let (shared, local) = (".claude/settings.json", ".claude/settings.local.json");
+    let before = project.read(shared);
+    project.write(local, &before);
+    assert_eq!(rules(&project, &["--fix", shared]), ["unquoted-placeholder"]);
+    assert_eq!(project.read(shared), before);
+    assert!(rules(&project, &["--fix"]).is_empty());
+    assert_eq!(project.read(shared), project.read(local));
+}
+
+#[test]
+fn a_fix_that_would_drop_the_file_is_withheld_and_the_others_are_made() {
+    let stop = json!([{"hooks": [command("ls $CLAUDE_PROJECT_DIR")]}]);
+    let project =
+        Project::new(&json!({"hooks": {"preToolUse": [{"command": "ls"}], "Stop": stop}}));
+    assert_eq!(rules(&project, &["--unsafe-fixes"]), ["unknown-event"]);
+}
+
+#[test]
+fn two_keys_are_not_given_one_name() {
+    let [one, two] = ["ls one", "ls two"].map(|it| json!([{"hooks": [command(it)]}]));
+    let project = Project::new(&json!({"hooks": {"pre_tool_use": one, "preToolUse": two}}));
+    assert_eq!(rules(&project, &["--unsafe-fixes"]), ["unknown-event"]);
+    assert_eq!(project.read(".claude/settings.json").matches("\"ls ").count(), 2);
+}
+
+#[test]
+fn one_read_only_file_stops_all_writing() {
+    let project = faulty();
+    let (script, before) = (project.root.join("guard.sh"), project.read(".claude/settings.json"));
+    let mut permissions = script.metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(&script, permissions).unwrap();
+    let screen = project.screen(&["check", "--unsafe-fixes"], "");
+    assert!(screen.ends_with("read-only, so nothing was written\n[exit 2]"), "{screen}");
+    assert_eq!(project.read(".claude/settings.json"), before);
+    assert!(tenter_engine::replace_file(&script, "").is_err());
+}
+
+#[test]
+#[cfg(unix)]
+fn a_path_that_is_no_regular_file_is_refused() {
+    let project = Project::new(&json!({}));
+    std::os::unix::fs::symlink("/dev/null", project.root.join("x.settings.json")).unwrap();
+    let screen = project.screen(&["check", "x.settings.json"], "");
+    assert!(screen.ends_with("nor a folder\n[exit 2]"), "{screen}");
+}

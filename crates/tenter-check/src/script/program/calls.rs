@@ -59,6 +59,8 @@ impl Reader<'_, '_> {
                 _ => call.arguments.push(self.read(argument)),
             }
         }
+        let name = sides.as_ref().map_or(callee.text(), |(_, name)| name);
+        self.note_file(name, sides.as_ref().map(|(object, _)| *object), &call);
         match (sides, &subject) {
             (None, _) => self.invoke(&subject, &call),
             (Some((_, name)), Value::Name(_) | Value::Module) if !is_listener(&name) => {
@@ -67,6 +69,24 @@ impl Reader<'_, '_> {
             }
             (Some((object, name)), _) => self.method(object, &subject, &name, &call),
         }
+    }
+
+    /// Notes a call that asks whether a file is there, or that makes or removes one.
+    fn note_file(&mut self, name: &str, object: Option<&Node>, call: &Call) {
+        let trace = &mut self.machine.trace;
+        let first = call.node.field("arguments").and_then(|list| list.named().next());
+        let (files, file) = match name {
+            "exists" | "isfile" | "is_file" | "existsSync" => {
+                (&mut trace.sought_files, first.or(object))
+            }
+            "touch" | "write_text" | "unlink" => (&mut trace.changed_files, object),
+            "writeFileSync" | "unlinkSync" | "remove" => (&mut trace.changed_files, first),
+            "open" if matches!(call.argument(1).known(), Some("w" | "x")) => {
+                (&mut trace.changed_files, first)
+            }
+            _ => return,
+        };
+        files.extend(file.map(|file| file.text().to_owned()));
     }
 
     fn invoke(&mut self, function: &Value, call: &Call) -> Value {

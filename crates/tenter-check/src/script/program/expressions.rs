@@ -117,6 +117,7 @@ impl Reader<'_, '_> {
     }
 
     fn string(&mut self, node: &Node) -> Value {
+        self.machine.note_text(node.text());
         let prefix =
             node.child("string_start").map_or(String::new(), |it| it.text().to_lowercase());
         let mut pieces = Vec::new();
@@ -178,6 +179,7 @@ impl Reader<'_, '_> {
     fn access(&mut self, node: &Node) -> Value {
         let Some((object, key)) = self.sides(node) else { return Value::Unknown };
         let object = self.read(object);
+        self.machine.note_text(&key);
         if ["sys.argv[1]", "process.argv[2]"].contains(&node.text())
             && self.shared.arguments.len() == 1
         {
@@ -223,7 +225,8 @@ impl Reader<'_, '_> {
             let both = |reader: &mut Reader| {
                 let touches = reader.machine.touches;
                 let left = reader.field(node, "left");
-                let test = if is_and { reader.machine.test_since(touches) } else { Test::None };
+                let test = reader.machine.test_since(touches);
+                let test = if is_and { test } else { Test::None };
                 match left.truth().filter(|_| operator != "??") {
                     Some(truth) if truth == is_and => reader.field(node, "right"),
                     Some(_) => left,
@@ -273,6 +276,7 @@ impl Reader<'_, '_> {
             "object_pattern" => {
                 for entry in target.named() {
                     let name = entry.field("key").or(entry.field("left")).unwrap_or(entry);
+                    self.machine.note_text(name.text());
                     let part = match entry.kind {
                         "rest_pattern" => Value::Unknown,
                         _ => self.member(value, name.text().trim_matches(['"', '\'']), name),
@@ -310,6 +314,8 @@ impl Reader<'_, '_> {
         }
         match self.machine.get(root.text()) {
             Some(Value::Name(_) | Value::Module) | None => {
+                // The value is not followed from here, so anything may depend on it.
+                self.machine.test_since(touches);
                 self.machine.trace.assigned.extend(keys.pop())
             }
             Some(old) => {

@@ -6,10 +6,10 @@ mod imports;
 mod library;
 
 pub(super) use self::expressions::unescape;
-use super::Test;
 use super::machine::{Boundary, Machine};
 use super::syntax::{self, Language, Node};
 use super::value::Value;
+use super::{Sense, Test};
 use crate::spot::Spot;
 
 struct Reader<'m, 'a> {
@@ -201,7 +201,15 @@ impl<'a> Reader<'_, 'a> {
         };
         match holds {
             Some(holds) => arm(self, usize::from(!holds)),
-            None => self.fork(test, 2, arm),
+            None => self.fork(test, 2, |reader, taken| {
+                let flow = &mut reader.machine.flow;
+                let is_event = |name: &str| {
+                    flow.variables.get(name).is_some_and(|it| matches!(it.value, Value::Input(_)))
+                };
+                let sense = Sense::of(node.field_text("condition"), taken == 0, &is_event);
+                flow.route.learn(test, sense);
+                arm(reader, taken)
+            }),
         }
     }
 

@@ -19,6 +19,22 @@ pub(super) fn checks_setup(node: &Node, uses_input: bool) -> bool {
         || (!uses_input && starts_with(&["-f ", "-d ", "-x ", "-e ", "-r ", "-n "]))
 }
 
+/// The `grep` that ends a condition, if it prints what it matches.
+pub(super) fn loud_grep(node: &Node) -> Option<Spot> {
+    let last = if node.kind == "pipeline" { node.named().next_back()? } else { node };
+    let is_quiet = |part: &Node| {
+        let text = part.text();
+        part.kind.ends_with("expansion")
+            || part.kind == "file_redirect"
+            || (text.starts_with('-') && (text.contains('q') || text == "--silent"))
+    };
+    (!node.text().starts_with('!')
+        && last.kind == "command"
+        && last.field_text("name") == "grep"
+        && !last.named().any(is_quiet))
+    .then(|| last.spot.clone())
+}
+
 impl Machine<'_> {
     pub(super) fn command(&mut self, node: &Node, outer: &[Node]) -> Value {
         let touches = self.touches;
@@ -48,6 +64,21 @@ impl Machine<'_> {
         }
         let operands = || arguments.iter().filter(|word| !word.is_option());
         let first = operands().next().map(|word| word.value.clone());
+        match (name.rsplit('/').next(), arguments) {
+            (Some("eval"), _) => self.note_pasted(arguments),
+            (Some("sh" | "bash" | "zsh" | "dash"), [option, _, ..])
+                if option.is("-c") || option.is("-lc") =>
+            {
+                self.note_pasted(&arguments[1..2])
+            }
+            (Some("touch" | "rm"), _) => {
+                self.trace.changed_files.extend(operands().map(Word::spelling))
+            }
+            (Some("test"), [.., option, file]) if option.is("-f") || option.is("-e") => {
+                self.trace.sought_files.insert(file.spelling());
+            }
+            _ => {}
+        }
         match &*name {
             "exit" => return self.exit(&first.unwrap_or_default(), spot),
             "return" => {
@@ -101,6 +132,13 @@ impl Machine<'_> {
             "jq" => {
                 self.note_run(words);
                 self.jq(arguments, spot);
+                let decides = |word: &Word| {
+                    word.is("-e")
+                        || ["if ", "select("].iter().any(|it| word.spot.text().contains(it))
+                };
+                if arguments.iter().any(decides) {
+                    self.test_since(touches);
+                }
                 return Value::Unknown;
             }
             "tee" => {

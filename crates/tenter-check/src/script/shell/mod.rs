@@ -5,10 +5,10 @@ mod commands;
 mod redirects;
 mod words;
 
-use super::Test;
 use super::machine::{Boundary, Machine, Sink};
 use super::syntax::{self, Language, Node};
 use super::value::Value;
+use super::{Sense, Stream, Test};
 use crate::spot::Spot;
 
 impl Machine<'_> {
@@ -144,6 +144,16 @@ impl Machine<'_> {
         (test, holds, status)
     }
 
+    /// Notes what follows from a condition's outcome, in the branch that was just entered.
+    fn learn(&mut self, condition: Option<&Node>, test: Test, holds: bool) {
+        let Some(condition) = condition else { return };
+        self.flow.route.learn(test, Sense::of(condition.text(), holds, &|_| false));
+        if holds && self.io.out == Sink::Hook(Stream::Out) {
+            let route = &mut self.flow.route;
+            route.loud_match = commands::loud_grep(condition).or(route.loud_match.take());
+        }
+    }
+
     fn list(&mut self, node: &Node, redirects: &[Node]) -> Value {
         let [left, operator, right] = &node.children[..] else { return Value::Unknown };
         let is_and = operator.kind == "&&";
@@ -152,6 +162,10 @@ impl Machine<'_> {
             self.set("?", status.clone(), u32::MAX);
         }
         // What follows `cd DIR &&` is the work itself, and no branch.
+        let inner = left
+            .field("body")
+            .filter(|it| left.kind == "redirected_statement" && it.kind == "list");
+        let left = inner.unwrap_or(left);
         let last = left.named().next_back().filter(|_| left.kind == "list").unwrap_or(left);
         let is_routine = is_and
             && ["cd ", "echo ", "mkdir ", "export "].iter().any(|it| last.text().starts_with(it));
@@ -166,6 +180,7 @@ impl Machine<'_> {
                 let writes = self.trace.writes.len();
                 self.fork(test, 2, |machine, arm| match arm {
                     0 => {
+                        machine.learn(left.named().next(), test, true);
                         let scope = machine.flow.route.scope.clone();
                         if let Some(said) = machine.trace.writes[..writes]
                             .last_mut()
@@ -179,7 +194,10 @@ impl Machine<'_> {
                 })
             }
             _ => self.fork(test, 2, |machine, arm| match (arm, is_and) {
-                (0, _) => machine.statement(right, redirects),
+                (0, _) => {
+                    machine.learn(Some(left), test, is_and);
+                    machine.statement(right, redirects)
+                }
                 (_, true) => status.map(|code| match code {
                     Value::Status(exit) if exit.code != Some(0) => code.clone(),
                     _ => Value::Unknown,
@@ -221,7 +239,14 @@ impl Machine<'_> {
         };
         match holds {
             Some(holds) => arm(self, usize::from(!holds)),
-            None => self.fork(test, 2, arm),
+            None => self.fork(test, 2, |machine, taken| {
+                machine.learn(
+                    node.children[..then].iter().rfind(|it| it.is_named),
+                    test,
+                    taken == 0,
+                );
+                arm(machine, taken)
+            }),
         }
     }
 
@@ -250,6 +275,8 @@ impl Machine<'_> {
             None => {
                 let has_default = items.iter().any(|item| item.field_text("value") == "*");
                 self.fork(test, items.len() + usize::from(!has_default), |machine, arm| {
+                    let sense = items.get(arm).map(|it| Sense::of_pattern(it.field_text("value")));
+                    machine.flow.route.learn(test, sense.unwrap_or_default());
                     body(machine, items.get(arm))
                 })
             }

@@ -65,6 +65,9 @@ impl Machine<'_> {
     fn redirect_file(&mut self, node: &Node, target: Option<Word>) {
         let operator = node.children.iter().find(|child| !child.is_named).map_or("", |it| it.kind);
         let path = target.as_ref().map(|word| word.value.shown()).unwrap_or_default();
+        if operator == ">" {
+            self.trace.changed_files.extend(target.iter().map(Word::spelling));
+        }
         let device = target.and_then(|word| self.open(&path, &word.spot));
         let sink = match (operator, &*path) {
             ("<" | "<&", _) => {

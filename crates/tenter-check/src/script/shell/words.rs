@@ -47,6 +47,37 @@ impl Machine<'_> {
         words
     }
 
+    /// Notes the path variables whose values these words paste, bare, into code for `eval` or `sh -c`.
+    pub(super) fn note_pasted(&mut self, words: &[Word]) {
+        for Word { spot, .. } in words.iter().filter(|_| self.files.is_empty()) {
+            let text = spot.text();
+            let (mut outer, mut inner, mut is_escaped) = (None, None, false);
+            for (at, c) in text.char_indices() {
+                let is_outer = !is_escaped && outer.is_none_or(|open| open == c);
+                let quote = if is_outer { &mut outer } else { &mut inner };
+                match c {
+                    '"' | '\'' if quote.is_none() => *quote = Some(c),
+                    '"' | '\'' if *quote == Some(c) => *quote = None,
+                    '$' if text[at..].starts_with("$(") => break,
+                    '$' if !is_escaped && outer != Some('\'') && inner.is_none() => {
+                        let mut spellings = PATH_VARIABLES
+                            .iter()
+                            .flat_map(|name| [format!("${name}"), format!("${{{name}}}")]);
+                        if let Some(name) = spellings.find(|it| text[at..].starts_with(it)) {
+                            let start = spot.span.start + at;
+                            let place = spot.at(start..start + name.len());
+                            let is_bare = outer.is_none();
+                            self.trace.unquoted.retain(|it| !is_bare || it.span != place.span);
+                            self.trace.split_again.push(place);
+                        }
+                    }
+                    _ => {}
+                }
+                is_escaped = c == '\\' && !is_escaped;
+            }
+        }
+    }
+
     fn note_spelling(&mut self, node: &Node, value: &Value) {
         let parts =
             if node.kind == "concatenation" { &node.children } else { std::slice::from_ref(node) };
@@ -72,6 +103,9 @@ impl Machine<'_> {
 
     pub(super) fn word(&mut self, node: &Node) -> Value {
         let text = node.text();
+        if node.named().next().is_none() && node.kind != "variable_name" {
+            self.note_text(text);
+        }
         self.step(|machine| match node.kind {
             "word" | "number" => match text.strip_prefix("~/") {
                 Some(rest) => {
@@ -139,7 +173,9 @@ impl Machine<'_> {
             at = child.spot.span.end;
         }
         pieces.extend(literal(at..span.end).map(|text| Value::text(&text)));
-        Value::concatenate(&pieces)
+        let text = Value::concatenate(&pieces);
+        self.note_text(&text.shown());
+        text
     }
 
     fn expansion(&mut self, node: &Node) -> Value {
@@ -248,6 +284,9 @@ impl Machine<'_> {
             ("unary_expression", _, [operand]) => {
                 let value = self.word(operand);
                 self.probe(&value);
+                if matches!(operator, "-f" | "-e") {
+                    self.trace.sought_files.insert(operand.text().replace('"', ""));
+                }
                 let is_set = Value::truth(&value).filter(|_| matches!(value, Value::Text(_)));
                 is_set
                     .filter(|_| matches!(operator, "-n" | "-z"))

@@ -176,7 +176,10 @@ pub(super) fn diff(out: &mut dyn Write, fixed: &Fixed, here: &Path) -> io::Resul
     for (path, file) in &fixed.files {
         let name = plain(&relative(path, here).to_string_lossy());
         let diff = similar::TextDiff::from_lines(&*file.before, &*file.after);
-        for line in diff.unified_diff().header(&name, &name).to_string().split_inclusive('\n') {
+        let is_outside = relative(path, here).is_absolute();
+        let [old, new] =
+            ["a", "b"].map(|side| if is_outside { name.clone() } else { format!("{side}/{name}") });
+        for line in diff.unified_diff().header(&old, &new).to_string().split_inclusive('\n') {
             let colour = match line.as_bytes().first() {
                 Some(b'+') => AnsiColor::Green.on_default(),
                 Some(b'-') => AnsiColor::Red.on_default(),
