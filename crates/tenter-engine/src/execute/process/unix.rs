@@ -89,14 +89,15 @@ struct Leader {
 impl Leader {
     async fn exited(&self) -> io::Result<Option<i32>> {
         let pid = self.pid;
-        let status = match &self.exit_notice {
+        // Only the code leaves the thread: on macOS the whole status is not `Send`.
+        let code = move || Ok(wait(pid, WaitIdOptions::NOWAIT)?.and_then(|it| it.exit_status()));
+        match &self.exit_notice {
             Some(notice) => {
                 notice.readable().await?.retain_ready();
-                wait(pid, WaitIdOptions::NOWAIT)?
+                code()
             }
-            None => tokio::task::spawn_blocking(move || wait(pid, WaitIdOptions::NOWAIT)).await??,
-        };
-        Ok(status.and_then(|status| status.exit_status()))
+            None => tokio::task::spawn_blocking(code).await?,
+        }
     }
 
     async fn terminate(mut self) {

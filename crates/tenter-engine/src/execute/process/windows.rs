@@ -1,18 +1,17 @@
 //! A child process on Windows, in a job object that holds its whole tree.
 
 use std::io;
-use std::pin::Pin;
 use std::process::Stdio;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject};
-use tokio::io::AsyncRead;
-use tokio::process::ChildStdin;
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+use tokio_util::either::Either;
 use tokio_util::task::TaskTracker;
 
 use super::{Launch, Started};
 
 pub(crate) type Input = ChildStdin;
-pub(crate) type Output = Pin<Box<dyn AsyncRead + Send + Sync>>;
+pub(crate) type Output = Either<ChildStdout, ChildStderr>;
 
 pub(crate) fn start(launch: &Launch, _cleanup: &TaskTracker) -> io::Result<Started> {
     let mut command = CommandWrap::with_new(launch.executable()?, |command| {
@@ -24,7 +23,7 @@ pub(crate) fn start(launch: &Launch, _cleanup: &TaskTracker) -> io::Result<Start
     let (Some(stdin), Some(stdout), Some(stderr)) = streams else {
         return Err(io::Error::other("the process has no pipes"));
     };
-    Ok(Started { child, stdin, stdout: Box::pin(stdout), stderr: Box::pin(stderr) })
+    Ok(Started { child, stdin, stdout: Either::Left(stdout), stderr: Either::Right(stderr) })
 }
 
 pub(crate) struct Child {
