@@ -185,6 +185,13 @@ impl Site<'_> {
                 || self.tools().any(|tool| other.sees(tool)))
     }
 
+    /// Whether this and a different hook can run side by side on one event.
+    pub(crate) fn races(&self, other: &Site) -> bool {
+        self.overlaps(other)
+            && !self.hook.does_the_same_as(other.hook)
+            && self.hook.goes_first() == other.hook.goes_first()
+    }
+
     /// Whether this point is surely meant for this event, although other events share the script.
     pub(crate) fn is_own(&self, route: &Route) -> bool {
         self.shared_with.is_empty() || route.is_certain()

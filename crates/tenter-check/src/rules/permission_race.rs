@@ -26,14 +26,9 @@ fn check(_: &Unit, sites: &[Site], report: &mut Report) {
     for denier in
         hooks.iter().filter(|site| site.trace.answers().any(|(_, answer)| refuses(answer)))
     {
-        let is_rival = |other: &&&Site| {
-            !other.hook.does_the_same_as(denier.hook)
-                && denier.overlaps(other)
-                && other.hook.goes_first() == denier.hook.goes_first()
-        };
         if let Some(other) = hooks
             .iter()
-            .filter(is_rival)
+            .filter(|other| denier.races(other))
             .find(|site| site.trace.answers().any(|(_, answer)| allows(answer)))
         {
             let message = format!(

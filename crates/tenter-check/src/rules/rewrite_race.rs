@@ -24,12 +24,7 @@ fn check(_: &Unit, sites: &[Site], report: &mut Report) {
     };
     let writers: Vec<_> = sites.iter().filter(rewrites).collect();
     for (at, site) in writers.iter().enumerate() {
-        let races = |other: &&&Site| {
-            site.overlaps(other)
-                && !site.hook.does_the_same_as(other.hook)
-                && site.hook.goes_first() == other.hook.goes_first()
-        };
-        if let Some(other) = writers[..at].iter().find(races) {
+        if let Some(other) = writers[..at].iter().find(|other| site.races(other)) {
             let message = format!(
                 "this and the hook at {} can both rewrite one call, and only the last to finish counts",
                 other.hook.location
