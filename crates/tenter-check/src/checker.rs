@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tenter_engine::load::{Drafts, Role};
-use tenter_engine::{Config, Error, Location, Options, Result, Source};
+use tenter_engine::tools::load::{Drafts, Role};
+use tenter_engine::tools::{Config, Location, Source};
+use tenter_engine::{Error, Options, Result};
 
 use crate::discover::{Search, Target};
 use crate::harm::Standing;

@@ -5,8 +5,10 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tenter_engine::load::Document;
-use tenter_engine::{Finding, Location, Severity, counted};
+use tenter_base::counted;
+use tenter_engine::Finding;
+use tenter_engine::tools::load::Document;
+use tenter_engine::tools::{Location, Severity};
 
 use crate::Rule;
 

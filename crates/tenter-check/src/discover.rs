@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenter_engine::load::{ComponentKind, Document, Drafts, Node, Role};
-use tenter_engine::{Error, EventKind, Plugin, Result, Source};
+use tenter_engine::tools::load::{ComponentKind, Document, Drafts, Node, Role};
+use tenter_engine::tools::{Plugin, Source};
+use tenter_engine::{Error, EventKind, Result};
 
 use crate::unit::{Context, Unit};
 

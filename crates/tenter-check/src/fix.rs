@@ -5,8 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenter_engine::load::{Document, Drafts};
-use tenter_engine::{Error, Result, ensure_writable, replace_file};
+use tenter_base::{ensure_writable, replace_file};
+use tenter_engine::tools::load::{Document, Drafts};
+use tenter_engine::{Error, Result};
 
 use crate::harm::place;
 use crate::{Change, Checked, Checker, Diagnostic, Edit, Repair, Safety};

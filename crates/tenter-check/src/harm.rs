@@ -4,8 +4,9 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use tenter_engine::load::{Data, Drafts, Node};
-use tenter_engine::{Error, Hook, Location, Options, Result, Severity};
+use tenter_engine::tools::load::{Data, Drafts, Node};
+use tenter_engine::tools::{Hook, Location, Severity};
+use tenter_engine::{Error, Options, Result};
 
 use crate::site::Site;
 use crate::unit::Unit;

@@ -1,6 +1,6 @@
 //! Edits to the structure of a JSON file that keep its layout. YAML gets none.
 
-use tenter_engine::load::{Document, Member, Node};
+use tenter_engine::tools::load::{Document, Member, Node};
 
 use crate::Edit;
 

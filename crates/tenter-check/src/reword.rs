@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use tenter_engine::CommandHandler;
+use tenter_engine::tools::CommandHandler;
 
 use crate::fix::apply;
 use crate::json_edit::{add_member, is_json, remove_member};

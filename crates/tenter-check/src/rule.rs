@@ -1,6 +1,7 @@
 //! What a rule is, and how it reports.
 
-use tenter_engine::{Finding, Location, Severity};
+use tenter_engine::Finding;
+use tenter_engine::tools::{Location, Severity};
 
 use crate::Diagnostic;
 use crate::rules::ALL;

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tenter_engine::event::{Block, Subject};
-use tenter_engine::load::{Document, Member, Node};
-use tenter_engine::rules::BUILT_IN_TOOLS;
-use tenter_engine::{CommandHandler, EventKind, Finding, Handler, Hook, MatcherForm, Source};
+use tenter_engine::tools::load::{Document, Member, Node};
+use tenter_engine::tools::rules::BUILT_IN_TOOLS;
+use tenter_engine::tools::{CommandHandler, Handler, Hook, MatcherForm, Source};
+use tenter_engine::{EventKind, Finding};
 
 use crate::json_edit::member;
 use crate::script::{self, Exit, HOLE, Printed, Route, Stream, Trace, World, Write};

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tenter_engine::load::Document;
+use tenter_engine::tools::load::Document;
 
 use crate::Edit;
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use tenter_engine::load::{Document, Drafts, Node};
-use tenter_engine::{Config, EventKind, Hook};
+use tenter_engine::EventKind;
+use tenter_engine::tools::load::{Document, Drafts, Node};
+use tenter_engine::tools::{Config, Hook};
 
 use crate::Version;
 use crate::programs::Programs;

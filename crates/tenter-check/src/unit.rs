@@ -4,10 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenter_engine::load::{ComponentKind, Document, Drafts, HttpPolicy, Loaded, Role};
-use tenter_engine::{
-    Config, Environment, Error, Finding, Hook, Location, Result, Severity, Source,
-};
+use tenter_engine::tools::load::{ComponentKind, Document, Drafts, HttpPolicy, Loaded, Role};
+use tenter_engine::tools::{Config, Hook, Location, Severity, Source};
+use tenter_engine::{Environment, Error, Finding, Result};
 
 use crate::harm::Standing;
 use crate::programs::Programs;

@@ -161,7 +161,7 @@ fn each_report_gives_its_rule_and_its_twin_gives_nothing() {
         }
         let findings =
             project.checker().check().unwrap().diagnostics.into_iter().map(|it| it.finding);
-        findings.filter(|it| it.severity > tenter_engine::Severity::Info).collect::<Vec<_>>()
+        findings.filter(|it| it.severity > tenter_engine::tools::Severity::Info).collect::<Vec<_>>()
     };
     let mut count = 0;
     for path in files.map(|file| file.unwrap().path()) {

@@ -6,7 +6,7 @@ mod support;
 
 use serde_json::json;
 use tenter_check::{Fixed, Study, study};
-use tenter_engine::{Config, Handler};
+use tenter_engine::tools::{Config, Handler};
 
 use self::support::Project;
 

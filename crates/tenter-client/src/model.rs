@@ -58,7 +58,7 @@ pub enum Turn {
 pub fn scripted(script: impl Fn(&Value) -> Turn + Send + Sync + 'static) -> Router {
     let script = Arc::new(script);
     let answer = move |body: Bytes| async move {
-        match tenter_engine::parse_json(&body) {
+        match tenter_base::parse_json(&body) {
             Ok(request) => respond(&request, script(&request)).await,
             Err(_) => StatusCode::BAD_REQUEST.into_response(),
         }

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use tenter_engine::{ensure_writable, limits, replace_file};
+use tenter_base::{ensure_writable, replace_file};
+use tenter_engine::limits;
 
 use crate::{Error, Result};
 

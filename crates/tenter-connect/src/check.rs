@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
-use tenter_engine::{Config, Off, Source};
+use tenter_engine::tools::{Config, Off, Source};
 
 use crate::document::Document;
 use crate::hooks::{self, Found};

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use serde::Serialize;
-use tenter_engine::Hook;
+use tenter_engine::tools::Hook;
 
 use crate::blocks::{Kind, Outline};
 use crate::edits::{Side, edits};

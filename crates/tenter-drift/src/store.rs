@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
-use tenter_engine::replace_file;
+use tenter_base::replace_file;
 
 use crate::{Error, Result};
 

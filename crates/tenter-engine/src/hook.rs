@@ -6,8 +6,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::packed::{self, StaticText};
 use crate::{Callback, Condition, EventKind, Location, Matcher, Object};
 
 /// One handler under one event, and where it was written.
@@ -39,7 +40,7 @@ pub struct Hook {
 }
 
 /// What a hook runs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Handler {
     /// A program.
@@ -53,11 +54,11 @@ pub enum Handler {
     /// A model that may read files before it answers.
     Agent(ModelHandler),
     /// A function of the host.
-    Callback(Callback),
+    Callback(#[serde(with = "packed::callback")] Callback),
 }
 
 /// A `command` handler.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct CommandHandler {
     /// A line for the shell or, with `args`, one program.
@@ -73,7 +74,7 @@ pub struct CommandHandler {
 }
 
 /// An `http` handler.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HttpHandler {
     /// Where the event is posted.
@@ -85,7 +86,7 @@ pub struct HttpHandler {
 }
 
 /// An `mcp_tool` handler.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct McpHandler {
     /// The server's name.
@@ -97,7 +98,7 @@ pub struct McpHandler {
 }
 
 /// A `prompt` or `agent` handler.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ModelHandler {
     /// The question.
@@ -123,7 +124,7 @@ pub enum HandlerKind {
 }
 
 /// What brought a hook.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Source {
     /// The managed file or a drop-in.
@@ -147,7 +148,7 @@ pub enum Source {
 }
 
 /// An enabled plugin.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Plugin {
     /// `NAME@MARKETPLACE`.
@@ -165,7 +166,7 @@ pub struct Plugin {
 }
 
 /// A skill or an agent.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Component {
     /// Its name.
@@ -177,17 +178,20 @@ pub struct Component {
 }
 
 /// Why a hook is off.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Off {
     /// The client drops its file or plugin, for the fault at this place.
-    Dropped(Location),
+    Dropped(#[serde(with = "packed::WholeLocation")] Location),
     /// This policy switch, set at this place, turns it off.
-    Policy(&'static str, Location),
+    Policy(
+        #[serde(with = "packed::static_text")] StaticText,
+        #[serde(with = "packed::WholeLocation")] Location,
+    ),
     /// The host has not said that the project is trusted.
     Untrusted,
     /// The client does not load it, for this reason.
-    Ignored(&'static str),
+    Ignored(#[serde(with = "packed::static_text")] StaticText),
 }
 
 impl Hook {

@@ -5,13 +5,13 @@
 //!
 //! ```no_run
 //! use serde_json::json;
-//! use tenter_engine::{Environment, Event, Options, Permission, Trust, blocking::Session};
+//! use tenter_engine::{Environment, Event, Options, Trust, Verdict, blocking::Session};
 //!
 //! let session = Session::start(Options::new(".", Trust::Trusted, Environment::inherit()))?;
 //! let outcome = session.dispatch(Event::tool_call("Bash", json!({"command": "rm -rf build"}))?)?;
-//! match outcome.permission {
-//!     Some(Permission::Allow) => { /* run it, with `outcome.updated_input` if there is one */ }
-//!     Some(Permission::Ask) => { /* ask a person */ }
+//! match outcome.verdict {
+//!     Verdict::Proceed | Verdict::ProceedThenHalt => { /* run it, with any `updated_input` */ }
+//!     Verdict::Ask => { /* ask a person */ }
 //!     _ => { /* refuse, and give the model `outcome.for_model` */ }
 //! }
 //! # Ok::<(), tenter_engine::Error>(())
@@ -41,12 +41,12 @@ mod execute;
 mod finding;
 mod hook;
 mod interpret;
-mod js;
 pub mod limits;
-pub mod load;
+mod load;
 mod notice;
 mod options;
 mod outcome;
+mod packed;
 #[cfg(feature = "watch")]
 mod path_watcher;
 mod permission;
@@ -54,50 +54,52 @@ mod plan;
 #[cfg(feature = "schema")]
 pub mod schema;
 mod session;
-pub mod shape;
+mod shape;
 mod storage;
 mod template;
 #[cfg(test)]
 mod testing;
 mod time_limits;
+#[doc(hidden)]
+pub mod tools;
 
-pub use tenter_rules::{self as rules, Behavior, Condition, Permission, PermissionMode, Ruling};
-pub use tenter_warm::Report as WarmReport;
+pub use tenter_rules::{Permission, PermissionMode};
 pub use tokio_util::sync::CancellationToken;
 
-use tenter_base::lock;
+use tenter_base::{js, lock, nearest};
 
-pub use self::combine::caps::TEXT as TEXT_CAP;
 pub use self::environment::Environment;
 pub use self::error::{Error, Result};
 pub use self::event::{Event, EventKind};
-pub use self::execute::{Callback, CallbackError, CallbackHook, StandIn, StandIns, Unanswerable};
+pub use self::execute::{CallbackError, CallbackHook, StandIn};
 #[cfg(feature = "model")]
 pub use self::execute::{Model, ModelError};
-#[cfg(feature = "http")]
-pub use self::execute::{causes, http_client};
-pub use self::finding::{Finding, Location, Severity, counted, nearest};
-pub use self::hook::{
-    CommandHandler, Component, Handler, HandlerKind, Hook, HttpHandler, McpHandler, ModelHandler,
-    Off, Plugin, Source,
-};
-pub use self::interpret::sounds_like_a_refusal;
-pub use self::js::parse_json;
-pub use self::load::Config;
+pub use self::finding::Finding;
 pub use self::notice::{BackgroundResult, Notice};
-pub use self::options::{Options, SettingSources, Trust};
-pub use self::outcome::{Extras, HookRun, Outcome, Status, Unheard};
-#[cfg(feature = "watch")]
-pub use self::path_watcher::{Following, PathWatcher};
-pub use self::plan::{
-    Choice, Explanation, Firing, Matcher, MatcherForm, Plan, Skip, Step, TooCostly, View, obstacles,
-};
-pub use self::session::{Session, ensure_writable, replace_file};
-pub use self::time_limits::TimeLimits;
+pub use self::options::{Options, Trust};
+pub use self::outcome::{HookRun, Outcome, Status, Verdict};
+pub use self::session::Session;
+// The engine's own modules import every name from the root.
+use self::tools::*;
+
+/// The types inside options, plans and outcomes. A host reads their fields, and seldom names them.
+pub mod details {
+    pub use tenter_rules::{Behavior, Condition, Ruling};
+
+    pub use crate::execute::{Callback, StandIns, Unanswerable};
+    pub use crate::finding::{Location, Severity};
+    pub use crate::hook::{
+        CommandHandler, Component, Handler, HandlerKind, Hook, HttpHandler, McpHandler,
+        ModelHandler, Off, Plugin, Source,
+    };
+    pub use crate::options::SettingSources;
+    pub use crate::outcome::{Extras, Unheard};
+    pub use crate::plan::{Choice, Explanation, Firing, Matcher, Plan, Skip, Step, View};
+
+    /// A JSON object, in the order of its keys.
+    pub type Object = serde_json::Map<String, serde_json::Value>;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
 struct ManualExamples;
-
-/// A JSON object, in the order of its keys.
-pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use crate::answer::{Action, PermissionUpdate};
@@ -18,6 +18,8 @@ use crate::{Choice, EventKind, Finding, HandlerKind, Hook, Location, Object, Per
 pub struct Outcome {
     /// The event.
     pub event: EventKind,
+    /// What the host is to do. It sums up `blocked`, `halt`, `permission` and `unsure`.
+    pub verdict: Verdict,
     /// What the event announces does not happen: the call, prompt, stop, compaction, switch,
     /// elicitation or worktree.
     pub blocked: bool,
@@ -50,8 +52,44 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
 }
 
+/// What the host is to do about the call, prompt, stop or whatever else the event announces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// Let it happen.
+    Proceed,
+    /// Let it happen, and then end the turn.
+    ProceedThenHalt,
+    /// Ask a person. If they agree, the call runs and the outcome's `halt` applies.
+    Ask,
+    /// Put the call off until the session resumes.
+    Defer,
+    /// Do not let it happen. The turn goes on.
+    Block,
+    /// Do not let it happen, and end the turn.
+    BlockAndHalt,
+    /// Tenter cannot tell what the client would do. The outcome's other fields hold a cautious
+    /// guess, in which no call is allowed.
+    Unsure,
+}
+
+impl Verdict {
+    pub(crate) fn of(outcome: &Outcome) -> Self {
+        match (outcome.permission, outcome.blocked, outcome.halt) {
+            _ if outcome.unsure => Self::Unsure,
+            (Some(Permission::Ask), ..) => Self::Ask,
+            (Some(Permission::Defer), ..) => Self::Defer,
+            (_, true, true) => Self::BlockAndHalt,
+            (_, true, false) => Self::Block,
+            (_, false, true) => Self::ProceedThenHalt,
+            (_, false, false) => Self::Proceed,
+        }
+    }
+}
+
 /// The results that only some events have. In JSON they stand beside the outcome's other fields.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Extras {
@@ -88,7 +126,7 @@ pub struct Extras {
 }
 
 /// Text that nobody receives.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unheard {
@@ -125,7 +163,7 @@ pub struct HookRun {
 }
 
 /// How a hook ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -150,6 +188,7 @@ impl Outcome {
     pub(crate) fn new(event: EventKind, hooks: Vec<HookRun>) -> Self {
         Self {
             event,
+            verdict: Verdict::Proceed,
             blocked: false,
             halt: false,
             permission: None,

@@ -7,7 +7,8 @@ use std::sync::atomic::AtomicU64;
 
 use jiff::Timestamp;
 use tenter_client::transcript::{Entry, Move, Reader, Totals, Transcript};
-use tenter_engine::{CancellationToken, Config, PermissionMode, Result};
+use tenter_engine::tools::Config;
+use tenter_engine::{CancellationToken, PermissionMode, Result};
 
 /// Which sessions to read, and how far the reading has come.
 #[derive(Default)]

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tenter_client::transcript::{Entry, Happening};
-use tenter_engine::{Config, EventKind, Hook, Session, Source};
+use tenter_engine::tools::{Config, Hook, Source};
+use tenter_engine::{EventKind, Session};
 
 /// Where a hook is written.
 pub(crate) type Place = (Arc<Path>, usize);

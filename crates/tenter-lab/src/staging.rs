@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::json;
 use tempfile::NamedTempFile;
-use tenter_engine::load::ComponentKind;
+use tenter_engine::tools::load::ComponentKind;
 use tenter_engine::{Error, Event, Result, Session};
 
 /// Has `event` happen after these skills were invoked, and inside this subagent.
@@ -36,7 +36,7 @@ pub fn with_transcript(session: &Session, event: Event) -> Result<(Event, Option
 }
 
 /// The command, path or address by which a person knows a tool call.
-pub fn main_input(input: &tenter_engine::Object) -> Option<&str> {
+pub fn main_input(input: &tenter_engine::tools::Object) -> Option<&str> {
     let names = ["command", "file_path", "notebook_path", "url", "pattern", "query", "skill"];
     names.iter().find_map(|name| input.get(*name)?.as_str())
 }

@@ -6,7 +6,8 @@
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
 use serde_json::{Number, Value};
-use tenter_engine::{Error, Event, Object, limits};
+use tenter_engine::tools::Object;
+use tenter_engine::{Error, Event, limits};
 
 use crate::error::raise;
 

@@ -19,7 +19,7 @@ impl Outcome {
             };
         }
         among!(
-            event blocked halt permission because reason unsure updated_input updated_output
+            event verdict blocked halt permission because reason unsure updated_input updated_output
             for_model for_user for_nobody hooks findings
         )
     }

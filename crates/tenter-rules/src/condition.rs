@@ -2,13 +2,15 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ToolCall;
 use crate::pattern::{CommandPattern, PathPattern, Reach, split_rule, wildcard_match};
 use crate::shell::{Opacity, powershell};
 use crate::tools::{Family, canonical_tool};
 
 /// Why the client can never match a condition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ConditionDefect {
     /// It is not `Tool` or `Tool(specifier)`.
@@ -38,7 +40,7 @@ impl fmt::Display for ConditionDefect {
 }
 
 /// How a condition meets a call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fit {
     /// It fits.
     Yes,

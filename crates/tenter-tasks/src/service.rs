@@ -95,7 +95,7 @@ impl Service {
             // It may not be loaded, which is as good.
             _ = self.ask(&["unload", &path.to_string_lossy()]);
         }
-        tenter_engine::replace_file(&path, text).map_err(Error::file(&path))?;
+        tenter_base::replace_file(&path, text).map_err(Error::file(&path))?;
         let started = match self.manager {
             Manager::Systemd => [&["daemon-reload"][..], &["enable", UNIT], &["restart", UNIT]]
                 .into_iter()
@@ -123,7 +123,7 @@ impl Service {
 
     fn is_installed(&self) -> Result<bool> {
         let path = self.path();
-        match tenter_engine::load::read_text(&path).map_err(Error::file(&path))? {
+        match tenter_engine::tools::load::read_text(&path).map_err(Error::file(&path))? {
             Some(text) if !text.contains(MARK) => Err(Error::Conflict(format!(
                 "{} was not written by Tenter, and is left as it is",
                 path.display()

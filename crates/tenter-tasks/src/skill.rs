@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use tenter_engine::load::{Document, fenced, read_text};
+use tenter_engine::tools::load::{Document, fenced, read_text};
 
 use crate::{Error, Name, Result};
 
@@ -37,7 +37,7 @@ impl Skill {
     }
 
     pub(crate) fn write(&self, path: &Path) -> Result<()> {
-        tenter_engine::replace_file(path, &self.0).map_err(Error::file(path))
+        tenter_base::replace_file(path, &self.0).map_err(Error::file(path))
     }
 
     pub(crate) fn prompt(&self) -> String {

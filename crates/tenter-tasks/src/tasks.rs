@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use serde::{Serialize, Serializer};
-use tenter_engine::rules::Places;
+use tenter_engine::tools::rules::Places;
 use tenter_engine::{Environment, Options, Trust};
 
 use crate::lease::Lease;
@@ -77,7 +77,7 @@ impl Tasks {
         std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
         private.recursive(true).create(&leases).map_err(Error::file(&leases))?;
         let options = Options::new(".", Trust::Trusted, environment);
-        let places = tenter_engine::load::places(&options)
+        let places = tenter_engine::tools::load::places(&options)
             .map_err(|error| Error::Invalid(error.to_string()))?;
         let store = Store::open(&leases.with_file_name("tasks.db"))?;
         let environment = options.environment;

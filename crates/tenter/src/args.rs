@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
 use tenter_engine::event::{Recipe, Topic};
+use tenter_engine::tools::SettingSources;
 use tenter_engine::{
-    Environment, Event, EventKind, Options, PermissionMode, Session, SettingSources, Trust, limits,
+    Environment, Event, EventKind, Options, PermissionMode, Session, Trust, limits,
 };
 use tenter_lab::staging;
 use tenter_lab::test::Test;

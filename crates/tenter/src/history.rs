@@ -7,7 +7,8 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 use tenter_client::transcript;
-use tenter_engine::{CancellationToken, Config, Options};
+use tenter_engine::tools::Config;
+use tenter_engine::{CancellationToken, Options};
 use tenter_lab::history::History;
 
 use crate::args::ConfigArgs;

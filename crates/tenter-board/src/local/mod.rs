@@ -72,7 +72,7 @@ pub struct Hook {
 impl Hook {
     /// Says why the board would pass over a payload, which it does without a word.
     pub fn check(&self, payload: &[u8]) -> Result<(), Error> {
-        let payload = tenter_engine::parse_json(payload)
+        let payload = tenter_base::parse_json(payload)
             .map_err(|why| Error::Invalid(format!("the payload is not JSON: {why}")))?;
         let delivery = Delivery { payload, event: self.event.clone(), ..Delivery::default() };
         let report = dialect::named(&self.agent).and_then(|dialect| (dialect.read)(&delivery));

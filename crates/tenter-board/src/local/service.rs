@@ -65,7 +65,7 @@ fn take_hook(
 ) -> Option<()> {
     let HookCall { agent, event, variables, parent, waits, .. } = hook;
     let dialect = dialect::named(&agent)?;
-    let delivery = Delivery { payload: tenter_engine::parse_json(payload).ok()?, event, variables };
+    let delivery = Delivery { payload: tenter_base::parse_json(payload).ok()?, event, variables };
     if let Some(nonce) = delivery.text(PROBE).filter(|nonce| nonce.len() <= crate::limits::ID_BYTES)
     {
         let mut probes = lock(&board.0.probes);

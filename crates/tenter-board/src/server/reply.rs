@@ -75,7 +75,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
             let message = "This device or token was revoked.";
             return Err(ApiError::new(StatusCode::UNAUTHORIZED, "unpaired", message));
         }
-        let body = tenter_engine::parse_json(&bytes).and_then(serde_json::from_value);
+        let body = tenter_base::parse_json(&bytes).and_then(serde_json::from_value);
         body.map(Self).map_err(|why| Refusal::invalid(format!("The body is wrong: {why}.")).into())
     }
 }

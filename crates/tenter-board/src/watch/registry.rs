@@ -54,7 +54,7 @@ pub(crate) fn read(config_dir: &Path, process: Process) -> Option<Entry> {
     let file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
     let mut bytes = Vec::new();
     file.take(ENTRY_BYTES).read_to_end(&mut bytes).ok()?;
-    let entry = Entry::deserialize(tenter_engine::parse_json(&bytes).ok()?).ok()?;
+    let entry = Entry::deserialize(tenter_base::parse_json(&bytes).ok()?).ok()?;
     entry.is_of(process).then_some(entry)
 }
 
@@ -75,7 +75,7 @@ pub(super) async fn list(claude: &Path) -> Option<Vec<Entry>> {
     command.args(["agents", "--json"]).stdin(Stdio::null()).kill_on_drop(true);
     let output =
         tokio::time::timeout(Duration::from_secs(10), command.output()).await.ok()?.ok()?;
-    Vec::deserialize(tenter_engine::parse_json(&output.stdout).ok()?).ok()
+    Vec::deserialize(tenter_base::parse_json(&output.stdout).ok()?).ok()
 }
 
 #[cfg(test)]

@@ -24,7 +24,7 @@ fn entry(client: &Child, status: &str) -> Value {
 
 fn register(config_dir: &Path, entry: &Value) {
     let path = config_dir.join(format!("sessions/{}.json", entry["pid"]));
-    tenter_engine::replace_file(&path, &entry.to_string()).unwrap();
+    tenter_base::replace_file(&path, &entry.to_string()).unwrap();
 }
 
 fn shows(running: &Running, name: &str, state: State) -> bool {

@@ -1,5 +1,6 @@
+use tenter_engine::EventKind;
 use tenter_engine::event::{Audience, Block};
-use tenter_engine::{EventKind, Severity, sounds_like_a_refusal};
+use tenter_engine::tools::{Severity, sounds_like_a_refusal};
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::Test;

@@ -1,7 +1,8 @@
 use std::path::Path;
 
-use tenter_engine::load::Role;
-use tenter_engine::{EventKind, Severity};
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
+use tenter_engine::tools::load::Role;
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

@@ -1,4 +1,4 @@
-use tenter_engine::{Severity, Source};
+use tenter_engine::tools::{Severity, Source};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use tenter_engine::Severity;
+use tenter_engine::tools::Severity;
 
 use crate::json_edit::is_json;
 use crate::rule::{Check, Report, Rule};

@@ -1,4 +1,5 @@
-use tenter_engine::{EventKind, Severity, sounds_like_a_refusal};
+use tenter_engine::EventKind;
+use tenter_engine::tools::{Severity, sounds_like_a_refusal};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

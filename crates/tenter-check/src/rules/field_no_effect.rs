@@ -1,4 +1,4 @@
-use tenter_engine::{Off, Severity, Source};
+use tenter_engine::tools::{Off, Severity, Source};
 
 use crate::Safety;
 use crate::json_edit::remove_member;

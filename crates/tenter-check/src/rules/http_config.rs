@@ -1,5 +1,5 @@
-use tenter_engine::load::Node;
-use tenter_engine::{Handler, HttpHandler, Severity};
+use tenter_engine::tools::load::Node;
+use tenter_engine::tools::{Handler, HttpHandler, Severity};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

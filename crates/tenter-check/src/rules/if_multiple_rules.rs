@@ -1,4 +1,4 @@
-use tenter_engine::Severity;
+use tenter_engine::tools::Severity;
 
 use crate::json_edit::{gap_before, is_json};
 use crate::rule::{Check, Report, Rule};

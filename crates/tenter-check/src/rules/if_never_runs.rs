@@ -1,5 +1,5 @@
-use tenter_engine::Severity;
-use tenter_engine::rules::BUILT_IN_TOOLS;
+use tenter_engine::tools::Severity;
+use tenter_engine::tools::rules::BUILT_IN_TOOLS;
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

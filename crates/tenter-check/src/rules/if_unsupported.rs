@@ -1,6 +1,6 @@
-use tenter_engine::Severity;
-use tenter_engine::load::Node;
-use tenter_engine::rules::ConditionDefect;
+use tenter_engine::tools::Severity;
+use tenter_engine::tools::load::Node;
+use tenter_engine::tools::rules::ConditionDefect;
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

@@ -1,6 +1,7 @@
+use tenter_base::nearest;
 use tenter_engine::event::Subject;
-use tenter_engine::rules::{BUILT_IN_TOOLS, canonical_tool};
-use tenter_engine::{Matcher, MatcherForm, Severity, nearest};
+use tenter_engine::tools::rules::{BUILT_IN_TOOLS, canonical_tool};
+use tenter_engine::tools::{Matcher, MatcherForm, Severity};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

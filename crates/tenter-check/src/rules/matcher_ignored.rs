@@ -1,5 +1,5 @@
 use tenter_engine::event::Subject;
-use tenter_engine::{MatcherForm, Severity, Source};
+use tenter_engine::tools::{MatcherForm, Severity, Source};
 
 use crate::Safety;
 use crate::json_edit::remove_member;

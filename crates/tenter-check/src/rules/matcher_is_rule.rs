@@ -1,6 +1,6 @@
-use tenter_engine::load::Node;
-use tenter_engine::rules::{BUILT_IN_TOOLS, canonical_tool};
-use tenter_engine::{Condition, Matcher, MatcherForm, Severity};
+use tenter_engine::tools::load::Node;
+use tenter_engine::tools::rules::{BUILT_IN_TOOLS, canonical_tool};
+use tenter_engine::tools::{Condition, Matcher, MatcherForm, Severity};
 
 use crate::Safety;
 use crate::json_edit::add_member;

@@ -1,4 +1,4 @@
-use tenter_engine::{MatcherForm, Severity};
+use tenter_engine::tools::{MatcherForm, Severity};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

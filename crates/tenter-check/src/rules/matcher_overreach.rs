@@ -1,4 +1,4 @@
-use tenter_engine::{Matcher, MatcherForm, Severity};
+use tenter_engine::tools::{Matcher, MatcherForm, Severity};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

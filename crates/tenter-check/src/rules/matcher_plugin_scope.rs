@@ -1,6 +1,6 @@
 use tenter_engine::event::Subject;
-use tenter_engine::load::Node;
-use tenter_engine::{Handler, MatcherForm, Plugin, Severity};
+use tenter_engine::tools::load::Node;
+use tenter_engine::tools::{Handler, MatcherForm, Plugin, Severity};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

@@ -1,4 +1,5 @@
-use tenter_engine::{EventKind, HandlerKind, MatcherForm, Severity};
+use tenter_engine::EventKind;
+use tenter_engine::tools::{HandlerKind, MatcherForm, Severity};
 
 use crate::Version;
 use crate::rule::{Check, Report, Rule};

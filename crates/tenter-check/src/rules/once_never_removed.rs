@@ -1,4 +1,4 @@
-use tenter_engine::{MatcherForm, Severity, Source};
+use tenter_engine::tools::{MatcherForm, Severity, Source};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

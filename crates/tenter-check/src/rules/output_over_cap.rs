@@ -1,5 +1,5 @@
 use tenter_engine::event::Audience;
-use tenter_engine::{Severity, TEXT_CAP};
+use tenter_engine::tools::{Severity, TEXT_CAP};
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::Stream;

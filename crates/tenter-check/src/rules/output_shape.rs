@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use tenter_engine::Severity;
+use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::Printed;

@@ -1,5 +1,6 @@
+use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
-use tenter_engine::{EventKind, Severity};
+use tenter_engine::tools::Severity;
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

@@ -1,6 +1,6 @@
 use serde_json::Value;
-use tenter_engine::Severity;
-use tenter_engine::rules::input_fields;
+use tenter_engine::tools::Severity;
+use tenter_engine::tools::rules::input_fields;
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::HOLE;

@@ -1,5 +1,5 @@
-use tenter_engine::load::Node;
-use tenter_engine::{Severity, Source};
+use tenter_engine::tools::load::Node;
+use tenter_engine::tools::{Severity, Source};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

@@ -1,5 +1,5 @@
-use tenter_engine::Severity;
-use tenter_engine::load::Document;
+use tenter_engine::tools::Severity;
+use tenter_engine::tools::load::Document;
 
 use crate::json_edit::gap_before;
 use crate::rule::{Check, Report, Rule};

@@ -1,5 +1,5 @@
-use tenter_engine::Severity;
 use tenter_engine::event::Audience;
+use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::{Printed, Stream, Write};

@@ -1,6 +1,7 @@
 use std::path::Path;
 
-use tenter_engine::{EventKind, Severity};
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

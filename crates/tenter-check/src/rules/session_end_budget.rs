@@ -1,6 +1,7 @@
 use std::time::Duration;
 
-use tenter_engine::{EventKind, Severity};
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::Run;

@@ -1,4 +1,4 @@
-use tenter_engine::Severity;
+use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::{STOP_FLAG, Test, Trace};

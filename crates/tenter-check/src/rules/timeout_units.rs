@@ -1,4 +1,6 @@
-use tenter_engine::{EventKind, Severity, counted};
+use tenter_base::counted;
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

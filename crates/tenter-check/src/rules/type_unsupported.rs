@@ -1,5 +1,5 @@
 use tenter_engine::event::Audience;
-use tenter_engine::{HandlerKind, Severity};
+use tenter_engine::tools::{HandlerKind, Severity};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

@@ -1,4 +1,6 @@
-use tenter_engine::{EventKind, Severity, nearest};
+use tenter_base::nearest;
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};

@@ -1,5 +1,6 @@
-use tenter_engine::load::Node;
-use tenter_engine::{Condition, HandlerKind, Severity, nearest};
+use tenter_base::nearest;
+use tenter_engine::tools::load::Node;
+use tenter_engine::tools::{Condition, HandlerKind, Severity};
 
 use crate::Safety;
 use crate::json_edit::{add_member, remove_member};

@@ -1,6 +1,7 @@
+use tenter_base::nearest;
 use tenter_engine::event::Common;
-use tenter_engine::rules::input_fields;
-use tenter_engine::{MatcherForm, Severity, nearest};
+use tenter_engine::tools::rules::input_fields;
+use tenter_engine::tools::{MatcherForm, Severity};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;

@@ -1,4 +1,5 @@
-use tenter_engine::{EventKind, Severity};
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Report, Rule};
 use crate::script::{HOLE, Printed, Stream, Write};

@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tenter_engine::load::Document;
+use tenter_engine::tools::load::Document;
 
 use super::machine::Machine;
 use super::syntax::Language;

@@ -18,8 +18,9 @@ mod value;
 
 use std::path::Path;
 
-use tenter_engine::load::Drafts;
-use tenter_engine::{CommandHandler, EventKind};
+use tenter_engine::EventKind;
+use tenter_engine::tools::CommandHandler;
+use tenter_engine::tools::load::Drafts;
 
 pub(crate) use self::flow::{Route, Test};
 use self::machine::Machine;

@@ -1,6 +1,6 @@
 //! What taking a branch says about the event, judged by how its condition is written.
 
-use tenter_engine::rules::BUILT_IN_TOOLS;
+use tenter_engine::tools::rules::BUILT_IN_TOOLS;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Sense {

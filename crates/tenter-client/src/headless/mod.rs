@@ -117,7 +117,7 @@ impl Headless {
     pub async fn next(&mut self) -> io::Result<Option<Message>> {
         while let Some(line) = self.lines.next_segment().await? {
             // A wrapper script may print a banner.
-            if let Ok(message) = tenter_engine::parse_json(&line) {
+            if let Ok(message) = tenter_base::parse_json(&line) {
                 return Ok(Some(message.into()));
             }
         }

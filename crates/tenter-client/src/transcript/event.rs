@@ -3,7 +3,9 @@
 use std::path::Path;
 
 use serde_json::Value;
-use tenter_engine::{Error, Event, EventKind, Object, Result, parse_json};
+use tenter_base::parse_json;
+use tenter_engine::tools::Object;
+use tenter_engine::{Error, Event, EventKind, Result};
 
 use super::{Entry, Happening};
 

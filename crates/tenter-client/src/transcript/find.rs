@@ -5,7 +5,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use tenter_engine::{Config, Error, Result};
+use tenter_engine::tools::Config;
+use tenter_engine::{Error, Result};
 
 /// How far below a folder transcripts are looked for. It also ends a loop of links.
 const DEPTH: usize = 8;

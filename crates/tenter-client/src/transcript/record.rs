@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use tenter_engine::{EventKind, parse_json};
+use tenter_base::parse_json;
+use tenter_engine::EventKind;
 
 use super::Gate;
 

@@ -60,7 +60,7 @@ impl<'a> Thread<'a> {
         memory.timeline.retain(|(_, setting)| setting.transcript == transcript);
         let mut setting = Setting { transcript, ..Setting::default() };
         if parent.is_some() {
-            let about = tenter_engine::load::read_text(&path.with_extension("meta.json"));
+            let about = tenter_engine::tools::load::read_text(&path.with_extension("meta.json"));
             let about = about.ok().flatten().unwrap_or_default();
             let about: Details = serde_json::from_str(&about).unwrap_or_default();
             setting.agent_type = about.agent_type.text().into_owned();

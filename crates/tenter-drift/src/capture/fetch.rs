@@ -7,7 +7,9 @@ use jiff::Timestamp;
 use jiff::fmt::rfc2822::DateTimeParser;
 use reqwest::header::{self, HeaderName};
 use reqwest::{Client, Response, StatusCode};
-use tenter_engine::{Environment, causes, http_client};
+use tenter_base::causes;
+use tenter_engine::Environment;
+use tenter_engine::tools::http_client;
 use tokio::time::{Instant, sleep_until};
 use url::{Origin, Url};
 

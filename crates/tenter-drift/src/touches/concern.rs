@@ -4,7 +4,7 @@
 //! neither an Edit hook on PreToolUse nor a Bash hook on PostToolUse.
 
 use tenter_engine::event::Subject;
-use tenter_engine::{Handler, HandlerKind, Hook, MatcherForm};
+use tenter_engine::tools::{Handler, HandlerKind, Hook, MatcherForm};
 
 use super::fields::has_field;
 use super::names::MCP_TOOLS;

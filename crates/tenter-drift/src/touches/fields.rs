@@ -1,7 +1,8 @@
 //! The fields by which some hooks differ from others.
 
+use tenter_engine::EventKind;
 use tenter_engine::event::Common;
-use tenter_engine::{EventKind, HandlerKind};
+use tenter_engine::tools::HandlerKind;
 
 /// A field that more events have, such as `additionalContext`, points to none of them.
 const FEW_EVENTS: usize = 5;

@@ -10,7 +10,8 @@ mod topic;
 use std::collections::{BTreeSet, HashMap};
 
 use serde::Serialize;
-use tenter_engine::{EventKind, HandlerKind, Hook, Location};
+use tenter_engine::EventKind;
+use tenter_engine::tools::{HandlerKind, Hook, Location};
 
 use self::names::is_event_or_glue;
 use self::topic::{Topic, Topics};

@@ -5,8 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use tenter_engine::rules::BUILT_IN_TOOLS;
-use tenter_engine::{EventKind, HandlerKind};
+use tenter_engine::EventKind;
+use tenter_engine::tools::HandlerKind;
+use tenter_engine::tools::rules::BUILT_IN_TOOLS;
 
 use super::fields::is_telling;
 use crate::sentences::Word;

@@ -2,8 +2,8 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use serde_json::json;
-use tenter_engine::load::Loaded;
-use tenter_engine::{Hook, Source};
+use tenter_engine::tools::load::Loaded;
+use tenter_engine::tools::{Hook, Source};
 
 use crate::{Moved, Status};
 

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use tenter_engine::{EventKind, HandlerKind};
+use tenter_engine::EventKind;
+use tenter_engine::tools::HandlerKind;
 
 use super::names::{
     Names, before_aside, handler_type, is, is_any, is_event_or_glue, speaks_of_hooks,

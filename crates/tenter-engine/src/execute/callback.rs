@@ -32,6 +32,12 @@ pub struct Callback {
 }
 
 impl Callback {
+    /// What is left of a callback in another process.
+    pub(crate) fn absent(name: &str) -> Self {
+        let function = |_| std::future::ready(Err(Unanswerable.into())).boxed();
+        Self { name: name.into(), function: Arc::new(function) }
+    }
+
     /// The name that outcomes show.
     pub fn name(&self) -> &str {
         &self.name

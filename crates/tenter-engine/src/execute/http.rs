@@ -1,10 +1,10 @@
 //! `http` hooks, and the HTTP clients that other handlers share.
 
-use std::error::Error;
 use std::sync::OnceLock;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, NoProxy, Proxy, Response, redirect};
+pub(super) use tenter_base::causes;
 use url::Url;
 
 use super::Task;
@@ -30,8 +30,7 @@ impl Clients {
 }
 
 /// A client for URLs of this one's scheme, which uses the environment's proxy and follows no
-/// redirect. It is shared with Tenter's other crates, and is no part of the stable API.
-#[doc(hidden)]
+/// redirect.
 pub fn http_client(url: &Url, environment: &Environment) -> reqwest::Result<Client> {
     let is_secure = url.scheme() == "https";
     let mut builder = Client::builder().redirect(redirect::Policy::none()).no_proxy();
@@ -109,13 +108,6 @@ pub(super) fn header_map<'a>(
         headers.insert(name, value);
     }
     Ok(headers)
-}
-
-/// An error with its causes; the first alone is "error sending request".
-#[doc(hidden)]
-pub fn causes(error: &dyn Error) -> String {
-    let chain = std::iter::successors(Some(error), |&error| error.source());
-    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
 #[cfg(test)]

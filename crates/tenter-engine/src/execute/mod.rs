@@ -25,7 +25,7 @@ use tokio_util::task::TaskTracker;
 pub use self::callback::{Callback, CallbackError, CallbackHook, Unanswerable};
 use self::deadline::Deadline;
 #[cfg(feature = "http")]
-pub use self::http::{causes, http_client};
+pub use self::http::http_client;
 #[cfg(feature = "model")]
 pub use self::model::{Model, ModelError};
 pub use self::stand_in::{StandIn, StandIns};

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::handler::{self, Fields};
 use super::node::{Data, Flaw, Member, Node};
 use super::{Document, stray};
-use crate::finding::counted;
 use crate::{EventKind, Finding, Hook, Matcher, Severity, Source};
+use tenter_base::counted;
 
 /// The hooks of one file, plugin, skill or agent.
 #[derive(Debug, Default)]

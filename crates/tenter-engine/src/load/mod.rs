@@ -43,11 +43,11 @@ use self::policy::Switches;
 use self::settings::Settings;
 #[cfg(feature = "watch")]
 pub(crate) use self::{files::ANY_ENTRY, files::list, places::DROP_INS, places::managed_dir};
-use crate::finding::counted;
 use crate::{
     Environment, Finding, Hook, Off, Options, PermissionMode, Plugin, Result, Severity, Source,
     Trust, js,
 };
+use tenter_base::counted;
 
 /// Variables that say where the user's own files are, or turn hooks off. A project may not set them.
 const USERS_OWN: &[&str] = &[

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use tenter_rules::Fit;
 
 use super::MatcherForm;
@@ -9,7 +10,7 @@ use crate::Hook;
 use crate::event::Subject;
 
 /// Whether a hook fires.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Choice {
     /// It does.
     Fires(Firing),
@@ -18,7 +19,7 @@ pub enum Choice {
 }
 
 /// How a hook comes to fire.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Firing {
     /// What it is sent.
@@ -29,7 +30,7 @@ pub struct Firing {
 }
 
 /// How a hook sees the event. Only a Monitor command has more than one view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum View {
     /// As it is.
     Own,
@@ -40,7 +41,7 @@ pub enum View {
 }
 
 /// Why a hook does not fire.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Skip {
     /// It is [off](Hook::off).
@@ -56,7 +57,7 @@ pub enum Skip {
     /// Its `if` does not fit.
     If(Fit),
     /// This equal hook runs in its place.
-    Duplicate(Arc<Hook>),
+    Duplicate(#[serde(with = "crate::packed::hook")] Arc<Hook>),
     /// The call is refused before hooks run.
     CallRefused,
     /// A managed hook, which runs first, has blocked the event.

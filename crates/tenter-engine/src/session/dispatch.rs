@@ -74,6 +74,7 @@ impl Session {
         }
         outcome.findings.splice(..0, force.findings.iter().cloned().chain(race.findings));
         self.remember(&job, &mut outcome)?;
+        outcome.verdict = crate::Verdict::of(&outcome);
         Ok(outcome)
     }
 

@@ -16,7 +16,6 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-pub use self::save::{ensure_writable, replace_file};
 use self::state::{InForce, State};
 use crate::answer::PermissionUpdate;
 use crate::execute::Services;

@@ -1,11 +1,12 @@
 //! Editing `permissions` in a settings file: atomically, and leaving the rest as it was written.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
+use tenter_base::replace_file;
 
 use crate::PermissionMode;
 
@@ -74,34 +75,6 @@ pub(super) fn edit_file(path: &Path, edit: &Edit) -> io::Result<()> {
     };
     let after = edit.apply(&before)?;
     if after == before { Ok(()) } else { replace_file(path, &after) }
-}
-
-/// Fails for a read-only file, which a rename would replace although its owner has protected it.
-pub fn ensure_writable(path: &Path) -> io::Result<()> {
-    match fs::metadata(path).is_ok_and(|file| file.permissions().readonly()) {
-        true => Err(io::Error::new(
-            io::ErrorKind::PermissionDenied,
-            "it is read-only, so nothing was written",
-        )),
-        false => Ok(()),
-    }
-}
-
-/// Gives a file new text in one step. A link stays a link, and the file keeps its permissions.
-/// A read-only file is refused.
-pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    ensure_writable(path)?;
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = target.parent().unwrap_or(&target);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    if let Ok(existing) = fs::metadata(&target) {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    file.as_file().sync_all()?;
-    file.persist(&target)?;
-    Ok(())
 }
 
 #[cfg(test)]

@@ -146,3 +146,16 @@ fn a_short_hand_written_call_is_judged_by_the_hooks_and_not_denied_for_its_gaps(
         matches!(permission("Bash", json!({"command": 1})), Err(Error::Event(why)) if why.contains("`command`"))
     );
 }
+
+#[test]
+fn a_packed_outcome_comes_back_as_it_was() {
+    use tenter_engine::tools::PackedOutcome;
+
+    let rewrite = answering("PreToolUse", json!({"updatedInput": {"command": "ls"}}));
+    let elsewhere = json!({"type": "http", "url": "http://a", "headers": {"a": "b"}, "if": "Edit"});
+    let handlers = [rewrite, command("echo unseen"), command("echo unseen"), elsewhere];
+    let packed = PackedOutcome(Project::with("PreToolUse", &handlers).fire(bash("make")));
+    let back: PackedOutcome = serde_json::from_value(json!(packed)).unwrap();
+    assert!(!back.0.findings.is_empty());
+    assert_eq!(format!("{back:?}"), format!("{packed:?}"));
+}

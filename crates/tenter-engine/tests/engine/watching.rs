@@ -15,7 +15,7 @@ fn change(project: &Project, edit: impl FnOnce()) -> Option<String> {
 }
 
 fn save(project: &Project, path: &str, text: &str) -> Option<String> {
-    change(project, || tenter_engine::replace_file(&project.root.join(path), text).unwrap())
+    change(project, || tenter_base::replace_file(&project.root.join(path), text).unwrap())
 }
 
 #[test]

@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tenter_check::{Fixed, Study};
-use tenter_engine::{
-    Choice, CommandHandler, Config, Event, Handler, Hook, Result, Session, Skip, Source,
-};
+use tenter_engine::tools::{Choice, CommandHandler, Config, Handler, Hook, Skip, Source};
+use tenter_engine::{Event, Result, Session};
 
 use super::early;
 use super::footprint::Footprint;

@@ -1,6 +1,6 @@
 //! Other ways to write a command. All of this is text; nothing is run.
 
-use tenter_engine::CommandHandler;
+use tenter_engine::tools::CommandHandler;
 
 const PROJECT: &str = "${CLAUDE_PROJECT_DIR}";
 

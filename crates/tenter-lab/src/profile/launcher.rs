@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use serde_json::Value;
+use tenter_base::parse_json;
 use tenter_check::{Study, launcher_of};
-use tenter_engine::load::read_text;
-use tenter_engine::{Config, Source, parse_json};
+use tenter_engine::tools::load::read_text;
+use tenter_engine::tools::{Config, Source};
 
 use super::forms::{Shortcut, in_project, is_one_program};
 

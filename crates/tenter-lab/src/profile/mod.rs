@@ -17,7 +17,8 @@ use std::sync::{Arc, Mutex};
 
 use tenter_base::lock;
 use tenter_check::{Fixed, Study};
-use tenter_engine::{Config, Error, EventKind, Handler, Hook, Options, Result};
+use tenter_engine::tools::{Config, Handler, Hook};
+use tenter_engine::{Error, EventKind, Options, Result};
 
 use self::advice::Adviser;
 pub use self::report::{Cost, HookCost, Offer, Path, Report, Stage, Step};

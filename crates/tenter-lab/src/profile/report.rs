@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
-use tenter_engine::{CommandHandler, Hook};
+use tenter_engine::tools::{CommandHandler, Hook};
 
 use super::forms;
 

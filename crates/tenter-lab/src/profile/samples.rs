@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use tenter_engine::event::Subject;
-use tenter_engine::{Event, Hook, Object, Result};
+use tenter_engine::tools::{Hook, Object};
+use tenter_engine::{Event, Result};
 
 use crate::staging::main_input;
 use crate::test::init::{DANGERS, call, candidates};

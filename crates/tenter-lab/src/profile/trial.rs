@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use tenter_engine::tools::{CommandHandler, Config, Handler, Hook};
 use tenter_engine::{
-    CancellationToken, CommandHandler, Config, Error, Event, Handler, Hook, HookRun, Options,
-    Result, Session, StandIn, Status,
+    CancellationToken, Error, Event, HookRun, Options, Result, Session, StandIn, Status,
 };
 use tokio::runtime::Runtime;
 

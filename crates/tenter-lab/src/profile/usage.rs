@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering;
 
 use jiff::{SignedDuration, Timestamp};
 use tenter_client::transcript::{Entry, Gate, Happening};
-use tenter_engine::{Config, Event, EventKind, Result, Session};
+use tenter_engine::tools::Config;
+use tenter_engine::{Event, EventKind, Result, Session};
 
 use super::samples::Recorded;
 use crate::history::History;

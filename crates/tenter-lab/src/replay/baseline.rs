@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tenter_client::transcript::Move;
-use tenter_engine::load::Drafts;
-use tenter_engine::{Config, Error, Options, Result, Source};
+use tenter_engine::tools::load::Drafts;
+use tenter_engine::tools::{Config, Source};
+use tenter_engine::{Error, Options, Result};
 
 use super::checkout::Checkout;
 use super::side::{Revision, Side};

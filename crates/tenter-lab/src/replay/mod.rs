@@ -15,8 +15,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tenter_base::lock;
 use tenter_client::transcript::{Entry, Happening};
-use tenter_engine::rules::with_links_at_rest;
-use tenter_engine::{Config, Error, Handler, Options, Result, StandIn};
+use tenter_engine::tools::rules::with_links_at_rest;
+use tenter_engine::tools::{Config, Handler};
+use tenter_engine::{Error, Options, Result, StandIn};
 
 pub use self::baseline::Baseline;
 use self::report::Tally;

@@ -8,8 +8,10 @@ use std::sync::atomic::Ordering;
 use serde::Serialize;
 use serde_json::Value;
 use tenter_base::head;
+use tenter_base::parse_json;
 use tenter_client::transcript::{Call, Entry, Shown, Totals};
-use tenter_engine::{Error, Finding, Hook, Permission, Severity, parse_json};
+use tenter_engine::tools::{Hook, Severity};
+use tenter_engine::{Error, Finding, Permission};
 
 use super::side::Side;
 use super::verdict::{Difference, Verdict};

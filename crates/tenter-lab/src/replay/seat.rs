@@ -5,9 +5,8 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use tenter_client::transcript::{Call, Entry, Setting};
-use tenter_engine::{
-    Error, Event, EventKind, Outcome, Permission, Plan, Result, Ruling, Session, Status,
-};
+use tenter_engine::tools::{Plan, Ruling};
+use tenter_engine::{Error, Event, EventKind, Outcome, Permission, Result, Session, Status};
 
 use super::side::Side;
 use super::verdict::{Grounds, Verdict};

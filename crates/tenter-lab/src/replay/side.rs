@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tenter_client::transcript::Move;
-use tenter_engine::{Config, Handler, Hook, Plan};
+use tenter_engine::tools::{Config, Handler, Hook, Plan};
 
 use crate::names_file;
 use crate::roster::{Place, Roster, place};

@@ -1,8 +1,9 @@
 //! What is known of a call's permission, and when two such things differ.
 
 use tenter_client::transcript::Gate;
+use tenter_engine::Outcome;
 use tenter_engine::Permission::{self, Allow, Ask, Defer, Deny};
-use tenter_engine::{Object, Outcome, Ruling};
+use tenter_engine::tools::{Object, Ruling};
 
 const ANY: &[Permission] = &[Allow, Ask, Defer, Deny];
 

@@ -5,8 +5,10 @@ use std::path::{Component, Path};
 
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
+use tenter_base::nearest;
 use tenter_engine::event::{Common, Recipe, Topic};
-use tenter_engine::{Event, EventKind, Object, PermissionMode, nearest, rules};
+use tenter_engine::tools::{Object, rules};
+use tenter_engine::{Event, EventKind, PermissionMode};
 
 use super::faults::Fault;
 use super::stand_in::StandInSpec;

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 use serde_json::Value;
-use tenter_engine::{EventKind, Object};
+use tenter_engine::EventKind;
+use tenter_engine::tools::Object;
 
 use super::unknown;
 

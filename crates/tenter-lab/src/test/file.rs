@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use serde_saphyr::Spanned;
-use tenter_engine::load::read_text;
+use tenter_engine::tools::load::read_text;
 
 use super::{Error, Result, Test, unknown};
 

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tenter_engine::event::Subject;
-use tenter_engine::{EventKind, HandlerKind, Hook, Session, Source, rules};
+use tenter_engine::tools::{HandlerKind, Hook, Source, rules};
+use tenter_engine::{EventKind, Session};
 
 use super::doubt::{blocks_by_failing, objects};
 use super::rig::{Twist, place};
@@ -199,7 +200,7 @@ pub(crate) fn call(tool: &str, main: Option<&str>) -> Test {
         _ => {
             test.tool = Some(tool.to_owned());
             let required = rules::input_fields(tool).into_iter().flatten().filter(|(_, is)| *is);
-            let mut input: tenter_engine::Object =
+            let mut input: tenter_engine::tools::Object =
                 required.map(|(name, _)| (name.to_owned(), "example".into())).collect();
             input.extend((tool == "Monitor").then(|| ("command".to_owned(), json!(given("ls")))));
             // Not every required field is text.

@@ -58,7 +58,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// "`word` is not `what`", with the nearest of `known`, or else all of them.
 fn unknown<'a>(word: &str, what: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let known: Vec<_> = known.into_iter().collect();
-    match tenter_engine::nearest(word, known.iter().copied()) {
+    match tenter_base::nearest(word, known.iter().copied()) {
         Some(near) => format!("`{word}` is not {what} (did you mean `{near}`?)"),
         None => format!("`{word}` is not {what}: use {}", known.join(", ")),
     }

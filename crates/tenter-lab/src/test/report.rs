@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use serde_json::json;
-use tenter_engine::{Hook, HookRun};
+use tenter_engine::HookRun;
+use tenter_engine::tools::Hook;
 
 use super::doubt::{blocks_by_failing, foresees_failure};
 use super::live::{Client, Sighting};
@@ -62,7 +63,7 @@ impl Rig {
             let trial = self
                 .trial(test, &Twist::default())
                 .await
-                .map_err(|error| tenter_engine::causes(&error));
+                .map_err(|error| tenter_base::causes(&error));
             let live = match (client, &trial) {
                 (Some(client), Ok(trial)) => Some(client.observe(self, test, trial).await?),
                 _ => None,

@@ -9,10 +9,10 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tenter_base::{GIT_PLACES, lock};
-use tenter_engine::load::read_text;
+use tenter_engine::tools::load::read_text;
+use tenter_engine::tools::{Config, Hook};
 use tenter_engine::{
-    BackgroundResult, CancellationToken, Config, Event, Hook, HookRun, Options, Outcome, Session,
-    StandIn, Status,
+    BackgroundResult, CancellationToken, Event, HookRun, Options, Outcome, Session, StandIn, Status,
 };
 
 use super::copy::{Copy, Original};

@@ -3,8 +3,10 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenter_engine::load::read_text;
-use tenter_engine::{Event, HandlerKind, Object, Outcome, Source, replace_file};
+use tenter_base::replace_file;
+use tenter_engine::tools::load::read_text;
+use tenter_engine::tools::{HandlerKind, Object, Source};
+use tenter_engine::{Event, Outcome};
 
 use super::case::{PROJECT, replace_in};
 use super::rig::ran;

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tenter_engine::{HandlerKind, Hook, StandIn};
+use tenter_engine::StandIn;
+use tenter_engine::tools::{HandlerKind, Hook};
 
 /// An entry under `stand_ins`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

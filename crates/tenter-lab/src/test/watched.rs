@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use tenter_engine::{Handler, Hook};
+use tenter_engine::tools::{Handler, Hook};
 
 use super::Rig;
 
@@ -41,7 +41,7 @@ impl Watched {
         Self { named: named.map(|(time, path)| (path, time)).collect(), folders }
     }
 
-    /// What to give [`PathWatcher::follow`](tenter_engine::PathWatcher::follow).
+    /// What to give [`PathWatcher::follow`](tenter_engine::tools::PathWatcher::follow).
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
         let folders = self.folders.iter().map(|folder| folder.join("*"));
         self.named.iter().map(|(path, _)| path.clone()).chain(folders)

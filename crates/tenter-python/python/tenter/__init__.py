@@ -25,6 +25,7 @@ from ._records import (
     PlannedHook,
     Status,
     Unheard,
+    Verdict,
 )
 from ._session import AsyncSession, Session
 
@@ -60,5 +61,6 @@ __all__ = [
     "Status",
     "TenterError",
     "Unheard",
+    "Verdict",
     "Watched",
 ]

@@ -10,6 +10,9 @@ from . import _native
 
 Permission = Literal["allow", "ask", "deny", "defer"]
 Status = Literal["skipped", "success", "blocked", "failed", "timed_out", "background", "over_limit"]
+Verdict = Literal[
+    "proceed", "proceed_then_halt", "ask", "defer", "block", "block_and_halt", "unsure"
+]
 
 
 class _Field:
@@ -118,6 +121,8 @@ class Outcome(Record, for_nobody=Unheard, hooks=HookRun, findings=Finding):
     """The client's verdict on one event, and everything that its hooks produced."""
 
     event: str
+    verdict: Verdict
+    """What the host is to do. It sums up `blocked`, `halt`, `permission` and `unsure`."""
     blocked: bool
     """What the event announces does not happen: the call, prompt, stop, and so on."""
     halt: bool

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use jiff::ZonedDateTime;
+use tenter_base::counted;
 use tenter_board::dialect::diff;
-use tenter_engine::counted;
 
 use crate::skill::Skill;
 use crate::store::Db;

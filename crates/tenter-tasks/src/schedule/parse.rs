@@ -58,7 +58,7 @@ fn rule(text: &str) -> Result<Rule, String> {
         ["once", ref time @ ..] => once(time),
         [date, ..] if date.split_once('-').is_some_and(|(year, _)| is_year(year)) => once(&words),
         [first, ..] if first.starts_with(|c: char| c == '*' || c.is_ascii_digit()) => cron(&words),
-        _ => Err(match words.first().and_then(|word| tenter_engine::nearest(word, KEYWORDS)) {
+        _ => Err(match words.first().and_then(|word| tenter_base::nearest(word, KEYWORDS)) {
             Some(keyword) if keyword != words[0] => format!("did you mean `{keyword}`?"),
             _ => FORMS.into(),
         }),

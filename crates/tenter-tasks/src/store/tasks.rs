@@ -26,7 +26,7 @@ impl Db<'_> {
             return Ok(task);
         }
         let names = self.names()?;
-        let hint = tenter_engine::nearest(name.as_str(), names.iter().map(String::as_str))
+        let hint = tenter_base::nearest(name.as_str(), names.iter().map(String::as_str))
             .map(|nearest| format!("; did you mean `{nearest}`?"));
         Err(Error::Missing(format!("there is no task `{name}`{}", hint.unwrap_or_default())))
     }

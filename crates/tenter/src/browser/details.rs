@@ -3,7 +3,8 @@
 use ratatui::text::Span;
 use serde_json::Value;
 use tenter_engine::event::{Block, Subject};
-use tenter_engine::{EventKind, Finding, Handler, Off, Severity, Source};
+use tenter_engine::tools::{Handler, Off, Severity, Source};
+use tenter_engine::{EventKind, Finding};
 
 use super::keys::HELP;
 use super::listing::{Item, Topic};

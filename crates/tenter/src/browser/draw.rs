@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Color;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Borders, Padding, Paragraph};
-use tenter_engine::counted;
+use tenter_base::counted;
 
 use super::listing::{Item, Topic};
 use super::sheet::{Sheet, cell, width};

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::mpsc;
 
-use tenter_engine::{Config, Error, Options, PathWatcher};
+use tenter_engine::tools::{Config, PathWatcher};
+use tenter_engine::{Error, Options};
 
 use super::state::Action;
 use crate::inventory::Inventory;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use tenter_engine::HandlerKind;
+use tenter_engine::tools::HandlerKind;
 
 use super::listing::{Item, Section, Topic};
 use super::sheet::{cell, width};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tenter_engine::Hook;
+use tenter_engine::tools::Hook;
 
 use super::listing::{Item, Section, Slot, Topic, sections};
 use crate::inventory::{Inventory, Query, Search};

@@ -3,7 +3,7 @@
 
 use ratatui::style::Style;
 use ratatui::text::Span;
-use tenter_engine::Severity;
+use tenter_engine::tools::Severity;
 
 use crate::inventory::Health;
 

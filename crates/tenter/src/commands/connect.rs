@@ -8,9 +8,10 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde::Serialize;
 use serde_json::json;
+use tenter_base::counted;
 use tenter_board::local::{Client, probe_payload};
 use tenter_connect::{Agent, Change, Connection, Forwarder};
-use tenter_engine::{Environment, Options, Trust, counted};
+use tenter_engine::{Environment, Options, Trust};
 
 use crate::Exit;
 use crate::args::state_dir;

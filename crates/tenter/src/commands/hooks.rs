@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
-use tenter_engine::Config;
+use tenter_engine::tools::Config;
 
 use crate::args::ConfigArgs;
 use crate::inventory::{Inventory, Query};

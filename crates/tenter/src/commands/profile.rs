@@ -5,7 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result};
 use indicatif::ProgressBar;
-use tenter_engine::{EventKind, counted};
+use tenter_base::counted;
+use tenter_engine::EventKind;
 use tenter_lab::profile::{Profile, Progress};
 
 use crate::args::state_dir;

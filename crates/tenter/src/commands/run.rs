@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use tenter_engine::{BackgroundResult, Config, Event, HookRun, Outcome, Session, Source, Status};
+use tenter_engine::tools::{Config, Source};
+use tenter_engine::{BackgroundResult, Event, HookRun, Outcome, Session, Status};
 use tenter_lab::staging;
 use tenter_lab::test::{self, TESTS_FILE};
 

@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tenter_engine::{
-    Config, EventKind, Finding, Handler, Hook, Object, Severity, Source, TimeLimits,
-};
+use tenter_engine::tools::{Config, Handler, Hook, Object, Severity, Source, TimeLimits};
+use tenter_engine::{EventKind, Finding};
 
 use crate::render::shorten;
 

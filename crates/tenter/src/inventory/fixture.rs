@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use tenter_engine::{Config, Environment, Finding, Options, Severity, Trust};
+use tenter_engine::tools::{Config, Severity};
+use tenter_engine::{Environment, Finding, Options, Trust};
 
 use super::Inventory;
 

@@ -14,7 +14,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tenter_engine::{Config, EventKind, Finding, Location, TimeLimits, obstacles};
+use tenter_engine::tools::{Config, Location, TimeLimits, obstacles};
+use tenter_engine::{EventKind, Finding};
 
 pub(crate) use self::entry::{Entry, Health, seconds};
 pub(crate) use self::query::{Query, Search};

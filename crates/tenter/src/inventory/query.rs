@@ -1,6 +1,7 @@
 //! Narrowing the inventory.
 
-use tenter_engine::{EventKind, nearest};
+use tenter_base::nearest;
+use tenter_engine::EventKind;
 
 use super::Entry;
 

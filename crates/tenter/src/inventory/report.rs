@@ -1,7 +1,8 @@
 //! The inventory as JSON.
 
 use serde::Serialize;
-use tenter_engine::{EventKind, Finding, Hook, Object};
+use tenter_engine::tools::{Hook, Object};
+use tenter_engine::{EventKind, Finding};
 
 use super::{Inventory, Query};
 

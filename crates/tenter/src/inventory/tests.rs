@@ -107,7 +107,7 @@ fn a_policy_switch_reaches_frontmatter_and_spares_managed_hooks() {
 fn a_skill_whose_frontmatter_is_broken_is_one_finding() {
     let home = Home::empty();
     home.write("shop/.claude/skills/a/SKILL.md", "---\nname: a\nhooks:\n  Stop: [\n---\n");
-    let inventory = Inventory::new(tenter_engine::Config::load(home.options()).unwrap());
+    let inventory = Inventory::new(tenter_engine::tools::Config::load(home.options()).unwrap());
     let rules: Vec<_> = inventory.findings.iter().map(|finding| finding.rule).collect();
     assert_eq!(rules, ["config-shape"]);
 }

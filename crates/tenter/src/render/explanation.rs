@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use tenter_engine::{Config, Event, Explanation, Step, counted};
+use tenter_base::counted;
+use tenter_engine::Event;
+use tenter_engine::tools::{Config, Explanation, Step};
 
 use super::outcome::permission_word;
 use super::page::{Page, title};

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use anstyle::Style;
-use tenter_engine::{BackgroundResult, Config, HookRun, Outcome, Permission, Status};
+use tenter_engine::tools::Config;
+use tenter_engine::{BackgroundResult, HookRun, Outcome, Permission, Status};
 
 use super::page::Page;
 use super::style::{BAD, FAINT, GOOD, NORMAL, WARY};

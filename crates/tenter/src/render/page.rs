@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::path::MAIN_SEPARATOR_STR;
 
 use anstyle::Style;
-use tenter_engine::{Config, Event, Finding, Hook, Severity};
+use tenter_engine::tools::{Config, Hook, Severity};
+use tenter_engine::{Event, Finding};
 
 use super::style::{BAD, FAINT, NORMAL, STRONG, WARY};
 use super::text::{Plain, one_line};

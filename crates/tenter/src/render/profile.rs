@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use anstyle::Style;
 use ratatui::crossterm::terminal;
-use tenter_engine::{Config, Severity, counted};
+use tenter_base::counted;
+use tenter_engine::tools::{Config, Severity};
 use tenter_lab::profile::{Cost, HookCost, Path, Report};
 
 use super::outcome::duration;

@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use indicatif::{DecimalBytes, HumanCount};
+use tenter_base::counted;
 use tenter_client::transcript::{LINE_BYTES, Shown};
-use tenter_engine::{Config, counted};
+use tenter_engine::tools::Config;
 use tenter_lab::replay::{Change, HookCount, Report};
 
 use super::page::Page;

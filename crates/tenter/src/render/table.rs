@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use ratatui::text::Span;
-use tenter_engine::{EventKind, Severity};
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
 
 use super::page::Page;
 use super::style::{FAINT, NORMAL, STRONG};

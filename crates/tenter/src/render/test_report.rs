@@ -4,7 +4,9 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use serde_json::Value;
-use tenter_engine::{Config, Finding, Severity, counted};
+use tenter_base::counted;
+use tenter_engine::Finding;
+use tenter_engine::tools::{Config, Severity};
 use tenter_lab::test::faults::{Survey, Weakness};
 use tenter_lab::test::{Report, Status, TestReport};
 

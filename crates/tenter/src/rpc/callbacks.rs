@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tenter_base::lock;
-use tenter_engine::{CallbackError, CallbackHook, Event, EventKind, Unanswerable};
+use tenter_engine::tools::Unanswerable;
+use tenter_engine::{CallbackError, CallbackHook, Event, EventKind};
 use tokio::sync::oneshot;
 
 use super::message::Fault;

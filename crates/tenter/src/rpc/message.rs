@@ -69,7 +69,7 @@ pub(super) fn parse(line: Line) -> Result<Incoming, (Value, Fault)> {
     if bytes.trim_ascii().is_empty() {
         return Ok(Incoming::Blank);
     }
-    let message = tenter_engine::parse_json(&bytes).map_err(|error| {
+    let message = tenter_base::parse_json(&bytes).map_err(|error| {
         (id_alone(&bytes), Fault::new(Fault::PARSE, format!("cannot read the line: {error}")))
     })?;
     let Value::Object(mut message) = message else {

@@ -210,7 +210,7 @@ fn one_read_only_file_stops_all_writing() {
     let screen = project.screen(&["check", "--unsafe-fixes"], "");
     assert!(screen.ends_with("read-only, so nothing was written\n[exit 2]"), "{screen}");
     assert_eq!(project.read(".claude/settings.json"), before);
-    assert!(tenter_engine::replace_file(&script, "").is_err());
+    assert!(tenter_base::replace_file(&script, "").is_err());
 }
 
 #[test]

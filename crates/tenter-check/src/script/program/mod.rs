@@ -302,7 +302,7 @@ impl<'a> Reader<'_, 'a> {
             return self.machine.leave(Boundary::Try, Value::Unknown);
         }
         let message = first.unwrap_or_default();
-        if !tenter_engine::sounds_like_a_refusal(&message.shown()) {
+        if !tenter_engine::tools::sounds_like_a_refusal(&message.shown()) {
             self.machine.flow.route.test = Test::Failure;
         }
         self.machine.write(self.machine.io.err, &message, &node.spot);

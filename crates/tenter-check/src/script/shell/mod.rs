@@ -263,7 +263,7 @@ impl Machine<'_> {
             None => Value::Number(0),
         };
         let fits = |item: &Node, text: &str| {
-            let fits = |pattern: &str| tenter_engine::rules::wildcard_match(pattern, text);
+            let fits = |pattern: &str| tenter_engine::tools::rules::wildcard_match(pattern, text);
             item.fields("value").any(|pattern| fits(&pattern.text().replace(['"', '\''], "")))
         };
         let is_simple = items

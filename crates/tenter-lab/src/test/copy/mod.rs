@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 use tenter_engine::Environment;
-use tenter_engine::rules::Places;
+use tenter_engine::tools::rules::Places;
 
 use self::inventory::{Inventory, copy_file};
 use super::{Error, Result};

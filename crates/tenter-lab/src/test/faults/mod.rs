@@ -8,7 +8,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::Serialize;
-use tenter_engine::{Hook, HookRun, Outcome, Permission, Status};
+use tenter_engine::tools::Hook;
+use tenter_engine::{HookRun, Outcome, Permission, Status};
 
 pub use self::fault::{Effect, Fault};
 use self::variants::{Variant, control_for, variants};
@@ -93,7 +94,7 @@ impl Rig {
                     "`{}` {}: {}",
                     variant.test.name,
                     variant.circumstance,
-                    tenter_engine::causes(&error)
+                    tenter_base::causes(&error)
                 )
             };
             trial.map(|trial| self.weakness(variant, base, &trial)).map_err(why)

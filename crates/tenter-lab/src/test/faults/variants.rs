@@ -4,7 +4,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tenter_engine::event::Block;
-use tenter_engine::{Event, EventKind, Object, StandIn};
+use tenter_engine::tools::Object;
+use tenter_engine::{Event, EventKind, StandIn};
 
 use super::respell::respellings;
 use super::{Fault, is_guarded};

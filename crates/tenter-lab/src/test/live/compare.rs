@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenter_engine::{EventKind, HandlerKind, HookRun, Object, Permission, Status};
+use tenter_engine::tools::{HandlerKind, Object};
+use tenter_engine::{EventKind, HookRun, Permission, Status};
 
 use super::conversation::Record;
 use super::scene::Scene;
@@ -170,7 +171,7 @@ fn reported(trial: &Trial) -> Option<impl Iterator<Item = &HookRun>> {
 fn hooks_differ(trial: &Trial, record: &Record) -> Option<(&'static str, Value, Value)> {
     let count = reported(trial)?.count();
     if count != record.hooks_started {
-        let hooks = |count| tenter_engine::counted(count, "hook").into();
+        let hooks = |count| tenter_base::counted(count, "hook").into();
         return Some(("ran", hooks(count), hooks(record.hooks_started)));
     }
     let commands = reported(trial)?.filter(|run| run.hook.handler.kind() == HandlerKind::Command);

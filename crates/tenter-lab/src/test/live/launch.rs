@@ -8,7 +8,8 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tenter_engine::{Config, Environment, Options, PermissionMode, Source};
+use tenter_engine::tools::{Config, Source};
+use tenter_engine::{Environment, Options, PermissionMode};
 use tokio::process::Command;
 
 use super::PATIENCE;

@@ -20,7 +20,8 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tenter_base::lock;
-use tenter_engine::{Config, Environment, PermissionMode};
+use tenter_engine::tools::Config;
+use tenter_engine::{Environment, PermissionMode};
 use tokio::sync::OnceCell;
 
 use self::conversation::{Record, converse};

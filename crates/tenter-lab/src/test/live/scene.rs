@@ -1,7 +1,8 @@
 //! The conversation that makes the client fire a test's event.
 
 use serde_json::{Value, json};
-use tenter_engine::{Event, EventKind, load::read_text};
+use tenter_engine::tools::load::read_text;
+use tenter_engine::{Event, EventKind};
 
 use crate::test::{Test, Trial};
 

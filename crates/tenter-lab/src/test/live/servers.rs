@@ -10,8 +10,9 @@ use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use tenter_client::model::Turn;
-use tenter_engine::load::read_text;
-use tenter_engine::{Config, Handler, Hook, Source, StandIn};
+use tenter_engine::StandIn;
+use tenter_engine::tools::load::read_text;
+use tenter_engine::tools::{Config, Handler, Hook, Source};
 
 use super::scene::Scene;
 use crate::test::copy::Copy;

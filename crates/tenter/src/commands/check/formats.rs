@@ -5,7 +5,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 use tenter_check::{Checked, Diagnostic, Rule};
-use tenter_engine::{Finding, Location, Severity};
+use tenter_engine::Finding;
+use tenter_engine::tools::{Location, Severity};
 
 use super::relative;
 use crate::render::Plain;

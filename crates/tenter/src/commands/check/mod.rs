@@ -8,9 +8,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use tenter_base::nearest;
 use tenter_check::{Checker, Diagnostic, Rule, Safety, Version, grouped};
-use tenter_engine::load::ComponentKind;
-use tenter_engine::{Config, Options, Severity, nearest};
+use tenter_engine::Options;
+use tenter_engine::tools::load::ComponentKind;
+use tenter_engine::tools::{Config, Severity};
 
 pub(super) use self::text::diff;
 use crate::args::ConfigArgs;

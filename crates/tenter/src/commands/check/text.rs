@@ -5,8 +5,9 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use anstyle::{AnsiColor, Style};
 use ratatui::text::Span;
+use tenter_base::counted;
 use tenter_check::{Checked, Diagnostic, Fixed, Rule, Safety};
-use tenter_engine::{Severity, counted};
+use tenter_engine::tools::Severity;
 
 use super::relative;
 use crate::render::Plain;

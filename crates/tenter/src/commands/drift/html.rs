@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use tenter_base::counted;
 use tenter_drift::{Hunk, Line, Moved, Unread};
-use tenter_engine::counted;
 
 use super::wording::{self, NEXT, View};
 use crate::render::Plain;

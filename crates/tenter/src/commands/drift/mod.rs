@@ -10,7 +10,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::json;
 use tenter_drift::{Source, Store};
-use tenter_engine::{Config, Environment};
+use tenter_engine::Environment;
+use tenter_engine::tools::Config;
 
 use crate::args::{ConfigArgs, state_dir};
 use crate::{Exit, render};

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
+use tenter_base::counted;
 use tenter_drift::{Hunk, Line, Moved, Summary, Unread};
-use tenter_engine::counted;
 
 use super::Show;
 use super::wording::{self, NEXT, View};

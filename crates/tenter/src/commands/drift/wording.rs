@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use tenter_base::counted;
 use tenter_drift::{Hunk, Moved, Reason, Report, Status, Summary, Touch};
-use tenter_engine::{Config, Severity, counted};
+use tenter_engine::tools::{Config, Severity};
 
 use crate::render::shorten;
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use tenter_engine::PermissionMode;
-use tenter_engine::load::read_text;
+use tenter_engine::tools::load::read_text;
 use tenter_tasks::{Fields, Schedule, TimeLimit};
 
 #[derive(clap::Args)]

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use serde_json::json;
-use tenter_engine::counted;
+use tenter_base::counted;
 use tenter_tasks::{Name, Run, Status, Summary, Tasks, Trigger};
 
 use crate::Exit;

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use tenter_engine::{CancellationToken, Options, SettingSources, counted, replace_file};
+use tenter_base::{counted, replace_file};
+use tenter_engine::tools::SettingSources;
+use tenter_engine::{CancellationToken, Options};
 use tenter_lab::test::live::Client;
 use tenter_lab::test::{Report, Rig, Suite, TESTS_FILE, first_tests};
 

@@ -3,7 +3,8 @@
 use std::io::{IsTerminal, Write};
 
 use anyhow::{Result, bail};
-use tenter_engine::{CancellationToken, PathWatcher};
+use tenter_engine::CancellationToken;
+use tenter_engine::tools::PathWatcher;
 use tenter_lab::test::Watched;
 use tokio::sync::watch;
 

@@ -5,17 +5,17 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 /// `String.prototype.trim`: it takes a byte order mark, and leaves U+0085.
-pub(crate) fn trim(text: &str) -> &str {
+pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}'))
 }
 
 /// `String.prototype.length`.
-pub(crate) fn length(text: &str) -> usize {
+pub fn length(text: &str) -> usize {
     text.chars().map(char::len_utf16).sum()
 }
 
 /// The longest start of `text` within `units` UTF-16 units.
-pub(crate) fn head(text: &str, units: usize) -> &str {
+pub fn head(text: &str, units: usize) -> &str {
     let mut used = 0;
     let end = text.find(|c: char| {
         used += c.len_utf16();
@@ -25,7 +25,7 @@ pub(crate) fn head(text: &str, units: usize) -> &str {
 }
 
 /// The longest end of `text` within `units` UTF-16 units.
-pub(crate) fn tail(text: &str, units: usize) -> &str {
+pub fn tail(text: &str, units: usize) -> &str {
     let mut used = 0;
     let dropped = text.trim_end_matches(|c: char| {
         used += c.len_utf16();
@@ -35,7 +35,7 @@ pub(crate) fn tail(text: &str, units: usize) -> &str {
 }
 
 /// `JSON.parse`.
-pub(crate) fn parse(text: &str) -> serde_json::Result<Value> {
+pub fn parse(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(&without_lone_surrogates(text))
 }
 
@@ -48,14 +48,14 @@ pub fn parse_json(bytes: &[u8]) -> serde_json::Result<Value> {
 }
 
 /// Whether [`parse`] failed on valid JSON that is too deep or holds too large a number.
-pub(crate) fn is_past_limit(error: &serde_json::Error) -> bool {
+pub fn is_past_limit(error: &serde_json::Error) -> bool {
     let message = error.to_string();
     message.starts_with("recursion limit") || message.starts_with("number out of range")
 }
 
 /// JavaScript reads half of a surrogate pair, as left by cutting an emoji; Rust's strings cannot
 /// hold one. It becomes `\ufffd`, which keeps every offset.
-pub(crate) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit_at = |at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
         u16::from_str_radix(digits, 16).ok()
@@ -79,7 +79,7 @@ pub(crate) fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
 }
 
 /// `String(value)`.
-pub(crate) fn to_string(value: &Value) -> String {
+pub fn to_string(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => items.iter().map(to_string).collect::<Vec<_>>().join(","),
@@ -93,7 +93,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::testing::seeded;
+    use tenter_testing::seeded;
 
     #[test]
     fn half_an_emoji_is_read() {
