@@ -1,0 +1,224 @@
+//! Running a process so that nothing it does lasts.
+//!
+//! A [`Containment`] stands for one project and the [`Mechanism`] that this machine offers. Each
+//! [`Container`] made from it starts this same program again, which calls [`enter`] first. From then
+//! on that process and all that it starts can read the machine's files, but their writes are thrown
+//! away, and they reach no other process and no network. Afterwards the container tells what they
+//! would have changed ([`Change`]) and what they were refused ([`Refusal`]).
+//!
+//! This protects against accidents, whatever a program holds. It keeps no secrets from the program,
+//! and is not meant to hold one that attacks the container itself.
+
+mod change;
+mod container;
+mod mechanism;
+mod mirror;
+mod plan;
+mod refusal;
+mod repository;
+
+#[cfg_attr(
+    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")),
+    path = "linux/mod.rs"
+)]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::sync::Mutex;
+
+use tenter_base::lock;
+
+pub use self::change::{Change, ChangeKind};
+pub use self::container::Container;
+pub use self::mechanism::Mechanism;
+use self::mirror::{Layout, Mirror};
+pub use self::plan::{Inside, VERB, enter};
+pub use self::refusal::{Refusal, RefusalKind};
+use self::repository::Repository;
+
+/// The folders in which a contained process expects to be able to write.
+#[derive(Clone, Debug)]
+pub struct Folders {
+    /// The project. The rest of its git repository comes with it.
+    pub project: PathBuf,
+    /// The user's home. With none, a copy leaves the home folder as it is.
+    pub home: Option<PathBuf>,
+    /// What a copy must hold beside the project, since a whole home is too large to copy.
+    pub copied: Vec<PathBuf>,
+}
+
+/// What one container must allow.
+#[derive(Clone, Debug, Default)]
+pub struct Needs {
+    /// It may use the network, loopback included.
+    pub network: bool,
+    /// Its first process serves the others on loopback, at [`Inside::loopback_port`].
+    pub loopback: bool,
+    /// It is sure to write. Landlock otherwise starts at the real paths, with nothing writable.
+    pub writes: bool,
+    /// The project's path has a space in it.
+    pub space_in_path: bool,
+    /// Other paths that it is to write to; see [`Containment::widen`].
+    pub writable: Vec<PathBuf>,
+}
+
+/// Makes containers for one project.
+pub struct Containment {
+    mechanism: Mechanism,
+    /// This program, which calls [`enter`] when its first argument is [`VERB`].
+    program: PathBuf,
+    folders: Folders,
+    repository: Repository,
+    /// Putting a used copy back in order costs far less than making another.
+    used_mirrors: Mutex<Vec<Mirror>>,
+}
+
+impl Containment {
+    /// The best mechanism that confines a process here. The error says why each one does not work.
+    pub fn strongest(program: &Path, folders: &Folders) -> io::Result<Self> {
+        let mut reasons = Vec::new();
+        for &mechanism in system::MECHANISMS {
+            match Self::new(mechanism, program, folders) {
+                Ok(containment) => return Ok(containment),
+                Err(error) => reasons.push(error.to_string()),
+            }
+        }
+        if reasons.is_empty() {
+            reasons.push("it has no sandbox that Tenter can use".to_owned());
+        }
+        Err(io::Error::other(reasons.join("; ")))
+    }
+
+    /// Tries `mechanism` once, since only trying shows whether a system forbids it.
+    pub fn new(mechanism: Mechanism, program: &Path, folders: &Folders) -> io::Result<Self> {
+        let containment = Self {
+            mechanism,
+            program: program.to_owned(),
+            folders: folders.clone(),
+            repository: Repository::around(&folders.project, folders.home.as_deref()),
+            used_mirrors: Mutex::default(),
+        };
+        if mechanism != Mechanism::Copy {
+            let unavailable = |error| io::Error::other(format!("{mechanism}: {error}"));
+            containment.probe().map_err(unavailable)?;
+        }
+        Ok(containment)
+    }
+
+    fn probe(&self) -> io::Result<()> {
+        if !system::MECHANISMS.contains(&self.mechanism) {
+            return Err(io::Error::other("this system does not have it"));
+        }
+        let container = Container::probe(self)?;
+        let mut command = container.command()?;
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
+        // Closing its input would end the container before it has finished.
+        let _input = child.stdin.take();
+        let output = child.wait_with_output()?;
+        if output.status.success() {
+            return Ok(());
+        }
+        Err(io::Error::other(String::from_utf8_lossy(&output.stderr).trim().to_owned()))
+    }
+
+    /// The mechanism in use.
+    pub fn mechanism(&self) -> Mechanism {
+        self.mechanism
+    }
+
+    /// Makes a container ready to start. This blocks while a copy is made.
+    pub fn prepare(&self, needs: &Needs) -> io::Result<Container> {
+        let mirror = if self.uses_copy(needs) { Some(self.mirror(needs)?) } else { None };
+        Container::new(self, needs, mirror)
+    }
+
+    /// Takes back a container whose processes have all ended.
+    pub fn recycle(&self, container: Container) {
+        lock(&self.used_mirrors).extend(container.into_mirror());
+    }
+
+    /// Adds to `needs` what lets these refused writes be made, and thrown away, in a new container.
+    /// False if no other container would do better.
+    pub fn widen(&self, needs: &mut Needs, refusals: &[Refusal]) -> bool {
+        let mut is_wider = false;
+        for refusal in refusals.iter().filter(|refusal| refusal.kind == RefusalKind::Write) {
+            let path = Path::new(&refusal.target);
+            let wanted = match self.mechanism {
+                Mechanism::Overlay => system::folder_to_cover(path),
+                // A copy helps only with the folders whose paths can be moved to it.
+                _ if !self.moved_folders().iter().any(|folder| path.starts_with(folder)) => None,
+                _ if !self.uses_copy(needs) => {
+                    needs.writes = true;
+                    return true;
+                }
+                _ => Some(path.to_owned()),
+            };
+            if let Some(wanted) = wanted
+                && !needs.writable.contains(&wanted)
+            {
+                needs.writable.push(wanted);
+                is_wider = true;
+            }
+        }
+        is_wider
+    }
+
+    fn uses_copy(&self, needs: &Needs) -> bool {
+        match self.mechanism {
+            Mechanism::Overlay => false,
+            // What has used the network cannot be tried a second time.
+            Mechanism::Landlock => needs.writes || needs.space_in_path || needs.network,
+            Mechanism::Seatbelt | Mechanism::Copy => true,
+        }
+    }
+
+    /// The repository and the home, without any that lies inside another.
+    fn moved_folders(&self) -> Vec<PathBuf> {
+        outermost(self.repository.folders().chain(self.folders.home.clone()))
+    }
+
+    fn mirror(&self, needs: &Needs) -> io::Result<Mirror> {
+        let layout = Layout {
+            repository: self.repository.clone(),
+            home: self.folders.home.clone(),
+            copied: self.folders.copied.clone(),
+            writable: needs.writable.clone(),
+            space_in_path: needs.space_in_path,
+            is_confined: self.mechanism != Mechanism::Copy,
+        };
+        let used = {
+            let mut all = lock(&self.used_mirrors);
+            let position = all.iter().position(|mirror| mirror.layout == layout);
+            position.map(|position| all.swap_remove(position))
+        };
+        match used.and_then(Mirror::restored) {
+            Some(mirror) => Ok(mirror),
+            None => Mirror::new(layout),
+        }
+    }
+}
+
+/// Leaves out each folder that lies inside another, and the root, which can be neither covered nor
+/// moved.
+fn outermost(folders: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let mut folders: Vec<_> = folders.into_iter().collect();
+    folders.retain(|folder| folder.parent().is_some());
+    folders.sort();
+    folders.dedup_by(|later, earlier| later.starts_with(earlier));
+    folders
+}
+
+/// A private folder that is removed when it is dropped. Its path has no link in it, since the
+/// mechanisms compare real paths.
+fn scratch_folder() -> io::Result<tempfile::TempDir> {
+    let temp = std::env::temp_dir();
+    let named = |error: io::Error| io::Error::other(format!("{}: {error}", temp.display()));
+    let real = if cfg!(unix) { temp.canonicalize().map_err(named)? } else { temp.clone() };
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    builder.prefix("tenter-").tempdir_in(real).map_err(named)
+}

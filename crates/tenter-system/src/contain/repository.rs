@@ -1,0 +1,33 @@
+//! Finding the git repository around a project, without running git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Repository {
+    /// The top of the working tree, or the project itself if it is in none.
+    pub(super) top: PathBuf,
+    /// Where a linked worktree or a submodule keeps its history, which is outside its own folder.
+    pub(super) git_folder: Option<PathBuf>,
+}
+
+impl Repository {
+    pub(super) fn around(project: &Path, home: Option<&Path>) -> Self {
+        // A home that is a repository holds dotfiles, not the project.
+        let mut above = project.ancestors().take_while(|folder| Some(*folder) != home);
+        let top = above.find(|folder| folder.join(".git").exists()).unwrap_or(project);
+        Self { top: top.to_owned(), git_folder: git_folder(top) }
+    }
+
+    pub(super) fn folders(&self) -> impl Iterator<Item = PathBuf> {
+        [self.top.clone()].into_iter().chain(self.git_folder.clone())
+    }
+}
+
+/// Follows a `.git` file, and then `commondir`, as gitrepository-layout(5) describes them.
+fn git_folder(top: &Path) -> Option<PathBuf> {
+    let pointer = fs::read_to_string(top.join(".git")).ok()?;
+    let own = top.join(pointer.strip_prefix("gitdir:")?.trim());
+    let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
+    own.join(common.trim()).canonicalize().ok()
+}
