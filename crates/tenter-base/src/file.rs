@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Fails for a read-only file, which a rename would replace although its owner has protected it.
 pub fn ensure_writable(path: &Path) -> io::Result<()> {
@@ -16,12 +16,55 @@ pub fn ensure_writable(path: &Path) -> io::Result<()> {
 /// Gives a file new text in one step. A link stays a link, and the file keeps its permissions.
 /// A read-only file is refused.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    replace_bytes(path, text.as_bytes())
+}
+
+/// Replaces a file as [`replace_file`] does, with what `edit` makes of its bytes. A missing file
+/// has none. Other updates wait their turn, so that none is lost.
+pub fn update_file<E>(
+    path: &Path,
+    edit: impl FnOnce(Vec<u8>) -> Result<Vec<u8>, E>,
+) -> io::Result<Result<(), E>> {
+    let target = behind_links(path)?;
+    let folder = target.parent().unwrap_or(&target);
+    fs::create_dir_all(folder)?;
+    // The file itself is about to be replaced, and would take a lock with it. Windows cannot lock
+    // a folder.
+    let turn = if cfg!(windows) {
+        fs::File::create(std::env::temp_dir().join("tenter-update.lock"))?
+    } else {
+        fs::File::open(folder)?
+    };
+    turn.lock()?;
+    let before = match fs::read(&target) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+        read => read?,
+    };
+    match edit(before) {
+        Ok(after) => replace_bytes(&target, &after).map(Ok),
+        Err(refusal) => Ok(Err(refusal)),
+    }
+}
+
+/// The file that a write to `path` reaches. Unlike `canonicalize`, it need not exist.
+fn behind_links(path: &Path) -> io::Result<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let mut target = std::path::absolute(path)?;
+    for _ in 0..MOST_LINKS {
+        let Ok(link) = target.read_link() else { return Ok(target) };
+        target.pop();
+        target.push(link);
+    }
+    Err(io::Error::other("it is a link that leads back to itself"))
+}
+
+fn replace_bytes(path: &Path, bytes: &[u8]) -> io::Result<()> {
     ensure_writable(path)?;
-    let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let target = behind_links(path)?;
     let folder = target.parent().unwrap_or(&target);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(text.as_bytes())?;
+    file.write_all(bytes)?;
     if let Ok(existing) = fs::metadata(&target) {
         file.as_file().set_permissions(existing.permissions())?;
     }

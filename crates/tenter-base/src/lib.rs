@@ -7,7 +7,7 @@ mod words;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use self::file::{ensure_writable, replace_file};
+pub use self::file::{ensure_writable, replace_file, update_file};
 pub use self::js::parse_json;
 pub use self::stat::Stat;
 pub use self::words::{causes, counted, head, nearest};

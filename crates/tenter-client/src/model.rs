@@ -15,16 +15,16 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::JoinHandle;
 
-/// A server on a free loopback port. Dropping it stops it.
+/// A server on a loopback port. Dropping it stops it.
 pub struct Loopback {
     url: String,
     server: JoinHandle<io::Result<()>>,
 }
 
 impl Loopback {
-    /// Serves `routes`.
-    pub async fn serve(routes: Router) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    /// Serves `routes` on `port`, or with 0 on any that is free.
+    pub async fn serve(routes: Router, port: u16) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
         let url = format!("http://{}", listener.local_addr()?);
         let routes = routes.layer(DefaultBodyLimit::max(4 * tenter_engine::limits::EVENT_BYTES));
         Ok(Self { url, server: tokio::spawn(axum::serve(listener, routes).into_future()) })

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use crate::notice::Observer;
 use crate::{Environment, Notice, PermissionMode};
 
+type ProcessStarted = Arc<dyn Fn(&crate::Hook, u32) + Send + Sync>;
+
 /// Whether a project's files may run commands. The host must say: hooks are arbitrary code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trust {
@@ -89,6 +91,9 @@ pub struct Options {
     pub warm: bool,
     /// Answers in place of some handlers, for tests.
     pub stand_ins: Option<crate::StandIns>,
+    /// Hears the process id of each command hook as it starts, for Tenter's own tools.
+    #[doc(hidden)]
+    pub process_started: Option<ProcessStarted>,
     /// Replaces the Messages API.
     #[cfg(feature = "model")]
     pub model: Option<Arc<dyn crate::Model>>,
@@ -116,6 +121,7 @@ impl Options {
             dry: false,
             warm: false,
             stand_ins: None,
+            process_started: None,
             #[cfg(feature = "model")]
             model: None,
             refusal_fallback: None,

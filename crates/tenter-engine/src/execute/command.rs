@@ -50,6 +50,9 @@ pub(super) async fn run(task: &Task, handler: &CommandHandler) -> Result<Reply, 
             (started.map_err(|error| not_started(&launch, &error))?, 0, None)
         }
     };
+    if let (Some(hear), Some(id)) = (&task.job.config.options.process_started, started.child.id()) {
+        hear(&task.hook, id);
+    }
     let mut capture =
         Capture::new(started, Arc::clone(task.line()), !handler.background).after(written);
     if !handler.background {

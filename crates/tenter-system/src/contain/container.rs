@@ -18,6 +18,8 @@ pub struct Container {
     plan: Plan,
     /// Each real folder that has another path inside, with that path.
     moves: Vec<(PathBuf, PathBuf)>,
+    /// Those of the moves that lead to all that the real folder holds.
+    whole_moves: Vec<(PathBuf, PathBuf)>,
     /// What `HOME` must be inside, if it differs.
     home: Option<PathBuf>,
     /// What stands for the temporary folder inside, if the real one cannot.
@@ -51,6 +53,7 @@ impl Container {
                 is_probe: false,
             },
             moves: Vec::new(),
+            whole_moves: Vec::new(),
             home: None,
             temp: None,
             mirror: None,
@@ -75,10 +78,13 @@ impl Container {
 
     fn use_mirror(&mut self, containment: &Containment, mirror: Mirror) {
         self.plan.scratch = mirror.folder().to_owned();
-        for real in containment.moved_folders() {
-            let copy = mirror.copy_of(&real);
-            self.moves.push((real, copy));
-        }
+        let with_copy = |real: PathBuf| (real.clone(), mirror.copy_of(&real));
+        self.moves = containment.moved_folders().into_iter().map(with_copy).collect();
+        self.whole_moves = if mirror.layout.is_confined {
+            self.moves.clone()
+        } else {
+            containment.copied_folders().into_iter().map(with_copy).collect()
+        };
         self.home = mirror.home();
         self.temp = Some(mirror.temp());
         self.mirror = Some(mirror);
@@ -93,6 +99,7 @@ impl Container {
             let alias = self.plan.scratch.with_file_name(SPACED_FOLDER).join(name);
             fs::create_dir_all(&alias)?;
             self.moves.push((self.plan.project.clone(), alias.clone()));
+            self.whole_moves.clone_from(&self.moves);
             self.plan.project_alias = Some(alias);
         }
         Ok(())
@@ -129,6 +136,16 @@ impl Container {
     /// Each real folder that has another path inside, with that path.
     pub fn moves(&self) -> &[(PathBuf, PathBuf)] {
         &self.moves
+    }
+
+    /// The same, for paths that must be there to be read: a scratch home holds next to nothing.
+    pub fn whole_moves(&self) -> &[(PathBuf, PathBuf)] {
+        &self.whole_moves
+    }
+
+    /// Whether its files are copies, and not the real ones under an overlay.
+    pub fn is_copy(&self) -> bool {
+        self.mirror.is_some()
     }
 
     /// The other paths that exist only inside, each after the real path that it stands for.

@@ -20,6 +20,9 @@ pub enum Mechanism {
 }
 
 impl Mechanism {
+    /// Those that this kind of system may have and that confine a process, the best first.
+    pub const SANDBOXES: &[Self] = super::system::MECHANISMS;
+
     const ALL: [Self; 4] = [Self::Overlay, Self::Landlock, Self::Seatbelt, Self::Copy];
 
     /// The word by which a person asks for it.

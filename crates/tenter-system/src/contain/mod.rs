@@ -77,39 +77,23 @@ pub struct Containment {
 }
 
 impl Containment {
-    /// The best mechanism that confines a process here. The error says why each one does not work.
-    pub fn strongest(program: &Path, folders: &Folders) -> io::Result<Self> {
-        let mut reasons = Vec::new();
-        for &mechanism in system::MECHANISMS {
-            match Self::new(mechanism, program, folders) {
-                Ok(containment) => return Ok(containment),
-                Err(error) => reasons.push(error.to_string()),
-            }
-        }
-        if reasons.is_empty() {
-            reasons.push("it has no sandbox that Tenter can use".to_owned());
-        }
-        Err(io::Error::other(reasons.join("; ")))
-    }
-
-    /// Tries `mechanism` once, since only trying shows whether a system forbids it.
-    pub fn new(mechanism: Mechanism, program: &Path, folders: &Folders) -> io::Result<Self> {
-        let containment = Self {
+    /// `program` is this program. See [`Containment::probe`] for whether the mechanism works.
+    pub fn new(mechanism: Mechanism, program: &Path, folders: Folders) -> Self {
+        Self {
             mechanism,
             program: program.to_owned(),
-            folders: folders.clone(),
             repository: Repository::around(&folders.project, folders.home.as_deref()),
+            folders,
             used_mirrors: Mutex::default(),
-        };
-        if mechanism != Mechanism::Copy {
-            let unavailable = |error| io::Error::other(format!("{mechanism}: {error}"));
-            containment.probe().map_err(unavailable)?;
         }
-        Ok(containment)
     }
 
-    fn probe(&self) -> io::Result<()> {
-        if !system::MECHANISMS.contains(&self.mechanism) {
+    /// Starts an empty container, since only trying shows whether a system forbids the mechanism.
+    pub fn probe(&self) -> io::Result<()> {
+        if self.mechanism == Mechanism::Copy {
+            return Ok(());
+        }
+        if !Mechanism::SANDBOXES.contains(&self.mechanism) {
             return Err(io::Error::other("this system does not have it"));
         }
         let container = Container::probe(self)?;
@@ -175,9 +159,14 @@ impl Containment {
         }
     }
 
-    /// The repository and the home, without any that lies inside another.
+    /// The folders that a copy stands in for.
     fn moved_folders(&self) -> Vec<PathBuf> {
-        outermost(self.repository.folders().chain(self.folders.home.clone()))
+        outermost(self.copied_folders().into_iter().chain(self.folders.home.clone()))
+    }
+
+    /// Those of them that are really copied.
+    fn copied_folders(&self) -> Vec<PathBuf> {
+        outermost(self.repository.folders().chain(self.folders.copied.iter().cloned()))
     }
 
     fn mirror(&self, needs: &Needs) -> io::Result<Mirror> {

@@ -63,6 +63,10 @@ pub(crate) struct Child {
 }
 
 impl Child {
+    pub(crate) fn id(&self) -> Option<u32> {
+        Some(self.leader.as_ref()?.pid.as_raw_pid().cast_unsigned())
+    }
+
     /// Waits for the process itself. Its status is `None` after a signal.
     pub(crate) async fn exited(&mut self) -> io::Result<Option<i32>> {
         match &self.leader {

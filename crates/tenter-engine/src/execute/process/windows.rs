@@ -32,6 +32,10 @@ pub(crate) struct Child {
 }
 
 impl Child {
+    pub(crate) fn id(&self) -> Option<u32> {
+        self.job.id()
+    }
+
     /// Waits for the process itself, not for the rest of its job.
     pub(crate) async fn exited(&mut self) -> io::Result<Option<i32>> {
         Ok(self.job.inner_mut().wait().await?.code())

@@ -66,7 +66,7 @@ pub(super) async fn converse(
     let (cues, (sender, requests)) = (Arc::new(Cues::default()), mpsc::unbounded_channel());
     let model = scripted(script(scene, &remotes, Arc::clone(&cues), sender));
     let server =
-        Loopback::serve(model.merge(remotes.routes())).await.map_err(Error::io("127.0.0.1"))?;
+        Loopback::serve(model.merge(remotes.routes()), 0).await.map_err(Error::io("127.0.0.1"))?;
 
     command.env("ANTHROPIC_BASE_URL", server.url());
     command.args(["--include-hook-events", "--append-system-prompt", MARK]);
