@@ -12,6 +12,7 @@ mod elsewhere;
 mod hook;
 #[cfg(target_os = "linux")]
 mod linux;
+mod shell_prefix;
 #[cfg(unix)]
 mod tree;
 mod words;
@@ -26,6 +27,7 @@ pub use self::elsewhere::{Folder, run, try_early};
 pub use self::hook::{Hook, IF_INSTALLED, UsageError, wrap};
 #[cfg(target_os = "linux")]
 pub use self::linux::{Call, Folder, Launcher, Standby, Standbys, run, try_early};
+pub use self::shell_prefix::{SHELL_PREFIX, behind_prefix};
 #[cfg(unix)]
 pub use self::tree::Tree;
 

@@ -4,6 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use tenter_warm::{SHELL_PREFIX, behind_prefix};
 use tokio::sync::Semaphore;
 
 use super::capture::{Capture, End};
@@ -150,7 +151,13 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
             ));
         }
         Some(args) => (command.into(), args.iter().map(|arg| fill(arg)).collect::<Result<_, _>>()?),
-        None => shell::invocation(handler, command, inherited)?,
+        None if shell::is_powershell(handler, inherited) => {
+            shell::invocation(handler, command, inherited)?
+        }
+        None => {
+            let prefix = inherited.get(SHELL_PREFIX).unwrap_or_default();
+            shell::invocation(handler, behind_prefix(prefix, &command), inherited)?
+        }
     };
     Ok(Launch { program, args, cwd: &job.cwd, inherited, own })
 }
