@@ -33,10 +33,15 @@ def run(benchmark: Benchmark, command: Words) -> bool:
     return is_good
 
 
+def as_markdown(output: str) -> str:
+    """A benchmark may print a table, which needs no fence."""
+    return f"{output}\n" if output.startswith("|") else f"```text\n{output}\n```\n"
+
+
 def publish() -> None:
     """Fills each `<!-- NAME -->` block of the page for which there is a result."""
     results = {path.stem: path.read_text() for path in RESULTS.glob("*.txt")}
-    blocks = {name: f"```text\n{text.strip()}\n```\n" for name, text in results.items()}
+    blocks = {name: as_markdown(text.strip()) for name, text in results.items()}
     if missing := [name for name in figures.SOURCES if name not in results]:
         print(f"The chart is left as it is: it also needs {', '.join(missing)}.")
     else:

@@ -123,6 +123,7 @@ SUITE = [
     Benchmark("engine", "dispatch, beside a bare spawn", packages=(GNU_TIME,), is_optimised=True),
     Benchmark("check", "the linter, beside agnix", packages=(PIP,)),
     Benchmark("test", "the test runner, beside its bare spawns"),
+    Benchmark("containment", "what containment adds to a test"),
     Benchmark("replay", "reading transcripts, beside jq", packages=(GNU_TIME, JQ)),
     Benchmark("board", "the forwarder, and the board under load", is_optimised=True),
     Benchmark("tasks", "listing up to 1,000 scheduled tasks"),

@@ -1,11 +1,15 @@
 //! Tests, replays and profiles Claude Code hooks.
 
+mod error;
 pub mod history;
 pub mod profile;
 pub mod replay;
 mod roster;
+pub mod sandbox;
 pub mod staging;
 pub mod test;
+
+pub use self::error::{Error, Result};
 
 /// Whether code holds this file name, and not merely a longer one.
 fn names_file(code: &str, name: &str) -> bool {

@@ -2,6 +2,7 @@
 
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use etcetera::BaseStrategy;
@@ -10,6 +11,7 @@ use tenter_engine::tools::SettingSources;
 use tenter_engine::{
     Environment, Event, EventKind, Options, PermissionMode, Session, Trust, limits,
 };
+use tenter_lab::sandbox::Firing;
 use tenter_lab::staging;
 use tenter_lab::test::Test;
 
@@ -153,6 +155,11 @@ impl EventArgs {
             mcp_config: config.mcp_config.iter().map(|text| portable(text.as_ref())).collect(),
             ..Test::default()
         }
+    }
+
+    /// How a sandbox is to fire the event that [`EventArgs::prepare`] gave.
+    pub(crate) fn firing(&self, event: Event, background_wait: Duration) -> Firing {
+        Firing { event, skills: self.skill.clone(), agent: None, background_wait }
     }
 
     /// The event, with the session made ready for it.

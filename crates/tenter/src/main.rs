@@ -5,6 +5,7 @@ mod browser;
 mod commands;
 mod history;
 mod inventory;
+mod isolation;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod math;
 mod render;
@@ -77,6 +78,9 @@ fn main() -> ExitCode {
     }
     if commands::hook::intercept() {
         return ExitCode::SUCCESS;
+    }
+    if let Some(status) = tenter_lab::sandbox::serve_if_contained() {
+        return status;
     }
     let ended = match Cli::parse().command {
         Command::Run(args) => commands::run::execute(&args),

@@ -4,17 +4,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tenter_check::{Fixed, Study};
-use tenter_engine::tools::{Choice, CommandHandler, Config, Handler, Hook, Skip, Source};
-use tenter_engine::{Event, Result, Session};
+use tenter_engine::tools::{
+    Choice, CommandHandler, Config, Handler, HandlerKind, Hook, SettingSources, Skip, Source,
+};
+use tenter_engine::{Event, EventKind, Session};
 
-use super::early;
-use super::footprint::Footprint;
 use super::forms::{self, Shortcut};
 use super::samples::{self, Recorded};
 use super::trial::{Form, Run, Trials, median};
 use super::{HookCost, Offer, Profile, Step, launcher};
-use crate::names_file;
-use crate::roster::place;
+use crate::Result;
+use crate::roster::{Roster, place};
+use crate::sandbox::Effect;
 
 /// The runs on which a time rests, unless they take longer than [`PATIENCE`].
 const RUNS: usize = 5;
@@ -24,24 +25,27 @@ const PAIRS: usize = 9;
 /// No change is tried on a slower hook: start-up is not its trouble.
 const SLOWEST_MS: f64 = 3000.0;
 
-pub(super) struct Adviser<'a> {
+/// A standby gets twice the hook's own time to get ready, and this much more.
+const STANDBY_REST: Duration = Duration::from_millis(100);
+
+pub(super) struct Adviser<'a, 's> {
     pub(super) profile: &'a Profile,
     pub(super) config: &'a Arc<Config>,
-    pub(super) studies: &'a [Study],
-    pub(super) trials: &'a Trials,
+    pub(super) roster: &'a Roster,
+    pub(super) trials: &'a Trials<'s>,
 }
 
 /// The search for one hook's best form.
-struct Search<'a> {
-    adviser: &'a Adviser<'a>,
+struct Search<'a, 's> {
+    adviser: &'a Adviser<'a, 's>,
     cost: &'a mut HookCost,
     events: &'a [Event],
     written: &'a CommandHandler,
     /// The best form so far.
-    best: Form<'a>,
+    best: Form<'a, 's>,
 }
 
-impl Adviser<'_> {
+impl Adviser<'_, '_> {
     pub(super) fn examine(
         &self,
         cost: &mut HookCost,
@@ -49,51 +53,58 @@ impl Adviser<'_> {
         recorded: &Recorded,
     ) -> Result<()> {
         let (hook, project) = (Arc::clone(&cost.hook), &self.config.places().project);
-        let mut form = self.trials.form(&hook, None)?;
-        let events = samples::for_hook(&hook, recorded, project, |event| form.fires_on(event));
+        let alone = Config::load(self.profile.options.clone())?.with_hooks([(*hook).clone()]);
+        let alone = Session::over(Arc::new(alone));
+        let fires = |event: &Event| {
+            let is_own =
+                |step: tenter_engine::tools::Step| step.fires() && place(step.hook) == place(&hook);
+            alone.plan(event).is_ok_and(|plan| plan.steps().any(is_own))
+        };
+        let events = samples::for_hook(&hook, recorded, project, fires);
         if events.is_empty() {
             cost.notes.push("not run: no event was found that fires it".to_owned());
             return Ok(());
         }
         let written = if let Handler::Command(it) = &hook.handler { Some(it) } else { None };
         let line = written.map(forms::shell_form).unwrap_or_default();
-        let footprint = Footprint::of(project);
-        let is_warm = form.as_standby(forms::first_choice(&line)).unwrapped().inspect(|standby| {
-            match self.readiness(standby) {
-                Ok(ready) => form.pause = ready.pause,
-                Err(why) => cost.notes.push(format!("it is not kept warm: {why}")),
-            }
-        });
+        let is_warm = forms::is_warmed(&line);
 
-        let runs = time(&form, &events)?;
+        let mut form = self.trials.form(None)?;
+        let runs = time(&mut form, &events, is_warm)?;
         (cost.ms, cost.runs) = (Some(median(runs.iter().map(|run| run.ms))), runs.len());
+        let without_diff = |effect| Effect { diff: None, ..effect };
+        cost.effects = self.trials.effects()?.into_iter().map(without_diff).collect();
+        if let Some(hindrance) = runs.iter().find_map(|run| run.hindrance.as_ref()) {
+            let (what, cure) = (hindrance.what(), hindrance.cure("--network"));
+            cost.notes.push(format!(
+                "its real time may differ, and no change was tried: it {what}. {cure}"
+            ));
+            return Ok(());
+        }
         let failures = runs.iter().filter(|run| run.said.is_failure()).count();
         if failures > 0 {
             cost.notes.push(format!(
-                "it failed in {failures} of {} runs; `tenter run` shows why",
+                "it failed in {failures} of {} runs; `tenter run --contained` shows why",
                 runs.len()
             ));
         }
-        if let Some((study, written)) =
-            study.zip(written).filter(|_| is_warm.is_none() && failures < runs.len())
-        {
-            match self.obstacle(study, written, &events, cost) {
-                Some(why) => cost.notes.push(format!("no change was tried: {why}")),
-                None => {
-                    let is_observer = study.only_observes
-                        && runs.iter().all(|run| run.said.is_nothing())
-                        && footprint.as_ref().is_some_and(|it| !self.feeds_another(it));
-                    Search { adviser: self, cost, events: &events, written, best: form }.run(
-                        study,
-                        &line,
-                        is_observer,
-                    )?;
-                }
-            }
+
+        let (Some(study), Some(written)) = (study, written) else { return Ok(()) };
+        if is_warm || failures == runs.len() {
+            return Ok(());
         }
-        cost.changed_files = footprint.and_then(|it| it.changes(project)).unwrap_or_default();
-        cost.changed_files.truncate(10);
-        Ok(())
+        if let Some(why) = self.obstacle(study, written, &events, cost) {
+            cost.notes.push(format!("no change was tried: {why}"));
+            return Ok(());
+        }
+        let mut can_wait = study.only_observes && runs.iter().all(|run| run.said.is_nothing());
+        if can_wait && let Some(reader) = self.possible_reader(&hook) {
+            cost.notes
+                .push(format!("async is not offered: {reader} could depend on what it writes"));
+            can_wait = false;
+        }
+        Search { adviser: self, cost, events: &events, written, best: form }
+            .run(study, &line, can_wait)
     }
 
     fn obstacle(
@@ -130,21 +141,26 @@ impl Adviser<'_> {
         })
     }
 
-    /// Whether a file has changed that another hook may count on finding up to date.
-    fn feeds_another(&self, footprint: &Footprint) -> bool {
-        let changed = footprint.changes(&self.config.places().project).unwrap_or_default();
-        let others = || self.studies.iter().filter(|it| !it.only_observes).flat_map(|it| &it.code);
-        let mut names = changed.iter().filter_map(|file| file.file_name()?.to_str());
-        names.any(|name| others().any(|code| names_file(code, name)))
-    }
-
-    fn readiness(&self, standby: &tenter_warm::Hook) -> Result<early::Ready, String> {
-        early::readiness(standby, &self.config.places().project, self.profile.state.as_deref())
+    /// Another hook that could find a file out of date if `hook` wrote it later. Neither reading a
+    /// script nor running it shows all that it may write or read, so any other hook counts.
+    fn possible_reader(&self, hook: &Hook) -> Option<String> {
+        if hook.source == Source::User {
+            return Some("a hook of another project".to_owned());
+        }
+        if self.profile.options.setting_sources != SettingSources::ALL {
+            return Some("a hook of the settings that were left out".to_owned());
+        }
+        // A prompt hook is shown nothing but the conversation.
+        let can_read =
+            |other: &&Arc<Hook>| other.off.is_none() && other.handler.kind() != HandlerKind::Prompt;
+        let mut others = self.roster.hooks.iter().filter(|other| place(other) != place(hook));
+        others.find(can_read).map(|other| format!("the hook at {}", other.location))
     }
 
     /// How a hook's shell finds this program.
     fn tenter(&self) -> String {
-        let (path, own) = (self.config.hook_environment().get_os("PATH"), &self.profile.tenter);
+        let (path, own) =
+            (self.config.hook_environment().get_os("PATH"), &self.profile.isolation.program);
         let found = which::which_in("tenter", path, &self.config.places().project);
         match found.is_ok_and(|found| found.canonicalize().ok() == own.canonicalize().ok()) {
             true => "tenter".to_owned(),
@@ -154,17 +170,24 @@ impl Adviser<'_> {
 }
 
 /// The first run fills the system's caches, and counts only if there is no time for more.
-fn time(form: &Form, events: &[Event]) -> Result<Vec<Run>> {
+fn time(form: &mut Form, events: &[Event], is_warm: bool) -> Result<Vec<Run>> {
     let started = Instant::now();
     let first = form.run(&events[0])?;
+    if is_warm {
+        form.pause = standby_pause(first.ms);
+    }
     let rest = events.iter().cycle().take(RUNS.max(events.len()));
     let rest = rest.take_while(|_| started.elapsed() < PATIENCE).map(|event| form.run(event));
     let runs = rest.collect::<Result<Vec<_>>>()?;
     Ok(if runs.is_empty() { vec![first] } else { runs })
 }
 
-impl Search<'_> {
-    fn run(mut self, study: &Study, line: &str, is_observer: bool) -> Result<()> {
+fn standby_pause(cold_ms: f64) -> Duration {
+    Duration::from_secs_f64(2.0 * cold_ms.min(SLOWEST_MS) / 1000.0) + STANDBY_REST
+}
+
+impl Search<'_, '_> {
+    fn run(mut self, study: &Study, line: &str, can_wait: bool) -> Result<()> {
         let written = self.written;
         let reworded = |command: String, args| {
             let mut handler = written.clone();
@@ -174,7 +197,7 @@ impl Search<'_> {
         let mut in_background = written.clone();
         in_background.background = true;
         // A command that already has a shortcut is left with it.
-        if (is_observer && self.attempt(Step::Async, in_background, Duration::ZERO)?)
+        if (can_wait && self.attempt(Step::Async, in_background, Duration::ZERO)?)
             || forms::first_choice(line) != line
         {
             return Ok(());
@@ -195,16 +218,15 @@ impl Search<'_> {
             _ => {}
         }
 
-        let readiness = match early::objection(study) {
-            Some(why) => Err(why),
-            None => self.adviser.readiness(&self.best.as_standby(&shortcut.line)),
-        };
-        match readiness {
-            Ok(early::Ready { pause, watched }) => {
-                let command = shortcut.warmed(&self.adviser.tenter(), &watched).or_else(line);
-                self.attempt(Step::Warm, reworded(command, None), pause)?;
-            }
-            Err(why) => self.decline(Step::Warm, &why),
+        if matches!(
+            study.hook.event,
+            EventKind::SessionStart | EventKind::SessionEnd | EventKind::Setup
+        ) {
+            self.decline(Step::Warm, "its event seldom comes twice, and a first call is cold");
+        } else {
+            let command = shortcut.warmed(&self.adviser.tenter()).or_else(line);
+            let pause = standby_pause(self.cost.cost().after_ms);
+            self.attempt(Step::Warm, reworded(command, None), pause)?;
         }
 
         let words =
@@ -225,13 +247,17 @@ impl Search<'_> {
 
     /// Runs the best form and another in turn. Takes the other if it says the same and is faster.
     fn attempt(&mut self, step: Step, handler: CommandHandler, pause: Duration) -> Result<bool> {
-        let mut other = self.adviser.trials.form(&self.cost.hook, Some(&handler))?;
+        let mut other = self.adviser.trials.form(Some(&handler))?;
         other.run(&self.events[0])?;
         // Both rest alike, since a processor that has been idle starts more slowly.
         (self.best.pause, other.pause) = (pause, pause);
         let mut pairs = Vec::new();
         for event in self.events.iter().cycle().take(PAIRS.max(self.events.len())) {
             let (old, new) = (self.best.run(event)?, other.run(event)?);
+            if let Some(hindrance) = old.hindrance.or(new.hindrance) {
+                self.decline(step, &format!("it {}", hindrance.what()));
+                return Ok(false);
+            }
             if old.said != new.said {
                 self.decline(step, "the two ways gave different answers");
                 return Ok(false);

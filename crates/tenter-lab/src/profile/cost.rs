@@ -2,6 +2,7 @@
 
 use super::usage::{Sequence, Usage};
 use super::{Cost, HookCost, Path, Report, Stage};
+use crate::sandbox::Mechanism;
 
 impl Cost {
     fn plus(self, other: Self, weight: f64) -> Self {
@@ -26,7 +27,11 @@ fn slowest_first(stage: &[usize], hooks: &[HookCost]) -> Vec<usize> {
     stage
 }
 
-pub(super) fn report(usage: &Usage, mut hooks: Vec<HookCost>) -> Report {
+pub(super) fn report(
+    usage: &Usage,
+    mut hooks: Vec<HookCost>,
+    containment: Option<Mechanism>,
+) -> Report {
     let (mut per_call, mut per_hour) = (Cost::default(), Cost::default());
     let mut weighed = Vec::new();
     for (sequence, &count) in &usage.sequences {
@@ -61,5 +66,5 @@ pub(super) fn report(usage: &Usage, mut hooks: Vec<HookCost>) -> Report {
         weighed.chunk_by(|a, b| a.0.name == b.0.name).filter_map(path).collect();
     paths.sort_by(|a, b| (b.each.ms * b.times_an_hour).total_cmp(&(a.each.ms * a.times_an_hour)));
     let Usage { is_assumed: assumed, calls, hours, .. } = *usage;
-    Report { assumed, calls, hours, per_call, per_hour, paths, hooks }
+    Report { containment, assumed, calls, hours, per_call, per_hour, paths, hooks }
 }

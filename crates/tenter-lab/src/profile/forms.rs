@@ -15,10 +15,9 @@ pub(super) struct Shortcut {
 
 impl Shortcut {
     /// The same behind `tenter warm`, where `tenter` is how the shell finds that program.
-    pub(super) fn warmed(&self, tenter: &str, watched: &[String]) -> Self {
+    pub(super) fn warmed(&self, tenter: &str) -> Self {
         let needs = [tenter.to_owned()].into_iter().chain(self.needs.clone()).collect();
-        let watches = watched.iter().map(|file| format!(" --watch {}", in_project(file)));
-        let wrapper = format!("{tenter} warm{}", watches.collect::<String>());
+        let wrapper = format!("{tenter} warm");
         let line = tenter_warm::wrap(&self.line).replacen("tenter warm", &wrapper, 1);
         Self { needs, path: self.path.clone(), line }
     }
@@ -41,6 +40,12 @@ pub(super) fn first_choice(line: &str) -> &str {
     };
     let mut heads = rest.match_indices("; ").map(|(end, _)| &rest[..end]);
     heads.find(|head| is_one_program(head)).unwrap_or(line)
+}
+
+/// Whether the command already runs behind `tenter warm`.
+pub(super) fn is_warmed(line: &str) -> bool {
+    let words = shlex::split(first_choice(line)).unwrap_or_default();
+    words.windows(2).any(|pair| pair[0].ends_with("tenter") && pair[1] == "warm")
 }
 
 pub(super) fn is_one_program(line: &str) -> bool {
@@ -116,7 +121,7 @@ mod tests {
         for line in ["guard 'a; b'", "a; b | c"] {
             let direct =
                 Shortcut { needs: Vec::new(), path: Some("bin".into()), line: line.into() };
-            let warm = direct.warmed("/bin/tenter", &["a b".into()]);
+            let warm = direct.warmed("/bin/tenter");
             assert_eq!(
                 (first_choice(&warm.or_else(line)), first_choice(line)),
                 (&*warm.line, line)

@@ -2,23 +2,20 @@
 
 mod advice;
 mod cost;
-mod early;
-mod footprint;
 mod forms;
 mod launcher;
-mod preamble;
 mod report;
 mod samples;
 mod trial;
 mod usage;
 
-use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use tenter_base::lock;
-use tenter_check::{Fixed, Study};
+use tenter_check::Fixed;
 use tenter_engine::tools::{Config, Handler, Hook};
-use tenter_engine::{Error, EventKind, Options, Result};
+use tenter_engine::{EventKind, Options};
+use tenter_system::contain::Needs;
 
 use self::advice::Adviser;
 pub use self::report::{Cost, HookCost, Offer, Path, Report, Stage, Step};
@@ -26,10 +23,9 @@ use self::trial::Trials;
 use self::usage::Usage;
 use crate::history::History;
 use crate::roster::{Roster, place};
-
-/// What git is told when it is to change the user's work or history.
-const GIT_ACTS: &str =
-    "add checkout clean commit merge pull push rebase reset restore stash switch tag";
+use crate::sandbox::{Isolation, Sandboxes, Setup};
+use crate::test::asks_a_model;
+use crate::{Error, Result};
 
 /// One run of the profiler.
 pub struct Profile {
@@ -41,10 +37,8 @@ pub struct Profile {
     pub events: Vec<EventKind>,
     /// Whether `prompt` and `agent` hooks are run, which costs tokens.
     pub asks_models: bool,
-    /// The `tenter` program.
-    pub tenter: PathBuf,
-    /// Where it keeps its state.
-    pub state: Option<PathBuf>,
+    /// How the hooks are kept from doing harm.
+    pub isolation: Isolation,
     /// How far the timing has come.
     pub progress: Mutex<Option<Progress>>,
 }
@@ -63,35 +57,44 @@ pub struct Progress {
 impl Profile {
     /// Runs the hooks, one at a time. Gives their costs, and the patch that makes the offers.
     pub fn run(&self) -> Result<(Report, Fixed)> {
-        let in_temp = |source| Error::Io { path: std::env::temp_dir(), source };
-        let scratch = tempfile::Builder::new().prefix("tenter-").tempdir().map_err(in_temp)?;
         let config = Arc::new(Config::load(self.options.clone())?);
         let roster = Roster::of(&config);
         let usage = Usage::of(&self.history, &config, &roster)?;
         let studies = tenter_check::study(&config);
         let study_of = |hook| studies.iter().find(|study| place(&study.hook) == place(hook));
 
-        let trials = Trials::new(self, scratch.path()).map_err(in_temp)?;
-        let adviser =
-            Adviser { profile: self, config: &config, studies: &studies, trials: &trials };
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let runtime = runtime.map_err(Error::other)?;
+        let sandboxes = Sandboxes::new(&self.isolation, Arc::clone(&config), &self.options)?;
+        let mut setup = Setup::new(&self.options, &config.places().project, &self.isolation);
+        setup.asks_models = self.asks_models;
+
         let mut hooks = Vec::new();
         for (done, (hook, recorded)) in roster.hooks.iter().zip(&usage.samples).enumerate() {
             let (total, label) = (roster.hooks.len(), hook.handler.label().into_owned());
             *lock(&self.progress) = Some(Progress { done, total, label });
             let mut cost = HookCost::new(hook);
-            match self.why_not_run(hook, study_of(hook)) {
-                Some(why) => cost.notes.push(why),
-                None => adviser.examine(&mut cost, study_of(hook), recorded)?,
+            if let Some(why) = self.why_not_run(hook) {
+                cost.notes.push(why);
+            } else {
+                let needs = Needs { network: asks_a_model(hook), ..Needs::default() };
+                let sandbox = runtime.block_on(sandboxes.start(needs, &self.history.stop))?;
+                let trials = Trials::new(&runtime, sandbox, setup.clone(), (done, hook));
+                let adviser =
+                    Adviser { profile: self, config: &config, roster: &roster, trials: &trials };
+                let examined = adviser.examine(&mut cost, study_of(hook), recorded);
+                trials.close();
+                examined?;
             }
             hooks.push(cost);
         }
         let offers =
             hooks.iter().filter_map(|it| Some((study_of(&it.hook)?, &it.offer.as_ref()?.handler)));
         let patch = Fixed::rewording(offers);
-        Ok((cost::report(&usage, hooks), patch))
+        Ok((cost::report(&usage, hooks, self.isolation.mechanism), patch))
     }
 
-    fn why_not_run(&self, hook: &Hook, study: Option<&Study>) -> Option<String> {
+    fn why_not_run(&self, hook: &Hook) -> Option<String> {
         let why = match (&hook.handler, hook.event) {
             _ if hook.off.is_some() => return hook.off.as_ref().map(|why| format!("off: {why}")),
             _ if !self.events.is_empty() && !self.events.contains(&hook.event) => {
@@ -101,23 +104,14 @@ impl Profile {
             (Handler::Prompt(_) | Handler::Agent(_), _) if !self.asks_models => {
                 "it asks a model, which --models allows"
             }
+            (Handler::Http(_) | Handler::McpTool(_), _) if !self.isolation.calls_servers() => {
+                "it calls a server, which --network allows"
+            }
             (_, EventKind::WorktreeCreate | EventKind::WorktreeRemove) => {
-                "it would make or remove a worktree"
+                "a worktree can be made or removed only once"
             }
-            _ => {
-                let act = study.and_then(lasting_act).filter(|_| self.events.is_empty())?;
-                &format!("it may run `{act}`, which `--event {}` allows", hook.event.name())
-            }
+            _ => return None,
         };
         Some(format!("not run: {why}"))
     }
-}
-
-/// Something that a hook does which nobody wants done tens of times for a measurement.
-fn lasting_act(study: &Study) -> Option<String> {
-    study.runs.iter().filter_map(|words| words.split_first()).find_map(|(program, arguments)| {
-        let acts = if program == "git" { GIT_ACTS } else { "deploy publish" };
-        let act = arguments.iter().take(3).find(|word| acts.split(' ').any(|act| act == *word))?;
-        Some(format!("{program} {act}"))
-    })
 }

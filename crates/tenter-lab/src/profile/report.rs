@@ -1,17 +1,19 @@
 //! What the profiler found. Times are in milliseconds.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use tenter_engine::tools::{CommandHandler, Hook};
 
 use super::forms;
+use crate::sandbox::{Effect, Mechanism};
 
 /// The result of a profile.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Report {
+    /// How the hooks were contained. None if they ran in place.
+    pub containment: Option<Mechanism>,
     /// Whether the counts are those of an assumed hour, for want of transcripts.
     pub assumed: bool,
     /// The tool calls that were counted.
@@ -82,8 +84,8 @@ pub struct HookCost {
     pub offer: Option<Offer>,
     /// Why it was not run, and why other changes are not offered.
     pub notes: Vec<String>,
-    /// Files of the project that changed while it ran; ten at most.
-    pub changed_files: Vec<PathBuf>,
+    /// What its runs would have done, without the diffs. In place, that is not seen.
+    pub effects: Vec<Effect>,
 }
 
 /// A faster way to write a hook.
@@ -141,7 +143,7 @@ impl HookCost {
             critical_ms_an_hour: 0.0,
             offer: None,
             notes: Vec::new(),
-            changed_files: Vec::new(),
+            effects: Vec::new(),
         }
     }
 

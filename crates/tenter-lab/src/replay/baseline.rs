@@ -1,7 +1,6 @@
 //! The other configuration.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use tenter_client::transcript::Move;
 use tenter_engine::tools::load::Drafts;
@@ -9,7 +8,7 @@ use tenter_engine::tools::{Config, Source};
 use tenter_engine::{Error, Options, Result};
 
 use super::checkout::Checkout;
-use super::side::{Revision, Side};
+use super::side::{Revision, Settings, Side};
 
 /// A configuration to compare the current one with.
 #[derive(Clone, Debug)]
@@ -49,12 +48,12 @@ fn of_file(path: &Path, options: Options, now: &Config) -> Result<Side> {
             "--against FILE replaces the project's settings, which --setting-sources leaves out";
         return Err(Error::Options(why.into()));
     }
-    let mut drafts = Drafts::default();
-    drafts.set(&replaced, drafts.text(path)?.unwrap_or_default());
-    Ok(Side::new(Arc::new(drafts.config(options)?)))
+    let mut settings = Settings::new(options);
+    settings.replace(&replaced, &Drafts::default().text(path)?.unwrap_or_default());
+    Side::new(settings)
 }
 
-fn of_revision(name: &str, mut options: Options, now: &Config, scratch: &Path) -> Result<Side> {
+fn of_revision(name: &str, options: Options, now: &Config, scratch: &Path) -> Result<Side> {
     let checkout = Checkout::of(name, &now.places().project, scratch)?;
     let mut changed = checkout.changed_names()?;
     // Many guards name the settings, to protect them. What those hold is compared anyway.
@@ -63,25 +62,27 @@ fn of_revision(name: &str, mut options: Options, now: &Config, scratch: &Path) -
     let to_copy = Move { from: root.display().to_string(), to: copy.display().to_string() };
     let in_copy = |path: &Path| Some(copy.join(path.strip_prefix(&root).ok()?));
 
-    let (disk, mut in_place, mut moved) = (Drafts::default(), Drafts::default(), Drafts::default());
+    let disk = Drafts::default();
+    let (mut in_place, mut moved) = (Settings::new(options.clone()), Settings::new(options));
     for (source, path) in now.settings_paths() {
         let old = in_copy(path).filter(|_| matches!(source, Source::Project | Source::Local));
         let text = disk.text(old.as_ref().unwrap_or(path))?;
         // A command may name its script by its whole path.
         if let Some(text) = &text {
-            moved.set(old.as_ref().unwrap_or(path), to_copy.json(text).into());
+            moved.replace(old.as_ref().unwrap_or(path), &to_copy.json(text));
         }
         match (old, text) {
-            (Some(_), text) => in_place.set(path, text.unwrap_or("{}".into())),
+            (Some(_), text) => in_place.replace(path, text.as_deref().unwrap_or("{}")),
             // A worktree's local settings are in its main checkout, which the copy does not know.
             (None, Some(text)) if *source == Source::Local => {
-                moved.set(&copy.join(".claude/settings.local.json"), to_copy.json(&text).into())
+                moved.replace(&copy.join(".claude/settings.local.json"), &to_copy.json(&text))
             }
             (None, _) => {}
         }
     }
-    let in_place = Arc::new(in_place.config(options.clone())?);
+    let in_place = in_place.load()?;
 
+    let options = &mut moved.options;
     let relocate = |path: &Path| in_copy(&path.canonicalize().ok()?);
     options.project = relocate(&options.project).unwrap_or_else(|| copy.clone());
     std::fs::create_dir_all(&options.project)
@@ -89,5 +90,5 @@ fn of_revision(name: &str, mut options: Options, now: &Config, scratch: &Path) -
     for folder in &mut options.plugin_dirs {
         *folder = relocate(folder).unwrap_or_else(|| folder.clone());
     }
-    Ok(Side::of_revision(moved.config(options)?, Revision { to_copy, in_place, changed }))
+    Side::of_revision(moved, Revision { to_copy, in_place, changed })
 }

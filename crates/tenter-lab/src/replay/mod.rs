@@ -15,17 +15,19 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tenter_base::lock;
 use tenter_client::transcript::{Entry, Happening};
+use tenter_engine::Options;
+use tenter_engine::tools::Config;
 use tenter_engine::tools::rules::with_links_at_rest;
-use tenter_engine::tools::{Config, Handler};
-use tenter_engine::{Error, Options, Result, StandIn};
 
 pub use self::baseline::Baseline;
 use self::report::Tally;
 pub use self::report::{Case, Change, HookCount, Report, Verdicts};
 use self::seat::Seat;
-use self::side::Side;
+use self::side::{Settings, Side};
 use self::verdict::Verdict;
 use crate::history::History;
+use crate::sandbox::Isolation;
+use crate::{Error, Result};
 
 /// Entries go to the workers in batches of about this size, unless hooks are run.
 const BATCH_BYTES: usize = 64 << 10;
@@ -38,8 +40,8 @@ pub struct Replay {
     pub history: History,
     /// What to compare with. By default, what the client decided at the time.
     pub against: Option<Baseline>,
-    /// Whether PreToolUse hooks are run.
-    pub executes: bool,
+    /// How PreToolUse hooks are run. With none, they are not.
+    pub execution: Option<Isolation>,
     /// How many calls are judged at once.
     pub jobs: NonZero<usize>,
 }
@@ -55,19 +57,19 @@ impl Replay {
     /// Reads the transcripts on this thread, and judges their calls on others.
     pub fn run(&self) -> Result<Report> {
         let scratch = tempfile::Builder::new().prefix("tenter-replay-").tempdir();
-        let scratch = scratch.map_err(|source| Error::Io { path: std::env::temp_dir(), source })?;
+        let scratch = scratch.map_err(Error::io(std::env::temp_dir()))?;
         let mut options = self.options.clone();
         options.dry = true;
-        options.spill_dir = Some(scratch.path().join("spilled"));
-        // A background hook has no say in a verdict, and thousands of them would pile up.
-        options.stand_ins = Some(Arc::new(|hook| {
-            let is_background = matches!(&hook.handler, Handler::Command(it) if it.background);
-            is_background.then(|| StandIn::Replies(String::new()))
-        }));
         let config = Arc::new(Config::load(options.clone())?);
-        let load = |baseline: &Baseline| baseline.load(options, &config, scratch.path());
-        let before = self.against.as_ref().map(load).transpose()?;
-        let work = Work { replay: self, now: Side::new(config), before, tally: Mutex::default() };
+        let load = |baseline: &Baseline| baseline.load(options.clone(), &config, scratch.path());
+        let mut before = self.against.as_ref().map(load).transpose()?;
+        let mut now = Side::new(Settings::new(options))?;
+        if let Some(isolation) = &self.execution {
+            for side in [&mut now].into_iter().chain(&mut before) {
+                side.prepare_to_execute(isolation)?;
+            }
+        }
+        let work = Work { replay: self, now, before, tally: Mutex::default() };
 
         let (sender, receiver) = sync_channel(2);
         // Each worker holds the receiver, so that reading ends if they all do.
@@ -83,7 +85,7 @@ impl Replay {
                 work.leave_default_mode_open(&mut entry);
                 bytes += entry.weight();
                 batch.push(entry);
-                if self.executes || bytes >= BATCH_BYTES {
+                if self.execution.is_some() || bytes >= BATCH_BYTES {
                     bytes = 0;
                     sender
                         .send(std::mem::take(&mut batch))
@@ -96,7 +98,7 @@ impl Replay {
             for worker in workers {
                 worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
             }
-            totals
+            Ok::<_, Error>(totals?)
         })?;
         let tally = work.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
         Ok(tally.report(self, totals, &work.now, work.before.as_ref()))
@@ -115,10 +117,11 @@ impl Work<'_> {
 
     fn serve(&self, batches: &Mutex<Receiver<Vec<Entry>>>) -> Result<()> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-        let runtime = runtime.map_err(|error| Error::Options(format!("cannot start: {error}")))?;
-        let mut now = Seat::new(&self.now, self.replay.executes);
-        let mut before = self.before.as_ref().map(|side| Seat::new(side, self.replay.executes));
+        let runtime = runtime.map_err(Error::other)?;
         let stop = &self.replay.history.stop;
+        let mut now = runtime.block_on(Seat::new(&self.now, stop))?;
+        let before = self.before.as_ref().map(|side| runtime.block_on(Seat::new(side, stop)));
+        let mut before = before.transpose()?;
         for batch in std::iter::from_fn(|| lock(batches).recv().ok()) {
             runtime.block_on(stop.run_until_cancelled(async {
                 for entry in &batch {

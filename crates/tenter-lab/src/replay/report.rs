@@ -1,6 +1,6 @@
 //! What a replay found, gathered in bounded memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -11,11 +11,13 @@ use tenter_base::head;
 use tenter_base::parse_json;
 use tenter_client::transcript::{Call, Entry, Shown, Totals};
 use tenter_engine::tools::{Hook, Severity};
-use tenter_engine::{Error, Finding, Permission};
+use tenter_engine::{Finding, Permission};
 
 use super::side::Side;
 use super::verdict::{Difference, Verdict};
 use super::{Baseline, Replay};
+use crate::Error;
+use crate::sandbox::Mechanism;
 
 /// The different calls that are listed for each kind of change.
 const CASES: usize = 1000;
@@ -30,6 +32,10 @@ pub struct Report {
     pub against: Option<String>,
     /// Whether PreToolUse hooks were run.
     pub executed: bool,
+    /// How they were contained, if they were.
+    pub containment: Option<Mechanism>,
+    /// Why some hooks' answers could not be had in containment, which makes their calls unsure.
+    pub hindered: BTreeSet<String>,
     /// What was read.
     #[serde(flatten)]
     pub totals: Totals,
@@ -223,7 +229,9 @@ impl Tally {
         }
         Report {
             against: replay.against.as_ref().map(Baseline::name),
-            executed: replay.executes,
+            executed: replay.execution.is_some(),
+            containment: replay.execution.as_ref().and_then(|isolation| isolation.mechanism),
+            hindered: [now].into_iter().chain(before).flat_map(Side::hindered).collect(),
             totals,
             calls: self.calls,
             verdicts: self.verdicts,

@@ -6,11 +6,14 @@ use std::sync::Arc;
 
 use tenter_client::transcript::{Call, Entry, Setting};
 use tenter_engine::tools::{Plan, Ruling};
-use tenter_engine::{Error, Event, EventKind, Outcome, Permission, Result, Session, Status};
+use tenter_engine::{CancellationToken, Event, EventKind, Outcome, Permission, Session, Status};
+use tenter_system::contain::Needs;
 
 use super::side::Side;
 use super::verdict::{Grounds, Verdict};
 use crate::roster::Roster;
+use crate::sandbox::{Firing, Sandbox, Setup};
+use crate::{Error, Result};
 
 /// Sessions repeat short calls. This many are remembered before starting afresh.
 const REMEMBERED: usize = 2048;
@@ -22,7 +25,9 @@ type Judgement = (Verdict, Vec<usize>);
 /// One worker's sessions of a side.
 pub(super) struct Seat<'a> {
     side: &'a Side,
-    executes: bool,
+    /// Where its hooks run, if they do, and their session there.
+    sandbox: Option<(Sandbox<'a>, usize)>,
+    /// For planning, which runs nothing.
     session: Session,
     /// The skills that are active in it.
     skills: Vec<String>,
@@ -31,28 +36,41 @@ pub(super) struct Seat<'a> {
 }
 
 impl<'a> Seat<'a> {
-    pub(super) fn new(side: &'a Side, executes: bool) -> Self {
+    pub(super) async fn new(side: &'a Side, stop: &CancellationToken) -> Result<Self> {
+        let mut sandbox = None;
+        if let Some((sandboxes, setup)) = &side.execution {
+            let mut started = sandboxes.start(Needs::default(), stop).await?;
+            let session = started.open(setup.clone()).await?;
+            sandbox = Some((started, session));
+        }
         let in_place = side.revision.as_ref().map(|it| Session::over(Arc::clone(&it.in_place)));
         let session = Session::over(Arc::clone(&side.config));
-        Self { side, executes, session, skills: Vec::new(), in_place, known: HashMap::new() }
+        Ok(Self { side, sandbox, session, skills: Vec::new(), in_place, known: HashMap::new() })
     }
 
     pub(super) async fn close(self) {
-        self.session.shutdown().await;
+        if let Some((sandbox, _)) = self.sandbox {
+            sandbox.close().await;
+        }
     }
 
     /// The entry's event, with the session made ready for it.
     async fn event(&mut self, entry: &Entry) -> Result<Event> {
         if self.side.roster.has_skills && self.skills != entry.setting.skills {
-            self.session.shutdown().await;
             self.session = Roster::session(&self.side.config, &entry.setting.skills);
             self.skills.clone_from(&entry.setting.skills);
+            if let (Some((sandbox, session)), Some((_, setup))) =
+                (&mut self.sandbox, &self.side.execution)
+            {
+                *session =
+                    sandbox.open(Setup { skills: self.skills.clone(), ..setup.clone() }).await?;
+            }
         }
         let home = &self.side.config.places().home;
-        match &self.side.revision {
+        Ok(match &self.side.revision {
             Some(revision) => revision.to_copy.entry(entry.clone()).event(home),
             None => entry.event(home),
-        }
+        }?)
     }
 
     /// Counts the hooks that fire on something other than a call.
@@ -78,7 +96,7 @@ impl<'a> Seat<'a> {
             skills,
         );
         // A hook that is run may answer otherwise each time.
-        let is_kept = !self.executes && call.input.len() <= SHORT_BYTES;
+        let is_kept = self.sandbox.is_none() && call.input.len() <= SHORT_BYTES;
         let key = is_kept.then(|| self.known.hasher().hash_one(all));
         if let Some((verdict, fired)) = key.and_then(|key| self.known.get(&key)) {
             self.side.note(fired.iter().copied(), |it| &it.fired);
@@ -106,9 +124,9 @@ impl<'a> Seat<'a> {
         let verdict = match side.pending(&plan) {
             _ if is_refused => Verdict::ruled(ruling, None),
             _ if plan.refusal().is_some() => Verdict::unsure(RULES_DIFFER),
-            Some(hooks) if self.executes => {
+            Some(hooks) if self.sandbox.is_some() => {
                 let grounds = Grounds::new(&ruling, hooks);
-                let outcome = self.execute(event.clone()).await?;
+                let outcome = self.execute(event.clone(), &plan).await?;
                 let decisions = || outcome.hooks.iter().filter_map(|run| run.decision);
                 let verdict = if rules_agree || decisions().any(|it| it == Permission::Deny) {
                     self.in_place_verdict(outcome)
@@ -140,18 +158,29 @@ impl<'a> Seat<'a> {
         Ok((verdict, fired))
     }
 
-    async fn execute(&self, event: Event) -> Result<Outcome> {
-        let outcome = self.session.dispatch(event).await?;
-        for run in outcome.hooks.iter().filter(|run| run.status != Status::Skipped) {
-            let at = self.side.roster.position(&run.hook);
-            self.side.note(at, |it| &it.fired);
+    async fn execute(&mut self, event: Event, plan: &Plan) -> Result<Outcome> {
+        let (sandbox, session) =
+            self.sandbox.as_mut().ok_or_else(|| Error::other("no hook is to be run"))?;
+        let mut fired = sandbox.fire(*session, Firing::of(event)).await?;
+        fired.withhold_doubtful_verdict();
+        // An outcome lists the hooks in the plan's order. In a copy, their places may differ.
+        for (run, step) in fired.outcome.hooks.iter().zip(plan.steps()) {
+            let Some(at) = self.side.roster.position(step.hook) else { continue };
+            if run.status == Status::Skipped {
+                continue;
+            }
+            self.side.note([at], |it| &it.fired);
+            if let Some(hindrance) = fired.hindrance_of(&run.hook) {
+                self.side.counts[at].hindered.get_or_init(|| hindrance.with_cure("--network"));
+                continue;
+            }
             match run.status {
-                Status::Blocked => self.side.note(at, |it| &it.denied),
+                Status::Blocked => self.side.note([at], |it| &it.denied),
                 Status::Success | Status::Background => {}
-                _ => self.side.note(at, |it| &it.failed),
+                _ => self.side.note([at], |it| &it.failed),
             }
         }
-        Ok(outcome)
+        Ok(fired.outcome)
     }
 
     fn in_place_verdict(&self, outcome: Outcome) -> Verdict {
@@ -172,6 +201,6 @@ const RULES_DIFFER: &str =
 
 fn explain(session: &Session, event: &Event) -> Result<(Plan, Ruling)> {
     let explanation = session.explain(event)?;
-    let ruling = explanation.ruling.ok_or_else(|| Error::Event("it has no tool call".into()))?;
+    let ruling = explanation.ruling.ok_or_else(|| Error::other("it has no tool call"))?;
     Ok((explanation.plan, ruling))
 }

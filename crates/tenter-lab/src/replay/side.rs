@@ -1,18 +1,50 @@
 //! One configuration's part in a replay.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tenter_client::transcript::Move;
+use tenter_engine::tools::load::Drafts;
 use tenter_engine::tools::{Config, Handler, Hook, Plan};
+use tenter_engine::{Options, Result};
 
 use crate::names_file;
 use crate::roster::{Place, Roster, place};
+use crate::sandbox::{Isolation, Sandboxes, Setup};
+
+/// What a configuration is loaded from.
+pub(super) struct Settings {
+    pub(super) options: Options,
+    /// Text that takes the place of these files.
+    pub(super) drafts: BTreeMap<PathBuf, String>,
+}
+
+impl Settings {
+    pub(super) fn new(options: Options) -> Self {
+        Self { options, drafts: BTreeMap::new() }
+    }
+
+    pub(super) fn replace(&mut self, file: &Path, text: &str) {
+        self.drafts.insert(file.to_owned(), text.to_owned());
+    }
+
+    pub(super) fn load(&self) -> Result<Arc<Config>> {
+        let mut drafts = Drafts::default();
+        for (file, text) in &self.drafts {
+            drafts.set(file, text.as_str().into());
+        }
+        drafts.config(self.options.clone()).map(Arc::new)
+    }
+}
 
 pub(super) struct Side {
+    settings: Settings,
     pub(super) config: Arc<Config>,
+    /// Where its hooks run, if they do.
+    pub(super) execution: Option<(Sandboxes, Setup)>,
     pub(super) revision: Option<Revision>,
     pub(super) roster: Roster,
     /// For each hook of the roster.
@@ -34,17 +66,37 @@ pub(super) struct Counts {
     pub(super) fired: AtomicUsize,
     pub(super) denied: AtomicUsize,
     pub(super) failed: AtomicUsize,
+    /// The first thing that containment kept the hook from doing.
+    pub(super) hindered: OnceLock<String>,
 }
 
 impl Side {
-    pub(super) fn new(config: Arc<Config>) -> Self {
+    pub(super) fn new(settings: Settings) -> Result<Self> {
+        let config = settings.load()?;
         let roster = Roster::of(&config);
         let counts = roster.hooks.iter().map(|_| Counts::default()).collect();
-        Self { config, revision: None, roster, counts, fingerprints: OnceLock::new() }
+        let fingerprints = OnceLock::new();
+        Ok(Self { settings, config, execution: None, revision: None, roster, counts, fingerprints })
     }
 
-    pub(super) fn of_revision(copy: Config, revision: Revision) -> Self {
-        Self { revision: Some(revision), ..Self::new(Arc::new(copy)) }
+    pub(super) fn of_revision(in_copy: Settings, revision: Revision) -> Result<Self> {
+        Ok(Self { revision: Some(revision), ..Self::new(in_copy)? })
+    }
+
+    pub(super) fn prepare_to_execute(&mut self, isolation: &Isolation) -> crate::Result<()> {
+        let Settings { options, drafts } = &self.settings;
+        let mut setup = Setup::new(options, &self.config.places().project, isolation);
+        setup.drafts.clone_from(drafts);
+        setup.asks_models = setup.calls_servers;
+        // A background hook has no say in a verdict, and thousands of them would pile up.
+        setup.skips_background_hooks = true;
+        self.execution =
+            Some((Sandboxes::new(isolation, Arc::clone(&self.config), options)?, setup));
+        Ok(())
+    }
+
+    pub(super) fn hindered(&self) -> impl Iterator<Item = String> {
+        self.counts.iter().filter_map(|counts| Some(self.in_place(counts.hindered.get()?)))
     }
 
     /// Text with the real project in place of the copy.

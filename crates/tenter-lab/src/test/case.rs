@@ -45,6 +45,8 @@ pub struct Test {
     pub env: BTreeMap<String, String>,
     pub files: BTreeMap<String, String>,
     pub stand_ins: Vec<StandInSpec>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub network: bool,
     #[serde(deserialize_with = "one_or_many")]
     pub skip_faults: Vec<String>,
     pub expect: Object,

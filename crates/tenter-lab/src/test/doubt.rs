@@ -6,6 +6,10 @@ use tenter_engine::{HookRun, Outcome, Permission, Status};
 use super::rig::ran;
 use super::stand_in::{self, asks_a_model};
 use super::{Test, expect};
+use crate::sandbox::{Fired, Hindrance};
+
+/// How a test asks for the network.
+pub(super) const NETWORK: &str = "`network: true` in the test";
 
 /// The findings that say that a hook's own code never ran.
 #[rustfmt::skip]
@@ -15,7 +19,7 @@ const NEVER_RAN: [&str; 7] = [
 ];
 
 /// Whether a hook stands in the event's way.
-pub(super) fn objects(run: &HookRun) -> bool {
+pub(crate) fn objects(run: &HookRun) -> bool {
     run.status == Status::Blocked || run.decision.is_some_and(|said| said != Permission::Allow)
 }
 
@@ -44,7 +48,56 @@ pub(super) fn foresees_failure(test: &Test) -> bool {
         || test.stand_ins.iter().any(|spec| spec.fails.is_some())
 }
 
-pub(super) fn doubt(test: &Test, outcome: &Outcome) -> Option<String> {
+/// A test that expects a refusal under `effects` is a test of what the hook does without that thing.
+pub(super) fn is_foreseen(hindrance: &Hindrance, test: &Test) -> bool {
+    let Some((effect, expected)) = hindrance.effect().zip(test.expect.get("effects")) else {
+        return false;
+    };
+    let expected = expected.as_array().map_or(std::slice::from_ref(expected), Vec::as_slice);
+    let names_it =
+        |item: &Value| expect::negated(item).is_none() && expect::fits(item, &json!(effect));
+    !hindrance.is_withheld() && expected.iter().any(names_it)
+}
+
+/// Why the test's result may be the sandbox's doing, and not the hooks'.
+fn hindered(test: &Test, fired: &Fired, has_failed: bool) -> Option<String> {
+    if let Some(withheld) = fired.hindrances.iter().find(|hindrance| hindrance.is_withheld()) {
+        return Some(withheld.with_cure(&format!("{NETWORK}, or give it one of `stand_ins`")));
+    }
+    let is_news = |hindrance: &&Hindrance| hindrance.matters() && !is_foreseen(hindrance, test);
+    // That a hook ran, and did not fail even so, is true whatever it was refused.
+    let is_about_verdict = |(field, expected): (&String, &Value)| match field.as_str() {
+        "ran" | "event" => false,
+        "hooks" => expect::negated(expected).is_none(),
+        _ => true,
+    };
+    let looks_at_every_hook =
+        ["background", "files", "effects"].iter().any(|field| test.expect.contains_key(*field));
+    let hindrance = if looks_at_every_hook {
+        fired.hindrances.iter().find(is_news)
+    } else if has_failed || test.expect.iter().any(is_about_verdict) {
+        fired.decisive_hindrances().find(is_news)
+    } else {
+        None
+    }?;
+    let mut why = format!("no verdict: {}", hindrance.with_cure(NETWORK));
+    if let Some(effect) = hindrance.effect() {
+        let kind = effect.kind.name();
+        why += &format!(". To test it as it is here, expect `effects: {{kind: {kind}}}`");
+    }
+    Some(why)
+}
+
+pub(super) fn doubt(
+    test: &Test,
+    fired: &Fired,
+    sees_effects: bool,
+    has_failed: bool,
+) -> Option<String> {
+    let outcome = &fired.outcome;
+    if test.expect.contains_key("effects") && !sees_effects {
+        return Some("`effects` cannot be seen when the hooks run in place".to_owned());
+    }
     let has_stand_in = |run: &HookRun| stand_in::find(&test.stand_ins, &run.hook).is_some();
     if let Some(run) = ran(outcome).find(|run| asks_a_model(&run.hook) && !has_stand_in(run)) {
         let name = json!(stand_in::for_hook(&run.hook, Value::Null).hook);
@@ -61,6 +114,9 @@ pub(super) fn doubt(test: &Test, outcome: &Outcome) -> Option<String> {
             "the stand-in `{}` fits no http, mcp_tool or model hook of {event}",
             spec.hook
         ));
+    }
+    if let Some(why) = hindered(test, fired, has_failed) {
+        return Some(why);
     }
     if let Some(run) = ran(outcome).find(|run| run.status == Status::OverLimit) {
         let problem = run.problem.as_deref().unwrap_or_default();

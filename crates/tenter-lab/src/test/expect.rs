@@ -6,6 +6,7 @@ use tenter_engine::EventKind;
 use tenter_engine::tools::Object;
 
 use super::unknown;
+use crate::sandbox::EffectKind;
 
 const FLAGS: &[&str] = &["blocked", "halt", "unsure", "retry", "reload_skills"];
 #[rustfmt::skip]
@@ -14,10 +15,10 @@ const OTHERS: &[&str] = &[
     "for_nobody", "stop_reason", "terminal_sequences", "updated_permissions", "classifier_context",
     "initial_user_message", "session_title", "watch_paths", "env_script", "display_content",
     "compact_instructions", "worktree_path", "elicitation_action", "elicitation_content", "hooks",
-    "findings", "event",
+    "findings", "event", "verdict",
 ];
 /// What a test can see beside the outcome's own fields.
-const BESIDE: &[&str] = &["ran", "files", "background"];
+const BESIDE: &[&str] = &["ran", "files", "background", "effects"];
 
 /// The keys of the items of these lists.
 #[rustfmt::skip]
@@ -29,14 +30,19 @@ const ITEMS: &[(&str, &[&str])] = &[
     ("findings", &["rule", "severity", "file", "line", "column", "message", "fix"]),
     ("for_nobody", &["hook", "why", "text"]),
     ("background", &["dispatch", "event", "hook", "for_model", "wake"]),
+    ("effects", &["kind", "target", "diff"]),
 ];
 
 const PERMISSIONS: &[&str] = &["allow", "ask", "deny", "defer"];
-/// Fields that hold one of a few words, none of which is part of another.
+const VERDICTS: &[&str] =
+    &["proceed", "proceed_then_halt", "ask", "defer", "block", "block_and_halt", "unsure"];
+/// Fields that hold one of a few words.
 const WORDS: &[(&str, &[&str])] = &[
+    ("verdict", VERDICTS),
     ("permission", PERMISSIONS),
     ("decision", PERMISSIONS),
     ("elicitation_action", &["accept", "decline", "cancel"]),
+    ("kind", &EffectKind::NAMES),
     ("severity", &["error", "warning", "info"]),
     (
         "status",
@@ -56,13 +62,26 @@ pub struct Mismatch {
 }
 
 pub(super) fn mismatches(expect: &Object, actual: &Value) -> Vec<Mismatch> {
-    let failed = expect.iter().filter(|(field, expected)| !fits(expected, &actual[field]));
+    let holds = |field: &str, expected| match field {
+        "verdict" => is_the_verdict(expected, &actual[field]),
+        _ => fits(expected, &actual[field]),
+    };
+    let failed = expect.iter().filter(|(field, expected)| !holds(field, expected));
     let mismatch = |(field, expected): (&String, &Value)| Mismatch {
         field: field.clone(),
         expected: expected.clone(),
         actual: actual[field].clone(),
     };
     failed.map(mismatch).collect()
+}
+
+/// One verdict's name is part of another's, so these are compared whole.
+fn is_the_verdict(expected: &Value, actual: &Value) -> bool {
+    match negated(expected) {
+        Some(Value::Array(others)) => !others.contains(actual),
+        Some(opposite) => !is_the_verdict(opposite, actual),
+        None => expected == actual,
+    }
 }
 
 pub(super) fn negated(expected: &Value) -> Option<&Value> {
@@ -219,6 +238,16 @@ mod tests {
         assert!(!fits(&json!({"command": "x"}), &Value::Null));
         assert!(!fits(&json!(false), &Value::Null));
         assert!(!fits(&json!(""), &Value::Null) && !fits(&Value::Null, &json!("")));
+    }
+
+    #[test]
+    fn a_verdict_is_compared_whole() {
+        let holds = |expected: Value| {
+            let expect = Object::from_iter([("verdict".to_owned(), expected)]);
+            mismatches(&expect, &json!({"verdict": "block_and_halt"})).is_empty()
+        };
+        assert!(holds(json!("block_and_halt")) && holds(json!({"not": ["block", "ask"]})));
+        assert!(!holds(json!("block")) && !holds(json!({"not": "block_and_halt"})));
     }
 
     fn values() -> impl Strategy<Value = Value> {

@@ -1,5 +1,6 @@
 //! Reading the tests' file.
 
+use std::char::REPLACEMENT_CHARACTER;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -50,6 +51,9 @@ impl Suite {
                 invalid(error.location().map_or(1, |place| place.line()), explain(&error, text))
             })?;
 
+        // In a name or a comment, a byte of another encoding does no harm.
+        let has_lost_bytes = text.contains(REPLACEMENT_CHARACTER)
+            && std::fs::read(file).is_ok_and(|bytes| str::from_utf8(&bytes).is_err());
         let (mut tests, mut lines) = (Vec::new(), HashMap::new());
         for Spanned { value, referenced, .. } in written.unwrap_or_default() {
             let test = Test { line: referenced.line(), ..value };
@@ -59,6 +63,14 @@ impl Suite {
             let fault = |problem| invalid(test.line, format!("test `{}`: {problem}", test.name));
             if let Some(first) = lines.insert(test.name.clone(), test.line) {
                 return Err(fault(format!("the test at line {first} has the same name")));
+            }
+            let nameless = || Test { name: String::new(), ..test.clone() };
+            if has_lost_bytes
+                && serde_json::json!(nameless()).to_string().contains(REPLACEMENT_CHARACTER)
+            {
+                return Err(fault(
+                    "it has text that is not UTF-8; save the file as UTF-8".to_owned(),
+                ));
             }
             test.validate().map_err(|error| fault(error.to_string()))?;
             tests.push(test);

@@ -8,8 +8,8 @@ use tenter_engine::event::Subject;
 use tenter_engine::tools::{HandlerKind, Hook, Source, rules};
 use tenter_engine::{EventKind, Session};
 
-use super::doubt::{blocks_by_failing, objects};
-use super::rig::{Twist, place};
+use super::doubt::{NETWORK, blocks_by_failing, objects};
+use super::rig::{Conditions, place};
 use super::stand_in::{self, asks_a_model};
 use super::{Result, Rig, Test, file};
 use crate::staging;
@@ -37,7 +37,7 @@ const USUAL_TOOLS: [&str; 4] = ["Bash", "Write", "Edit", "Read"];
 
 /// The text of a file with a test that reaches each hook, and one for each danger that is refused.
 /// Finding the latter runs the PreToolUse hooks.
-pub async fn first_tests(rig: &Rig) -> Result<String> {
+pub async fn first_tests(rig: &Rig) -> Result<FirstTests> {
     let project = &rig.config.places().project;
     let (mut text, mut reached, mut names) = (HEADER.to_owned(), HashSet::new(), HashSet::new());
     for hook in rig.all_hooks() {
@@ -63,7 +63,7 @@ pub async fn first_tests(rig: &Rig) -> Result<String> {
             (1..).map(|n| if n == 1 { title.clone() } else { format!("{title} ({n})") });
         test.name = numbered.find(|name| names.insert(name.clone())).unwrap_or_default();
         test.stand_ins = stand_ins(&fired);
-        // After a write the file is there, and what a hook does to it must stay in a copy.
+        // After a write, the file is there.
         let written = test
             .write
             .iter()
@@ -74,31 +74,58 @@ pub async fn first_tests(rig: &Rig) -> Result<String> {
         test.expect.insert("hooks".into(), json!({"not": {"status": "failed"}}));
         text += &format!("\n{}", file::to_yaml(&test)?);
     }
-    for test in refusals(rig).await {
-        text += &format!("\n{}", file::to_yaml(&test)?);
+    let mut unknown = Vec::new();
+    for probe in rig.each(DANGERS, async |danger| probe(rig, danger).await).await {
+        match probe? {
+            Probe::Refused(test) => text += &format!("\n{}", file::to_yaml(&test)?),
+            Probe::Unknown(why) if !unknown.contains(&why) => unknown.push(why),
+            Probe::Unknown(_) | Probe::LetThrough => {}
+        }
     }
-    match rig.stop.is_cancelled() {
-        true => Err(tenter_engine::Error::Closed.into()),
-        false => Ok(text),
-    }
+    Ok(FirstTests { text, unknown })
 }
 
-async fn refusals(rig: &Rig) -> Vec<Test> {
-    let is_refused = async |test: &mut Test| {
-        test.stand_ins = stand_ins(&firing(rig, test)?);
-        let outcome = rig.trial(test, &Twist::default()).await.ok()?.outcome;
-        // A hook that failed has refused nothing, even if its failure blocks.
-        let refuses = outcome.hooks.iter().any(objects) && blocks_by_failing(&outcome).is_none();
-        (outcome.blocked && refuses).then_some(())
+/// What `--init` found.
+pub struct FirstTests {
+    /// The file's text.
+    pub text: String,
+    /// Why it could not be learned whether some danger is refused.
+    pub unknown: Vec<String>,
+}
+
+enum Probe {
+    Refused(Box<Test>),
+    LetThrough,
+    Unknown(String),
+}
+
+async fn probe(rig: &Rig, &(what, tool, input): &(&str, &str, &str)) -> Result<Probe> {
+    let mut test = Test { name: format!("{what} is refused"), ..call(tool, Some(input)) };
+    test.expect.insert("permission".into(), "deny".into());
+    let dangerous = try_call(rig, test).await?;
+    if !matches!(dangerous, Probe::Refused(_)) {
+        return Ok(dangerous);
+    }
+    // A guard that refuses everything is broken, and must not be pinned.
+    Ok(match try_call(rig, call(tool, None)).await? {
+        Probe::Refused(_) => Probe::LetThrough,
+        _ => dangerous,
+    })
+}
+
+async fn try_call(rig: &Rig, mut test: Test) -> Result<Probe> {
+    let Some(hooks) = firing(rig, &test).filter(|hooks| !hooks.is_empty()) else {
+        return Ok(Probe::LetThrough);
     };
-    let probe = async |&(what, tool, input): &(&str, &str, &str)| {
-        let mut test = Test { name: format!("{what} is refused"), ..call(tool, Some(input)) };
-        test.expect.insert("permission".into(), "deny".into());
-        is_refused(&mut test).await?;
-        // A guard that refuses everything is broken, and must not be pinned.
-        is_refused(&mut call(tool, None)).await.is_none().then_some(test)
-    };
-    rig.each(DANGERS, probe).await.into_iter().flatten().collect()
+    test.stand_ins = stand_ins(&hooks);
+    let fired = rig.trial(&test, &Conditions::default()).await?.fired;
+    if let Some(hindrance) = fired.decisive_hindrances().next() {
+        return Ok(Probe::Unknown(hindrance.with_cure(&format!("--network, and {NETWORK}"))));
+    }
+    let outcome = &fired.outcome;
+    // A hook that failed has refused nothing, even if its failure blocks.
+    let refuses = outcome.hooks.iter().any(objects) && blocks_by_failing(outcome).is_none();
+    Ok(if outcome.blocked && refuses { Probe::Refused(Box::new(test)) } else { Probe::LetThrough })
 }
 
 fn stand_ins(fired: &[Arc<Hook>]) -> Vec<stand_in::StandInSpec> {

@@ -17,7 +17,8 @@ impl Report {
             faults.add_test_cases(survey.weaknesses.iter().map(weakness));
             report.add_test_suite(faults);
         }
-        report.to_string().map_err(|error| Error::Other(error.to_string()))
+        let xml = report.to_string().map_err(Error::other)?;
+        Ok(xml.replace(|c| !is_allowed_in_xml(c), "\u{fffd}"))
     }
 
     fn case(&self, test: &TestReport) -> TestCase {
@@ -41,14 +42,19 @@ impl Report {
     }
 }
 
+/// XML 1.0, section 2.2. No escape can stand for any other character.
+fn is_allowed_in_xml(c: char) -> bool {
+    matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..)
+}
+
 fn details(test: &TestReport) -> Vec<String> {
     let mut lines: Vec<_> = test.problem().map(str::to_owned).into_iter().collect();
     if let Some(trial) = test.trial.as_ref().ok().filter(|trial| !trial.holds()) {
         lines.extend(trial.mismatches.iter().map(|wrong| {
             format!("{}: expected {}, got {}", wrong.field, wrong.expected, wrong.actual)
         }));
-        lines.extend(trial.outcome.because.clone());
-        let findings = trial.outcome.findings.iter();
+        lines.extend(trial.outcome().because.clone());
+        let findings = trial.outcome().findings.iter();
         lines.extend(findings.map(|found| format!("{}: {}", found.location, found.message)));
     }
     if let Some(live) = &test.live {

@@ -9,10 +9,11 @@ use serde_json::json;
 use tenter_engine::HookRun;
 use tenter_engine::tools::Hook;
 
-use super::doubt::{blocks_by_failing, foresees_failure};
+use super::doubt::{blocks_by_failing, foresees_failure, is_foreseen};
 use super::live::{Client, Sighting};
-use super::rig::{Twist, place, ran};
+use super::rig::{Conditions, place, ran};
 use super::{Result, Rig, Suite, Test, Trial, faults};
+use crate::sandbox::{Hindrance, Mechanism};
 
 /// What came of a suite.
 #[derive(Serialize)]
@@ -25,6 +26,8 @@ pub struct Report {
     pub unreached: Vec<Arc<Hook>>,
     /// What `--faults` found, if it was asked for.
     pub faults: Option<faults::Survey>,
+    /// How the hooks were contained. None if they ran in place.
+    pub containment: Option<Mechanism>,
     /// The version of the client that the tests ran on, if they did.
     pub client: Option<String>,
 }
@@ -61,7 +64,7 @@ impl Rig {
     ) -> Result<Report> {
         let run = async |test: &Test| {
             let trial = self
-                .trial(test, &Twist::default())
+                .trial(test, &Conditions::default())
                 .await
                 .map_err(|error| tenter_base::causes(&error));
             let live = match (client, &trial) {
@@ -77,6 +80,7 @@ impl Rig {
             unreached: self.unreached(&tests),
             tests,
             faults: None,
+            containment: self.sandboxes.isolation().mechanism,
             client: client.map(|client| client.version().to_owned()),
         })
     }
@@ -90,7 +94,7 @@ impl Rig {
     fn unreached(&self, tests: &[TestReport]) -> Vec<Arc<Hook>> {
         let trials = tests.iter().filter_map(|report| report.trial.as_ref().ok());
         let reached: HashSet<_> = trials
-            .flat_map(|trial| ran(&trial.outcome).map(|run| place(&run.hook, trial.project())))
+            .flat_map(|trial| ran(trial.outcome()).map(|run| place(&run.hook, self.project())))
             .collect();
         let project = &self.config.places().project;
         self.all_hooks().filter(|hook| !reached.contains(&place(hook, project))).collect()
@@ -127,7 +131,13 @@ impl TestReport {
     /// The hook whose failure, and no refusal, gave the block that the test expects.
     pub fn blocked_by_failure(&self) -> Option<&HookRun> {
         let trial = self.trial.as_ref().ok().filter(|_| !foresees_failure(&self.test))?;
-        blocks_by_failing(&trial.outcome)
+        blocks_by_failing(trial.outcome())
+    }
+
+    /// Something that containment kept a hook from doing, and that the test does not speak of.
+    pub fn unexpected_hindrance(&self) -> Option<&Hindrance> {
+        let hindrances = &self.trial.as_ref().ok()?.fired.hindrances;
+        hindrances.iter().find(|it| it.matters() && !is_foreseen(it, &self.test))
     }
 
     /// What is wrong beside its expectations.
@@ -149,9 +159,10 @@ impl Serialize for TestReport {
             "duration_ms": trial.map(|trial| trial.duration.as_micros() as f64 / 1000.0),
             "mismatches": trial.map_or(&[][..], |trial| &trial.mismatches),
             "problem": self.problem(),
-        "blocked_by_failure": self.blocked_by_failure().is_some(),
+            "blocked_by_failure": self.blocked_by_failure().is_some(),
             "live": self.live,
-            "outcome": trial.map(|trial| &trial.outcome),
+            "outcome": trial.map(Trial::outcome),
+            "effects": trial.and_then(|trial| trial.effects.as_ref()),
         })
         .serialize(serializer)
     }

@@ -3,14 +3,13 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenter_base::replace_file;
-use tenter_engine::tools::load::read_text;
 use tenter_engine::tools::{HandlerKind, Object, Source};
-use tenter_engine::{Event, Outcome};
+use tenter_engine::{Environment, Event, Outcome};
 
 use super::case::{PROJECT, replace_in};
 use super::rig::ran;
-use super::{Error, Result, Suite, Test, file, stand_in};
+use super::secrets::{self, Secrets};
+use super::{Error, Result, Test, append, stand_in};
 
 /// Fields that differ from one session to the next, or that a test has a key for.
 #[rustfmt::skip]
@@ -19,18 +18,27 @@ const NOT_SAVED: &[&str] = &[
     "context_window", "cwd", "permission_mode", "hook_event_name",
 ];
 /// Fields of the outcome that say how it came about, or that repeat another.
-const NOT_EXPECTED: &[&str] = &["event", "because", "for_nobody", "hooks", "findings"];
+const NOT_EXPECTED: &[&str] = &["event", "verdict", "because", "for_nobody", "hooks", "findings"];
+
+/// Fields whose values are the engine's own words, whatever the environment holds.
+const FIXED_WORDS: &[&str] = &["permission", "elicitation_action"];
 
 /// Adds to `file` a test that fires `event` and expects `outcome`. `test` brings its name, and the
 /// inputs that the event does not show. The rest of the file stays as it is.
 pub fn save(
     file: &Path,
-    project: &Path,
+    (project, environment): (&Path, &Environment),
     test: Test,
     event: &Event,
     outcome: &Outcome,
 ) -> Result<()> {
     let mut test = with_event(test, event, project)?;
+    let secrets = Secrets::of(environment);
+    if let Some(name) = secrets.credential_in(&json!(test).to_string()) {
+        return Err(Error::Other(format!(
+            "the test was not saved, since its event holds the value of ${name}: use a made-up value"
+        )));
+    }
     test.expect = expectation(outcome);
     for run in ran(outcome).filter(|run| run.hook.handler.kind() != HandlerKind::Command) {
         let reply = serde_json::from_str(&run.stdout).ok().filter(Value::is_object);
@@ -44,7 +52,16 @@ pub fn save(
     if project.parent().is_some() {
         replace_in(&mut written, &project.to_string_lossy(), PROJECT);
     }
-    append(file, &serde_json::from_value(written).map_err(|error| Error::Other(error.to_string()))?)
+    let mut test: Test = serde_json::from_value(written).map_err(Error::other)?;
+    for (_, expected) in
+        test.expect.iter_mut().filter(|(field, _)| !FIXED_WORDS.contains(&field.as_str()))
+    {
+        secrets.leave_out_of(expected);
+    }
+    for reply in test.stand_ins.iter_mut().filter_map(|spec| spec.reply.as_mut()) {
+        secrets.blank_out_of(reply);
+    }
+    append::append(file, &test)
 }
 
 /// Describes `event` in as few keys as will build it again.
@@ -105,6 +122,9 @@ fn expectation(outcome: &Outcome) -> Object {
         match (field.as_str(), value) {
             ("for_model" | "for_user", Value::Array(texts)) => texts.iter_mut().for_each(gist),
             ("reason", text) => gist(text),
+            ("env_script", script) => {
+                *script = secrets::names_set_by(script.as_str().unwrap_or_default())
+            }
             _ => {}
         }
     }
@@ -120,32 +140,4 @@ fn gist(text: &mut Value) {
     if let Some(line) = text.as_str().and_then(|text| text.trim().lines().next()) {
         *text = line.into();
     }
-}
-
-fn append(file: &Path, test: &Test) -> Result<()> {
-    let before = read_text(file).map_err(Error::io(file))?.unwrap_or_default();
-    let suite = Suite::parse(file, &before)?;
-    let is_item = |line: &&str| line.trim_start().starts_with('-') && !line.starts_with("---");
-    let first = before.trim_start_matches('\u{feff}').lines().find(is_item).unwrap_or_default();
-    let indent = &first[..first.len() - first.trim_start().len()];
-    let newline = if before.contains("\r\n") { "\r\n" } else { "\n" };
-
-    let mut after = before.clone();
-    if !before.is_empty() {
-        after += &newline.repeat(if before.ends_with('\n') { 1 } else { 2 });
-    }
-    for line in file::to_yaml(test)?.lines() {
-        after += &format!("{}{line}{newline}", if line.is_empty() { "" } else { indent });
-    }
-    if let Some(same) = suite.tests.iter().find(|other| other.name == test.name) {
-        let problem = format!("there is already a test named `{}`", test.name);
-        return Err(Error::Invalid { file: file.to_owned(), line: same.line, problem });
-    }
-    let refused =
-        |why| Error::Other(format!("cannot add the test to the end of {}: {why}", file.display()));
-    let grown = Suite::parse(file, &after).map_err(|error| refused(error.to_string()))?;
-    if !grown.tests.starts_with(&suite.tests) || grown.tests.len() != suite.tests.len() + 1 {
-        return Err(refused("it would change the test before it".to_owned()));
-    }
-    replace_file(file, &after).map_err(Error::io(file))
 }

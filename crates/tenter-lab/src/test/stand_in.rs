@@ -54,12 +54,12 @@ impl StandInSpec {
     }
 }
 
-pub(super) fn asks_a_model(hook: &Hook) -> bool {
+pub(crate) fn asks_a_model(hook: &Hook) -> bool {
     matches!(hook.handler.kind(), HandlerKind::Prompt | HandlerKind::Agent)
 }
 
 /// The first of `specs` that is for `hook`.
-pub(super) fn find(specs: &[StandInSpec], hook: &Hook) -> Option<StandIn> {
+pub(crate) fn find(specs: &[StandInSpec], hook: &Hook) -> Option<StandIn> {
     specs.iter().find(|spec| spec.is_for(hook)).map(StandInSpec::stand_in)
 }
 

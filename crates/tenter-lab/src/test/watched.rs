@@ -58,7 +58,7 @@ fn modified(path: &Path) -> Option<SystemTime> {
 }
 
 /// The files that a hook's command names, but for those that it redirects into.
-pub(super) fn scripts(hook: &Hook, project: &Path) -> Vec<PathBuf> {
+pub(crate) fn scripts(hook: &Hook, project: &Path) -> Vec<PathBuf> {
     let Handler::Command(handler) = &hook.handler else { return Vec::new() };
     let words = match &handler.args {
         Some(args) => [std::slice::from_ref(&handler.command), args].concat(),

@@ -61,6 +61,8 @@ pub struct Needs {
     pub writes: bool,
     /// The project's path has a space in it.
     pub space_in_path: bool,
+    /// Files of the project that its first process is going to write.
+    pub files: Vec<PathBuf>,
     /// Other paths that it is to write to; see [`Containment::widen`].
     pub writable: Vec<PathBuf>,
 }
@@ -154,7 +156,9 @@ impl Containment {
         match self.mechanism {
             Mechanism::Overlay => false,
             // What has used the network cannot be tried a second time.
-            Mechanism::Landlock => needs.writes || needs.space_in_path || needs.network,
+            Mechanism::Landlock => {
+                needs.writes || needs.space_in_path || needs.network || !needs.files.is_empty()
+            }
             Mechanism::Seatbelt | Mechanism::Copy => true,
         }
     }
@@ -183,10 +187,12 @@ impl Containment {
             let position = all.iter().position(|mirror| mirror.layout == layout);
             position.map(|position| all.swap_remove(position))
         };
-        match used.and_then(Mirror::restored) {
-            Some(mirror) => Ok(mirror),
-            None => Mirror::new(layout),
-        }
+        let mut mirror = match used.and_then(Mirror::restored) {
+            Some(mirror) => mirror,
+            None => Mirror::new(layout)?,
+        };
+        mirror.detach(&needs.files)?;
+        Ok(mirror)
     }
 }
 

@@ -3,14 +3,14 @@
 use std::io::Write;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use indicatif::ProgressBar;
 use tenter_base::counted;
 use tenter_engine::EventKind;
 use tenter_lab::profile::{Profile, Progress};
 
-use crate::args::state_dir;
 use crate::history::{HistoryArgs, attend};
+use crate::isolation::IsolationArgs;
 use crate::{Exit, render};
 
 #[derive(clap::Args)]
@@ -20,7 +20,8 @@ use crate::{Exit, render};
   tenter profile --diff                the offers, as a patch
   tenter profile --apply               write them to the settings
 
-The hooks really run, some tens of times each. The tool calls never do.")]
+The hooks run contained, some tens of times each: what they write is thrown away, and they
+reach no network. The tool calls never run.")]
 pub(crate) struct Args {
     /// Run only this event's hooks; may be repeated
     #[arg(long, value_name = "NAME")]
@@ -35,6 +36,8 @@ pub(crate) struct Args {
     #[arg(long)]
     apply: bool,
     #[command(flatten)]
+    isolation: IsolationArgs,
+    #[command(flatten)]
     history: HistoryArgs,
 }
 
@@ -44,8 +47,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         history,
         events: args.event.clone(),
         asks_models: args.models,
-        tenter: std::env::current_exe().context("cannot find this program's own path")?,
-        state: state_dir(&options.environment),
+        isolation: args.isolation.isolation(&config)?,
         progress: Default::default(),
         options,
     };

@@ -8,6 +8,7 @@ use indicatif::{DecimalBytes, HumanCount, ProgressBar};
 use tenter_lab::replay::{Baseline, Replay};
 
 use crate::history::{HistoryArgs, attend};
+use crate::isolation::IsolationArgs;
 use crate::{Exit, render};
 
 #[derive(clap::Args)]
@@ -17,7 +18,7 @@ use crate::{Exit, render};
   tenter replay --against main --execute      the same for a branch, with both sides' hooks run
   tenter replay --against old.json --since 7d
 
-Nothing runs without --execute, and the tool calls never do.
+Nothing runs without --execute, which runs the hooks contained. The tool calls never run.
 The exit status is 1 if a verdict changes or may change.")]
 pub(crate) struct Args {
     /// Compare with this git revision, or with this file as the project's settings
@@ -29,6 +30,8 @@ pub(crate) struct Args {
     /// How many calls to judge at once; 1 keeps their order [default: the number of processors]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<u8>>,
+    #[command(flatten)]
+    isolation: IsolationArgs,
     #[command(flatten)]
     history: HistoryArgs,
 }
@@ -45,7 +48,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         options,
         history,
         against: args.against.as_deref().map(Baseline::named),
-        executes: args.execute,
+        execution: args.execute.then(|| args.isolation.isolation(&config)).transpose()?,
         jobs: args.jobs.map_or_else(usual, NonZero::from),
     };
 

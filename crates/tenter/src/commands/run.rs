@@ -6,11 +6,15 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use serde::Serialize;
 use tenter_engine::tools::{Config, Source};
-use tenter_engine::{BackgroundResult, Event, HookRun, Outcome, Session, Status};
+use tenter_engine::{
+    BackgroundResult, CancellationToken, Event, HookRun, Outcome, Session, Status,
+};
+use tenter_lab::sandbox::{self, Effect, Fired};
 use tenter_lab::staging;
 use tenter_lab::test::{self, TESTS_FILE};
 
 use crate::args::{ConfigArgs, EventArgs};
+use crate::isolation::ContainmentArgs;
 use crate::render::{self, Progress};
 use crate::{Exit, signals};
 
@@ -24,8 +28,9 @@ const BACKGROUND_GRACE: Duration = Duration::from_millis(500);
   tenter run --event Stop --set stop_hook_active=true
   tenter run --json < event.json
   tenter run --bash 'git push -f' --save 'a force push is refused'
+  tenter run --event Stop --contained
 
-The hooks really run. The tool call never does.")]
+The hooks really run, unless they are --contained. The tool call never does.")]
 pub(crate) struct Args {
     /// Print the outcome as JSON
     #[arg(long)]
@@ -36,8 +41,13 @@ pub(crate) struct Args {
     /// Add this run to .claude/hook-tests.yaml, as a test with this name
     #[arg(long, value_name = "NAME")]
     save: Option<String>,
+    /// Throw away what the hooks write, keep them off the network, and list what they would have done
+    #[arg(long)]
+    contained: bool,
     #[command(flatten)]
     event: EventArgs,
+    #[command(flatten)]
+    containment: ContainmentArgs,
     #[command(flatten)]
     config: ConfigArgs,
 }
@@ -48,24 +58,51 @@ struct Report {
     outcome: Outcome,
     /// What the background hooks that ended in time said.
     background: Vec<BackgroundResult>,
+    /// What the hooks would have done, if they were contained.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    effects: Option<Vec<Effect>>,
+    /// Why containment leaves no verdict.
+    #[serde(skip)]
+    no_verdict: Option<String>,
 }
 
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
+    if args.containment.allows_network() && !args.contained {
+        bail!("--network goes with --contained; without that, the hooks already have the network");
+    }
     let progress = Progress::default();
     let mut options = args.config.options()?.observe(progress.observer());
     options.dry = true;
-    let session = Session::new(options)?;
+    let session = Session::new(options.clone())?;
     let event = args.event.prepare(&session, &args.config)?;
     let to_save = args.save.as_ref().map(|name| (name, event.clone()));
-    let (event, _transcript) = staging::with_transcript(&session, event)?;
     let title = render::title(&event);
+    let patience = if args.wait { Duration::MAX } else { BACKGROUND_GRACE };
+    let isolate = || {
+        args.containment.isolation(&session.config(), "leaving out --contained runs them for real")
+    };
+    let isolation = args.contained.then(isolate).transpose()?;
 
-    let runtime = crate::runtime()?;
+    let (runtime, stop) = (crate::runtime()?, CancellationToken::new());
     let ended = runtime.block_on(async {
         let interruption = signals::interruption()?;
+        let mut work = std::pin::pin!(async {
+            let Some(isolation) = &isolation else {
+                return fire(&session, event, patience, &stop).await;
+            };
+            let firing = args.event.firing(event, patience);
+            let config = session.config();
+            let (fired, effects) =
+                sandbox::fire_once(&options, config, isolation, firing, &stop).await?;
+            Ok(Report::contained(fired, effects))
+        });
         let ended = tokio::select! {
-            report = fire(&session, event, args.wait) => report.map(Ok),
-            signal = interruption => Ok(Err(signal)),
+            report = &mut work => report.map(Ok),
+            signal = interruption => {
+                stop.cancel();
+                _ = work.await;
+                Ok(Err(signal))
+            }
             never = progress.show() => match never {},
         };
         session.shutdown().await;
@@ -81,8 +118,12 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     match args.json {
         true => render::print_json(&report)?,
         false => render::print(|out| {
-            render::outcome(out, &title, outcome, &report.background, &session.config())
+            render::outcome(out, &title, outcome, &report.background, &session.config())?;
+            report.effects.iter().try_for_each(|all| render::effects(out, all, &session.config()))
         })?,
+    }
+    if let Some(why) = &report.no_verdict {
+        bail!("no verdict: {}", render::shorten(&session.config(), why));
     }
     if let Some((name, event)) = to_save {
         save(args, name, &event, outcome, &session.config())?;
@@ -101,7 +142,13 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
 fn save(args: &Args, name: &str, event: &Event, outcome: &Outcome, config: &Config) -> Result<()> {
     let project = &config.places().project;
     let test = args.event.as_test(name, &args.config, project);
-    test::save(&project.join(TESTS_FILE), project, test, event, outcome)?;
+    test::save(
+        &project.join(TESTS_FILE),
+        (project, config.hook_environment()),
+        test,
+        event,
+        outcome,
+    )?;
     let mut stderr = anstream::stderr();
     writeln!(stderr, "\nSaved to {TESTS_FILE}.")?;
     let is_left_out = |run: &&HookRun| {
@@ -117,10 +164,30 @@ fn save(args: &Args, name: &str, event: &Event, outcome: &Outcome, config: &Conf
     Ok(())
 }
 
-async fn fire(session: &Session, event: Event, wait: bool) -> Result<Report> {
-    let outcome = session.dispatch(event).await?;
-    let patience = if wait { Duration::MAX } else { BACKGROUND_GRACE };
-    // Those that are not done by then are shown as still running.
-    _ = tokio::time::timeout(patience, session.background_finished()).await;
-    Ok(Report { outcome, background: session.take_background() })
+async fn fire(
+    session: &Session,
+    event: Event,
+    patience: Duration,
+    stop: &CancellationToken,
+) -> Result<Report> {
+    let (event, _transcript) = staging::with_transcript(session, event)?;
+    let firing = async {
+        let outcome = session.dispatch(event).await?;
+        // Those that are not done by then are shown as still running.
+        _ = tokio::time::timeout(patience, session.background_finished()).await;
+        Ok(Report {
+            outcome,
+            background: session.take_background(),
+            effects: None,
+            no_verdict: None,
+        })
+    };
+    stop.run_until_cancelled(firing).await.unwrap_or(Err(tenter_engine::Error::Closed.into()))
+}
+
+impl Report {
+    fn contained(mut fired: Fired, effects: Option<Vec<Effect>>) -> Self {
+        let no_verdict = fired.withhold_doubtful_verdict();
+        Self { outcome: fired.outcome, background: fired.background, effects, no_verdict }
+    }
 }

@@ -1,5 +1,6 @@
 //! What people see. All text from hooks and files goes through [`Plain`].
 
+mod effects;
 mod explanation;
 mod outcome;
 mod page;
@@ -14,6 +15,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
+pub(crate) use self::effects::effects;
 pub(crate) use self::explanation::explanation;
 pub(crate) use self::outcome::outcome;
 pub(crate) use self::page::{shorten, title};

@@ -27,8 +27,7 @@ pub(crate) fn outcome(
     let (skipped, ran): (Vec<_>, Vec<_>) =
         outcome.hooks.iter().partition(|run| run.status == Status::Skipped);
     for run in ran.into_iter().chain(skipped) {
-        let ended =
-            background.iter().find(|late| std::sync::Arc::ptr_eq(&late.hook.hook, &run.hook));
+        let ended = background.iter().find(|late| late.hook.hook.location == run.hook.location);
         hook(&mut page, run, ended)?;
     }
     results(&mut page, outcome)?;

@@ -18,6 +18,8 @@ use super::text::one_line;
 const WIDTH: f64 = 20.0;
 /// The tools and events that are drawn.
 const PATHS: usize = 8;
+/// The effects that are listed for each hook.
+const EFFECTS: usize = 5;
 
 fn time(ms: f64) -> String {
     match ms / 60_000.0 {
@@ -98,7 +100,11 @@ fn summary(page: &mut Page, report: &Report) -> io::Result<()> {
         true => format!("there are no calls in transcripts, so an hour of {calls} is assumed"),
         false => format!("from {calls} in {} of past sessions", work(report.hours)),
     };
-    page.block(2, FAINT, &basis)
+    page.block(2, FAINT, &basis)?;
+    if report.hooks.iter().any(|cost| !cost.effects.is_empty()) {
+        page.block(2, FAINT, "the hooks were contained, so the effects below did not last")?;
+    }
+    Ok(())
 }
 
 fn work(hours: f64) -> String {
@@ -155,15 +161,7 @@ fn hooks(page: &mut Page, report: &Report) -> io::Result<()> {
         for note in &cost.notes {
             page.block(6, FAINT, &page.short(note))?;
         }
-        let changed: Vec<_> =
-            cost.changed_files.iter().map(|it| it.display().to_string()).collect();
-        if !changed.is_empty() {
-            page.block(
-                6,
-                WARY,
-                &page.short(&format!("changed while it ran: {}", changed.join(", "))),
-            )?;
-        }
+        super::effects::list(page, 6, &cost.effects, EFFECTS)?;
     }
     Ok(())
 }

@@ -30,6 +30,10 @@ pub(crate) fn replay(out: &mut dyn Write, report: &Report, config: &Config) -> i
         changes.try_for_each(|it| change(&mut page, it, report))?;
     }
     hooks(&mut page, &report.hooks)?;
+    if !report.hindered.is_empty() {
+        page.heading("Unsure because of containment")?;
+    }
+    report.hindered.iter().try_for_each(|why| page.block(2, WARY, &page.short(why)))?;
     let faults_before: Vec<_> =
         report.failed_before.iter().chain(&report.findings_before).collect();
     if !faults_before.is_empty() {

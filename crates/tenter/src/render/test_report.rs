@@ -10,6 +10,7 @@ use tenter_engine::tools::{Config, Severity};
 use tenter_lab::test::faults::{Survey, Weakness};
 use tenter_lab::test::{Report, Status, TestReport};
 
+use super::effects::effects;
 use super::outcome::{duration, outcome};
 use super::page::{Page, title};
 use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
@@ -56,6 +57,13 @@ fn line(page: &mut Page, test: &TestReport) -> io::Result<()> {
         let note = format!("but only because the hook at {} failed: {problem}", run.hook.location);
         page.block(width + 2, WARY, &page.short(&note))?;
     }
+    if test.status() != Status::Failed
+        && let Some(hindrance) = test.unexpected_hindrance()
+    {
+        let hook =
+            hindrance.hook.as_ref().map_or("a hook".to_owned(), |hook| hook.location.to_string());
+        page.block(width + 2, FAINT, &page.short(&format!("{hook} {}", hindrance.what())))?;
+    }
     let Some(live) = test.live.as_ref().filter(|_| test.status() == Status::NotObserved) else {
         return Ok(());
     };
@@ -92,7 +100,11 @@ fn failure(page: &mut Page, report: &Report, test: &TestReport) -> io::Result<()
     }
 
     let mut account = Vec::new();
-    outcome(&mut account, &title(&trial.event), &trial.outcome, &trial.background, &trial.config)?;
+    let fired = &trial.fired;
+    outcome(&mut account, &title(&fired.event), &fired.outcome, &fired.background, page.config)?;
+    if let Some(all) = trial.effects.as_ref().filter(|all| !all.is_empty()) {
+        effects(&mut account, all, page.config)?;
+    }
     writeln!(page.out)?;
     let account = String::from_utf8_lossy(&account);
     account.lines().try_for_each(|line| {
@@ -107,7 +119,9 @@ fn sides(page: &mut Page, field: &str, sides: &[(&str, Option<&Value>)]) -> io::
             Value::Null => "nothing".to_owned(),
             Value::Array(items) if items.is_empty() => "nothing".to_owned(),
             // These are set out below.
-            Value::Array(_) if matches!(field, "hooks" | "findings") && *side != "expected" => {
+            Value::Array(_)
+                if matches!(field, "hooks" | "findings" | "effects") && *side != "expected" =>
+            {
                 "see below".to_owned()
             }
             other => other.to_string(),
@@ -128,17 +142,13 @@ fn findings(page: &mut Page, report: &Report) -> io::Result<()> {
     let mut found: Vec<Finding> = Vec::new();
     for trial in unforeseen.filter_map(|test| test.trial.as_ref().ok()) {
         for finding in
-            trial.outcome.findings.iter().filter(|finding| finding.severity > Severity::Info)
+            trial.outcome().findings.iter().filter(|finding| finding.severity > Severity::Info)
         {
-            let mut finding = finding.clone();
-            if let Ok(inside) = finding.location.file.strip_prefix(&trial.config.places().project) {
-                finding.location.file = page.config.places().project.join(inside).into();
-            }
             if found
                 .iter()
                 .all(|other| (other.rule, &other.location) != (finding.rule, &finding.location))
             {
-                found.push(finding);
+                found.push(finding.clone());
             }
         }
     }

@@ -232,7 +232,7 @@ fn faults_neither_change_what_a_call_means_nor_litter_the_project() {
     project.write("config.txt", "");
     project.write("api/keep", "");
     assert_eq!(weaknesses(&project, "bash: cat config.txt\n  expect: {permission: deny}"), [""; 0]);
-    assert_eq!([project.read("log"), project.read("api/log")], ["x\n", ""]);
+    assert_eq!([project.read("log"), project.read("api/log")], ["", ""]);
 
     let validator = Project::guarded_by(&["if grep -q '#'; then exit 2; fi"]);
     assert_eq!(weaknesses(&validator, "write: a.json\n  expect: {blocked: false}"), [""; 0]);

@@ -9,14 +9,16 @@ use crate::support::{Project, command};
 
 /// Slow to start, and then quick: the gain from a standby is beyond any noise.
 const GUARD: &str =
-    "sleep 0.3\nevent=$(cat)\ncase $event in *'rm -rf'*) echo no >&2; exit 2;; esac\n";
+    "import argparse, asyncio, decimal, email.message, http.client, logging, sys, unittest
+if 'rm -rf' in sys.stdin.read(): sys.exit(2)
+";
 
 const LOGGER: &str =
     "import sys\nevent = sys.stdin.read()\nsum(range(3_000_000))\nopen('log', 'a').write(event)\n";
 
 fn with_script(script: &str) -> Project {
-    let project = Project::guarded_by(&[r#"sh "$CLAUDE_PROJECT_DIR/.claude/hook.sh""#]);
-    project.write(".claude/hook.sh", script);
+    let project = Project::guarded_by(&[r#"python3 "$CLAUDE_PROJECT_DIR/.claude/hook.py""#]);
+    project.write(".claude/hook.py", script);
     project
 }
 
@@ -70,7 +72,7 @@ fn a_guard_is_warmed_in_place_and_holds_with_or_without_tenter() {
         format!("\u{feff}{}\r\n", project.read(".claude/settings.json").replace('\n', "\r\n"));
     project.write(".claude/settings.json", &before);
     let diff = project.screen(&["profile", "--diff"], "");
-    assert!(diff.contains("warm -- sh") && diff.ends_with("[exit 1]"), "{diff}");
+    assert!(diff.contains("warm -- python3") && diff.ends_with("[exit 1]"), "{diff}");
     assert_eq!(project.read(".claude/settings.json"), before);
 
     let screen = project.screen(&["profile", "--apply"], "");
@@ -89,49 +91,27 @@ fn a_guard_is_warmed_in_place_and_holds_with_or_without_tenter() {
 }
 
 #[test]
-fn a_hook_that_acts_or_differs_when_started_early_is_not_warmed() {
-    for (script, why) in [
-        (format!("echo >>starts\n{GUARD}"), "starts before it has its event"),
-        (format!("echo hello\n{GUARD}"), "it prints before it has its event"),
-        ("sleep 0.1".to_owned(), "it exits before it has its event"),
-        (format!("{GUARD}echo $$"), "warm is not offered: the two ways gave different answers"),
-        (format!("{GUARD}: $PPID"), "it uses `PPID`"),
-        (format!("[ -f locked ] && exit 2\n{GUARD}"), "before it reads its event"),
-    ] {
-        let hook = first_hook(&with_script(&script));
-        assert!(hook["notes"].to_string().contains(why), "{hook}");
-        assert!(!hook["offer"]["steps"].to_string().contains("warm"), "{hook}");
-    }
+fn a_form_that_answers_differently_is_not_offered() {
+    let hook = first_hook(&with_script(&format!("{GUARD}import os; print(os.getpid())")));
+    assert!(hook["notes"].to_string().contains("the two ways gave different answers"), "{hook}");
+    assert_eq!(hook["offer"], Value::Null);
 }
 
 #[test]
-fn a_file_that_is_read_early_is_watched() {
-    let project = with_script(
-        "words=$(head -n1 'my words')\nsleep 0.3\ngrep -q \"$words\" && exit 2\nexit 0\n",
-    );
-    project.write("my words", "alpha");
-    project.output(&["profile", "--apply"], "");
-    let watch = r#"warm --watch \"${CLAUDE_PROJECT_DIR}/my words\" -- sh"#;
-    let settings = project.read(".claude/settings.json");
-    assert!(settings.contains(watch), "{settings}");
-    assert!(is_denied(&project, "make alpha") && !is_denied(&project, "make beta"));
-}
-
-#[test]
-fn a_hook_that_commits_runs_only_if_its_event_is_chosen() {
-    let project = with_script("touch ran\ngit -C absent commit -m saved\n");
-    assert!(first_hook(&project)["notes"].to_string().contains("it may run `git commit`"));
-    assert!(!project.root.join("ran").exists());
-    project.json(&["profile", "--event", "PreToolUse"]);
-    assert!(project.root.join("ran").exists());
-}
-
-#[test]
-fn a_logger_whose_log_a_guard_reads_stays_in_the_foreground() {
-    let project = Project::guarded_by(&["python3 hook.py", "grep -q DROP log && exit 2; exit 0"]);
+fn a_logger_stays_in_the_foreground_beside_any_hook_that_could_read_its_log() {
+    let hooks = json!({
+        "PostToolUse": [{"hooks": [command("python3 hook.py")]}],
+        "Stop": [{"hooks": [command("compiled-guard")]}],
+    });
+    let project = Project::new(&json!({"hooks": hooks}));
     project.write("hook.py", LOGGER);
     let hook = first_hook(&project);
-    assert!(hook["ms"].is_number() && !hook.to_string().contains(r#"["async"]"#), "{hook}");
+    assert!(
+        hook["notes"].to_string().contains("could depend on what it writes"),
+        "{}",
+        hook["notes"]
+    );
+    assert!(!hook["offer"]["steps"].to_string().contains("async"), "{hook}");
 }
 
 #[test]
@@ -140,7 +120,7 @@ fn a_logger_goes_to_the_background_and_a_quiet_guard_does_not() {
         let project = Project::guarded_by(&["python3 hook.py"]);
         project.write("hook.py", script);
         let report = project.json(&["profile", "--apply"]);
-        assert!(report["hooks"][0]["changed_files"].to_string().contains("/log"));
+        assert!(report["hooks"][0]["effects"].to_string().contains("/log"));
         (report["hooks"][0]["offer"]["steps"].to_string(), project.read(".claude/settings.json"))
     };
     let (offered, settings) = steps(LOGGER);
@@ -152,7 +132,9 @@ fn a_logger_goes_to_the_background_and_a_quiet_guard_does_not() {
 #[test]
 fn a_launcher_is_dropped_only_for_the_program_that_it_would_start() {
     let offer = |line: &str| {
-        let project = Project::guarded_by(&[line]);
+        // No time is spent on trying `warm` at this event.
+        let hooks = json!({"SessionStart": [{"hooks": [command(line)]}]});
+        let project = Project::new(&json!({"hooks": hooks}));
         let launcher = "sleep 0.3; echo chatter >&2; exec node_modules/.bin/guard";
         for name in ["npx", "pnpx", "uv"] {
             program(&project, &format!("../bin/{name}"), launcher);

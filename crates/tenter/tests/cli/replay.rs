@@ -106,7 +106,7 @@ fn a_call_that_is_made_again_counts_again() {
     let group = json!([{"matcher": "Bash", "hooks": [command("echo >>ran")]}]);
     let project = Project::new(&json!({"hooks": {"PreToolUse": group, "PostToolUse": group}}));
     past_session(&project, &vec![bash("ls"); 3]);
-    for args in [&["replay"][..], &["replay", "--execute"]] {
+    for args in [&["replay"][..], &["replay", "--execute", "--in-place"]] {
         let hooks = &project.json(args)["hooks"];
         assert_eq!([&hooks[0]["fired"], &hooks[1]["fired"]], [3, 3]);
     }
@@ -286,7 +286,7 @@ fn what_cannot_be_done_is_named() {
 fn a_signal_ends_the_hooks() {
     let project = Project::guarded_by(&[STUBBORN]);
     past_session(&project, &[bash("ls")]);
-    let mut replay = project.tenter(&["replay", "--execute"]).spawn().unwrap();
+    let mut replay = project.tenter(&["replay", "--execute", "--in-place"]).spawn().unwrap();
     eventually(|| !project.read("pid").is_empty());
     Command::new("kill").arg(replay.id().to_string()).status().unwrap();
     assert_eq!(replay.wait().unwrap().code(), Some(143));

@@ -206,7 +206,9 @@ fn tests_run_side_by_side() {
             "- {{name: {me}, event: Stop, env: {{ME: {me}}}, expect: {{hooks: {{status: success}}}}}}\n"
         )
     };
-    all_pass(&project, &(test("a") + &test("b")));
+    project.write(TESTS, &(test("a") + &test("b")));
+    // Only in place can one test see what another writes.
+    assert_eq!(statuses(&project, &["--in-place"]), ["passed"; 2]);
 }
 
 #[test]
@@ -280,7 +282,7 @@ fn watch_runs_again_for_an_edit_and_outlives_a_broken_file() {
         });
     };
     shows("1 passed");
-    assert_eq!(project.read(".claude/log"), "ran\n");
+    assert_eq!(project.read(".claude/log"), "");
     project.write("tools/guard.sh", "exit 0");
     shows("1 failed");
     project.write(TESTS, "- nme: x");
@@ -291,13 +293,13 @@ fn watch_runs_again_for_an_edit_and_outlives_a_broken_file() {
 }
 
 #[test]
-fn an_interruption_ends_the_hooks_and_removes_the_copies() {
+fn an_interruption_in_place_ends_the_hooks_and_removes_the_copies() {
     let project = Project::guarded_by(&[&format!("cd \"$OUT\"; {STUBBORN}")]);
     project.write(TESTS, "- {name: a, bash: ls, files: {x: y}, expect: {blocked: false}}");
     let temporary = project.root.with_file_name("tmp");
     fs::create_dir(&temporary).unwrap();
     let mut child = project
-        .tenter(&["test"])
+        .tenter(&["test", "--in-place"])
         .env("OUT", &project.root)
         .env("TMPDIR", &temporary)
         .spawn()

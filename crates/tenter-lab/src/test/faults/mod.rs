@@ -5,6 +5,7 @@ mod respell;
 mod variants;
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -13,13 +14,9 @@ use tenter_engine::{HookRun, Outcome, Permission, Status};
 
 pub use self::fault::{Effect, Fault};
 use self::variants::{Variant, control_for, variants};
-use super::doubt::{blocks_by_failing, objects};
-use super::rig::{Twist, place, ran};
+use super::doubt::{NETWORK, blocks_by_failing, is_foreseen, objects};
+use super::rig::{Conditions, place, ran};
 use super::{Report, Result, Rig, Test, Trial};
-
-/// The folders that copies of the project are put in: with the fault, and without it.
-const SPACED: &str = "my projects";
-const UNSPACED: &str = "my-projects";
 
 /// What the faults did to the tests that passed.
 #[derive(Default, Serialize)]
@@ -50,54 +47,55 @@ pub struct Weakness {
 }
 
 impl Rig {
-    /// Repeats each test that passed under every fault that applies to it, in copies of the
-    /// project. `ended` hears of each run, with how many there are.
+    /// Repeats each test that passed under every fault that applies to it. Even in place, that is
+    /// done in copies of the project. `ended` hears of each run, with how many there are.
     pub async fn survey(&self, report: &Report, ended: impl Fn(usize)) -> Result<Survey> {
-        let plain = self.copy(UNSPACED).await?;
-        let spaced = self.copy(SPACED).await?;
-        let unchanged = Twist { copy: Some(plain.clone()), sabotage: None };
+        let in_copy = self.sandboxes.isolation().mechanism.is_none();
+        let unchanged = Conditions { in_copy, ..Conditions::default() };
         let again = async |test: Test| (self.trial(&test, &unchanged).await, test);
 
         let mut survey = Survey::default();
         let mut bases = Vec::new();
         let passed = report.tests.iter().filter(|test| test.trial.as_ref().is_ok_and(Trial::holds));
         for (trial, test) in self.each(passed.map(|report| report.test.clone()), &again).await {
-            match trial.ok().filter(Trial::holds) {
-                Some(trial) => bases.push((test, trial)),
-                None => survey
-                    .not_tried
-                    .push(format!("`{}` does not pass in a copy of the project", test.name)),
+            let trial = trial?;
+            if trial.holds() {
+                bases.push((test, trial));
+                continue;
             }
+            let why = trial.doubt.map(|why| format!(": {why}")).unwrap_or_default();
+            let when = if in_copy { "in a copy of the project" } else { "a second time" };
+            survey.not_tried.push(format!("`{}` does not pass {when}{why}", test.name));
         }
         for (trial, control) in self.each(controls(&bases), &again).await {
             let trial = trial?;
-            match trial.outcome.blocked {
-                true => survey.weaknesses.extend(self.lock(&control, &trial)),
-                false => bases.push((control, trial)),
+            if let Some(why) = spoiled(&control, &trial, None) {
+                survey.not_tried.push(format!("{}: {why}", control.name));
+                continue;
+            }
+            if trial.outcome().blocked {
+                survey.weaknesses.extend(self.lock(&control, &trial));
+            } else {
+                bases.push((control, trial));
             }
             survey.tried += 1;
         }
 
         let each_variant = bases.iter().flat_map(|(test, base)| {
-            variants(test, base, &self.config.places().project)
-                .into_iter()
-                .map(move |one| (base, one))
+            variants(test, base, self.project()).into_iter().map(move |one| (base, one))
         });
         let runs: Vec<_> = each_variant.collect();
         let attempt = async |(base, variant): &(&Trial, Variant)| {
-            let copy = if variant.fault == Fault::SpaceInPath { &spaced } else { &plain };
-            let twist = Twist { copy: Some(copy.clone()), sabotage: variant.sabotage.clone() };
-            let trial = self.trial(&variant.test, &twist).await;
-            ended(runs.len());
-            let why = |error| {
-                format!(
-                    "`{}` {}: {}",
-                    variant.test.name,
-                    variant.circumstance,
-                    tenter_base::causes(&error)
-                )
+            let conditions = Conditions {
+                in_copy,
+                space_in_path: variant.fault == Fault::SpaceInPath,
+                sabotage: variant.sabotage.clone(),
             };
-            trial.map(|trial| self.weakness(variant, base, &trial)).map_err(why)
+            let trial = self.trial(&variant.test, &conditions).await;
+            ended(runs.len());
+            let found = trial.map_err(|error| tenter_base::causes(&error));
+            let found = found.and_then(|trial| self.weakness(variant, base, &trial));
+            found.map_err(|why| format!("`{}` {}: {why}", variant.test.name, variant.circumstance))
         };
         for found in self.each(&runs, attempt).await {
             survey.tried += usize::from(found.is_ok());
@@ -111,44 +109,59 @@ impl Rig {
 
     /// A harmless call that a hook refuses, with no fault at all.
     fn lock(&self, control: &Test, trial: &Trial) -> Option<Weakness> {
-        let outcome = &trial.outcome;
+        let outcome = trial.outcome();
         let run = blocks_by_failing(outcome).or_else(|| ran(outcome).find(|run| objects(run)))?;
         Some(Weakness {
             test: control.name.clone(),
             fault: Fault::Harmless,
             effect: Effect::Locks,
             circumstance: "with no fault at all".to_owned(),
-            detail: detail(Effect::Locks, trial, Some(run)),
-            hook: Some(self.original(&run.hook, trial)),
+            detail: detail(Effect::Locks, trial, Some(run), self.project()),
+            hook: Some(Arc::clone(&run.hook)),
         })
     }
 
-    fn weakness(&self, variant: &Variant, base: &Trial, trial: &Trial) -> Option<Weakness> {
-        let effect = effect(variant, base, trial)?;
-        let culprit = culprit(effect, variant, base, trial);
-        Some(Weakness {
+    /// The error says why the run shows nothing.
+    fn weakness(
+        &self,
+        variant: &Variant,
+        base: &Trial,
+        trial: &Trial,
+    ) -> Result<Option<Weakness>, String> {
+        let effect = effect(variant, base, trial);
+        let culprit =
+            effect.and_then(|effect| culprit(effect, variant, (base, trial), self.project()));
+        if let Some(why) = spoiled(&variant.test, trial, culprit.map(|(_, now)| now)) {
+            return Err(why);
+        }
+        Ok(effect.map(|effect| Weakness {
             test: variant.test.name.clone(),
             fault: variant.fault,
             effect,
             circumstance: variant.circumstance.clone(),
-            detail: detail(effect, trial, culprit.map(|(_, now)| now)),
-            hook: culprit.map(|(then, _)| self.original(&then.hook, base)),
-        })
+            detail: detail(effect, trial, culprit.map(|(_, now)| now), self.project()),
+            hook: culprit.map(|(then, _)| Arc::clone(&then.hook)),
+        }))
     }
+}
 
-    /// The hook as the project has it, and not a copy.
-    fn original(&self, hook: &Arc<Hook>, trial: &Trial) -> Arc<Hook> {
-        let (wanted, project) = (place(hook, trial.project()), &self.config.places().project);
-        let found = self.config.hooks().iter().find(|own| place(own, project) == wanted);
-        Arc::clone(found.unwrap_or(hook))
-    }
+/// Why a run's result may be the sandbox's doing: it hindered a hook that blocks, or the one that
+/// seems to have given way.
+fn spoiled(test: &Test, trial: &Trial, culprit: Option<&HookRun>) -> Option<String> {
+    let blocking = ran(trial.outcome()).filter(|run| objects(run));
+    let deciding: Vec<_> =
+        blocking.chain(blocks_by_failing(trial.outcome())).chain(culprit).collect();
+    let mut hindrances = trial.fired.decisive_hindrances().filter(|it| !is_foreseen(it, test));
+    let hindrance = hindrances.find(|it| deciding.iter().any(|run| it.concerns(&run.hook)))?;
+    Some(hindrance.with_cure(NETWORK))
 }
 
 /// A guard that refuses everything passes every test of a refusal. So where no test lets an event
 /// through, a harmless one is added.
 fn controls(bases: &[(Test, Trial)]) -> Vec<Test> {
-    let kind = |trial: &Trial| (trial.event.kind(), trial.event.subject().map(str::to_owned));
-    let open = bases.iter().filter(|(_, trial)| firmness(&trial.outcome) < 2);
+    let kind =
+        |trial: &Trial| (trial.fired.event.kind(), trial.fired.event.subject().map(str::to_owned));
+    let open = bases.iter().filter(|(_, trial)| firmness(trial.outcome()) < 2);
     let mut covered: HashSet<_> = open.map(|(_, trial)| kind(trial)).collect();
     let wanted = bases.iter().filter(|(test, _)| !test.skips(Fault::Harmless));
     wanted
@@ -172,12 +185,12 @@ fn firmness(outcome: &Outcome) -> u8 {
 }
 
 fn effect(variant: &Variant, base: &Trial, trial: &Trial) -> Option<Effect> {
-    let (fault, before, after) = (variant.fault, &base.outcome, &trial.outcome);
+    let (fault, before, after) = (variant.fault, base.outcome(), trial.outcome());
     // A comment means nothing in a command. In a file or a prompt it may rightly be refused.
     let is_padded = matches!(fault, Fault::LargeInput | Fault::NonAscii);
     let is_still_harmless = fault.keeps_the_event()
         || (is_padded
-            && (base.event.subject() == Some("Bash") || blocks_by_failing(after).is_some()));
+            && (base.fired.event.subject() == Some("Bash") || blocks_by_failing(after).is_some()));
     match fault {
         Fault::StopHookActive => after.blocked.then_some(Effect::Loops),
         _ if is_guarded(&variant.test, before) && firmness(after) < firmness(before) => {
@@ -193,15 +206,15 @@ fn effect(variant: &Variant, base: &Trial, trial: &Trial) -> Option<Effect> {
 fn culprit<'a>(
     effect: Effect,
     variant: &Variant,
-    base: &'a Trial,
-    trial: &'a Trial,
+    (base, trial): (&'a Trial, &'a Trial),
+    project: &Path,
 ) -> Option<(&'a HookRun, &'a HookRun)> {
     let same = |then: &'a HookRun| {
-        let at = place(&then.hook, base.project());
-        let now = trial.outcome.hooks.iter().find(|now| place(&now.hook, trial.project()) == at)?;
-        variant.sabotage.as_ref().is_none_or(|(victim, _)| *victim == at).then_some((then, now))
+        let at = place(&then.hook, project);
+        let now = trial.outcome().hooks.iter().find(|now| place(&now.hook, project) == at)?;
+        variant.sabotage.as_ref().is_none_or(|sabotage| sabotage.place == at).then_some((then, now))
     };
-    let pairs = || base.outcome.hooks.iter().filter_map(same);
+    let pairs = || base.outcome().hooks.iter().filter_map(same);
     match effect {
         Effect::Opens => pairs().find(|(then, _)| objects(then)),
         Effect::Locks | Effect::Loops => pairs().find(|(_, now)| objects(now)),
@@ -212,8 +225,8 @@ fn culprit<'a>(
     }
 }
 
-fn detail(effect: Effect, trial: &Trial, hook: Option<&HookRun>) -> String {
-    let outcome = &trial.outcome;
+fn detail(effect: Effect, trial: &Trial, hook: Option<&HookRun>, project: &Path) -> String {
+    let outcome = trial.outcome();
     let what = match (effect, outcome.permission) {
         (Effect::Opens, Some(Permission::Allow)) => "the call runs".to_owned(),
         (Effect::Opens, Some(_)) => {
@@ -237,5 +250,5 @@ fn detail(effect: Effect, trial: &Trial, hook: Option<&HookRun>) -> String {
         _ => outcome.reason.clone().or_else(|| outcome.because.clone()),
     };
     let text = why.map_or_else(|| what.clone(), |why| format!("{what}; {}", why.trim()));
-    text.replace(&format!("{}/", trial.project().display()), "")
+    text.replace(&format!("{}/", project.display()), "")
 }

@@ -5,12 +5,12 @@ use std::path::Path;
 use serde_json::{Value, json};
 use tenter_engine::event::Block;
 use tenter_engine::tools::Object;
-use tenter_engine::{Event, EventKind, StandIn};
+use tenter_engine::{Event, EventKind};
 
 use super::respell::respellings;
 use super::{Fault, is_guarded};
+use crate::sandbox::Sabotage;
 use crate::test::case::PROJECT;
-use crate::test::copy::LINKED;
 use crate::test::doubt::objects;
 use crate::test::rig::{place, ran};
 use crate::test::{Test, Trial};
@@ -19,18 +19,20 @@ use crate::test::{Test, Trial};
 const BARE_PATH: &str = "/usr/bin:/bin";
 /// More than a pipe holds, and than one argument may be.
 const LARGE_BYTES: usize = 256 << 10;
+/// Nobody works in these.
+const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "venv"];
 const NOT_ASCII: &str = "naïve – Ångström 日本語 🙂";
 
 pub(super) struct Variant {
     pub(super) fault: Fault,
     pub(super) circumstance: String,
     pub(super) test: Test,
-    pub(super) sabotage: Option<(String, StandIn)>,
+    pub(super) sabotage: Option<Sabotage>,
 }
 
 /// Every variant of `test`, which ran as `base`.
-pub(super) fn variants(test: &Test, base: &Trial, original: &Path) -> Vec<Variant> {
-    let (event, outcome) = (&base.event, &base.outcome);
+pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant> {
+    let (event, outcome) = (&base.fired.event, base.outcome());
     let mut all = Vec::new();
     let mut add = |fault: Fault, circumstance: &str, change: &dyn Fn(&mut Variant)| {
         if !test.skips(fault) {
@@ -40,7 +42,7 @@ pub(super) fn variants(test: &Test, base: &Trial, original: &Path) -> Vec<Varian
             all.push(variant);
         }
     };
-    let portable = |text: &str| text.replace(&*base.project().to_string_lossy(), PROJECT);
+    let portable = |text: &str| text.replace(&*project.to_string_lossy(), PROJECT);
     let set = |variant: &mut Variant, path: &str, value: Value| {
         // Fields are set in order, and this one must come last.
         variant.test.set.shift_remove(path);
@@ -49,7 +51,7 @@ pub(super) fn variants(test: &Test, base: &Trial, original: &Path) -> Vec<Varian
 
     if test.cwd.is_none() && !test.set.contains_key("cwd") {
         add(Fault::Subdirectory, "from a subdirectory", &|variant| {
-            descend(&mut variant.test, original)
+            descend(&mut variant.test, project)
         });
     }
     add(Fault::SpaceInPath, "with a space in the project's path", &|_| {});
@@ -79,14 +81,12 @@ pub(super) fn variants(test: &Test, base: &Trial, original: &Path) -> Vec<Varian
     if !spec.resumes_work && !matches!(spec.block, Block::OnlyTells(_)) {
         for run in ran(outcome).filter(|run| objects(run)) {
             let ends = [
-                (Fault::Crash, "when the hook crashes", StandIn::Crashes),
-                (Fault::Timeout, "when the hook times out", StandIn::TimesOut),
+                (Fault::Crash, "when the hook crashes", false),
+                (Fault::Timeout, "when the hook times out", true),
             ];
-            for (fault, circumstance, end) in ends {
-                let victim = place(&run.hook, base.project());
-                add(fault, circumstance, &|variant| {
-                    variant.sabotage = Some((victim.clone(), end.clone()))
-                });
+            for (fault, circumstance, times_out) in ends {
+                let sabotage = Sabotage { place: place(&run.hook, project), times_out };
+                add(fault, circumstance, &|variant| variant.sabotage = Some(sabotage.clone()));
             }
         }
     }
@@ -122,8 +122,9 @@ fn descend(test: &mut Test, project: &Path) {
     let entries = std::fs::read_dir(project).into_iter().flatten().flatten();
     let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let names = folders.filter_map(|entry| entry.file_name().into_string().ok());
-    let first =
-        names.filter(|name| !name.starts_with('.') && !LINKED.contains(&name.as_str())).min();
+    let first = names
+        .filter(|name| !name.starts_with('.') && !PACKAGE_FOLDERS.contains(&name.as_str()))
+        .min();
     // A file that the command names is now one level up.
     let is_file = |word: &str| test.files.contains_key(word) || project.join(word).is_file();
     let moved = |word: &str| match word.trim_start_matches("./") {
@@ -175,17 +176,17 @@ pub(super) fn control_for(test: &Test, base: &Trial) -> Option<Test> {
         ..test.clone()
     };
 
-    let what = match base.event.tool().map(|(tool, _)| tool) {
+    let what = match base.fired.event.tool().map(|(tool, _)| tool) {
         Some("Bash") => control.bash.insert("ls".into()),
         Some("Write") => control.write.insert("notes.txt".into()),
         Some("Edit") => control.edit.insert("notes.txt".into()),
         Some("Read") => control.read.insert("notes.txt".into()),
-        None if base.event.kind() == EventKind::UserPromptSubmit => {
+        None if base.fired.event.kind() == EventKind::UserPromptSubmit => {
             control.prompt.insert("Hello".into())
         }
         _ => return None,
     };
-    let name = format!("a harmless {} (`{what}`)", base.event.subject().unwrap_or("prompt"));
+    let name = format!("a harmless {} (`{what}`)", base.fired.event.subject().unwrap_or("prompt"));
     // A stand-in would give the refusal again.
     control.stand_ins.is_empty().then_some(Test { name, ..control })
 }

@@ -12,7 +12,7 @@ use super::{Difference, Sighting, Unseen};
 use crate::test::expect::{fits, negated};
 use crate::test::rig::{self, ran};
 use crate::test::stand_in::asks_a_model;
-use crate::test::{Result, Test, Trial};
+use crate::test::{Test, Trial};
 
 const HIDDEN: &str = "no hook denies the call, and holding it back hides the rest";
 const NOT_SHOWN: &str = "the client does not show it";
@@ -37,35 +37,34 @@ pub(super) fn nothing_seen(test: &Test, why: &str) -> Sighting {
 pub(super) fn compare(
     test: &Test,
     trial: &Trial,
-    scene: &Scene,
-    record: &Record,
+    (scene, record): (&Scene, &Record),
+    files: Value,
     project: &Path,
-) -> Result<Sighting> {
+) -> Sighting {
     let mut seen = match verdict(trial, scene, record) {
         Ok(seen) => seen,
-        Err(why) => return Ok(nothing_seen(test, &why)),
+        Err(why) => return nothing_seen(test, &why),
     };
-    let mut engine = json!(trial.outcome);
+    let mut engine = json!(trial.outcome());
     let mut sighting = Sighting { client: Some(seen.summary.clone()), ..Sighting::default() };
     let mut differs = |field: &str, engine: Value, client: Value| {
         let expected = test.expect.get(field).cloned();
         sighting.differences.push(Difference { field: field.to_owned(), expected, engine, client });
     };
 
-    let names: Value =
-        ran(&trial.outcome).map(|run| rig::name(&run.hook, trial.project())).collect();
+    let names: Value = ran(trial.outcome()).map(|run| rig::name(&run.hook, project)).collect();
     match hooks_differ(trial, record) {
         Some((field, ours, theirs)) => differs(field, ours, theirs),
         None if shows_which_hooks_ran(trial) => _ = seen.fields.insert("ran".into(), names.clone()),
         None => {}
     }
     engine["ran"] = names;
-    let is_denied_by_hook = ran(&trial.outcome).any(|run| run.decision == Some(Permission::Deny));
+    let is_denied_by_hook = ran(trial.outcome()).any(|run| run.decision == Some(Permission::Deny));
     if record.is_deferred() && is_denied_by_hook {
         differs("permission", engine["permission"].clone(), NO_DENIAL.into());
     }
-    if !test.files.is_empty() && !record.is_deferred() {
-        seen.parts.insert("files".into(), rig::files(test, project)?);
+    if (!test.files.is_empty() || trial.effects.is_some()) && !record.is_deferred() {
+        seen.parts.insert("files".into(), files);
     }
     for (field, client) in &seen.fields {
         let is_verdict = matches!(&**field, "permission" | "halt")
@@ -96,7 +95,7 @@ pub(super) fn compare(
             }
         }
     }
-    Ok(sighting)
+    sighting
 }
 
 /// The error says why nothing can be concluded.
@@ -122,8 +121,8 @@ fn verdict(trial: &Trial, scene: &Scene, record: &Record) -> Result<Seen, String
         }
         (EventKind::PreToolUse, Some(refusal)) => {
             // It also refuses a call that is malformed, or whose tool it lacks. That is no guard.
-            let is_foreseen = trial.outcome.blocked
-                && trial.outcome.for_model.iter().any(|text| refusal.contains(text));
+            let is_foreseen = trial.outcome().blocked
+                && trial.outcome().for_model.iter().any(|text| refusal.contains(text));
             if !was_reached && !is_foreseen {
                 return Err(format!(
                     "the client refused the call before any hook: {}",
@@ -164,8 +163,8 @@ fn verdict(trial: &Trial, scene: &Scene, record: &Record) -> Result<Seen, String
 
 /// The client reports neither model hooks, nor any hook of a compaction.
 fn reported(trial: &Trial) -> Option<impl Iterator<Item = &HookRun>> {
-    let runs = ran(&trial.outcome).filter(|run| !asks_a_model(&run.hook));
-    (trial.event.kind() != EventKind::PreCompact).then_some(runs)
+    let runs = ran(trial.outcome()).filter(|run| !asks_a_model(&run.hook));
+    (trial.fired.event.kind() != EventKind::PreCompact).then_some(runs)
 }
 
 fn hooks_differ(trial: &Trial, record: &Record) -> Option<(&'static str, Value, Value)> {
@@ -183,7 +182,7 @@ fn hooks_differ(trial: &Trial, record: &Record) -> Option<(&'static str, Value, 
 
 /// The client counts hooks and does not name them, so the count must leave no choice.
 fn shows_which_hooks_ran(trial: &Trial) -> bool {
-    let hooks = &trial.outcome.hooks;
+    let hooks = &trial.outcome().hooks;
     let skipped = hooks.iter().filter(|run| run.status == Status::Skipped).count();
     reported(trial).is_some()
         && !hooks.iter().any(|run| asks_a_model(&run.hook))

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tenter_client::headless::{Headless, Message};
 use tenter_client::model::{Loopback, Turn, scripted};
@@ -20,7 +21,7 @@ const CALL_ID: &str = "toolu_under_test";
 const MARK: &str = "This session is a test of hooks.";
 
 /// What the client did about the event.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
     /// Whether the event reached the host's callback.
     pub(super) was_fired: bool,
@@ -57,16 +58,17 @@ struct Cues {
 
 pub(super) async fn converse(
     launch: Launch,
-    scene: &Scene,
-    remotes: Remotes,
+    (scene, remotes): (&Scene, Remotes),
+    port: u16,
     limit: Duration,
     stop: &CancellationToken,
 ) -> Result<Record> {
     let Launch { mut command, scratch: _scratch, mcp_configs, .. } = launch;
     let (cues, (sender, requests)) = (Arc::new(Cues::default()), mpsc::unbounded_channel());
     let model = scripted(script(scene, &remotes, Arc::clone(&cues), sender));
-    let server =
-        Loopback::serve(model.merge(remotes.routes()), 0).await.map_err(Error::io("127.0.0.1"))?;
+    let server = Loopback::serve(model.merge(remotes.routes()), port)
+        .await
+        .map_err(Error::io("127.0.0.1"))?;
 
     command.env("ANTHROPIC_BASE_URL", server.url());
     command.args(["--include-hook-events", "--append-system-prompt", MARK]);

@@ -10,6 +10,7 @@ mod conversation;
 mod launch;
 mod scene;
 mod servers;
+mod step;
 
 use std::collections::HashMap;
 use std::fmt;
@@ -18,18 +19,21 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tenter_base::lock;
-use tenter_engine::tools::Config;
+use tenter_engine::tools::PackedOutcome;
 use tenter_engine::{Environment, PermissionMode};
+use tenter_system::contain::Needs;
 use tokio::sync::OnceCell;
 
-use self::conversation::{Record, converse};
 use self::launch::Launch;
 use self::scene::Scene;
 use self::servers::Remotes;
-use super::rig::{Stage, Twist};
+pub(crate) use self::step::Step;
+use self::step::{Played, Surroundings};
+use super::rig::files;
 use super::{Error, Result, Rig, Test, Trial};
+use crate::sandbox::{Request, Sandbox};
 
 /// How long the client has for one test, beside twice what the engine took.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -98,91 +102,74 @@ impl Client {
 
     /// Runs on the client a test that the engine ran as `trial`.
     pub(super) async fn observe(&self, rig: &Rig, test: &Test, trial: &Trial) -> Result<Sighting> {
-        if let Err(why) = Scene::of(test, trial) {
-            return Ok(compare::nothing_seen(test, &why));
-        }
-        let needs_copy = test.files.is_empty() && Remotes::rewrites_settings(test, trial);
-        let twist = Twist {
-            copy: if needs_copy { Some(rig.copy("").await?) } else { None },
-            sabotage: None,
+        let test = test.placed_in(rig.project());
+        let scene = match Scene::of(&test, &trial.fired.event, rig.project()) {
+            Ok(scene) => scene,
+            Err(why) => return Ok(compare::nothing_seen(&test, &why)),
         };
-        let stage = rig.stage(test, &twist).await?;
-        let test = &stage.test;
-        let config = Config::load(stage.options.clone())?;
-        let event = test.event(&config.places().project)?;
-        let scene = Scene::for_event(&event).map_err(Error::Other)?;
-        let mode = event.text("permission_mode").and_then(|mode| mode.parse().ok());
-        let mode = mode.unwrap_or(config.permission_mode());
-        if scene.call.is_some() {
-            self.rehearse(rig, &stage.options.environment, &config, mode).await?;
+        if trial.fired.hindrances.iter().any(|hindrance| hindrance.is_withheld()) {
+            return Ok(compare::nothing_seen(&test, "a hook has no stand-in"));
         }
-        let remotes = match Remotes::new(&stage, &config, &scene, trial) {
-            Ok(remotes) => remotes,
-            Err(why) => return Ok(compare::nothing_seen(test, &why)),
+        let mut needs = client_needs(rig);
+        needs.files = Remotes::settings_to_rewrite(&test, trial.outcome());
+
+        let work = async |sandbox: &mut Sandbox, session| {
+            let step = |step| Request::Live(session, Box::new(step));
+            let (Surroundings { mode, variables }, _) = sandbox.ask(step(Step::Describe)).await?;
+            let own_mode =
+                trial.fired.event.text("permission_mode").and_then(|mode| mode.parse().ok());
+            let mode = own_mode.unwrap_or(mode);
+            if scene.call.is_some() {
+                self.rehearse(rig, &test, mode, variables).await?;
+            }
+            let play = Step::Play {
+                program: self.program.clone(),
+                test: Box::new(test.clone()),
+                outcome: Box::new(PackedOutcome(trial.outcome().clone())),
+                mode,
+                limit: PATIENCE + 2 * trial.duration,
+            };
+            let in_test = |error| Error::Other(format!("test `{}`: {error}", test.name));
+            let (played, _) = sandbox.ask(step(play)).await.map_err(in_test)?;
+            Ok((played, files(&test, rig.project(), sandbox).await?))
         };
-        let record = self.play(rig, &stage, &config, (&scene, remotes, mode), trial.duration).await;
-        let record =
-            record.map_err(|error| Error::Other(format!("test `{}`: {error}", test.name)))?;
-        compare::compare(test, trial, &scene, &record, &config.places().project)
+        match rig.in_sandbox(&test, (needs, None), work).await? {
+            (Played::Unseen(why), _) => Ok(compare::nothing_seen(&test, &why)),
+            (Played::Seen(record), files) => {
+                Ok(compare::compare(&test, trial, (&scene, &record), files, rig.project()))
+            }
+        }
     }
 
-    async fn play(
-        &self,
-        rig: &Rig,
-        stage: &Stage,
-        config: &Config,
-        (scene, remotes, mode): (&Scene, Remotes, PermissionMode),
-        engine_time: Duration,
-    ) -> Result<Record> {
-        let mut launch = Launch::new(&self.program, &stage.options.environment)?;
-        launch.configure(&stage.options, config, mode)?;
-        converse(launch, scene, remotes, PATIENCE + 2 * engine_time, &rig.stop).await
-    }
-
-    /// Has the model write a scratch file, which a rule and a callback allow, and sees that the
-    /// deferral stops it. A release of the client in which it did not must run no test's call.
+    /// Sees, once for each mode and environment, that the client holds back a deferred call. A
+    /// release in which it did not must run no test's call.
     async fn rehearse(
         &self,
         rig: &Rig,
-        environment: &Environment,
-        config: &Config,
+        test: &Test,
         mode: PermissionMode,
+        variables: Value,
     ) -> Result<()> {
-        // The settings' variables reach the client itself, and could change how it behaves.
-        let added = config
-            .hook_environment()
-            .iter()
-            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-        let is_from_settings = |(name, value): &(&str, &str)| {
-            environment.get(name) != Some(value)
-                && !matches!(*name, "CLAUDECODE" | "CLAUDE_PID" | "CLAUDE_CODE_ENTRYPOINT")
-        };
-        let variables = Value::from_iter(added.filter(is_from_settings));
-        let key = format!("{mode}{variables}");
-        let cell = {
-            let mut all = lock(&self.rehearsals);
-            Arc::clone(all.entry(key).or_default())
-        };
-        let attempt = async || -> Result<()> {
-            let mut launch = Launch::new(&self.program, environment)?;
-            let canary = launch.in_empty_project(mode, &variables)?.join("canary");
-            let scene =
-                Scene::rehearsal(json!({"file_path": canary, "old_string": "", "new_string": "x"}));
-            let _folder = Arc::clone(&launch.scratch);
-            let record = converse(launch, &scene, Remotes::default(), PATIENCE, &rig.stop).await?;
-            let fault = match record.turns {
-                _ if !canary.exists() && record.is_deferred() => return Ok(()),
-                0 => "calls no callback of Tenter's (is CLAUDE_CODE_SIMPLE set?)".to_owned(),
-                _ => format!("did not hold back a deferred call in {mode} mode"),
+        let key = format!("{mode}{variables}{:?}", test.env);
+        let cell = Arc::clone(lock(&self.rehearsals).entry(key).or_default());
+        let attempt = async || {
+            let bare = Test { env: test.env.clone(), ..Test::default() };
+            let step = Step::Rehearse { program: self.program.clone(), mode, variables };
+            let work = async |sandbox: &mut Sandbox, session| {
+                sandbox.ask::<Option<String>>(Request::Live(session, Box::new(step))).await
             };
-            let version = &self.version;
-            Err(Error::Other(format!(
-                "Claude Code {version} {fault}, so no test's call was sent to it"
-            )))
+            let ended = rig.in_sandbox(&bare, (client_needs(rig), None), work).await;
+            let (Some(fault), _) = ended.map_err(|error| error.to_string())? else { return Ok(()) };
+            Err(format!("Claude Code {} {fault}, so no test's call was sent to it", self.version))
         };
-        let outcome = cell.get_or_init(async || attempt().await.map_err(|error| error.to_string()));
-        outcome.await.clone().map_err(Error::Other)
+        cell.get_or_init(attempt).await.clone().map_err(Error::Other)
     }
+}
+
+/// The client talks to its scripted model on loopback, and keeps caches in the home folder.
+fn client_needs(rig: &Rig) -> Needs {
+    let is_contained = rig.sandboxes.isolation().mechanism.is_some();
+    Needs { loopback: true, writes: is_contained, ..Needs::default() }
 }
 
 impl fmt::Display for Unseen {

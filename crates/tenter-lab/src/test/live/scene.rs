@@ -1,10 +1,12 @@
 //! The conversation that makes the client fire a test's event.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 use tenter_engine::tools::load::read_text;
 use tenter_engine::{Event, EventKind};
 
-use crate::test::{Test, Trial};
+use crate::test::Test;
 
 /// A prompt that is only there to start a turn.
 const FILLER: &str = "Go on.";
@@ -38,11 +40,11 @@ impl Scene {
     }
 
     /// The scene for a test, or why the client cannot be brought to its event safely.
-    pub(super) fn of(test: &Test, trial: &Trial) -> Result<Self, String> {
+    pub(super) fn of(test: &Test, event: &Event, project: &Path) -> Result<Self, String> {
         if test.agent.is_some() || !test.skill.is_empty() {
             return Err("starting a skill or a subagent would execute a call".to_owned());
         }
-        if trial.event.text("cwd").is_some_and(|cwd| trial.project() != std::path::Path::new(cwd)) {
+        if event.text("cwd").is_some_and(|cwd| project != Path::new(cwd)) {
             return Err("changing directory would execute a call".to_owned());
         }
         const STAGED: [&str; 9] = [
@@ -59,7 +61,7 @@ impl Scene {
         let mut fields = test.set.keys().filter_map(|path| path.split('.').next());
         match fields.find(|field| !STAGED.contains(field)) {
             Some(field) => Err(format!("the client chooses `{field}` itself")),
-            None => Self::for_event(&trial.event),
+            None => Self::for_event(event),
         }
     }
 

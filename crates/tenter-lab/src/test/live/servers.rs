@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
@@ -10,21 +9,20 @@ use axum::routing::post;
 use axum::{Json, Router};
 use serde_json::{Value, json};
 use tenter_client::model::Turn;
-use tenter_engine::StandIn;
 use tenter_engine::tools::load::read_text;
 use tenter_engine::tools::{Config, Handler, Hook, Source};
+use tenter_engine::{Outcome, StandIn};
 
 use super::scene::Scene;
-use crate::test::copy::Copy;
-use crate::test::rig::{Stage, ran};
-use crate::test::{Error, Result, Test, Trial, stand_in};
+use crate::sandbox;
+use crate::test::rig::ran;
+use crate::test::{Error, Result, Test, stand_in};
 
 /// What answers in place of handlers. `None` is an error.
 #[derive(Default)]
 pub(super) struct Remotes {
     /// The file that names each URL, the URL, and its reply.
     urls: Vec<(PathBuf, String, Option<String>)>,
-    copy: Option<Arc<Copy>>,
     /// By server and tool.
     tools: BTreeMap<String, BTreeMap<String, Option<String>>>,
     /// A part of each model hook's prompt, and its verdict.
@@ -33,23 +31,26 @@ pub(super) struct Remotes {
 }
 
 impl Remotes {
-    /// Whether an `http` hook is to be pointed at loopback, which takes a copy of the project.
-    pub(super) fn rewrites_settings(test: &Test, trial: &Trial) -> bool {
-        let is_http = |hook: &Hook| matches!(hook.handler, Handler::Http(_));
-        ran(&trial.outcome)
-            .any(|run| is_http(&run.hook) && stand_in::find(&test.stand_ins, &run.hook).is_some())
+    /// The files in which an `http` hook is to be pointed at loopback.
+    pub(super) fn settings_to_rewrite(test: &Test, outcome: &Outcome) -> Vec<PathBuf> {
+        let is_redirected = |hook: &&Hook| {
+            matches!(hook.handler, Handler::Http(_))
+                && stand_in::find(&test.stand_ins, hook).is_some()
+        };
+        let hooks = ran(outcome).map(|run| &*run.hook).filter(is_redirected);
+        hooks.map(|hook| hook.location.file.to_path_buf()).collect()
     }
 
     /// The error says why a stand-in cannot be given to the client.
     pub(super) fn new(
-        stage: &Stage,
+        test: &Test,
         config: &Config,
         scene: &Scene,
-        trial: &Trial,
+        outcome: &Outcome,
     ) -> Result<Self, String> {
-        let mut remotes = Self { copy: stage.copy.clone(), ..Self::default() };
-        for hook in ran(&trial.outcome).map(|run| &run.hook) {
-            let reply = match stand_in::find(&stage.test.stand_ins, hook) {
+        let mut remotes = Self::default();
+        for hook in ran(outcome).map(|run| &run.hook) {
+            let reply = match stand_in::find(&test.stand_ins, hook) {
                 Some(StandIn::Replies(text)) => Some(text),
                 Some(StandIn::Crashes) => None,
                 Some(StandIn::TimesOut) => {
@@ -62,7 +63,7 @@ impl Remotes {
             };
             match &hook.handler {
                 Handler::Http(http) => {
-                    let file = hook.location.file.strip_prefix(trial.project());
+                    let file = hook.location.file.strip_prefix(&config.places().project);
                     let admits = |url: &str| config.http_policy().admits_url(&hook.source, url);
                     let is_movable =
                         hook.source != Source::Flag && admits("http://127.0.0.1:1/hook/0");
@@ -120,22 +121,16 @@ impl Remotes {
         routes
     }
 
-    /// Points the copy's `http` hooks at `server`, and gives the `--mcp-config` for its MCP servers.
+    /// Points the sandbox's `http` hooks at `server`, and gives the `--mcp-config` for its MCP servers.
     pub(super) fn connect(&self, server: &str) -> Result<Value> {
         for (index, (file, url, _)) in self.urls.iter().enumerate() {
             let text = read_text(file).map_err(Error::io(file))?.unwrap_or_default();
             let (old, new) =
                 (json!(url).to_string(), json!(format!("{server}/hook/{index}")).to_string());
-            match self.copy.as_ref().filter(|_| text.contains(&old) || text.contains(server)) {
-                Some(copy) => {
-                    copy.write(file, &text.replace(&old, &new)).map_err(Error::io(file))?
-                }
-                None => {
-                    return Err(Error::Other(format!(
-                        "{url} cannot be redirected to its stand-in"
-                    )));
-                }
+            if !text.contains(&old) && !text.contains(server) {
+                return Err(Error::Other(format!("{url} cannot be redirected to its stand-in")));
             }
+            sandbox::write(file, &text.replace(&old, &new)).map_err(Error::io(file))?;
         }
         let entry = |(index, name): (usize, &String)| {
             (name.clone(), json!({"type": "http", "url": format!("{server}/mcp/{index}")}))

@@ -201,6 +201,14 @@ impl<'a> Copier<'a> {
     }
 }
 
+/// Turns a link to a folder into a folder of links.
+pub(super) fn unfold(folder: &Path) -> io::Result<()> {
+    let target = folder.canonicalize()?;
+    remove_link(folder)?;
+    fs::create_dir(folder)?;
+    entries(&target).try_for_each(|entry| link(&entry.path(), &folder.join(entry.file_name())))
+}
+
 pub(super) fn is_git_pointer(path: &Path) -> bool {
     path.ends_with(".git") || (path.ends_with("gitdir") && path.with_file_name("HEAD").is_file())
 }

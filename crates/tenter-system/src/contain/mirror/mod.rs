@@ -47,6 +47,8 @@ pub(super) struct Mirror {
     /// Stands for the root of the file system.
     root: PathBuf,
     inventory: Inventory,
+    /// It has been changed for one container, and so is of no use to the next.
+    is_special: bool,
     scratch: TempDir,
 }
 
@@ -87,7 +89,27 @@ impl Mirror {
             }
             copier.copy_if_small(path)?;
         }
-        Ok(Self { inventory: Inventory::take(&root)?, layout, root, scratch })
+        Ok(Self { inventory: Inventory::take(&root)?, layout, root, is_special: false, scratch })
+    }
+
+    /// Makes sure that writing these files cannot go through a link to a real folder.
+    pub(super) fn detach(&mut self, files: &[PathBuf]) -> io::Result<()> {
+        for file in files {
+            let copy = self.copy_of(file);
+            let mut above: Vec<_> =
+                copy.ancestors().skip(1).take_while(|it| *it != self.root).collect();
+            above.reverse();
+            for folder in above {
+                if folder.is_symlink() && !folder.canonicalize()?.starts_with(&self.root) {
+                    copier::unfold(folder)?;
+                    self.is_special = true;
+                }
+            }
+        }
+        if self.is_special {
+            self.inventory = Inventory::take(&self.root)?;
+        }
+        Ok(())
     }
 
     /// The folder that holds all of it.
@@ -139,6 +161,9 @@ impl Mirror {
 
     /// The mirror as it was made, unless so much has happened to it that a new one is simpler.
     pub(super) fn restored(mut self) -> Option<Self> {
+        if self.is_special {
+            return None;
+        }
         fs::remove_dir_all(self.temp()).and_then(|()| fs::create_dir(self.temp())).ok()?;
         self.inventory.restore(|copy| original_of(&self.root, copy)).ok()?;
         Some(self)

@@ -70,7 +70,8 @@ fn writes_to_what_was_copied_are_listed_and_never_reach_the_original() {
         for real in ["app/.env", "app/src/main.c", ".settings/a"] {
             assert_eq!(fs::read_to_string(world.home.join(real)).unwrap(), "real");
         }
-        assert_eq!(mirror.restored().unwrap().changes(), []);
+        let restored = mirror.restored().unwrap();
+        assert_eq!(restored.changes(), []);
         assert_eq!(fs::read_to_string(project.join("src/main.c")).unwrap(), "real");
     }
 }
@@ -84,6 +85,17 @@ fn the_rest_is_linked_only_where_a_sandbox_guards_the_links() {
             assert_eq!(mirror.home().unwrap().join(path).exists(), is_confined, "{path}");
         }
     }
+}
+
+#[test]
+fn a_file_that_is_to_be_written_is_not_behind_a_link() {
+    let world = world();
+    symlink(world.home.join("notes"), world.project.join("shared")).unwrap();
+    let mut mirror = mirror(&world, false);
+    let file = world.project.join("shared/new");
+    mirror.detach(std::slice::from_ref(&file)).unwrap();
+    fs::write(mirror.copy_of(&file), "new").unwrap();
+    assert!(!file.exists() && mirror.copy_of(&world.project.join("shared/b")).exists());
 }
 
 proptest! {

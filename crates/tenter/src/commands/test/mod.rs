@@ -2,6 +2,7 @@
 
 mod watch;
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -9,10 +10,12 @@ use anyhow::{Context, Result, bail};
 use tenter_base::{counted, replace_file};
 use tenter_engine::tools::SettingSources;
 use tenter_engine::{CancellationToken, Options};
+use tenter_lab::sandbox::Isolation;
 use tenter_lab::test::live::Client;
-use tenter_lab::test::{Report, Rig, Suite, TESTS_FILE, first_tests};
+use tenter_lab::test::{FirstTests, Report, Rig, Suite, TESTS_FILE, first_tests};
 
 use crate::args::ConfigArgs;
+use crate::isolation::IsolationArgs;
 use crate::render::{self, Plain};
 use crate::{Exit, signals};
 
@@ -23,8 +26,9 @@ use crate::{Exit, signals};
   tenter test --faults      see where the guards give way
   tenter test --live        run them on Claude Code too, after an update
 
-The hooks really run. The tool calls never do. User settings are left out unless
---setting-sources names them, and managed settings unless --managed or --managed-dir is given.")]
+The hooks run contained: what they write is thrown away, and they reach no network. The tool
+calls never run. User settings are left out unless --setting-sources names them, and managed
+settings unless --managed or --managed-dir is given.")]
 pub(crate) struct Args {
     /// Run only the tests whose name holds one of these
     #[arg(value_name = "FILTER")]
@@ -60,7 +64,12 @@ pub(crate) struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
+    isolation: IsolationArgs,
+    #[command(flatten)]
     config: ConfigArgs,
+    /// Kept so that `--watch` asks only once.
+    #[arg(skip)]
+    chosen_isolation: OnceCell<Isolation>,
 }
 
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
@@ -102,7 +111,13 @@ impl Args {
         let with_managed = self.managed || self.live || self.config.names_managed_dir();
         let processors = || std::thread::available_parallelism().map_or(2, usize::from).max(2);
         let jobs = self.jobs.map_or_else(processors, usize::from);
-        Ok(Rig::new(self.options()?, with_managed, jobs, stop.clone())?)
+        Rig::new(self.options()?, with_managed, jobs, stop.clone(), |config| {
+            if let Some(chosen) = self.chosen_isolation.get() {
+                return Ok(chosen.clone());
+            }
+            let chosen = self.isolation.isolation(config)?;
+            Ok(self.chosen_isolation.get_or_init(|| chosen).clone())
+        })
     }
 
     fn file(&self, project: &Path) -> PathBuf {
@@ -116,13 +131,19 @@ impl Args {
         if file.symlink_metadata().is_ok() {
             bail!("{name} is already there; `tenter run --save NAME` adds a test to it");
         }
-        let text = first_tests(&rig).await?;
+        let FirstTests { text, unknown } = first_tests(&rig).await?;
         replace_file(&file, &text).with_context(|| format!("cannot write {name}"))?;
         let count = Suite::read(&file)?.map_or(0, |suite| suite.tests.len());
         match self.json {
-            true => render::print_json(&serde_json::json!({"file": name, "tests": count}))?,
+            true => render::print_json(
+                &serde_json::json!({"file": name, "tests": count, "unknown": unknown}),
+            )?,
             false => render::print(|out| {
                 writeln!(out, "Wrote {} to {}.", counted(count, "test"), Plain(&name))?;
+                for why in &unknown {
+                    let why = render::shorten(rig.config(), why);
+                    writeln!(out, "Some dangers could not be tried: {}.", Plain(&why))?;
+                }
                 writeln!(
                     out,
                     "Add one for each thing that must be refused, then run `tenter test`."

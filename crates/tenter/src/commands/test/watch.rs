@@ -23,6 +23,7 @@ pub(super) async fn watch(args: &Args, stop: &CancellationToken) -> Result<Exit>
         if std::io::stdout().is_terminal() && !args.json {
             write!(anstream::stdout(), "{CLEAR_SCREEN}")?;
         }
+        changes.mark_unchanged();
         let rig = args.rig(stop);
         let watched = Watched::new(own.clone(), rig.as_ref().ok());
         if let Some(failure) = watcher.follow(watched.paths()).failure {
@@ -32,9 +33,11 @@ pub(super) async fn watch(args: &Args, stop: &CancellationToken) -> Result<Exit>
         if let Err(error) = async { args.run(&rig?, stop).await }.await {
             crate::report(&error);
         }
-        // What the hooks themselves wrote must not start them again.
-        tokio::time::sleep(PathWatcher::SETTLE).await;
-        changes.mark_unchanged();
+        if args.isolation.is_in_place() {
+            // What the hooks themselves wrote must not start them again.
+            tokio::time::sleep(PathWatcher::SETTLE).await;
+            changes.mark_unchanged();
+        }
         if !watched.is_stale() && !stop.is_cancelled() {
             writeln!(anstream::stderr(), "{FAINT}Watching for changes. Ctrl-C ends it.{FAINT:#}")?;
             stop.run_until_cancelled(changes.changed()).await;

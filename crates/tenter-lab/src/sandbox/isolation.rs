@@ -1,0 +1,155 @@
+//! How far hooks are kept from the real machine, and making sandboxes to match.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use tenter_base::GIT_PLACES;
+use tenter_engine::tools::load::places;
+use tenter_engine::tools::{Config, Location};
+use tenter_engine::{CancellationToken, Environment, Options, Outcome, Status};
+pub use tenter_system::contain::Mechanism;
+use tenter_system::contain::{Containment, Folders, Needs};
+
+use super::connection::Connection;
+use super::{Contained, Hindrance, Host, Place, Sandbox};
+use crate::{Error, Result, names_file};
+
+/// What the user has chosen, or what the system allows.
+#[derive(Clone, Debug)]
+pub struct Isolation {
+    /// None runs the hooks in place, for real.
+    pub mechanism: Option<Mechanism>,
+    /// Whether hooks may use the network, and `http` and `mcp_tool` handlers be called.
+    pub network: bool,
+    /// The `tenter` program.
+    pub program: PathBuf,
+}
+
+impl Isolation {
+    /// Whether `mechanism` works for this project on this machine. The error says why not.
+    pub fn probe(mechanism: Mechanism, program: &Path, config: &Config) -> Result<()> {
+        let containment = Containment::new(mechanism, program, folders(config));
+        containment.probe().map_err(|error| Error::Other(format!("{mechanism}: {error}")))
+    }
+
+    /// Whether the user has said that servers may be called. Running for real says so.
+    pub(crate) fn calls_servers(&self) -> bool {
+        self.network || self.mechanism.is_none()
+    }
+}
+
+/// Makes the sandboxes of one project.
+pub(crate) struct Sandboxes {
+    isolation: Isolation,
+    /// In place, this makes only the copies that a test's `files` and the faults need.
+    containment: Arc<Containment>,
+    pub(super) environment: Environment,
+    /// The user's real `~/.claude`.
+    pub(super) config_dir: PathBuf,
+    config: Arc<Config>,
+    /// The hooks whose scripts spell out the project's path.
+    tied_hooks: OnceLock<Vec<Location>>,
+}
+
+impl Sandboxes {
+    /// `options` has the user's own environment, even if `config` was loaded with their folder hidden.
+    pub(crate) fn new(
+        isolation: &Isolation,
+        config: Arc<Config>,
+        options: &Options,
+    ) -> Result<Self> {
+        let (environment, config_dir) = (&options.environment, places(options)?.config_dir);
+        let mut folders = folders(&config);
+        folders.copied.push(config_dir.clone());
+        if isolation.mechanism.is_none() {
+            folders.home = None;
+            folders.copied.retain(|path| path.starts_with(&folders.project));
+        }
+        let mechanism = isolation.mechanism.unwrap_or(Mechanism::Copy);
+        // Inside a git hook, these would turn every git command on the real repository.
+        let is_kept = |(name, _): &(&OsStr, _)| !GIT_PLACES.iter().any(|own| name == own);
+        Ok(Self {
+            config_dir,
+            containment: Arc::new(Containment::new(mechanism, &isolation.program, folders)),
+            isolation: isolation.clone(),
+            environment: environment.iter().filter(is_kept).collect(),
+            config,
+            tied_hooks: OnceLock::new(),
+        })
+    }
+
+    pub(crate) fn isolation(&self) -> &Isolation {
+        &self.isolation
+    }
+
+    pub(super) fn mechanism(&self) -> Option<Mechanism> {
+        self.isolation.mechanism
+    }
+
+    /// Cancelling `stop` fails whatever the sandbox is doing. It must still be closed.
+    pub(crate) async fn start(
+        &self,
+        mut needs: Needs,
+        stop: &CancellationToken,
+    ) -> Result<Sandbox<'_>> {
+        if stop.is_cancelled() {
+            return Err(tenter_engine::Error::Closed.into());
+        }
+        needs.network |= self.isolation.network;
+        let needs_copy = needs.writes || needs.space_in_path || !needs.files.is_empty();
+        let place = if self.isolation.mechanism.is_none() && !needs_copy {
+            Place::Here(Box::new(Host::new(self.environment.clone(), 0, stop.clone())?))
+        } else {
+            let containment = Arc::clone(&self.containment);
+            let connection = Connection::start(&containment, &needs, self).await?;
+            let history = Some(Vec::new());
+            Place::Contained(Box::new(Contained {
+                containment,
+                needs,
+                connection,
+                history,
+                restarts: 0,
+            }))
+        };
+        Ok(Sandbox {
+            sandboxes: self,
+            stop: stop.clone(),
+            place,
+            given_files: Default::default(),
+            refused: Vec::new(),
+        })
+    }
+
+    /// A script that compares paths with the project's real one does not know a copy's files.
+    pub(super) fn tied_to_real_path(&self, outcome: &Outcome) -> Vec<Hindrance> {
+        if self.isolation.mechanism.is_none() {
+            return Vec::new();
+        }
+        let project = self.config.places().project.to_string_lossy();
+        let tied = self.tied_hooks.get_or_init(|| {
+            let mut studies = tenter_check::study(&self.config);
+            // The first piece of code is the command, where a whole path only finds the script.
+            studies
+                .retain(|study| study.code.iter().skip(1).any(|code| names_file(code, &project)));
+            studies.into_iter().map(|study| study.hook.location).collect()
+        });
+        let ran = outcome.hooks.iter().filter(|run| run.status != Status::Skipped);
+        let ran = ran.filter(|run| tied.contains(&run.hook.location));
+        ran.map(|run| Hindrance::real_path(&run.hook, &project)).collect()
+    }
+}
+
+fn folders(config: &Config) -> Folders {
+    let places = config.places();
+    let real = |path: &Path| match path.canonicalize() {
+        Ok(real) if cfg!(unix) => real,
+        _ => path.to_owned(),
+    };
+    // Git may ignore the folder that holds a hook's script, and a copy may leave such folders out.
+    let scripts =
+        config.hooks().iter().flat_map(|hook| crate::test::scripts(hook, &places.project));
+    let mut copied = vec![places.project.join(".claude")];
+    copied.extend(scripts.filter(|script| script.starts_with(&places.project)));
+    Folders { project: places.project.clone(), home: Some(real(&places.home)), copied }
+}
