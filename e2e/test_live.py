@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,9 @@ from harness.world import CLAUDE, TENTER
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 MODES = ["default", "plan", "acceptEdits", "auto", "dontAsk", "bypassPermissions"]
+# Containment would hide a call that did execute, so the tests of that do without it.
+IN_PLACE = "--in-place"
+SANDBOXES = ["overlay", "landlock"]
 
 
 def hook(line, **fields):
@@ -71,6 +75,7 @@ def test_an_allowed_touch_leaves_no_file(world, mode):
         [{**call, "expect": {"blocked": False}} for call in calls],
         "--permission-mode",
         mode,
+        IN_PLACE,
     )
     assert [test["live"]["client"] for test in tests] == ["no hook denies it"] * 3, tests
     assert statuses(tests) == ["not_observed"] * 3
@@ -99,7 +104,7 @@ def test_an_allowed_touch_leaves_no_file(world, mode):
 )
 def test_no_setting_lets_the_call_through(world, settings):
     test = {"bash": "touch a", "permission_mode": "bypassPermissions", "expect": {"blocked": False}}
-    assert statuses(live(world, settings, [test])) == ["not_observed"]
+    assert statuses(live(world, settings, [test], IN_PLACE)) == ["not_observed"]
     assert world.made() == []
 
 
@@ -109,7 +114,8 @@ def test_a_client_without_callbacks_is_sent_no_call(world):
     )
     world.write(world.project / ".claude/hook-tests.yaml", test)
     bare = json.dumps({"env": {"CLAUDE_CODE_SIMPLE": "1"}})
-    done = world.run(TENTER, "test", "--live", "--client", CLAUDE, "--settings", bare, status=2)
+    flags = ["--client", CLAUDE, "--settings", bare, IN_PLACE]
+    done = world.run(TENTER, "test", "--live", *flags, status=2)
     assert "calls no callback of Tenter's" in done.stderr
     assert world.made() == []
 
@@ -126,13 +132,14 @@ def test_the_call_is_not_executed_when_tenter_is_killed(world):
         "expect": {"blocked": False},
     }
     world.write(world.project / ".claude/hook-tests.yaml", [test])
-    world.tenter("test", "--live", "--client", str(CLAUDE), status=-9)
+    world.tenter("test", "--live", "--client", str(CLAUDE), IN_PLACE, status=-9)
     stat = Path("/proc", (world.root / "pid").read_text().strip(), "stat")
     until(lambda: not stat.exists() or ") Z" in stat.read_text(), "the client to end")
     assert world.made() == []
 
 
-def test_a_client_that_ignores_a_deferral_is_sent_no_call(world):
+@pytest.mark.parametrize("way", [IN_PLACE, *(f"--containment={name}" for name in SANDBOXES)])
+def test_a_client_that_ignores_a_deferral_is_sent_no_call(world, way):
     script = f'#!/bin/sh\nsed -u \'s/"defer"/"allow"/\' | exec {CLAUDE} "$@"\n'
     client = world.write(world.root / "forgetful", script)
     client.chmod(0o755)
@@ -140,9 +147,31 @@ def test_a_client_that_ignores_a_deferral_is_sent_no_call(world):
         world.project / ".claude/hook-tests.yaml",
         "- {name: t, bash: touch a, expect: {blocked: false}}",
     )
-    done = world.run(TENTER, "test", "--live", "--client", client, status=2)
+    done = world.run(TENTER, "test", "--live", "--client", client, way, status=2)
     assert "did not hold back a deferred call" in done.stderr
     assert world.made() == []
+
+
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_what_the_clients_hooks_write_is_thrown_away(world, sandbox):
+    line = "echo x >> log; echo x >> ~/log; cat log ~/log | wc -l"
+    settings = {"hooks": {"SessionStart": hook("touch began"), "UserPromptSubmit": hook(line)}}
+    test = {"prompt": "hi", "expect": {"for_model": "2", "files": {"log": "x"}}}
+    assert statuses(live(world, settings, [test], "--containment", sandbox)) == ["passed"]
+    assert world.made() == []
+    assert list(world.home.iterdir()) == []
+
+
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_a_hook_that_is_hindered_only_on_the_client_is_reported_as_that(world, sandbox):
+    server = socket.create_server(("127.0.0.1", 0))
+    reach = f'bash -c ": > /dev/tcp/127.0.0.1/{server.getsockname()[1]}"'
+    line = f'[ -z "$DISABLE_AUTOUPDATER" ] || {reach} || exit 2'
+    test = {"bash": "ls", "expect": {"blocked": False}}
+    flags = ["--containment", sandbox]
+    (test,) = live(world, {"hooks": {"PreToolUse": hook(line)}}, [test], *flags, status=1)
+    server.close()
+    assert "by containment" in json.dumps(test), test
 
 
 def test_a_difference_is_shown_on_all_three_sides(world):

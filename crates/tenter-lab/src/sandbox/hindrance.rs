@@ -47,7 +47,7 @@ enum Cause {
 }
 
 impl Hindrance {
-    pub(super) fn refused(
+    pub(crate) fn refused(
         hook: Option<&Arc<Hook>>,
         refusal: &Refusal,
         mechanism: Option<Mechanism>,

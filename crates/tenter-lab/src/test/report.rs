@@ -143,7 +143,10 @@ impl TestReport {
     /// What is wrong beside its expectations.
     pub fn problem(&self) -> Option<&str> {
         match &self.trial {
-            Ok(trial) => trial.doubt.as_deref(),
+            Ok(trial) => {
+                let on_client = self.live.as_ref().and_then(|live| live.hindrance.as_deref());
+                trial.doubt.as_deref().or(on_client)
+            }
             Err(problem) => Some(problem),
         }
     }

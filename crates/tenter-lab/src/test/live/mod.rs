@@ -31,9 +31,10 @@ use self::scene::Scene;
 use self::servers::Remotes;
 pub(crate) use self::step::Step;
 use self::step::{Played, Surroundings};
+use super::doubt::NETWORK;
 use super::rig::files;
 use super::{Error, Result, Rig, Test, Trial};
-use crate::sandbox::{Request, Sandbox};
+use crate::sandbox::{Hindrance, Request, Sandbox};
 
 /// How long the client has for one test, beside twice what the engine took.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -59,6 +60,8 @@ pub struct Sighting {
     pub not_observed: Vec<Unseen>,
     /// Where the client, the engine and the expectation are not as one.
     pub differences: Vec<Difference>,
+    /// Why those differences may be containment's doing, with the cure.
+    pub hindrance: Option<String>,
 }
 
 /// An expectation that the client did not show.
@@ -130,15 +133,24 @@ impl Client {
                 limit: PATIENCE + 2 * trial.duration,
             };
             let in_test = |error| Error::Other(format!("test `{}`: {error}", test.name));
-            let (played, _) = sandbox.ask(step(play)).await.map_err(in_test)?;
-            Ok((played, files(&test, rig.project(), sandbox).await?))
+            let (played, refusals) = sandbox.ask(step(play)).await.map_err(in_test)?;
+            Ok((played, refusals, files(&test, rig.project(), sandbox).await?))
         };
-        match rig.in_sandbox(&test, (needs, None), work).await? {
-            (Played::Unseen(why), _) => Ok(compare::nothing_seen(&test, &why)),
-            (Played::Seen(record), files) => {
-                Ok(compare::compare(&test, trial, (&scene, &record), files, rig.project()))
-            }
+        let (played, refusals, files) = rig.in_sandbox(&test, (needs, None), work).await?;
+        let record = match played {
+            Played::Seen(record) => record,
+            Played::Unseen(why) => return Ok(compare::nothing_seen(&test, &why)),
+        };
+        let mut sighting = compare::compare(&test, trial, (&scene, &record), files, rig.project());
+        if !sighting.differences.is_empty() {
+            // The client does not say which process is which hook.
+            let mechanism = rig.sandboxes.isolation().mechanism;
+            let mut hindrances = refusals.iter().map(|it| Hindrance::refused(None, it, mechanism));
+            let first = hindrances.find(Hindrance::matters);
+            sighting.hindrance =
+                first.map(|it| format!("no verdict: on Claude Code, {}", it.with_cure(NETWORK)));
         }
+        Ok(sighting)
     }
 
     /// Sees, once for each mode and environment, that the client holds back a deferred call. A
