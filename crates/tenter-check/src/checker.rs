@@ -7,15 +7,13 @@ use std::sync::Arc;
 use tenter_engine::tools::load::{Drafts, Role};
 use tenter_engine::tools::{Config, Location, Source};
 use tenter_engine::{Error, Options, Result};
+use tenter_scripts::{Cache, Obstacle};
 
 use crate::discover::{Search, Target};
 use crate::harm::Standing;
 use crate::programs::Programs;
 use crate::unit::{Context, Unit};
 use crate::{Diagnostic, Version};
-
-/// Fewer targets than this are not worth a thread.
-const TARGETS_PER_THREAD: usize = 16;
 
 /// What to check.
 #[non_exhaustive]
@@ -26,6 +24,20 @@ pub struct Checker {
     pub paths: Vec<PathBuf>,
     /// The oldest client on which the hooks must work.
     pub target: Version,
+    /// The scripts that have been read.
+    pub(crate) cache: Cache,
+}
+
+/// Code that a hook runs, and that the check did not read.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Unread {
+    /// Where the handler is.
+    pub hook: Location,
+    /// A file's path, or the name of a program or package.
+    pub code: String,
+    /// Why it was not read.
+    pub reason: Obstacle,
 }
 
 /// The result of a check.
@@ -38,19 +50,20 @@ pub struct Checked {
     pub hooks: usize,
     /// How many configuration files were read.
     pub files: usize,
-    /// The hooks whose code was read only in part, because it does not parse or is past a limit.
-    pub unread: Vec<Location>,
+    /// The code that was not read, once for each hook that runs it.
+    pub unread: Vec<Unread>,
     pub(crate) standing: Standing,
 }
 
 /// Checks everything that a configuration loads, with its skills and agents. Advice is included.
 pub fn check_config(config: &Config) -> Vec<Diagnostic> {
-    check_loaded(config, &Drafts::default(), Version::MODELLED).diagnostics
+    check_loaded(config, &Drafts::default(), &Cache::default(), Version::MODELLED).diagnostics
 }
 
-fn check_loaded(config: &Config, drafts: &Drafts, target: Version) -> Checked {
+fn check_loaded(config: &Config, drafts: &Drafts, cache: &Cache, target: Version) -> Checked {
     let environment = config.hook_environment();
-    let context = Context { drafts, environment, programs: &Programs::new(environment), target };
+    let context =
+        Context { drafts, environment, programs: &Programs::new(environment), cache, target };
     let unit = Unit::of_config(&context, config);
     let mut checked = unit.check();
 
@@ -81,7 +94,7 @@ impl Checked {
 impl Checker {
     /// Checks the project together with the user's and the managed sources.
     pub fn new(options: Options) -> Self {
-        Self { options, paths: Vec::new(), target: Version::MODELLED }
+        Self { options, paths: Vec::new(), target: Version::MODELLED, cache: Cache::default() }
     }
 
     /// Reads everything, and runs nothing.
@@ -93,10 +106,12 @@ impl Checker {
         let (given, environment) = (&self.options.project, &self.options.environment);
         let project = if cfg!(unix) { given.canonicalize() } else { std::path::absolute(given) };
         let project = project.map_err(|source| Error::Io { path: given.clone(), source })?;
+        self.cache.refresh();
         let context = Context {
             drafts,
             environment,
             programs: &Programs::new(environment),
+            cache: &self.cache,
             target: self.target,
         };
 
@@ -104,7 +119,7 @@ impl Checker {
         match self.paths.is_empty().then(|| drafts.config(self.options.clone())) {
             None => {}
             Some(Ok(config)) => {
-                checked = check_loaded(&config, drafts, self.target);
+                checked = check_loaded(&config, drafts, &self.cache, self.target);
                 let sources = config.documents().iter().filter_map(|(role, _)| match role {
                     Role::Manifest(plugin) | Role::PluginHooks(plugin) => Some(plugin),
                     _ => None,
@@ -125,24 +140,8 @@ impl Checker {
             search.package(&project);
         }
         self.paths.iter().try_for_each(|path| search.path(path))?;
-        let check = |targets: &[Target]| {
-            targets
-                .iter()
-                .map(|it| it.load(&context, &project).check())
-                .fold(Checked::default(), Checked::merge)
-        };
-        if search.targets.len() <= TARGETS_PER_THREAD {
-            return Ok(checked.merge(check(&search.targets)));
-        }
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
-        let shares =
-            search.targets.chunks(search.targets.len().div_ceil(threads).max(TARGETS_PER_THREAD));
-        Ok(std::thread::scope(|scope| {
-            let workers: Vec<_> = shares.map(|share| scope.spawn(|| check(share))).collect();
-            let results = workers
-                .into_iter()
-                .map(|it| it.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            results.fold(checked, Checked::merge)
-        }))
+        let results =
+            crate::parallel::map(&search.targets, |it| it.load(&context, &project).check());
+        Ok(results.into_iter().fold(checked, Checked::merge))
     }
 }

@@ -1,7 +1,7 @@
 //! What a check gives.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use tenter_engine::Finding;
 use tenter_engine::tools::load::Document;
 use tenter_engine::tools::{Location, Severity};
 
-use crate::Rule;
+use crate::{Edit, Rule};
 
 /// A finding, the hook that it is about, and the edits that cure it.
 #[derive(Clone, Debug)]
@@ -53,15 +53,6 @@ pub enum Change {
     Text(Vec<Edit>),
     /// Sets this file's execute bits.
     MakeExecutable(PathBuf),
-}
-
-/// New text for a piece of a file.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Edit {
-    /// The bytes that are replaced.
-    pub span: Range<usize>,
-    /// What replaces them.
-    pub text: String,
 }
 
 impl Diagnostic {

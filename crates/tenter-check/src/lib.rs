@@ -20,19 +20,22 @@ mod discover;
 mod fix;
 mod harm;
 mod json_edit;
+mod parallel;
 mod programs;
 mod reword;
 mod rule;
 mod rules;
-mod script;
+
 mod site;
-mod spot;
+
 mod study;
 mod unit;
 mod version;
 
-pub use self::checker::{Checked, Checker, check_config};
-pub use self::diagnostic::{Change, Diagnostic, Edit, Repair, Safety, grouped};
+pub use tenter_scripts::Edit;
+
+pub use self::checker::{Checked, Checker, Unread, check_config};
+pub use self::diagnostic::{Change, Diagnostic, Repair, Safety, grouped};
 pub use self::fix::{Fixed, FixedFile};
 pub use self::rule::Rule;
 pub use self::rules::launcher_of;

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use tenter_engine::tools::CommandHandler;
+use tenter_scripts::json_string;
 
 use crate::fix::apply;
 use crate::json_edit::{add_member, is_json, remove_member};
-use crate::spot::json_string;
 use crate::{Edit, Fixed, FixedFile, Study};
 
 impl Study {

@@ -2,11 +2,11 @@
 
 use tenter_engine::Finding;
 use tenter_engine::tools::{Location, Severity};
+use tenter_scripts::Spot;
 
 use crate::Diagnostic;
 use crate::rules::ALL;
 use crate::site::Site;
-use crate::spot::Spot;
 use crate::unit::Unit;
 
 /// One kind of fault.
@@ -71,7 +71,7 @@ impl Report<'_> {
         cure: impl Into<String>,
     ) -> &mut Diagnostic {
         let (document, span) = spot.in_file();
-        let known = |text: String| text.replace(crate::script::HOLE, "…");
+        let known = |text: String| text.replace(tenter_scripts::HOLE, "…");
         let finding = Finding::new(
             self.rule.id,
             self.rule.severity,

@@ -10,10 +10,9 @@ use tenter_engine::tools::load::{Document, Member, Node};
 use tenter_engine::tools::rules::BUILT_IN_TOOLS;
 use tenter_engine::tools::{CommandHandler, Handler, Hook, MatcherForm, Source};
 use tenter_engine::{EventKind, Finding};
+use tenter_scripts::{Exit, HOLE, Printed, Quoting, Route, Spot, Stream, Trace, World, Write};
 
 use crate::json_edit::member;
-use crate::script::{self, Exit, HOLE, Printed, Route, Stream, Trace, World, Write};
-use crate::spot::{Quoting, Spot};
 use crate::unit::Unit;
 
 pub(crate) struct Site<'a> {
@@ -23,7 +22,7 @@ pub(crate) struct Site<'a> {
     pub(crate) event: &'a Member,
     pub(crate) group: &'a Node,
     pub(crate) handler: &'a Node,
-    pub(crate) trace: Trace,
+    pub(crate) trace: Arc<Trace>,
     /// The other events whose hooks run one of this hook's scripts.
     pub(crate) shared_with: Vec<EventKind>,
 }
@@ -38,13 +37,13 @@ pub(crate) fn all<'a>(unit: &'a Unit<'a>) -> Vec<Site<'a>> {
     let site = |hook: &'a Hook| {
         let file = &*hook.location.file;
         let (event, group, handler) = *places.get(&(file, hook.location.span.start))?;
-        let (document, trace) = (unit.document(file)?, Trace::default());
+        let (document, trace) = (unit.document(file)?, Arc::default());
         let mut site =
             Site { hook, unit, document, event, group, handler, trace, shared_with: Vec::new() };
         site.trace = site.read_code().unwrap_or_default();
         Some(site)
     };
-    let mut sites: Vec<_> = unit.hooks.iter().filter_map(site).collect();
+    let mut sites: Vec<_> = crate::parallel::map(&unit.hooks, site).into_iter().flatten().collect();
 
     let entries = |site: &Site| -> Vec<_> {
         let read =
@@ -81,7 +80,7 @@ fn index<'a>(file: &'a Path, node: &'a Node, places: &mut Places<'a>) {
 }
 
 impl Site<'_> {
-    fn read_code(&self) -> Option<Trace> {
+    fn read_code(&self) -> Option<Arc<Trace>> {
         let arguments = self.handler.get("args").map_or(&[][..], Node::items);
         let words = self.handler.get("command").into_iter().chain(arguments);
         let words: Vec<_> = words.map(|word| self.text_of(word)).collect();
@@ -91,17 +90,14 @@ impl Site<'_> {
             plugin_root: self.plugin_root().filter(|root| root.is_absolute()),
             home: self.unit.context.environment.get("HOME"),
             files: self.unit.context.drafts,
+            cache: self.unit.context.cache,
         };
-        Some(script::trace(&world, self.command()?, &words))
+        Some(world.cache.read(&world, self.command()?, &words))
     }
 
     /// What `CLAUDE_PLUGIN_ROOT` is, if it is set. It is empty for a hooks file that stands alone.
     pub(crate) fn plugin_root(&self) -> Option<&Path> {
-        match (&self.hook.source, self.hook.source.plugin()) {
-            (_, Some(plugin)) => Some(&plugin.root),
-            (Source::Skill(skill), None) => Some(&skill.folder),
-            _ => None,
-        }
+        tenter_scripts::plugin_root(self.hook)
     }
 
     pub(crate) fn command(&self) -> Option<&CommandHandler> {
@@ -227,7 +223,7 @@ impl Site<'_> {
         let writes = self.trace.writes.iter().filter(|write| write.stream == Stream::Out);
         let is_whole = !writes.clone().any(|write| write.printed == Printed::Opening);
         writes.filter(move |write| {
-            is_whole && !matches!(write.printed, Printed::Unknown | Printed::Blank)
+            is_whole && !matches!(write.printed, Printed::Unknown | Printed::Blank | Printed::Event)
         })
     }
 

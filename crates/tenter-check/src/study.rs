@@ -5,10 +5,10 @@ use std::sync::Arc;
 use tenter_engine::EventKind;
 use tenter_engine::tools::load::{Document, Drafts, Node};
 use tenter_engine::tools::{Config, Hook};
+use tenter_scripts::{Cache, Printed, Stream};
 
 use crate::Version;
 use crate::programs::Programs;
-use crate::script::{Printed, Stream};
 use crate::site::{self, Site};
 use crate::unit::{Context, Unit};
 
@@ -43,7 +43,8 @@ pub struct Study {
 pub fn study(config: &Config) -> Vec<Study> {
     let environment = config.hook_environment();
     let (drafts, programs) = (&Drafts::default(), &Programs::new(environment));
-    let context = Context { drafts, environment, programs, target: Version::MODELLED };
+    let cache = &Cache::default();
+    let context = Context { drafts, environment, programs, cache, target: Version::MODELLED };
     let unit = Unit::of_config(&context, config);
     let study = |site: &Site| Study {
         hook: site.hook.clone(),
@@ -72,7 +73,7 @@ fn only_observes(site: &Site) -> bool {
     work_follows
         && site.command().is_some()
         && hook.blocks_on_failure != Some(true)
-        && !(trace.is_partial || trace.is_cut_short || trace.sources.is_empty())
+        && !(trace.is_partial || !trace.unread.is_empty() || trace.sources.is_empty())
         && trace.changed_files.is_empty()
         && trace.exits.iter().all(|exit| exit.code.is_none_or(|code| code == 0))
         && trace.writes.iter().all(|it| it.stream != Stream::Out || it.printed == Printed::Blank)

@@ -7,18 +7,20 @@ use std::sync::Arc;
 use tenter_engine::tools::load::{ComponentKind, Document, Drafts, HttpPolicy, Loaded, Role};
 use tenter_engine::tools::{Config, Hook, Location, Severity, Source};
 use tenter_engine::{Environment, Error, Finding, Result};
+use tenter_scripts::Cache;
 
 use crate::harm::Standing;
 use crate::programs::Programs;
 use crate::rule::{Check, Report};
 use crate::site::{self, Site};
-use crate::{Checked, Diagnostic, Rule, Version};
+use crate::{Checked, Diagnostic, Rule, Unread, Version};
 
 /// What all the units of one check have in common.
 pub(crate) struct Context<'a> {
     pub(crate) drafts: &'a Drafts,
     pub(crate) environment: &'a Environment,
     pub(crate) programs: &'a Programs,
+    pub(crate) cache: &'a Cache,
     pub(crate) target: Version,
 }
 
@@ -138,8 +140,13 @@ impl<'a> Unit<'a> {
         diagnostics.sort_by_cached_key(order);
         let unread = sites
             .iter()
-            .filter(|site| site.trace.is_cut_short)
-            .map(|site| site.hook.location.clone())
+            .flat_map(|site| {
+                site.trace.unread.iter().map(|code| Unread {
+                    hook: site.hook.location.clone(),
+                    code: code.what.clone(),
+                    reason: code.why,
+                })
+            })
             .collect();
         let standing = Standing::of(self, &sites);
         Checked {

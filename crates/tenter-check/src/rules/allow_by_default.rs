@@ -1,7 +1,7 @@
 use tenter_engine::tools::Severity;
+use tenter_scripts::Test;
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Test;
 use crate::site::{Site, allows, refuses};
 
 pub(super) const RULE: Rule = Rule {

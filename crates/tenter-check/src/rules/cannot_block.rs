@@ -1,11 +1,10 @@
 use tenter_engine::EventKind;
 use tenter_engine::event::{Audience, Block};
 use tenter_engine::tools::{Severity, sounds_like_a_refusal};
+use tenter_scripts::{Spot, Test};
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Test;
 use crate::site::Site;
-use crate::spot::Spot;
 
 pub(super) const RULE: Rule = Rule {
     id: "cannot-block",

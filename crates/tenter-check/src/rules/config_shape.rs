@@ -3,10 +3,10 @@ use std::path::Path;
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 use tenter_engine::tools::load::Role;
+use tenter_scripts::Spot;
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 use crate::unit::Unit;
 use crate::{Edit, Safety};
 

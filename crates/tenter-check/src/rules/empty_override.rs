@@ -1,9 +1,9 @@
 use tenter_engine::tools::load::{Node, Role};
 use tenter_engine::tools::{Severity, Source};
+use tenter_scripts::Spot;
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 use crate::unit::Unit;
 
 pub(super) const RULE: Rule = Rule {

@@ -1,9 +1,9 @@
 use tenter_engine::EventKind;
 use tenter_engine::tools::{Severity, sounds_like_a_refusal};
+use tenter_scripts::{Sense, Test};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
-use crate::script::{Sense, Test};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

@@ -1,10 +1,10 @@
 use tenter_engine::tools::{Off, Severity, Source};
+use tenter_scripts::Spot;
 
 use crate::Safety;
 use crate::json_edit::remove_member;
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 
 pub(super) const RULE: Rule = Rule {
     id: "field-no-effect",

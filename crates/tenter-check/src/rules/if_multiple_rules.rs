@@ -1,9 +1,9 @@
 use tenter_engine::tools::Severity;
+use tenter_scripts::json_string;
 
 use crate::json_edit::{gap_before, is_json};
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::json_string;
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {

@@ -1,12 +1,12 @@
 use tenter_engine::tools::load::Node;
 use tenter_engine::tools::rules::{BUILT_IN_TOOLS, canonical_tool};
 use tenter_engine::tools::{Condition, Matcher, MatcherForm, Severity};
+use tenter_scripts::json_string;
 
 use crate::Safety;
 use crate::json_edit::add_member;
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::json_string;
 
 pub(super) const RULE: Rule = Rule {
     id: "matcher-is-rule",

@@ -1,11 +1,11 @@
 use tenter_engine::event::Subject;
 use tenter_engine::tools::load::Node;
 use tenter_engine::tools::{Handler, MatcherForm, Plugin, Severity};
+use tenter_scripts::Spot;
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 
 pub(super) const RULE: Rule = Rule {
     id: "matcher-plugin-scope",

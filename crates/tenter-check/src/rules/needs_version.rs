@@ -1,10 +1,10 @@
 use tenter_engine::EventKind;
 use tenter_engine::tools::{HandlerKind, MatcherForm, Severity};
+use tenter_scripts::Spot;
 
 use crate::Version;
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 
 pub(super) const RULE: Rule = Rule {
     id: "needs-version",

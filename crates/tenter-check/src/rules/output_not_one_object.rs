@@ -1,7 +1,7 @@
 use tenter_engine::tools::Severity;
+use tenter_scripts::{Printed, Stream, Write};
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::{Printed, Stream, Write};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

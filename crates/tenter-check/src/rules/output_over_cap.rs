@@ -1,8 +1,8 @@
 use tenter_engine::event::Audience;
 use tenter_engine::tools::{Severity, TEXT_CAP};
+use tenter_scripts::Stream;
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Stream;
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 use tenter_engine::tools::Severity;
+use tenter_scripts::Printed;
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Printed;
 use crate::site::{Site, decision};
 
 pub(super) const RULE: Rule = Rule {

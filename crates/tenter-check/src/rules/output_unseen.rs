@@ -1,10 +1,10 @@
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
 use tenter_engine::tools::Severity;
+use tenter_scripts::{Printed, Stream};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
-use crate::script::{Printed, Stream};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

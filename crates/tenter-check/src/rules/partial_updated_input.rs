@@ -1,9 +1,9 @@
 use serde_json::Value;
 use tenter_engine::tools::Severity;
 use tenter_engine::tools::rules::input_fields;
+use tenter_scripts::HOLE;
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::HOLE;
 use crate::site::{Site, rewrite};
 
 pub(super) const RULE: Rule = Rule {

@@ -1,9 +1,9 @@
 use tenter_engine::tools::load::Node;
 use tenter_engine::tools::{Severity, Source};
+use tenter_scripts::HOLE;
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
-use crate::script::HOLE;
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

@@ -1,8 +1,8 @@
 use tenter_engine::event::Audience;
 use tenter_engine::tools::Severity;
+use tenter_scripts::{Printed, Stream, Write};
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::{Printed, Stream, Write};
 use crate::site::{Site, refuses};
 
 pub(super) const RULE: Rule = Rule {

@@ -1,11 +1,10 @@
 use std::path::Path;
 
 use tenter_engine::tools::Severity;
+use tenter_scripts::{Script, Spot};
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Script;
 use crate::site::Site;
-use crate::spot::Spot;
 use crate::{Change, Edit, Repair, Safety};
 
 pub(super) const RULE: Rule = Rule {

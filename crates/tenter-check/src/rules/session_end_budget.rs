@@ -2,9 +2,9 @@ use std::time::Duration;
 
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
+use tenter_scripts::Run;
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Run;
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

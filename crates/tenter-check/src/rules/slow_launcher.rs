@@ -1,8 +1,8 @@
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
+use tenter_scripts::Test;
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::Test;
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

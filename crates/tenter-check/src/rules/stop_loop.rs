@@ -1,7 +1,7 @@
 use tenter_engine::tools::Severity;
+use tenter_scripts::{STOP_FLAG, Test, Trace};
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::{STOP_FLAG, Test, Trace};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {

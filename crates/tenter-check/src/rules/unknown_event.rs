@@ -1,11 +1,11 @@
 use tenter_base::nearest;
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
+use tenter_scripts::Spot;
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 use crate::unit::Unit;
 
 pub(super) const RULE: Rule = Rule {

@@ -1,12 +1,12 @@
 use tenter_base::nearest;
 use tenter_engine::tools::load::Node;
 use tenter_engine::tools::{Condition, HandlerKind, Severity};
+use tenter_scripts::Spot;
 
 use crate::Safety;
 use crate::json_edit::{add_member, remove_member};
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 
 pub(super) const RULE: Rule = Rule {
     id: "unknown-field",

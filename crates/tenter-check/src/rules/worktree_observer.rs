@@ -1,8 +1,8 @@
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
+use tenter_scripts::{HOLE, Printed, Stream, Write};
 
 use crate::rule::{Check, Report, Rule};
-use crate::script::{HOLE, Printed, Stream, Write};
 use crate::site::Site;
 use crate::unit::Unit;
 

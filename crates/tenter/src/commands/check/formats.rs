@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tenter_check::{Checked, Diagnostic, Rule};
+use tenter_check::{Checked, Diagnostic, Rule, Unread};
 use tenter_engine::Finding;
 use tenter_engine::tools::{Location, Severity};
 
@@ -28,7 +28,12 @@ pub(super) fn json(checked: &Checked) -> Value {
     let mut report =
         json!({"findings": checked.diagnostics.iter().map(finding).collect::<Value>()});
     if !checked.unread.is_empty() {
-        report["unread"] = json!(checked.unread);
+        let unread = |it: &Unread| {
+            let mut entry = json!(it.hook);
+            (entry["code"], entry["reason"]) = (json!(it.code), json!(it.reason.to_string()));
+            entry
+        };
+        report["unread"] = checked.unread.iter().map(unread).collect();
     }
     report
 }

@@ -1,5 +1,6 @@
 //! Findings and fixes, for people.
 
+use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
 use std::path::{MAIN_SEPARATOR, Path};
 
@@ -65,16 +66,13 @@ pub(super) fn report(
     let kinds =
         [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
     match kinds.into_iter().filter_map(count).collect::<Vec<_>>().join(", ") {
+        counts if counts.is_empty() && !checked.unread.is_empty() => {
+            writeln!(out, "Checked {scope}: no faults in the code that was read.")?
+        }
         counts if counts.is_empty() => writeln!(out, "Checked {scope}: {GOOD}no faults{GOOD:#}.")?,
         counts => writeln!(out, "Checked {scope}: {counts}.")?,
     }
-    for hook in &checked.unread {
-        let place = plain(&format!("{}:{}", relative(&hook.file, here).display(), hook.line));
-        writeln!(
-            out,
-            "The code of the hook at {place} was read only in part: it does not parse, or is too large."
-        )?;
-    }
+    unread(out, checked, here)?;
     for (safety, flag) in [(Safety::Safe, "--fix"), (Safety::Unsafe, "--unsafe-fixes")] {
         let count = diagnostics
             .iter()
@@ -91,6 +89,26 @@ pub(super) fn report(
         None if has_advice => writeln!(out, "There is advice too: tenter check --info"),
         None => Ok(()),
     }
+}
+
+/// Each piece of code once, however many hooks run it.
+fn unread(out: &mut dyn Write, checked: &Checked, here: &Path) -> io::Result<()> {
+    let mut pieces: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for unread in &checked.unread {
+        pieces.entry((unread.reason, &unread.code)).or_default().push(&unread.hook);
+    }
+    if !pieces.is_empty() {
+        writeln!(out, "Not read:")?;
+    }
+    for ((reason, code), hooks) in pieces {
+        let code = relative(Path::new(code), here).display();
+        let users = match hooks[..] {
+            [only] => format!("{}:{}", relative(&only.file, here).display(), only.line),
+            _ => counted(hooks.len(), "hook"),
+        };
+        writeln!(out, "  {}", wrap(&plain(&format!("{code}: {reason} ({users})")), 2, 4))?;
+    }
+    Ok(())
 }
 
 fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Result<()> {

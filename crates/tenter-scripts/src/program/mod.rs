@@ -1,14 +1,17 @@
 //! Python and JavaScript. Their grammars differ in names more than in shape, so one reader has both.
 
 mod calls;
+mod children;
 mod expressions;
 mod imports;
 mod library;
+mod paths;
 
 pub(super) use self::expressions::unescape;
 use super::machine::{Boundary, Machine};
-use super::syntax::{self, Language, Node};
+use super::syntax::{Language, Node};
 use super::value::Value;
+use super::variables::Scope;
 use super::{Sense, Test};
 use crate::spot::Spot;
 
@@ -18,7 +21,6 @@ struct Reader<'m, 'a> {
     shared: &'m mut Shared,
 }
 
-#[derive(Default)]
 struct Shared {
     /// The script's own name, then its arguments.
     arguments: Vec<Value>,
@@ -28,9 +30,12 @@ struct Shared {
     globals: Vec<String>,
     /// What the promise that is being read resolves to.
     resolved: Vec<Value>,
-    imported: Vec<std::path::PathBuf>,
-    /// How many imports are being read.
-    import_depth: usize,
+    /// The scope of the file that was started.
+    main: Scope,
+    /// Python's `sys.path`, without the folders of installed packages.
+    search_path: Vec<std::path::PathBuf>,
+    /// Whether the code adds a folder to it that is not known.
+    has_unknown_folder: bool,
 }
 
 /// Where the status is kept that a program ends with when it runs off its end.
@@ -42,11 +47,29 @@ pub(super) fn read(
     source: &Spot,
     language: Language,
     arguments: Vec<Value>,
+    python_path: &str,
 ) -> Value {
-    machine.set(EXIT_CODE, Value::Number(0), u32::MAX);
-    Reader { machine, language, shared: &mut Shared { arguments, ..Shared::default() } }
-        .source(source);
-    machine.get(EXIT_CODE).unwrap_or_default()
+    let is_file = machine.files.last().is_some_and(|path| *path == *source.file());
+    let own_folder =
+        if is_file { source.file().parent().map(Into::into) } else { machine.resolve(".") };
+    let folders = python_path.split(':').filter_map(|folder| machine.resolve(folder));
+    let mut shared = Shared {
+        arguments,
+        calls: Vec::new(),
+        globals: Vec::new(),
+        resolved: Vec::new(),
+        main: source.scope(),
+        search_path: own_folder.into_iter().chain(folders).collect(),
+        has_unknown_folder: machine.trace.assigned.contains("PYTHONPATH"),
+    };
+    machine.set_in(Scope::PROCESS, EXIT_CODE, Value::Number(0), u32::MAX);
+    Reader { machine, language, shared: &mut shared }.module_code(source);
+    let is_read = machine.parse(source, language).is_some_and(|parsed| parsed.is_sound);
+    if is_read {
+        machine.get_in(Scope::PROCESS, EXIT_CODE).unwrap_or_default()
+    } else {
+        Value::Unknown
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -95,14 +118,6 @@ impl<'a> Reader<'_, 'a> {
         )
     }
 
-    fn source(&mut self, source: &Spot) {
-        self.machine.trace.sources.push(source.clone());
-        match syntax::parse(source, self.language) {
-            Some((root, true)) => _ = self.read(&root),
-            _ => self.machine.is_garbled = true,
-        }
-    }
-
     fn read(&mut self, node: &Node) -> Value {
         self.nested(
             |machine, read| machine.step(|it| read(it, 0)),
@@ -121,11 +136,34 @@ impl<'a> Reader<'_, 'a> {
     fn statement(&mut self, node: &Node) -> Value {
         match node.kind {
             "program" | "statement_block" => {
-                let hoisted = node.named().filter(|child| child.kind == "function_declaration");
+                let declarations =
+                    node.named().map(|child| child.field("declaration").unwrap_or(child));
+                let hoisted = declarations.filter(|child| child.kind == "function_declaration");
                 self.block(hoisted.chain(node.named()))
             }
             "function_definition" | "function_declaration" | "method_definition" => {
                 self.machine.set(node.field_text("name"), Value::Function(node.clone()), u32::MAX);
+                Value::Unknown
+            }
+            "class_definition" | "class_declaration" => {
+                self.field(node, "body");
+                self.machine.set(node.field_text("name"), Value::Class(node.clone()), u32::MAX);
+                Value::Unknown
+            }
+            "export_statement" if node.field("source").is_some() => {
+                // The names that `export *` passes on are not followed.
+                self.machine.trace.is_partial |= node.child("*").is_some();
+                self.import(node)
+            }
+            "export_statement" if node.child("default").is_some() => {
+                let declaration =
+                    node.field("declaration").filter(|it| it.kind == "function_declaration");
+                let value = self.block(node.named());
+                self.machine.set(
+                    "default",
+                    declaration.cloned().map_or(value, Value::Function),
+                    u32::MAX,
+                );
                 Value::Unknown
             }
             "decorated_definition" => self.field(node, "definition"),
@@ -167,7 +205,7 @@ impl<'a> Reader<'_, 'a> {
         let value = self.read(node);
         let text = node.text().trim_start_matches('(').trim_end_matches(')');
         let negated = text.strip_prefix("not ").or(text.strip_prefix('!'));
-        let held = negated.and_then(|name| self.machine.flow.variables.get(name));
+        let held = negated.and_then(|name| self.machine.peek(name));
         let is_event = |value: &Value| matches!(value, Value::Input(_) | Value::Stdin);
         let is_emptiness = held.is_some_and(|held| {
             !held.is_from_input || held.value.alternatives().iter().any(is_event)
@@ -202,12 +240,14 @@ impl<'a> Reader<'_, 'a> {
         match holds {
             Some(holds) => arm(self, usize::from(!holds)),
             None => self.fork(test, 2, |reader, taken| {
-                let flow = &mut reader.machine.flow;
+                let condition = node.field_text("condition");
                 let is_event = |name: &str| {
-                    flow.variables.get(name).is_some_and(|it| matches!(it.value, Value::Input(_)))
+                    reader.machine.peek(name).is_some_and(|it| matches!(it.value, Value::Input(_)))
                 };
-                let sense = Sense::of(node.field_text("condition"), taken == 0, &is_event);
-                flow.route.learn(test, sense);
+                let sense = Sense::of(condition, taken == 0, &is_event);
+                let route = &mut reader.machine.flow.route;
+                route.learn(test, sense);
+                route.is_count_reached |= taken == 0 && crate::sense::is_count_reached(condition);
                 arm(reader, taken)
             }),
         }

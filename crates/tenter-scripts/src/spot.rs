@@ -1,92 +1,147 @@
 //! Places in text, which may itself be written inside a string of another text.
 
+use std::borrow::Cow;
 use std::ops::Range;
-use std::rc::Rc;
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
 
+use tenter_base::lock;
 use tenter_engine::tools::load::Document;
 
-use crate::Edit;
+use crate::variables::Scope;
+
+/// New text for a piece of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    /// The bytes that are replaced.
+    pub span: Range<usize>,
+    /// What replaces them.
+    pub text: String,
+}
 
 /// A piece of a file, of a command in that file, or of a program in that command.
 #[derive(Clone, Debug)]
-pub(crate) struct Spot {
+pub struct Spot {
     source: Source,
-    pub(crate) span: Range<usize>,
+    /// Its bytes in that text.
+    pub span: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
 enum Source {
     File(Arc<Document>),
-    Quoted(Rc<Quoted>),
+    Quoted(Arc<Quoted>),
 }
 
 /// What a string literal stands for.
 #[derive(Debug)]
 struct Quoted {
     text: String,
-    literal: Spot,
+    /// It moves when the settings around a command are edited.
+    literal: Mutex<Spot>,
     quoting: Quoting,
 }
 
 /// The language of a string literal.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Quoting {
+pub enum Quoting {
     /// JSON or YAML.
     Setting,
+    /// A word of the shell.
     Shell,
 }
 
 impl Spot {
-    pub(crate) fn new(document: &Arc<Document>, span: &Range<usize>) -> Self {
+    /// These bytes of a file.
+    pub fn new(document: &Arc<Document>, span: &Range<usize>) -> Self {
         Self { source: Source::File(Arc::clone(document)), span: span.clone() }
     }
 
+    pub(crate) fn whole(document: &Arc<Document>) -> Self {
+        Self::new(document, &(0..document.text().len()))
+    }
+
+    /// The path of the file that it is written in.
+    pub fn file(&self) -> Cow<'_, Path> {
+        match &self.source {
+            Source::File(document) => Cow::Borrowed(document.path()),
+            Source::Quoted(quoted) => Cow::Owned(PathBuf::from(quoted.literal().file())),
+        }
+    }
+
+    /// Whether both are the same piece of the same text.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.scope() == other.scope() && self.span == other.span
+    }
+
+    /// The whole of the text that it is a piece of.
+    pub fn whole_text(&self) -> &str {
+        match &self.source {
+            Source::File(document) => document.text(),
+            Source::Quoted(quoted) => &quoted.text,
+        }
+    }
+
+    /// The names that code in this text shares. The text's address tells it from all others.
+    pub(crate) fn scope(&self) -> Scope {
+        match &self.source {
+            Source::File(document) => Scope(Arc::as_ptr(document).addr()),
+            Source::Quoted(quoted) => Scope(Arc::as_ptr(quoted).addr()),
+        }
+    }
+
+    /// Makes every piece of this string point into an equal string, which stands elsewhere.
+    pub(crate) fn move_to(&self, other: &Self) {
+        if let (Source::Quoted(old), Source::Quoted(new)) = (&self.source, &other.source) {
+            let place = new.literal();
+            *lock(&old.literal) = place;
+        }
+    }
+
     /// The whole of `text`, which is what this string literal stands for.
-    pub(crate) fn unquoted(&self, text: &str, quoting: Quoting) -> Self {
-        let quoted = Quoted { text: text.to_owned(), literal: self.clone(), quoting };
-        Self { source: Source::Quoted(Rc::new(quoted)), span: 0..text.len() }
+    pub fn unquoted(&self, text: &str, quoting: Quoting) -> Self {
+        let quoted = Quoted { text: text.to_owned(), literal: Mutex::new(self.clone()), quoting };
+        Self { source: Source::Quoted(Arc::new(quoted)), span: 0..text.len() }
     }
 
     /// Another piece of the same text.
-    pub(crate) fn at(&self, span: Range<usize>) -> Self {
+    pub fn at(&self, span: Range<usize>) -> Self {
         Self { source: self.source.clone(), span }
     }
 
     /// The first place within it where `text` stands, or else all of it.
-    pub(crate) fn narrowed_to(&self, text: &str) -> Self {
+    pub fn narrowed_to(&self, text: &str) -> Self {
         let start = self.text().find(text).map(|at| self.span.start + at);
         self.at(start.map_or_else(|| self.span.clone(), |start| start..start + text.len()))
     }
 
-    pub(crate) fn text(&self) -> &str {
+    /// Its text.
+    pub fn text(&self) -> &str {
         self.source_text(self.span.clone())
     }
 
-    pub(crate) fn source_text(&self, span: Range<usize>) -> &str {
-        let whole = match &self.source {
-            Source::File(document) => document.text(),
-            Source::Quoted(quoted) => &quoted.text,
-        };
-        whole.get(span).unwrap_or_default()
+    /// Other bytes of the same text.
+    pub fn source_text(&self, span: Range<usize>) -> &str {
+        self.whole_text().get(span).unwrap_or_default()
     }
 
     /// The file, and the bytes there that spell this piece.
-    pub(crate) fn in_file(&self) -> (Arc<Document>, Range<usize>) {
+    pub fn in_file(&self) -> (Arc<Document>, Range<usize>) {
         match &self.source {
             Source::File(document) => (Arc::clone(document), self.span.clone()),
             Source::Quoted(quoted) => {
-                quoted.spelling(&self.span).unwrap_or_else(|| quoted.literal.clone()).in_file()
+                quoted.spelling(&self.span).unwrap_or_else(|| quoted.literal()).in_file()
             }
         }
     }
 
     /// The edit that puts `text` here, if the quoting around it can be kept right.
-    pub(crate) fn replace(&self, text: &str) -> Option<Edit> {
+    pub fn replace(&self, text: &str) -> Option<Edit> {
         let Source::Quoted(quoted) = &self.source else {
             return Some(Edit { span: self.span.clone(), text: text.to_owned() });
         };
-        let literal = quoted.literal.text();
+        let place = quoted.literal();
+        let literal = place.text();
         let spelling = quoted.spelling(&self.span);
         match (quoted.quoting, literal.chars().next()?) {
             (Quoting::Setting, '"') => {
@@ -98,7 +153,7 @@ impl Spot {
             (Quoting::Setting, _) if literal == quoted.text => {
                 let mut whole = quoted.text.clone();
                 whole.replace_range(self.span.clone(), text);
-                quoted.literal.replace(&json_string(&whole))
+                place.replace(&json_string(&whole))
             }
             (Quoting::Shell, '\'')
                 if literal.matches('\'').count() == 2 && !text.contains('\'') =>
@@ -111,15 +166,21 @@ impl Spot {
 }
 
 impl Quoted {
+    fn literal(&self) -> Spot {
+        lock(&self.literal).clone()
+    }
+
     /// A YAML block scalar, in which nothing is escaped. Its header stands on the line above.
     fn is_block(&self) -> bool {
-        let before = self.literal.source_text(0..self.literal.span.start).trim_end();
+        let place = self.literal();
+        let before = place.source_text(0..place.span.start).trim_end();
         before.trim_end_matches(['-', '+']).ends_with(['|', '>'])
     }
 
     /// The part of the literal that spells `span`: each character is sought after the one before.
     fn spelling(&self, span: &Range<usize>) -> Option<Spot> {
-        let literal = self.literal.text();
+        let place = self.literal();
+        let literal = place.text();
         let is_quoted = literal.starts_with(['"', '\'']) && !self.is_block();
         let has_escapes = is_quoted && literal.starts_with('"') && self.quoting == Quoting::Setting;
         let mut at = usize::from(is_quoted);
@@ -128,26 +189,25 @@ impl Quoted {
             let (from, length) = match literal.get(at..)? {
                 rest if has_escapes && rest.starts_with("\\u") => (at, 6 * wanted.len_utf16()),
                 rest if has_escapes && rest.starts_with('\\') => (at, 2),
-                rest if wanted == crate::script::HOLE => (at, rest.len().min(1)),
+                rest if wanted == crate::HOLE => (at, rest.len().min(1)),
                 rest => (at + rest.find(wanted)?, wanted.len_utf8()),
             };
             start = start.or((offset == span.start).then_some(from));
             at = from + length;
         }
-        let base = self.literal.span.start;
+        let base = place.span.start;
         literal.get(start.unwrap_or(at)..at)?;
-        Some(self.literal.at(base + start.unwrap_or(at)..base + at))
+        Some(place.at(base + start.unwrap_or(at)..base + at))
     }
 }
 
-pub(crate) fn json_string(text: &str) -> String {
+/// Text as a string of JSON, quotes included.
+pub fn json_string(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }
 
 #[cfg(test)]
 mod tests {
-    use std::path::Path;
-
     use proptest::prelude::*;
 
     use super::*;

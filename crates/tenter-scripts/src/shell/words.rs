@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::script::launch::Word;
-use crate::script::machine::{Boundary, Machine};
-use crate::script::syntax::Node;
-use crate::script::value::Value;
+use crate::launch::Word;
+use crate::machine::{Boundary, Machine};
+use crate::syntax::Node;
+use crate::value::Value;
 
 const PATH_VARIABLES: [&str; 3] =
     ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
@@ -40,6 +40,13 @@ impl Machine<'_> {
                 // `$RUNNER script.py`, where the variable holds `uv run`.
                 Value::Text(text) if node.kind.ends_with("expansion") && !text.contains('/') => {
                     words.extend(text.split_whitespace().map(|part| word(&Value::text(part))));
+                }
+                // Where `"$@"` may have been rewritten, the arguments that are known are followed.
+                Value::Either(all)
+                    if let Some(Value::List(items)) =
+                        all.iter().find(|it| matches!(it, Value::List(_))) =>
+                {
+                    words.extend(items.iter().map(word));
                 }
                 _ => words.push(word(&value)),
             }
@@ -130,15 +137,21 @@ impl Machine<'_> {
                 let pieces: Vec<_> = node.children.iter().map(|part| machine.word(part)).collect();
                 Value::concatenate(&pieces)
             }
-            "simple_expansion" | "expansion" => machine.expansion(node),
+            "simple_expansion" | "expansion" => {
+                machine.note_newer_bash(node);
+                machine.expansion(node)
+            }
             "command_substitution" => {
                 let output = machine.capture(|machine| {
-                    machine.process(&node.spot, |machine| match node.child("file_redirect") {
+                    machine.substitution_status = machine.process(&node.spot, |machine| match node
+                        .child("file_redirect")
+                    {
                         Some(only) => machine.redirected(std::slice::from_ref(only), |it, _| {
                             it.cat_stdin(&node.spot)
                         }),
                         None => machine.sequence(&node.children),
-                    })
+                    });
+                    Value::Unknown
                 });
                 output.map(|value| match value {
                     Value::Text(text) => Value::text(text.trim_end_matches('\n')),
@@ -189,7 +202,11 @@ impl Machine<'_> {
         self.among_choices(|machine| {
             let value = machine.variable(name, node);
             let touches = machine.touches;
-            let operands: Vec<_> = node.named().skip(1).map(|part| machine.word(part)).collect();
+            let operands: Vec<_> = node
+                .named()
+                .skip(1)
+                .map(|part| machine.as_second_choice(|it| it.word(part)))
+                .collect();
             if is_default && machine.touches > touches {
                 machine.trace.probed.insert(name.to_owned());
             }
@@ -198,7 +215,12 @@ impl Machine<'_> {
                 (_, Value::Text(text)) if is_default && text.is_empty() => {
                     Value::concatenate(&operands)
                 }
-                (_, Value::Text(_) | Value::Stdin) if is_default || operator == ":?" => value,
+                (":+" | "+", Value::Text(text)) if text.is_empty() => value,
+                (_, Value::Text(_) | Value::Stdin | Value::Input(_))
+                    if is_default || operator == ":?" =>
+                {
+                    value
+                }
                 (_, Value::Unknown) if is_default && matches!(operands[..], [Value::Stdin]) => {
                     Value::Stdin
                 }
@@ -239,8 +261,10 @@ impl Machine<'_> {
     /// Arithmetic may assign to any variable that it names.
     pub(super) fn arithmetic(&mut self, node: &Node) -> Value {
         let touches = self.touches;
+        let assigns = node.kind == "unset_command"
+            || ["=", "++", "--"].iter().any(|it| node.text().contains(it));
         for name in node.text().split(|c: char| !c.is_alphanumeric() && c != '_') {
-            if self.get(name).is_some() {
+            if self.get(name).is_some() && assigns {
                 self.set(name, Value::Unknown, touches);
             }
         }
@@ -255,6 +279,7 @@ impl Machine<'_> {
         } else {
             &node.children
         };
+        self.substitution_status = Value::Unknown;
         for assignment in assignments.iter().filter(|it| it.kind.starts_with("variable_")) {
             let name = assignment.field("name").unwrap_or(assignment);
             let name = name.field("name").unwrap_or(name).text();
@@ -271,7 +296,9 @@ impl Machine<'_> {
                 _ => self.set(name, Value::Unknown, touches),
             }
         }
-        Value::Unknown
+        // `local` and `export` have a status of their own.
+        let status = std::mem::take(&mut self.substitution_status);
+        if node.kind == "variable_assignment" { status } else { Value::Unknown }
     }
 
     /// Reads `[ ... ]` or a part of it. Gives whether it holds, if that is known.
@@ -302,9 +329,10 @@ impl Machine<'_> {
                 }
             }
             ("binary_expression", "=" | "==" | "!=", [left, right]) => {
-                let bare = Value::text(right.text());
+                let (bare, touches) = (Value::text(right.text()), self.touches);
                 let (left, value) = (self.word(left), self.word(right));
                 let right = if right.kind == "extglob_pattern" { bare } else { value };
+                self.compare_stop_flag(&left, &right, touches, &node.spot);
                 let right = right.known().filter(|text| !text.contains(['*', '?', '[', '(']))?;
                 Some((left.known()? == right) == (operator != "!="))
             }
@@ -319,7 +347,7 @@ impl Machine<'_> {
         Value::text(self.flow.directory.as_deref().unwrap_or("."))
     }
 
-    pub(super) fn probe(&mut self, value: &Value) {
+    pub(crate) fn probe(&mut self, value: &Value) {
         self.trace.probed.insert(value.shown().trim_start_matches("./").to_owned());
     }
 }

@@ -1,7 +1,7 @@
-//! Constructs that Bash has and a POSIX `sh` lacks.
+//! Constructs that Bash has and a POSIX `sh` lacks, and those that Bash 3.2 lacks.
 
-use crate::script::syntax::{Node, Syntax};
 use crate::spot::Spot;
+use crate::syntax::{Node, Syntax};
 
 pub(super) fn find(root: &Node) -> Vec<(&'static str, Spot)> {
     let mut found = Vec::new();
@@ -35,6 +35,31 @@ fn name(node: &Syntax) -> Option<&'static str> {
             name => ["source", "shopt", "pushd", "popd", "mapfile", "readarray", "let"]
                 .into_iter()
                 .find(|builtin| *builtin == name)?,
+        },
+        _ => return None,
+    })
+}
+
+/// The construct that this node is, if it came with Bash 4 or later.
+pub(super) fn newer(node: &Syntax) -> Option<&'static str> {
+    let has_flag =
+        |flag: char| node.named().any(|it| it.text().starts_with('-') && it.text().contains(flag));
+    Some(match node.kind {
+        "declaration_command" if has_flag('A') => "declare -A",
+        "declaration_command" if has_flag('n') && node.child("export").is_none() => "declare -n",
+        "declaration_command" if has_flag('g') => "declare -g",
+        "pipeline" if node.child("|&").is_some() => "|&",
+        "file_redirect" if node.child("&>>").is_some() => "&>>",
+        "expansion" => match node.field_text("operator") {
+            "," | ",," => "${NAME,,}",
+            "^" | "^^" => "${NAME^^}",
+            "@" => "${NAME@Q}",
+            _ => return None,
+        },
+        "command" => match node.field_text("name") {
+            "wait" if has_flag('n') => "wait -n",
+            "shopt" if node.text().contains("globstar") => "shopt -s globstar",
+            name => ["mapfile", "readarray", "coproc"].into_iter().find(|it| *it == name)?,
         },
         _ => return None,
     })

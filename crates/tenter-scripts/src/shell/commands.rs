@@ -1,12 +1,12 @@
 //! Simple commands: functions, built-ins, and the few tools whose output can be foreseen.
 
-use crate::script::Stream;
-use crate::script::launch::Word;
-use crate::script::machine::{Boundary, Machine, Sink};
-use crate::script::program::unescape;
-use crate::script::syntax::Node;
-use crate::script::value::{HOLE, Value};
+use crate::launch::Word;
+use crate::machine::{Boundary, Machine, Sink};
+use crate::program::unescape;
 use crate::spot::Spot;
+use crate::syntax::Node;
+use crate::value::{HOLE, Value};
+use crate::{Accident, Obstacle, Stream, is_standard_tool};
 
 /// Whether a condition asks if something is there, and not what the event says.
 pub(super) fn checks_setup(node: &Node, uses_input: bool) -> bool {
@@ -17,6 +17,20 @@ pub(super) fn checks_setup(node: &Node, uses_input: bool) -> bool {
     starts_with(&["command ", "which ", "type ", "hash ", "cd ", "mkdir ", "source ", ". ", "-z "])
         || is_assignment
         || (!uses_input && starts_with(&["-f ", "-d ", "-x ", "-e ", "-r ", "-n "]))
+}
+
+/// The program that is known to be missing when a condition has this outcome.
+pub(super) fn absent_program(condition: &Node, holds: bool) -> Option<String> {
+    let text = condition.text();
+    let is_negated = text.starts_with('!');
+    if holds != is_negated || text.contains("&&") || text.contains("||") {
+        return None;
+    }
+    let text = text.trim_start_matches(['!', ' ']);
+    let name =
+        ["command -v ", "which ", "type ", "hash "].iter().find_map(|it| text.strip_prefix(it))?;
+    let name = name.split([' ', '>', '&']).next()?.trim_matches('"');
+    name.starts_with(char::is_alphabetic).then(|| name.to_owned())
 }
 
 /// The `grep` that ends a condition, if it prints what it matches.
@@ -57,7 +71,16 @@ impl Machine<'_> {
 
     fn simple(&mut self, words: &[Word], spot: &Spot, touches: u32) -> Value {
         let Some((program, arguments)) = words.split_first() else { return Value::Unknown };
-        let name = program.value.shown();
+        let mut name = program.value.shown();
+        // `/usr/bin/jq` does what `jq` does, but is a file that must be there.
+        if let Some((folder, tool)) = name.rsplit_once('/')
+            && folder.ends_with("/bin")
+            && (tool == "jq" || is_standard_tool(tool))
+            && !matches!(tool, "sh" | "env")
+        {
+            name = tool.to_owned();
+            _ = self.name_script(program, None, false);
+        }
         let values = || arguments.iter().map(|word| word.value.clone());
         if let Some(Value::Function(function)) = self.get(&format!("{name}()")) {
             return self.call(&function, Value::list(values().collect()), touches);
@@ -65,7 +88,12 @@ impl Machine<'_> {
         let operands = || arguments.iter().filter(|word| !word.is_option());
         let first = operands().next().map(|word| word.value.clone());
         match (name.rsplit('/').next(), arguments) {
-            (Some("eval"), _) => self.note_pasted(arguments),
+            (Some("eval"), _) => {
+                self.note_pasted(arguments);
+                arguments
+                    .iter()
+                    .for_each(|word| self.note_pasted_code(&word.value.shown(), &word.spot));
+            }
             (Some("sh" | "bash" | "zsh" | "dash"), [option, _, ..])
                 if option.is("-c") || option.is("-lc") =>
             {
@@ -98,9 +126,10 @@ impl Machine<'_> {
             }
             "command" | "which" | "type" | "hash" | "test" => {
                 values().for_each(|value| self.probe(&value));
-                if name != "test" {
-                    self.write(self.io.out, &Value::Unknown, spot);
+                if name == "test" {
+                    return self.may_fail(Accident::FalseTest, spot);
                 }
+                self.write(self.io.out, &Value::Unknown, spot);
                 return Value::Unknown;
             }
             "cd" | "pushd" => {
@@ -116,14 +145,36 @@ impl Machine<'_> {
                         if matches!(input, Value::Stdin) { Value::Stdin } else { Value::Unknown };
                     self.set(&word.value.shown(), value, touches);
                 }
-                return Value::Unknown;
+                let reads_all = arguments
+                    .windows(2)
+                    .any(|pair| pair[0].value.shown().ends_with('d') && pair[1].is(""));
+                return if reads_all {
+                    self.may_fail(Accident::EndOfInput, spot)
+                } else {
+                    Value::Unknown
+                };
             }
-            "shift" => self.set("@", Value::Unknown, touches),
-            "eval" | "trap" | "let" => {
-                self.trace.is_partial |= name == "eval";
+            "shift" => {
+                let count = first.map_or(Some(1), |it| it.known()?.parse().ok());
+                let rest = match (self.get("@"), count) {
+                    (Some(Value::List(items)), Some(count)) if !self.is_inside(Boundary::Loop) => {
+                        Value::list(items.iter().skip(count).cloned().collect())
+                    }
+                    _ => Value::Unknown,
+                };
+                self.set("@", rest, touches);
+            }
+            "eval" => {
+                self.leave_unread("what `eval` is given", Obstacle::Computed, spot);
                 self.write_unknown(spot);
             }
-            "true" | ":" | "set" | "shopt" | "wait" | "disown" | "umask" => {}
+            "trap" => {
+                self.set_trap(arguments);
+                self.write_unknown(spot);
+            }
+            "let" => self.write_unknown(spot),
+            "set" => self.set_options(arguments, touches),
+            "true" | ":" | "shopt" | "wait" | "disown" | "umask" => {}
             "false" => return Value::Unknown,
             "printf" if arguments.first().is_some_and(|word| word.is("-v")) => {
                 self.trace.assigned.extend(first.iter().map(Value::shown));
@@ -146,11 +197,32 @@ impl Machine<'_> {
                 return self.launch(words);
             }
             _ => match self.output(&name, arguments) {
-                Some(output) => self.write(self.io.out, &output, spot),
-                None => return self.launch(words),
+                Some(output) => {
+                    if matches!(&*name, "date" | "realpath" | "readlink") {
+                        self.note_run(words);
+                    }
+                    self.write(self.io.out, &output, spot);
+                }
+                None if name != program.value.shown() => self.write_unknown(spot),
+                None if self.is_lines_of_text(words) => {
+                    self.note_run(words);
+                    self.write(self.io.out, &Value::unescaped_text(), spot);
+                    return Value::Unknown;
+                }
+                None => {
+                    let status = self.launch(words);
+                    return self.accident_of(words).map_or(status, |it| self.may_fail(it, spot));
+                }
             },
         }
         Value::Number(0)
+    }
+
+    /// Whether the script collects a program's lines, which JSON could not hold as they are.
+    fn is_lines_of_text(&self, words: &[Word]) -> bool {
+        let is_limited = words.iter().any(|it| it.is("-1") || it.is("1") || it.is("--shortstat"));
+        let lists = matches!(words, [git, verb, ..] if git.is("git") && ["diff", "log", "status"].iter().any(|it| verb.is(it)));
+        lists && !is_limited && matches!(self.io.out, Sink::Capture(_))
     }
 
     /// What a command prints, if it is one that prints nothing else and does not fail.
@@ -172,9 +244,11 @@ impl Machine<'_> {
                 }
                 // A file's text matters only where the hook passes it on.
                 [_] if self.io.out == Sink::Hook(Stream::Out) => {
-                    let file = self.resolve(&last).and_then(|path| self.load(&path));
-                    file.map_or(Value::Unknown, |file| Value::Text(file.text().into()))
+                    let file = self.resolve(&last).and_then(|path| self.load(&path).ok());
+                    file.map_or(Value::Unknown, |file| Value::Text(file.whole.text().into()))
                 }
+                // A file that holds a count or an id, say, needs no escaping.
+                [_] if last.ends_with(".md") || last.ends_with(".txt") => Value::unescaped_text(),
                 _ => Value::Unknown,
             },
             "seq" => {
@@ -214,15 +288,17 @@ impl Machine<'_> {
     }
 
     fn source(&mut self, arguments: &[Word]) -> Value {
-        let Some((path, source)) =
-            arguments.first().and_then(|file| self.name_script(file, Some(".")))
-        else {
-            self.trace.is_partial = true;
-            return Value::Unknown;
+        let Some(word) = arguments.first() else { return Value::Unknown };
+        let file = match self.name_script(word, Some("."), false) {
+            Ok(file) => file,
+            Err(why) => {
+                self.leave_script_unread(why);
+                return Value::Unknown;
+            }
         };
-        self.files.push(path);
+        self.files.push(file.path.clone());
         let status =
-            self.within(Boundary::Function, |machine| machine.shell_source(&source, false));
+            self.within(Boundary::Function, |machine| machine.shell_source(&file.whole, false));
         self.files.pop();
         status
     }

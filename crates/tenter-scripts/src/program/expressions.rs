@@ -1,12 +1,15 @@
 //! Literals, operators, members and assignments.
 
-use super::{EXIT_CODE, Reader};
-use crate::script::Test;
-use crate::script::syntax::Node;
-use crate::script::value::{HOLE, Value};
+use super::imports::EXPORTS;
+use super::{EXIT_CODE, Reader, paths};
+use crate::Test;
+use crate::is_other_hosts_variable;
+use crate::syntax::Node;
+use crate::value::{HOLE, Value};
+use crate::variables::Scope;
 
 /// Resolves the backslash escapes that `printf`, Python and JavaScript share.
-pub(in crate::script) fn unescape(text: &str) -> String {
+pub(crate) fn unescape(text: &str) -> String {
     let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars());
     while let Some(c) = chars.next() {
         match (c == '\\').then(|| chars.next()).flatten() {
@@ -25,17 +28,28 @@ impl Reader<'_, '_> {
     pub(super) fn expression(&mut self, node: &Node) -> Value {
         let touches = self.machine.touches;
         match node.kind {
-            "identifier" | "shorthand_property_identifier" => self.name(node.text()),
+            "identifier" | "shorthand_property_identifier" => self.name(node),
+            "import" => Value::Name("import".into()),
+            "meta_property" => Value::Name("import.meta".into()),
             "true" | "false" => Value::Bool(node.kind == "true"),
             "none" | "null" => Value::Null,
             "integer" | "number" => node.text().parse().map_or(Value::Unknown, Value::Number),
             "string" | "template_string" => self.string(node),
             "concatenated_string" => Value::concatenate(&self.each(node)),
             "list" | "array" | "tuple" | "expression_list" => {
-                let items = self.each(node);
-                let is_spread =
-                    node.named().any(|it| matches!(it.kind, "list_splat" | "spread_element"));
-                if is_spread { Value::Unknown } else { Value::list(items) }
+                let (mut items, mut is_open) = (Vec::new(), false);
+                for child in node.named() {
+                    if !matches!(child.kind, "list_splat" | "spread_element") {
+                        items.push(self.read(child));
+                    } else if let Value::List(inner) = self.block(child.named()) {
+                        items.extend(inner.iter().cloned());
+                    } else {
+                        // What comes before it, such as a script's name, is still in its place.
+                        is_open |= items.is_empty();
+                        items.push(Value::Unknown);
+                    }
+                }
+                if is_open { Value::Unknown } else { Value::list(items) }
             }
             "dictionary" | "object" => self.object(node),
             "lambda" | "arrow_function" | "function_expression" => Value::Function(node.clone()),
@@ -52,8 +66,8 @@ impl Reader<'_, '_> {
                 value
             }
             "augmented_assignment" | "augmented_assignment_expression" | "update_expression" => {
-                let is_stdin = self.each(node).iter().any(|value| matches!(value, Value::Stdin));
-                let value = if is_stdin { Value::Stdin } else { Value::Unknown };
+                let is_stream = |value: &Value| matches!(value, Value::Stdin | Value::Output(_));
+                let value = self.each(node).into_iter().find(is_stream).unwrap_or_default();
                 node.named().take(1).for_each(|target| self.bind(target, &value, touches, false));
                 value
             }
@@ -66,6 +80,15 @@ impl Reader<'_, '_> {
             | "boolean_operator"
             | "comparison_operator"
             | "binary_expression" => self.binary(node),
+            "unary_expression" if node.field_text("operator") == "typeof" => {
+                self.field(node, "argument").map(|value| match value {
+                    Value::Object(_) | Value::List(_) | Value::Null => Value::text("object"),
+                    Value::Text(_) | Value::Stdin | Value::Output(_) => Value::text("string"),
+                    Value::Number(_) | Value::Status(_) => Value::text("number"),
+                    Value::Function(_) => Value::text("function"),
+                    _ => Value::Unknown,
+                })
+            }
             "not_operator" | "unary_expression" => {
                 let truth = self.field(node, "argument").truth();
                 let is_not = node.kind == "not_operator" || node.field_text("operator") == "!";
@@ -106,11 +129,27 @@ impl Reader<'_, '_> {
         node.named().map(|child| self.read(child)).collect()
     }
 
-    fn name(&mut self, name: &str) -> Value {
+    fn is_in_main(&self, node: &Node) -> bool {
+        node.spot.scope() == self.shared.main
+    }
+
+    /// The path of the file that holds this code. Code on a command line has none.
+    fn own_path(&self, node: &Node) -> Value {
+        let path = node.spot.file();
+        if self.machine.trace.opened.contains_key(&*path) {
+            Value::text(&path.to_string_lossy())
+        } else {
+            Value::Unknown
+        }
+    }
+
+    fn name(&mut self, node: &Node) -> Value {
+        let name = node.text();
         match name {
-            "__name__" => {
-                Value::text(if self.shared.import_depth == 0 { "__main__" } else { "module" })
-            }
+            "__name__" => Value::text(if self.is_in_main(node) { "__main__" } else { "module" }),
+            "__file__" | "__filename" => self.own_path(node),
+            "__dirname" => paths::parent(&self.own_path(node)),
+            "exports" if !self.is_python() => Value::Module(node.spot.scope()),
             "___" | "self" | "cls" => Value::Unknown,
             _ => self.machine.get(name).unwrap_or_else(|| Value::Name(name.into())),
         }
@@ -154,6 +193,12 @@ impl Reader<'_, '_> {
                     };
                     fields.push((key, self.field(entry, "value")));
                 }
+                ("method_definition", _) => {
+                    fields.push((
+                        entry.field_text("name").to_owned(),
+                        Value::Function(entry.clone()),
+                    ));
+                }
                 ("shorthand_property_identifier", _) => {
                     fields.push((entry.text().to_owned(), self.read(entry)))
                 }
@@ -177,32 +222,63 @@ impl Reader<'_, '_> {
     }
 
     fn access(&mut self, node: &Node) -> Value {
-        let Some((object, key)) = self.sides(node) else { return Value::Unknown };
-        let object = self.read(object);
+        if node.text() == EXPORTS {
+            return self.machine.get(EXPORTS).unwrap_or(Value::Module(node.spot.scope()));
+        }
+        let Some((owner, key)) = self.sides(node) else { return Value::Unknown };
+        let object = match owner.field("object") {
+            // `path.parents[1]`.
+            Some(path) if owner.field_text("attribute") == "parents" => {
+                let (path, steps) = (self.read(path), key.parse::<u8>());
+                return steps.map_or(Value::Unknown, |steps| {
+                    (0..=steps).fold(path, |path, _| paths::parent(&path))
+                });
+            }
+            _ => self.read(owner),
+        };
+        if let (Value::List(items), Some(slice)) = (&object, node.child("slice")) {
+            let from = slice.text().strip_suffix(':').and_then(|from| from.parse().ok());
+            return from.map_or(Value::Unknown, |from| {
+                Value::list(items.iter().skip(from).cloned().collect())
+            });
+        }
         self.machine.note_text(&key);
         if ["sys.argv[1]", "process.argv[2]"].contains(&node.text())
             && self.shared.arguments.len() == 1
         {
             self.machine.lacks_argument(&node.spot);
         }
-        match node.kind == "attribute" && !matches!(object, Value::Name(_) | Value::Module) {
-            true => Value::Unknown,
-            false => self.member(&object, &key, node),
+        // In Python, a dictionary's keys are not its attributes.
+        let has_attributes = !object.alternatives().iter().any(|it| matches!(it, Value::Input(_)));
+        if node.kind == "attribute" && !has_attributes {
+            Value::Unknown
+        } else {
+            self.member(&object, &key, node)
         }
     }
 
     pub(super) fn member(&mut self, object: &Value, key: &str, node: &Node) -> Value {
         match object {
             _ if key.contains(HOLE) => Value::Unknown,
-            Value::Module => self.machine.get(key).unwrap_or_default(),
+            Value::Module(scope) => self.machine.get_in(*scope, key).unwrap_or_default(),
+            Value::Text(_) if key == "parent" => paths::parent(object),
+            Value::Text(_) if key == "href" => object.clone(),
+            Value::Text(_) if key == "pathname" => paths::without_scheme(object),
+            Value::Either(_) if key != "hook_event_name" => {
+                object.map(|one| self.member(one, key, node))
+            }
             Value::Name(name) => match (&**name, key) {
                 (
                     "os.environ" | "process.env" | "Bun.env",
                     "get" | "copy" | "setdefault" | "pop" | "items",
                 ) => Value::Name(format!("os.environ.{key}").into()),
-                ("os.environ" | "process.env" | "Bun.env", _) => {
-                    self.machine.environment(key, &node.spot)
+                ("os.environ" | "process.env" | "Bun.env", _) => self.environment(key, &node.spot),
+                ("import.meta", "url") => {
+                    Value::concatenate(&[Value::text(paths::FILE_SCHEME), self.own_path(node)])
                 }
+                ("import.meta", "dirname" | "dir") => paths::parent(&self.own_path(node)),
+                ("import.meta", "main") => Value::Bool(self.is_in_main(node)),
+                ("process", "execPath") | ("sys", "executable") => Value::Unknown,
                 ("sys", "argv") => Value::list(self.shared.arguments.clone()),
                 ("process", "argv") => {
                     Value::list([&[Value::Unknown], &self.shared.arguments[..]].concat())
@@ -218,7 +294,7 @@ impl Reader<'_, '_> {
         let operator =
             node.field("operator").or(node.field("operators")).map_or("", |it| it.text());
         if node.text().starts_with("require.main ==") {
-            return Value::Bool(self.shared.import_depth == 0);
+            return Value::Bool(self.is_in_main(node));
         }
         if matches!(operator, "or" | "||" | "??" | "and" | "&&") {
             let is_and = matches!(operator, "and" | "&&");
@@ -230,21 +306,36 @@ impl Reader<'_, '_> {
                 match left.truth().filter(|_| operator != "??") {
                     Some(truth) if truth == is_and => reader.field(node, "right"),
                     Some(_) => left,
-                    None => reader.fork(test, 2, |it, arm| {
-                        if arm == 0 { it.field(node, "right") } else { left.clone() }
+                    None => reader.fork(test, 2, |reader, arm| match arm {
+                        0 if is_and => reader.field(node, "right"),
+                        0 => reader.second_choice(node),
+                        // The left side is the result of `and` only when it is false.
+                        _ if is_and && matches!(left, Value::Input(_) | Value::Stdin) => {
+                            Value::Null
+                        }
+                        _ => left.clone(),
                     }),
                 }
             };
             return if is_and { both(self) } else { self.among_choices(both) };
         }
+        let touches = self.machine.touches;
         let operands = self.each(node);
         let is_text = |value: &Value| matches!(value, Value::Text(_) | Value::Stdin);
         match (operator, &operands[..]) {
             ("+", _) if operands.iter().any(is_text) => Value::concatenate(&operands),
+            ("+", [Value::List(left), Value::List(right)]) => {
+                Value::list([&**left, right].concat())
+            }
+            ("/", [Value::Text(_), _] | [_, Value::Text(_)]) => paths::joined(&operands, true),
+            ("in", [name, Value::Name(_)]) if name.known().is_some_and(is_other_hosts_variable) => {
+                Value::Bool(false)
+            }
             ("%", [Value::Text(format), _]) => Value::text(
                 &format.replace("%s", &HOLE.to_string()).replace("%d", &HOLE.to_string()),
             ),
             ("==" | "===" | "!=" | "!==" | "is" | "is not", [left, right]) => {
+                self.machine.compare_stop_flag(left, right, touches, &node.spot);
                 let is_plain =
                     |it: &Value| it.known().is_some() || matches!(it, Value::Null | Value::Bool(_));
                 let is_equal = (is_plain(left) && is_plain(right)).then(|| left.is_same(right));
@@ -258,6 +349,13 @@ impl Reader<'_, '_> {
             }
             _ => Value::Unknown,
         }
+    }
+
+    fn second_choice(&mut self, node: &Node) -> Value {
+        self.nested(
+            |machine, read| machine.as_second_choice(|it| read(it, 0)),
+            |reader, _| reader.field(node, "right"),
+        )
     }
 
     /// Assigns to a name, a pattern, or a part of an object.
@@ -290,17 +388,39 @@ impl Reader<'_, '_> {
             "attribute" | "member_expression" | "subscript" | "subscript_expression" => {
                 if target.text() == EXIT_CODE {
                     let status = self.machine.status(value, &target.spot);
-                    return self.machine.set(EXIT_CODE, status, touches);
+                    return self.machine.set_in(Scope::PROCESS, EXIT_CODE, status, touches);
+                }
+                if target.text() == EXPORTS {
+                    return self.machine.set(EXPORTS, value.clone(), touches);
+                }
+                if let Some(name) =
+                    target.text().trim_start_matches("module.").strip_prefix("exports.")
+                {
+                    if let Some(old) = self.machine.get(EXPORTS) {
+                        self.machine.set(EXPORTS, old.with(&[name.to_owned()], value), touches);
+                    }
+                    return self.machine.set(name, value.clone(), touches);
                 }
                 self.store(target, value, touches);
             }
             _ => {
-                for (at, part) in target.named().enumerate() {
-                    let item = value.map(|it| {
-                        if matches!(it, Value::List(_)) { it.clone() } else { Value::Unknown }
+                // Commas are counted, since a pattern can skip an item: `[, , name]`.
+                let mut at = 0;
+                for part in &target.children {
+                    at += usize::from(part.kind == ",");
+                    if !part.is_named {
+                        continue;
+                    }
+                    let is_rest = part.text().starts_with(['.', '*']);
+                    let item = value.map(|it| match it {
+                        Value::List(items) if is_rest => {
+                            Value::list(items.iter().skip(at).cloned().collect())
+                        }
+                        Value::List(items) => items.get(at).cloned().unwrap_or_default(),
+                        _ => Value::Unknown,
                     });
-                    let item = self.machine.member(&item, &at.to_string(), &part.spot);
-                    self.bind(part, &item, touches, declares);
+                    let name = if is_rest { part.child("identifier") } else { None };
+                    self.bind(name.unwrap_or(part), &item, touches, declares);
                 }
             }
         }
@@ -313,7 +433,7 @@ impl Reader<'_, '_> {
             root = object;
         }
         match self.machine.get(root.text()) {
-            Some(Value::Name(_) | Value::Module) | None => {
+            Some(Value::Name(_) | Value::Module(_)) | None => {
                 // The value is not followed from here, so anything may depend on it.
                 self.machine.test_since(touches);
                 self.machine.trace.assigned.extend(keys.pop())

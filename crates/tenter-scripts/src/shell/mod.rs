@@ -3,19 +3,41 @@
 mod bashisms;
 mod commands;
 mod redirects;
+mod status;
 mod words;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use tenter_engine::tools::load::Document;
 
 use super::machine::{Boundary, Machine, Sink};
 use super::syntax::{self, Language, Node};
 use super::value::Value;
-use super::{Sense, Stream, Test};
-use crate::spot::Spot;
+use super::{Accident, Sense, Spot, Stream, Test};
+
+/// Each program that a command line names, with the byte at which its name starts, in order.
+pub fn program_names(command: &str) -> Vec<(usize, &str)> {
+    let document = Arc::new(Document::plain(Path::new(""), command.into()));
+    let mut found = Vec::new();
+    if let Ok(parsed) = syntax::parse(&Spot::whole(&document), Language::Shell, None) {
+        parsed.root.walk(&mut |node| {
+            if node.kind == "command_name" && !node.spot.span.is_empty() {
+                found.extend(
+                    command.get(node.spot.span.clone()).map(|name| (node.spot.span.start, name)),
+                );
+            }
+        });
+    }
+    found.sort_unstable();
+    found
+}
 
 impl Machine<'_> {
     /// Reads code in the present shell. Gives the status of its last command.
-    pub(super) fn shell_source(&mut self, source: &Spot, is_plain_sh: bool) -> Value {
-        self.trace.sources.push(source.clone());
-        let Some((root, is_sound)) = syntax::parse(source, Language::Shell) else {
+    pub(crate) fn shell_source(&mut self, source: &Spot, is_plain_sh: bool) -> Value {
+        let Some(syntax::Parsed { root, is_sound, .. }) = self.parse(source, Language::Shell)
+        else {
             self.is_garbled = true;
             return Value::Unknown;
         };
@@ -41,6 +63,7 @@ impl Machine<'_> {
                 Some(_) => self.background(node, &nodes[at + 1..]),
                 None => self.statement(node, &[]),
             };
+            self.note_fatal(node, &status, &nodes[at + 1..]);
             if nodes[at + 1..]
                 .iter()
                 .find(|next| next.is_named)
@@ -57,8 +80,9 @@ impl Machine<'_> {
             (self.trace.writes.len(), std::mem::replace(&mut self.is_detached, true));
         self.process(&node.spot, |machine| machine.statement(node, &[]));
         self.is_detached = outer;
-        let is_awaited = rest.iter().any(|next| next.text().split(' ').next() == Some("wait"));
-        if self.trace.writes.len() > writes && !is_awaited && !self.trace.mentions("wait ") {
+        let is_awaited =
+            || rest.iter().take(200).any(|next| next.text().split(' ').next() == Some("wait"));
+        if self.trace.writes.len() > writes && !is_awaited() && !self.trace.mentions("wait ") {
             self.trace.jobs.push(node.spot.at(node.spot.span.start..rest[0].spot.span.end));
         }
         Value::Number(0)
@@ -67,6 +91,7 @@ impl Machine<'_> {
     /// The parser hangs a redirection on a whole list or pipeline, so it is passed down as
     /// `redirects` to the last command, where it belongs.
     fn statement(&mut self, node: &Node, redirects: &[Node]) -> Value {
+        self.note_newer_bash(node);
         self.step(|machine| match node.kind {
             "redirected_statement" => {
                 let own: Vec<_> = node.apart_from("body").chain(redirects).cloned().collect();
@@ -88,10 +113,18 @@ impl Machine<'_> {
         })
     }
 
+    fn note_newer_bash(&mut self, node: &Node) {
+        if let Some(name) = bashisms::newer(node)
+            && !self.flow.is_over
+        {
+            self.trace.newer_bash.push((name, node.spot.clone()));
+        }
+    }
+
     fn compound(&mut self, node: &Node) -> Value {
         match node.kind {
             "subshell" => self.process(&node.spot, |machine| machine.sequence(&node.children)),
-            "compound_statement" if node.text().starts_with("((") => self.arithmetic(node),
+            "compound_statement" if node.text().starts_with("((") => self.arithmetic_command(node),
             "compound_statement" | "do_group" | "else_clause" => self.sequence(&node.children),
             "if_statement" => self.if_chain(node, &[]),
             "case_statement" => self.case(node),
@@ -107,9 +140,11 @@ impl Machine<'_> {
             "variable_assignment" | "variable_assignments" | "declaration_command" => {
                 self.assign(node)
             }
-            "test_command" => {
-                self.test(node).map_or(Value::Unknown, |holds| Value::Number((!holds).into()))
-            }
+            "test_command" if node.text().starts_with("((") => self.arithmetic_command(node),
+            "test_command" => match self.test(node) {
+                Some(holds) => Value::Number((!holds).into()),
+                None => self.may_fail(Accident::FalseTest, &node.spot),
+            },
             "unset_command" => self.arithmetic(node),
             _ => {
                 self.word(node);
@@ -119,18 +154,31 @@ impl Machine<'_> {
     }
 
     fn optional<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = std::mem::replace(&mut self.is_optional, true);
+        let outer = (self.is_optional, self.is_tested);
+        (self.is_optional, self.is_tested) = (true, true);
         let value = read(self);
-        self.is_optional = outer;
+        (self.is_optional, self.is_tested) = outer;
         value
+    }
+
+    /// `((n++))` fails when the count starts from zero.
+    fn arithmetic_command(&mut self, node: &Node) -> Value {
+        let counter = node.text().trim_matches(['(', ')', ' ']).strip_suffix("++");
+        let count = counter.and_then(|name| self.peek(name)).map(|it| it.value.clone());
+        self.arithmetic(node);
+        if count.is_some_and(|it| it.alternatives().iter().any(|it| it.known() == Some("0"))) {
+            return self.may_fail(Accident::Zero, &node.spot);
+        }
+        Value::Unknown
     }
 
     /// Reads a condition. Gives what it tests, and whether it holds if that is known.
     fn condition(&mut self, nodes: &[Node], is_optional: bool) -> (Test, Option<bool>, Value) {
-        let (touches, outer) = (self.touches, self.is_optional);
+        let (touches, outer) = (self.touches, (self.is_optional, self.is_tested));
         self.is_optional |= is_optional;
+        self.is_tested = true;
         let status = self.sequence(nodes);
-        self.is_optional = outer;
+        (self.is_optional, self.is_tested) = outer;
         let last = nodes.iter().rfind(|node| node.is_named);
         let test = match self.test_since(touches) {
             _ if last.is_some_and(|node| commands::checks_setup(node, self.touches > touches)) => {
@@ -148,6 +196,11 @@ impl Machine<'_> {
     fn learn(&mut self, condition: Option<&Node>, test: Test, holds: bool) {
         let Some(condition) = condition else { return };
         self.flow.route.learn(test, Sense::of(condition.text(), holds, &|_| false));
+        if let Some(program) = commands::absent_program(condition, holds) {
+            self.flow.route.absent_program = Some(Arc::new((program, condition.spot.clone())));
+        }
+        self.flow.route.is_count_reached |=
+            holds && crate::sense::is_count_reached(condition.text());
         if holds && self.io.out == Sink::Hook(Stream::Out) {
             let route = &mut self.flow.route;
             route.loud_match = commands::loud_grep(condition).or(route.loud_match.take());
@@ -155,12 +208,33 @@ impl Machine<'_> {
     }
 
     fn list(&mut self, node: &Node, redirects: &[Node]) -> Value {
+        const GIVING_UP: [&str; 9] =
+            ["true", ":", "echo", "printf", "exit", "return", "continue", "break", "{"];
+        let last = node
+            .children
+            .last()
+            .filter(|it| it.kind != "variable_assignment" || it.text().contains("$("));
+        let first_word = last.and_then(|it| it.text().split_whitespace().next());
+        let tries_another =
+            node.child("||").is_some() && first_word.is_some_and(|it| !GIVING_UP.contains(&it));
+        let outer = self.has_alternative;
+        self.has_alternative |= tries_another;
+        let status = self.and_or(node, redirects);
+        self.has_alternative = outer;
+        status
+    }
+
+    fn and_or(&mut self, node: &Node, redirects: &[Node]) -> Value {
         let [left, operator, right] = &node.children[..] else { return Value::Unknown };
         let is_and = operator.kind == "&&";
         let (test, holds, status) = self.condition(std::slice::from_ref(left), !is_and);
         if right.text().contains("$?") {
             self.set("?", status.clone(), u32::MAX);
         }
+        let failure = status.map(|code| match code {
+            Value::Status(exit) if exit.code != Some(0) => code.clone(),
+            _ => Value::Unknown,
+        });
         // What follows `cd DIR &&` is the work itself, and no branch.
         let inner = left
             .field("body")
@@ -190,7 +264,7 @@ impl Machine<'_> {
                         }
                         machine.statement(right, redirects)
                     }
-                    _ => Value::Unknown,
+                    _ => failure.clone(),
                 })
             }
             _ => self.fork(test, 2, |machine, arm| match (arm, is_and) {
@@ -198,10 +272,7 @@ impl Machine<'_> {
                     machine.learn(Some(left), test, is_and);
                     machine.statement(right, redirects)
                 }
-                (_, true) => status.map(|code| match code {
-                    Value::Status(exit) if exit.code != Some(0) => code.clone(),
-                    _ => Value::Unknown,
-                }),
+                (_, true) => failure.clone(),
                 (_, false) => Value::Number(0),
             }),
         }
@@ -211,15 +282,23 @@ impl Machine<'_> {
         let outer = self.io.clone();
         let mut stages = node.named();
         let Some(last) = stages.next_back() else { return Value::Unknown };
+        let mut earlier = Vec::new();
         for stage in stages {
             let run = |machine: &mut Self| {
-                machine.process(&stage.spot, |machine| machine.statement(stage, &[]))
+                earlier.push(machine.process(&stage.spot, |machine| machine.statement(stage, &[])));
+                Value::Unknown
             };
             (self.io.input, self.io.is_piped) = (self.capture(run), true);
         }
+        self.note_early_reader(node, last);
         let status = self.process(&last.spot, |machine| machine.statement(last, redirects));
         self.io = outer;
-        status
+        // The parser puts the `!` of a whole pipeline on its first stage.
+        if node.text().starts_with('!') {
+            Value::Unknown
+        } else {
+            self.pipeline_status(&earlier, status)
+        }
     }
 
     /// `clauses` are the `elif` and `else` that follow, when `node` is itself an `elif`.

@@ -1,12 +1,12 @@
 //! Calls of the program's own functions, of methods, and of callbacks.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::Reader;
-use crate::script::Test;
-use crate::script::machine::Boundary;
-use crate::script::syntax::Node;
-use crate::script::value::{HOLE, Value};
+use super::{Reader, paths};
+use crate::Test;
+use crate::machine::Boundary;
+use crate::syntax::Node;
+use crate::value::{HOLE, Value};
 
 pub(super) struct Call<'n> {
     pub(super) node: &'n Node,
@@ -53,8 +53,12 @@ impl Reader<'_, '_> {
                     ));
                 }
                 "dictionary_splat" | "list_splat" | "spread_element" => {
-                    self.block(argument.named());
-                    call.keywords.push((HOLE.to_string(), Value::Unknown));
+                    match self.block(argument.named()) {
+                        Value::List(items) if !items.is_empty() => {
+                            call.arguments.extend(items.iter().cloned())
+                        }
+                        _ => call.keywords.push((HOLE.to_string(), Value::Unknown)),
+                    }
                 }
                 _ => call.arguments.push(self.read(argument)),
             }
@@ -63,8 +67,11 @@ impl Reader<'_, '_> {
         self.note_file(name, sides.as_ref().map(|(object, _)| *object), &call);
         match (sides, &subject) {
             (None, _) => self.invoke(&subject, &call),
-            (Some((_, name)), Value::Name(_) | Value::Module) if !is_listener(&name) => {
+            (Some((_, name)), Value::Name(_) | Value::Module(_)) if !is_listener(&name) => {
                 let function = self.member(&subject, &name, callee);
+                self.invoke(&function, &call)
+            }
+            (Some((_, name)), _) if let Some(function) = own_function(&subject, &name) => {
                 self.invoke(&function, &call)
             }
             (Some((object, name)), _) => self.method(object, &subject, &name, &call),
@@ -93,6 +100,27 @@ impl Reader<'_, '_> {
         match function {
             Value::Function(definition) => self.enter(definition, call),
             Value::Name(name) => self.library(name, call),
+            // An instance is taken for its class, which is enough to find its methods.
+            Value::Class(_) => {
+                let name = if self.is_python() { "__init__" } else { "constructor" };
+                if let Some(constructor) = own_function(function, name) {
+                    self.invoke(&constructor, call);
+                }
+                function.clone()
+            }
+            // What an import gave, where it may have failed and left nothing.
+            Value::Either(all)
+                if let [only] = &all
+                    .iter()
+                    .filter(|it| matches!(it, Value::Function(_) | Value::Class(_)))
+                    .collect::<Vec<_>>()[..] =>
+            {
+                self.machine.trace.is_partial = true;
+                let only = (*only).clone();
+                self.fork(Test::None, 2, |reader, arm| {
+                    if arm == 0 { reader.invoke(&only, call) } else { Value::Unknown }
+                })
+            }
             _ => {
                 self.machine.trace.is_partial = true;
                 self.callbacks(call)
@@ -121,10 +149,11 @@ impl Reader<'_, '_> {
 
     fn enter(&mut self, definition: &Node, call: &Call) -> Value {
         let Some(body) = definition.field("body") else { return Value::Unknown };
-        if self.shared.calls.iter().any(|open| Rc::ptr_eq(open, definition)) {
+        if self.shared.calls.iter().any(|open| Arc::ptr_eq(open, definition)) {
             return Value::Unknown;
         }
         self.shared.calls.push(definition.clone());
+        let outer = std::mem::replace(&mut self.machine.scope, definition.spot.scope());
         let value = self.within(Boundary::Function, |reader| {
             let listed = definition.field("parameters").into_iter().flat_map(|list| list.named());
             let parameters = listed.chain(definition.field("parameter"));
@@ -154,20 +183,72 @@ impl Reader<'_, '_> {
                 _ => last,
             }
         });
+        self.machine.scope = outer;
         self.shared.calls.pop();
         value
     }
 
     fn method(&mut self, object: &Node, subject: &Value, name: &str, call: &Call) -> Value {
-        let is_text = matches!(subject, Value::Text(_) | Value::Stdin);
+        let may_be = |wanted: fn(&Value) -> bool| subject.alternatives().iter().any(wanted);
+        let is_text = may_be(|it| matches!(it, Value::Text(_) | Value::Stdin | Value::Output(_)));
+        let has_child = may_be(|it| matches!(it, Value::Child(_)));
         match (name, subject) {
+            ("wait", _) if has_child => self.machine.member(subject, "status", &call.node.spot),
+            ("on" | "once", _)
+                if has_child && matches!(call.argument(0).known(), Some("exit" | "close")) =>
+            {
+                let status = self.machine.member(subject, "status", &call.node.spot);
+                self.call_back(&call.argument(1), vec![status, Value::Null], call);
+                subject.clone()
+            }
+            ("on", Value::Output(_)) if call.argument(0).known() == Some("data") => {
+                self.call_back(&call.argument(1), vec![subject.clone()], call);
+                subject.clone()
+            }
+            ("pipe", Value::Output(_)) if let Value::Name(stream) = call.argument(0) => {
+                let io = &self.machine.io;
+                let sink = if stream.ends_with("stderr") { io.err } else { io.out };
+                self.machine.write(sink, subject, &call.node.spot);
+                Value::Unknown
+            }
+            ("splice", _) if object.text() == "process.argv" => {
+                if let [Value::Number(at @ 1..), Value::Number(count @ 0..), new @ ..] =
+                    &call.arguments[..]
+                {
+                    let arguments = &mut self.shared.arguments;
+                    let from = (*at as usize - 1).min(arguments.len());
+                    let to = from.saturating_add(*count as usize).min(arguments.len());
+                    arguments.splice(from..to, new.iter().cloned());
+                }
+                Value::Unknown
+            }
+            ("slice", Value::List(items))
+                if let [Value::Number(from @ 0..)] = call.arguments[..] =>
+            {
+                Value::list(items.iter().skip(from as usize).cloned().collect())
+            }
+            // Launchers cut the event off at some large size.
+            ("slice" | "substring", Value::Stdin)
+                if matches!(call.argument(1), Value::Unknown) && call.arguments.len() == 2 =>
+            {
+                Value::Stdin
+            }
+            ("resolve" | "absolute" | "as_posix", Value::Text(_)) => subject.clone(),
+            ("joinpath", Value::Text(_)) => {
+                paths::joined(&[std::slice::from_ref(subject), &call.arguments].concat(), true)
+            }
+            ("exists" | "is_file", Value::Text(_)) => self.exists(subject),
             ("get", _) if !matches!(subject, Value::Unknown) => {
                 self.member(subject, &call.argument(0).shown(), call.node)
             }
             ("on" | "once", _) => {
                 let (event, listener) = (call.argument(0), call.argument(1));
                 match event.known() {
-                    Some("data" | "line") if !object.text().contains("stdout") => {
+                    Some("data" | "line")
+                        if !["stdout", "stderr", "res"]
+                            .iter()
+                            .any(|it| object.text().contains(it)) =>
+                    {
                         let chunk = self.machine.read_stdin();
                         self.call_back(&listener, vec![chunk], call);
                     }
@@ -222,6 +303,25 @@ impl Reader<'_, '_> {
             _ => self.callbacks(call),
         }
     }
+}
+
+/// A function that an object holds, or a method of a class.
+fn own_function(subject: &Value, name: &str) -> Option<Value> {
+    subject.alternatives().iter().find_map(|subject| match subject {
+        Value::Object(fields) => {
+            let (_, value) = fields.iter().rfind(|(key, _)| key == name)?;
+            matches!(value, Value::Function(_) | Value::Class(_)).then(|| value.clone())
+        }
+        Value::Class(class) => {
+            let mut members =
+                class.field("body")?.named().map(|it| it.field("definition").unwrap_or(it));
+            members
+                .find(|it| it.field_text("name") == name && it.field("body").is_some())
+                .cloned()
+                .map(Value::Function)
+        }
+        _ => None,
+    })
 }
 
 fn is_listener(method: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::launch::Word;
 use super::machine::Machine;
-use super::value::{HOLE, Value};
+use super::value::{HOLE, UNESCAPED, Value};
 use crate::spot::{Quoting, Spot};
 
 struct Filter<'a> {
@@ -11,19 +11,20 @@ struct Filter<'a> {
 }
 
 impl Machine<'_> {
-    pub(super) fn jq(&mut self, arguments: &[Word], spot: &Spot) {
+    pub(crate) fn jq(&mut self, arguments: &[Word], spot: &Spot) {
         let (mut variables, mut operands, mut flags) = (Vec::new(), Vec::new(), String::new());
         let mut words = arguments.iter();
         while let Some(word) = words.next() {
             match &*word.value.shown() {
                 option @ ("--arg" | "--argjson" | "--slurpfile" | "--rawfile") => {
                     let (Some(name), Some(value)) = (words.next(), words.next()) else { break };
-                    let text = Value::Text(value.value.shown().into());
+                    let text = Value::Text(value.value.shown().replace(UNESCAPED, "").into());
                     variables.push((
                         name.value.shown(),
                         if option == "--arg" { text } else { Value::Unknown },
                     ));
                 }
+                "--raw-output" => flags.push('r'),
                 "--null-input" => flags.push('n'),
                 "--slurp" | "--raw-input" | "--from-file" => flags.push('s'),
                 option if option.starts_with("--") => {}
@@ -34,7 +35,9 @@ impl Machine<'_> {
         let reads_stdin = |file: &&Word| self.open(&file.value.shown(), &file.spot).is_some();
         let is_from_stdin = !flags.contains('n') && operands.iter().skip(1).all(reads_stdin);
         let input = match is_from_stdin.then(|| self.read_stdin()) {
-            Some(Value::Stdin) if !flags.contains(['s', 'R', 'f']) => Value::Input([].into()),
+            _ if flags.contains(['s', 'R', 'f']) => Value::Unknown,
+            Some(Value::Stdin) => Value::Input([].into()),
+            Some(Value::Input(path)) if *path == ["tool_input"] => Value::Input(path),
             _ => Value::Unknown,
         };
         let result = operands.first().map_or(Value::Unknown, |word| {
@@ -45,7 +48,10 @@ impl Machine<'_> {
         });
         let printed = match result {
             Value::Text(_) if flags.contains('r') => result,
-            Value::Input(path) if path.is_empty() => Value::Stdin,
+            Value::Input(path) if *path == [crate::STOP_FLAG] => {
+                Value::any_of(["true", "false"].map(Value::text))
+            }
+            Value::Input(ref path) if flags.contains('r') && !path.is_empty() => result,
             _ => result.serialised(),
         };
         self.write(self.io.out, &printed, spot);

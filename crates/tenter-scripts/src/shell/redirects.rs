@@ -1,9 +1,9 @@
 //! Redirections.
 
-use crate::script::launch::Word;
-use crate::script::machine::{Machine, Sink};
-use crate::script::syntax::Node;
-use crate::script::value::Value;
+use crate::launch::Word;
+use crate::machine::{Machine, Sink};
+use crate::syntax::Node;
+use crate::value::Value;
 
 impl Machine<'_> {
     /// Reads something under these redirections. `read` gets the arguments that stand among them.
@@ -53,6 +53,7 @@ impl Machine<'_> {
                 node.fields("redirect").for_each(|inner| self.redirect(inner, arguments));
             }
             "file_redirect" => {
+                self.note_newer_bash(node);
                 let mut words = self.words(node.fields("destination")).into_iter();
                 let target = words.next();
                 arguments.extend(words);

@@ -2,14 +2,20 @@
 
 use super::Reader;
 use super::calls::Call;
-use crate::script::machine::Sink;
-use crate::script::value::{HOLE, Value};
+use crate::machine::Sink;
+use crate::value::{HOLE, Value};
+use crate::variables::Scope;
+use crate::{Obstacle, STOP_FLAG};
 
 impl Reader<'_, '_> {
     pub(super) fn library(&mut self, name: &str, call: &Call) -> Value {
         let (first, spot, io) = (call.argument(0), &call.node.spot, self.machine.io.clone());
         let is_named =
             |value: &Value, end: &str| matches!(value, Value::Name(name) if name.contains(end));
+        if let Some(value) = self.path_function(name, call).or_else(|| self.start_child(name, call))
+        {
+            return value;
+        }
         match name {
             "print" => {
                 let sink = match call.keyword("file") {
@@ -48,7 +54,8 @@ impl Reader<'_, '_> {
                 self.emit(sink.unwrap_or(Sink::Elsewhere), &call.argument(1), call)
             }
             "sys.exit" | "exit" | "quit" | "os._exit" | "process.exit" | "Deno.exit" => {
-                let kept = || self.machine.get(super::EXIT_CODE).unwrap_or_default();
+                let kept =
+                    || self.machine.get_in(Scope::PROCESS, super::EXIT_CODE).unwrap_or_default();
                 let code = call.arguments.first().cloned().unwrap_or_else(kept);
                 self.exit(&code, spot)
             }
@@ -74,13 +81,48 @@ impl Reader<'_, '_> {
                 }
             }
             "os.getenv" | "os.environ.get" | "Deno.env.get" => match first.known() {
-                Some(variable) => self.machine.environment(variable, spot),
+                Some(variable) => match self.environment(variable, spot) {
+                    Value::Null if call.arguments.len() > 1 => call.argument(1),
+                    value => value,
+                },
                 None => Value::Unknown,
             },
-            "require" => match first.known() {
-                Some(module) => self.module(module),
-                None => self.module(&HOLE.to_string()),
-            },
+            "require" | "import" => self.require(&first, spot),
+            "module.createRequire" => Value::Name("require".into()),
+            "importlib.import_module" | "__import__" if first.known().is_some() => {
+                self.python_module(&first.shown(), spot)
+            }
+            "runpy.run_path" if let Some(path) = self.machine.resolve_code(&first.shown()) => {
+                let outer = self.shared.main;
+                if let Ok(file) = self.machine.load(&path)
+                    && call.keyword("run_name").is_some()
+                {
+                    self.shared.main = file.whole.scope();
+                }
+                self.own_module(&path, spot);
+                self.shared.main = outer;
+                Value::Unknown
+            }
+            "importlib.import_module"
+            | "__import__"
+            | "runpy.run_path"
+            | "runpy.run_module"
+            | "exec"
+            | "eval"
+            | "importlib.util.spec_from_file_location" => {
+                self.machine.leave_unread(
+                    &format!("what `{name}` is given"),
+                    Obstacle::Computed,
+                    spot,
+                );
+                Value::Unknown
+            }
+            "sys.path.insert" | "sys.path.append" => {
+                let is_first = name.ends_with("insert");
+                self.add_search_folder(&call.argument(usize::from(is_first)), is_first);
+                Value::Null
+            }
+            "Number.isInteger" | "isinstance" => is_of_type(&first, name, &call.argument(1)),
             "dict" if call.arguments.is_empty() => Value::object(call.keywords.clone()),
             "asyncio.run" | "Buffer.concat" | "String" | "str"
                 if !matches!(first, Value::Object(_)) =>
@@ -100,23 +142,7 @@ impl Reader<'_, '_> {
                 self.shared.resolved.push(first);
                 Value::Unknown
             }
-            "subprocess.Popen"
-                if !["stdout", "stderr"].iter().all(|stream| call.keyword(stream).is_some()) =>
-            {
-                let is_awaited = [".wait(", ".communicate(", "with subprocess", "**"]
-                    .iter()
-                    .any(|it| self.machine.trace.mentions(it));
-                if !is_awaited
-                    && matches!((io.out, io.err), (Sink::Hook(_), _) | (_, Sink::Hook(_)))
-                {
-                    self.machine.trace.jobs.push(spot.clone());
-                }
-                self.machine.write_unknown(spot);
-                Value::Unknown
-            }
-            "setTimeout" => {
-                self.maybe(crate::script::Test::Failure, |reader| reader.callbacks(call))
-            }
+            "setTimeout" => self.maybe(crate::Test::Failure, |reader| reader.callbacks(call)),
             _ if ["subprocess.", "child_process.", "os.system", "os.exec"]
                 .iter()
                 .any(|it| name.starts_with(it)) =>
@@ -129,6 +155,12 @@ impl Reader<'_, '_> {
             }
             _ => self.callbacks(call),
         }
+    }
+
+    /// A variable of the environment. One that only another agent sets is absent.
+    pub(super) fn environment(&mut self, name: &str, spot: &crate::Spot) -> Value {
+        let value = self.machine.environment(name, spot);
+        if value.known() == Some("") { Value::Null } else { value }
     }
 
     fn perhaps_stderr(&mut self, call: &Call) -> Value {
@@ -146,6 +178,13 @@ impl Reader<'_, '_> {
             Value::Object(fields) if !fields.is_empty() => {
                 Value::text(&format!("{{'{}': ...}}", fields[0].0))
             }
+            Value::Input(path) if **path == [STOP_FLAG] => {
+                let spellings =
+                    if self.is_python() { ["True", "False"] } else { ["true", "false"] };
+                Value::any_of(spellings.map(Value::text))
+            }
+            // Nor is the event, shown so, its own text.
+            Value::Input(path) if path.is_empty() => Value::Unknown,
             _ => value.clone(),
         };
         let pieces = call.arguments.iter().flat_map(|value| [Value::text(" "), shown(value)]);
@@ -153,6 +192,24 @@ impl Reader<'_, '_> {
         self.machine.write(sink, &text, &call.node.spot);
         Value::Null
     }
+}
+
+/// What `Number.isInteger` or `isinstance` says, where that is plain.
+fn is_of_type(value: &Value, function: &str, class: &Value) -> Value {
+    let class = match class {
+        Value::Name(name) => name,
+        _ if function == "isinstance" => return Value::Unknown,
+        _ => "int",
+    };
+    value.map(|value| match (value, class) {
+        (Value::Object(_), "dict")
+        | (Value::Text(_), "str")
+        | (Value::Number(_) | Value::Status(_), "int") => Value::Bool(true),
+        (Value::Object(_), "str" | "list") | (Value::Text(_), "dict" | "list") => {
+            Value::Bool(false)
+        }
+        _ => Value::Unknown,
+    })
 }
 
 fn parsed(text: &Value) -> Value {

@@ -2,12 +2,14 @@
 
 use tenter_engine::tools::rules::BUILT_IN_TOOLS;
 
+/// What taking a branch says about the event.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Sense {
+pub enum Sense {
     /// A part of the event is empty.
     Absent,
     /// It is about some other tool.
     Irrelevant,
+    /// Nothing.
     #[default]
     Unknown,
     /// It holds something that the code looks for.
@@ -19,7 +21,7 @@ const NOTHING: [&str; 4] = ["", "null", "None", "undefined"];
 
 impl Sense {
     /// `is_event` says whether a variable holds a part of the event.
-    pub(super) fn of(condition: &str, holds: bool, is_event: &dyn Fn(&str) -> bool) -> Self {
+    pub(crate) fn of(condition: &str, holds: bool, is_event: &dyn Fn(&str) -> bool) -> Self {
         let parts = [" or ", " and ", "||", "&&"].iter().fold(vec![condition], |parts, joint| {
             parts.into_iter().flat_map(|part| part.split(joint)).collect()
         });
@@ -27,7 +29,7 @@ impl Sense {
     }
 
     /// The same for an arm of a `case`.
-    pub(super) fn of_pattern(pattern: &str) -> Self {
+    pub(crate) fn of_pattern(pattern: &str) -> Self {
         match pattern.trim_matches(['"', '\'']) {
             "*" => Self::Unknown,
             bare if NOTHING.contains(&bare) => Self::Absent,
@@ -59,4 +61,15 @@ impl Sense {
             _ => Self::Unknown,
         }
     }
+}
+
+/// Whether a condition holds once a count has grown to a limit, as `failures >= 3` does.
+pub(crate) fn is_count_reached(condition: &str) -> bool {
+    const COUNTS: [&str; 6] = ["count", "fail", "attempt", "tries", "streak", "consecutive"];
+    let halves =
+        [" >= ", " > ", " -ge ", " -gt "].iter().find_map(|sign| condition.split_once(sign));
+    halves.is_some_and(|(left, right)| {
+        let left = left.to_lowercase();
+        COUNTS.iter().any(|word| left.contains(word)) && !right.starts_with(['0', '1'])
+    })
 }

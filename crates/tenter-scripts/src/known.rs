@@ -1,0 +1,97 @@
+//! What is known by name: of variables, of the event's fields, and of programs.
+
+use crate::Language;
+
+/// The agents that run the same hook scripts, as their variables begin.
+#[rustfmt::skip]
+const OTHER_HOSTS: &[&str] = &[
+    "AUGMENT", "CODEBUDDY", "CODEX", "COPILOT", "CURSOR", "DROID", "FACTORY", "GEMINI", "GROK",
+    "KIMI", "KIRO", "OPENCODE", "QWEN", "WINDSURF",
+];
+
+/// What such an agent sets for its own hooks. A person may set others, such as `GEMINI_API_KEY`.
+#[rustfmt::skip]
+const HOST_MARKS: &[&str] = &[
+    "AGENT", "CLI", "CWD", "EXTENSION_PATH", "HOOK_EVENT", "PLUGIN_DATA", "PLUGIN_ROOT",
+    "PROJECT_DIR", "SANDBOX", "SESSION_ID", "THREAD_ID", "VERSION", "WORKSPACE_ROOT",
+];
+
+/// Programs that every Unix system has, or that the shell has built in. None of them is a hook.
+#[rustfmt::skip]
+const STANDARD_TOOLS: &[&str] = &[
+    "[", "alias", "awk", "base64", "basename", "bc", "break", "builtin", "cat", "chmod", "cksum",
+    "cmp", "comm", "continue", "cp", "cut", "date", "dd", "df", "diff", "dirname", "du", "echo",
+    "egrep", "env", "export", "expr", "false", "fgrep", "file", "find", "fold", "grep", "gzip",
+    "head", "hostname", "iconv", "id", "jobs", "kill", "ln", "logger", "ls", "mkdir", "mktemp",
+    "mv", "nice", "nl", "nohup", "od", "paste", "popd", "printenv", "printf", "ps", "readlink",
+    "rev", "rm", "rmdir", "sed", "seq", "sh", "sleep", "sort", "stat", "stty", "sync", "tail",
+    "tar", "tee", "test", "time", "touch", "tput", "tr", "true", "tty", "ulimit", "uname", "uniq",
+    "unset", "wc", "whoami", "xargs",
+];
+
+#[rustfmt::skip]
+const PYTHON_MODULES: &[&str] = &[
+    "__future__", "abc", "argparse", "array", "ast", "asyncio", "atexit", "base64", "bdb",
+    "binascii", "bisect", "builtins", "bz2", "cProfile", "calendar", "cmath", "cmd", "code",
+    "codecs", "codeop", "collections", "colorsys", "compileall", "concurrent", "configparser",
+    "contextlib", "contextvars", "copy", "copyreg", "csv", "ctypes", "curses", "dataclasses",
+    "datetime", "dbm", "decimal", "difflib", "dis", "doctest", "email", "encodings", "ensurepip",
+    "enum", "errno", "faulthandler", "fcntl", "filecmp", "fileinput", "fnmatch", "fractions",
+    "ftplib", "functools", "gc", "getopt", "getpass", "gettext", "glob", "graphlib", "grp", "gzip",
+    "hashlib", "heapq", "hmac", "html", "http", "imaplib", "importlib", "inspect", "io",
+    "ipaddress", "itertools", "json", "keyword", "linecache", "locale", "logging", "lzma",
+    "mailbox", "marshal", "math", "mimetypes", "mmap", "modulefinder", "msvcrt", "multiprocessing",
+    "netrc", "nt", "ntpath", "numbers", "operator", "optparse", "os", "pathlib", "pdb", "pickle",
+    "pipes", "pkgutil", "platform", "plistlib", "poplib", "posix", "posixpath", "pprint", "profile",
+    "pstats", "pty", "pwd", "py_compile", "pydoc", "queue", "quopri", "random", "re", "readline",
+    "reprlib", "resource", "rlcompleter", "runpy", "sched", "secrets", "select", "selectors",
+    "shelve", "shlex", "shutil", "signal", "site", "smtplib", "socket", "socketserver", "sqlite3",
+    "ssl", "stat", "statistics", "string", "stringprep", "struct", "subprocess", "symtable", "sys",
+    "sysconfig", "syslog", "tarfile", "tempfile", "termios", "textwrap", "threading", "time",
+    "timeit", "tkinter", "token", "tokenize", "tomllib", "trace", "traceback", "tracemalloc", "tty",
+    "types", "typing", "unicodedata", "unittest", "urllib", "uuid", "venv", "warnings", "wave",
+    "weakref", "webbrowser", "winreg", "winsound", "wsgiref", "xml", "xmlrpc", "zipapp", "zipfile",
+    "zipimport", "zlib", "zoneinfo",
+];
+
+#[rustfmt::skip]
+const NODE_MODULES: &[&str] = &[
+    "assert", "async_hooks", "buffer", "child_process", "cluster", "console", "constants", "crypto",
+    "dgram", "diagnostics_channel", "dns", "events", "fs", "http", "http2", "https", "module",
+    "net", "os", "path", "perf_hooks", "process", "punycode", "querystring", "readline", "sqlite",
+    "stream", "string_decoder", "timers", "tls", "tty", "url", "util", "v8", "vm", "worker_threads",
+    "zlib",
+];
+
+/// Whether a module comes with the interpreter.
+pub(crate) fn is_standard_module(language: Language, name: &str) -> bool {
+    if language == Language::Python { PYTHON_MODULES } else { NODE_MODULES }.contains(&name)
+}
+
+/// Whether another agent sets this variable for its hooks, and Claude Code never does.
+pub fn is_other_hosts_variable(name: &str) -> bool {
+    let Some((host, mark)) = name.split_once('_') else { return false };
+    matches!(name, "PLUGIN_ROOT" | "PLUGIN_DATA")
+        || (OTHER_HOSTS.contains(&host) && HOST_MARKS.contains(&mark))
+}
+
+/// Whether a field of the event, such as `tool_input.command`, can hold quotes and many lines.
+pub fn is_free_text(field: &str) -> bool {
+    const FIELDS: [&str; 9] = [
+        "command",
+        "content",
+        "last_assistant_message",
+        "new_string",
+        "old_string",
+        "prompt",
+        "stderr",
+        "stdout",
+        "tool_response",
+    ];
+    field.rsplit('.').next().is_some_and(|name| FIELDS.contains(&name))
+}
+
+/// Whether every Unix system has a program of this name.
+pub fn is_standard_tool(name: &str) -> bool {
+    STANDARD_TOOLS.contains(&name)
+}
