@@ -160,7 +160,7 @@ fn escape_sequences_do_not_reach_the_terminal() {
 fn a_script_past_the_limit_is_said_to_be_unread() {
     let project = faulty();
     project.write("guard.sh", &"# a comment\n".repeat(30_000));
-    assert!(project.screen(&["check"], "").contains("settings.json:7 was read only in part"));
+    assert!(project.screen(&["check"], "").contains("(.claude/settings.json:7)"));
     assert_eq!(project.json(&["check"])["unread"][0]["line"], 7);
 }
 
