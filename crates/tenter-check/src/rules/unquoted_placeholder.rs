@@ -3,7 +3,6 @@ use tenter_engine::tools::{Severity, Source};
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
-use crate::spot::Spot;
 
 pub(super) const RULE: Rule = Rule {
     id: "unquoted-placeholder",
