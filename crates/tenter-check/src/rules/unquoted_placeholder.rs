@@ -1,4 +1,5 @@
 use tenter_engine::tools::{Severity, Source};
+use tenter_scripts::Spot;
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
