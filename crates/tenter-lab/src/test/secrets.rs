@@ -20,8 +20,16 @@ impl Secrets {
         for (name, value) in environment.iter() {
             // A report may hold just one line of a value that has several.
             let value = value.to_string_lossy();
-            let lines = value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST);
-            all.extend(lines.map(|line| (name.to_string_lossy().into_owned(), line.to_owned())));
+            for line in value.lines().map(str::trim).filter(|line| line.len() >= SHORTEST) {
+                let name = name.to_string_lossy().into_owned();
+                // In JSON, a value's quotes and backslashes are written another way.
+                let in_json = json!(line).to_string();
+                let escaped = &in_json[1..in_json.len() - 1];
+                if escaped != line {
+                    all.push((name.clone(), escaped.to_owned()));
+                }
+                all.push((name, line.to_owned()));
+            }
         }
         all.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         Self(all)
@@ -72,17 +80,22 @@ impl Secrets {
         }
     }
 
-    /// A variable that is named like a credential, and whose value is in `text`.
+    /// A variable that looks like a credential, and whose value is in `text`.
     pub(super) fn credential_in(&self, text: &str) -> Option<&str> {
         const MARKS: [&str; 6] = ["TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "AUTH"];
-        let is_credential =
-            |name: &str| MARKS.iter().any(|mark| name.to_uppercase().contains(mark));
-        let mut credentials = self
-            .0
-            .iter()
-            .filter(|(name, value)| is_credential(name) && value.len() >= UNMISTAKABLE);
+        let is_named_so = |name: &str| MARKS.iter().any(|mark| name.to_uppercase().contains(mark));
+        let mut credentials = self.0.iter().filter(|(name, value)| {
+            (is_named_so(name) && value.len() >= UNMISTAKABLE) || is_url_with_password(value)
+        });
         credentials.find(|(_, value)| text.contains(value)).map(|(name, _)| name.as_str())
     }
+}
+
+/// As `DATABASE_URL` often is.
+fn is_url_with_password(value: &str) -> bool {
+    let Some((_, address)) = value.split_once("://") else { return false };
+    let server = address.split('/').next().unwrap_or_default();
+    server.split_once('@').is_some_and(|(user, _)| user.contains(':'))
 }
 
 fn split_around<'a>(text: &'a str, value: &str) -> Vec<&'a str> {

@@ -28,10 +28,26 @@ fn a_saved_test_holds_no_value_of_the_environment() {
 #[test]
 fn an_event_that_holds_a_credential_is_not_saved() {
     let project = Project::guarded_by(&["true"]);
-    let mut run = project.tenter(&["run", "--bash", "login first-secret", "--save", "a"]);
-    let output = run.env("MY_TOKEN", "first-secret").output().unwrap();
-    assert!(String::from_utf8_lossy(&output.stderr).contains("$MY_TOKEN"), "{output:?}");
-    assert_eq!(project.read(TESTS), "");
+    for (name, value) in [
+        ("MY_TOKEN", "first-secret"),
+        ("MY_PASSWORD", r#"back\slash"quote"#),
+        ("DATABASE_URL", "postgres://me:word@db.example.com/app"),
+    ] {
+        let mut run = project.tenter(&["run", "--bash", &format!("login {value}"), "--save", "a"]);
+        let output = run.env(name, value).output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stderr).contains(name), "{output:?}");
+        assert_eq!(project.read(TESTS), "");
+    }
+}
+
+#[test]
+fn a_value_that_a_hook_prints_as_json_is_left_out_too() {
+    let dump = "python3 -c 'import json, os; print(json.dumps(os.environ[\"WORD\"]), 1)' >&2";
+    let project = Project::guarded_by(&[&format!("{dump}; exit 2")]);
+    let mut run = project.tenter(&["run", "--bash", "ls", "--save", "a"]);
+    run.env("WORD", r#"back\slash"quote"#).output().unwrap();
+    let saved = project.read(TESTS);
+    assert!(saved.contains("reason") && !saved.contains("slash"), "{saved}");
 }
 
 #[test]
