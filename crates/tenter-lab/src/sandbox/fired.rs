@@ -24,6 +24,8 @@ pub struct Fired {
     pub background: Vec<BackgroundResult>,
     /// What the sandbox kept the hooks from doing.
     pub hindrances: Vec<Hindrance>,
+    /// Whether the hooks ran in a copy of the project, and not at its real path.
+    pub is_from_copy: bool,
 }
 
 /// Fires one event in a sandbox of its own.
@@ -73,7 +75,7 @@ impl Fired {
         for hindrance in hindrances.iter().filter(|hindrance| hindrance.matters()) {
             excuse(&mut outcome, hindrance);
         }
-        Self { event, outcome, background, hindrances }
+        Self { event, outcome, background, hindrances, is_from_copy: false }
     }
 
     /// The hindrances that may have changed the verdict.

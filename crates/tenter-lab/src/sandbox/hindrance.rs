@@ -42,6 +42,8 @@ enum Cause {
     Model,
     /// It ran on a copy, and its code names the real project.
     RealPath,
+    /// It ran on a copy, and its code names the temporary folder that the copy is in.
+    TemporaryPath,
     /// Its error reads like a refusal.
     Suspected,
 }
@@ -68,6 +70,14 @@ impl Hindrance {
 
     pub(super) fn real_path(hook: &Arc<Hook>, project: &str) -> Self {
         Self { hook: Some(Arc::clone(hook)), cause: Cause::RealPath, target: project.to_owned() }
+    }
+
+    pub(super) fn temporary_path(hook: &Arc<Hook>, folder: &str) -> Self {
+        Self {
+            hook: Some(Arc::clone(hook)),
+            cause: Cause::TemporaryPath,
+            target: folder.to_owned(),
+        }
     }
 
     pub(super) fn suspected(run: &HookRun) -> Option<Self> {
@@ -102,7 +112,7 @@ impl Hindrance {
             Cause::Refused { kind: RefusalKind::Signal, .. } => EffectKind::Signal,
             Cause::Refused { kind: RefusalKind::SystemCall, .. } => EffectKind::SystemCall,
             Cause::Refused { .. } | Cause::Server | Cause::Model => EffectKind::Connection,
-            Cause::RealPath | Cause::Suspected => return None,
+            Cause::RealPath | Cause::TemporaryPath | Cause::Suspected => return None,
         };
         Some(Effect { kind, target: self.target.clone(), diff: None })
     }
@@ -125,6 +135,9 @@ impl Hindrance {
             Cause::Model => "would ask a model, which containment does not".to_owned(),
             Cause::RealPath => {
                 format!("names {target} in its code, and was contained in a copy of it")
+            }
+            Cause::TemporaryPath => {
+                format!("names {target} in its code, and was contained in a copy under it")
             }
             Cause::Suspected => format!("seems to have been refused by containment ({target})"),
         }
@@ -150,6 +163,9 @@ impl Hindrance {
             }
             Cause::RealPath => {
                 "Have it use $CLAUDE_PROJECT_DIR, or run it for real with --in-place".to_owned()
+            }
+            Cause::TemporaryPath => {
+                "Set TMPDIR to a folder elsewhere, or run it for real with --in-place".to_owned()
             }
             Cause::Suspected => format!("Allow the network with {network}, or run it for real with --in-place"),
             Cause::Refused { .. } => "Run it for real with --in-place".to_owned(),

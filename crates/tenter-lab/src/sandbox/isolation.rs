@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use tenter_base::GIT_PLACES;
+use tenter_engine::tools::Config;
 use tenter_engine::tools::load::places;
-use tenter_engine::tools::{Config, Location};
-use tenter_engine::{CancellationToken, Environment, Options, Outcome, Status};
+use tenter_engine::{CancellationToken, Environment, Options, Outcome};
 pub use tenter_system::contain::Mechanism;
 use tenter_system::contain::{Containment, Folders, Needs};
 
 use super::connection::Connection;
+use super::paths_in_code::PathsInCode;
 use super::{Contained, Hindrance, Host, Place, Sandbox};
-use crate::{Error, Result, names_file};
+use crate::{Error, Result};
 
 /// What the user has chosen, or what the system allows.
 #[derive(Clone, Debug)]
@@ -48,8 +49,7 @@ pub(crate) struct Sandboxes {
     /// The user's real `~/.claude`.
     pub(super) config_dir: PathBuf,
     config: Arc<Config>,
-    /// The hooks whose scripts spell out the project's path.
-    tied_hooks: OnceLock<Vec<Location>>,
+    paths_in_code: OnceLock<PathsInCode>,
 }
 
 impl Sandboxes {
@@ -75,7 +75,7 @@ impl Sandboxes {
             isolation: isolation.clone(),
             environment: environment.iter().filter(is_kept).collect(),
             config,
-            tied_hooks: OnceLock::new(),
+            paths_in_code: OnceLock::new(),
         })
     }
 
@@ -121,22 +121,12 @@ impl Sandboxes {
         })
     }
 
-    /// A script that compares paths with the project's real one does not know a copy's files.
-    pub(super) fn tied_to_real_path(&self, outcome: &Outcome) -> Vec<Hindrance> {
+    /// The hooks of an outcome that may have answered otherwise for being in a copy.
+    pub(super) fn misled_by_copy(&self, outcome: &Outcome) -> Vec<Hindrance> {
         if self.isolation.mechanism.is_none() {
             return Vec::new();
         }
-        let project = self.config.places().project.to_string_lossy();
-        let tied = self.tied_hooks.get_or_init(|| {
-            let mut studies = tenter_check::study(&self.config);
-            // The first piece of code is the command, where a whole path only finds the script.
-            studies
-                .retain(|study| study.code.iter().skip(1).any(|code| names_file(code, &project)));
-            studies.into_iter().map(|study| study.hook.location).collect()
-        });
-        let ran = outcome.hooks.iter().filter(|run| run.status != Status::Skipped);
-        let ran = ran.filter(|run| tied.contains(&run.hook.location));
-        ran.map(|run| Hindrance::real_path(&run.hook, &project)).collect()
+        self.paths_in_code.get_or_init(|| PathsInCode::find(&self.config)).hindrances(outcome)
     }
 }
 

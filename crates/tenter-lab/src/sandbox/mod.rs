@@ -14,6 +14,7 @@ mod fired;
 mod hindrance;
 mod host;
 mod isolation;
+mod paths_in_code;
 mod request;
 mod setup;
 mod worker;
@@ -89,7 +90,8 @@ impl Sandbox<'_> {
         let (reply, refusals) = self.ask(Request::Fire(session, Box::new(firing))).await?;
         let mut fired = Fired::new(reply, &refusals, self.sandboxes.mechanism());
         if self.is_copy() {
-            fired.hindrances.extend(self.sandboxes.tied_to_real_path(&fired.outcome));
+            fired.is_from_copy = true;
+            fired.hindrances.extend(self.sandboxes.misled_by_copy(&fired.outcome));
         }
         for effect in fired.hindrances.iter().filter_map(Hindrance::effect) {
             if !self.refused.contains(&effect) {

@@ -1,16 +1,19 @@
 //! One container, as the process outside it sees it.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
-
 use super::change::Changes;
 use super::mirror::{Mirror, SPACED_FOLDER};
 use super::plan::{Plan, VERB};
-use super::{Change, Containment, Mechanism, Needs, Refusal, outermost, scratch_folder, system};
+use super::scratch::Scratch;
+use super::{Change, Containment, Mechanism, Needs, Refusal, outermost, system};
+
+/// Git's index knows each file by its inode too, so it would take every copied file as changed.
+const GIT_SETTINGS_FOR_A_COPY: &str = "'core.checkstat=minimal' 'core.trustctime=false'";
 
 /// A container that is ready to start, or has started. Its files go when it is dropped.
 pub struct Container {
@@ -26,7 +29,7 @@ pub struct Container {
     temp: Option<PathBuf>,
     mirror: Option<Mirror>,
     refusals: fs::File,
-    _scratch: TempDir,
+    _scratch: Scratch,
 }
 
 impl Container {
@@ -35,7 +38,7 @@ impl Container {
         needs: &Needs,
         mirror: Option<Mirror>,
     ) -> io::Result<Self> {
-        let scratch = scratch_folder()?;
+        let scratch = Scratch::new()?;
         let refusals = scratch.path().join("refusals");
         let mut container = Self {
             program: containment.program.clone(),
@@ -115,20 +118,23 @@ impl Container {
         Ok(command)
     }
 
-    /// The variables that point its processes at what they may write to.
-    pub fn variables(&self) -> Vec<(&'static str, &Path)> {
+    /// The variables that point its processes at what they may write to, and fit git to a copy.
+    pub fn variables(&self) -> Vec<(&'static str, &OsStr)> {
         let mut variables = Vec::new();
         if let Some(home) = &self.home {
             let names: &[_] = if cfg!(windows) { &["HOME", "USERPROFILE"] } else { &["HOME"] };
-            variables.extend(names.iter().map(|name| (*name, home.as_path())));
+            variables.extend(names.iter().map(|name| (*name, home.as_os_str())));
         }
         if let Some(temp) = &self.temp {
             let names: &[_] = if cfg!(windows) { &["TEMP", "TMP"] } else { &["TMPDIR"] };
-            variables.extend(names.iter().map(|name| (*name, temp.as_path())));
+            variables.extend(names.iter().map(|name| (*name, temp.as_os_str())));
+        }
+        if self.is_copy() {
+            variables.push(("GIT_CONFIG_PARAMETERS", OsStr::new(GIT_SETTINGS_FOR_A_COPY)));
         }
         if self.plan.mechanism == Mechanism::Copy {
             // The copy's remotes are the real ones, and nothing else stops a push.
-            variables.push(("GIT_ALLOW_PROTOCOL", Path::new("none")));
+            variables.push(("GIT_ALLOW_PROTOCOL", OsStr::new("none")));
         }
         variables
     }

@@ -9,6 +9,7 @@
 //! This protects against accidents, whatever a program holds. It keeps no secrets from the program,
 //! and is not meant to hold one that attacks the container itself.
 
+mod attributes;
 mod change;
 mod container;
 mod mechanism;
@@ -16,6 +17,7 @@ mod mirror;
 mod plan;
 mod refusal;
 mod repository;
+mod scratch;
 
 #[cfg_attr(
     all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")),
@@ -134,8 +136,7 @@ impl Containment {
             let path = Path::new(&refusal.target);
             let wanted = match self.mechanism {
                 Mechanism::Overlay => system::folder_to_cover(path),
-                // A copy helps only with the folders whose paths can be moved to it.
-                _ if !self.moved_folders().iter().any(|folder| path.starts_with(folder)) => None,
+                _ if !self.copy_stands_in_for(path) => None,
                 _ if !self.uses_copy(needs) => {
                     needs.writes = true;
                     return true;
@@ -161,6 +162,12 @@ impl Containment {
             }
             Mechanism::Seatbelt | Mechanism::Copy => true,
         }
+    }
+
+    /// Whether a write to this real path would, in a copy, be made there instead.
+    fn copy_stands_in_for(&self, path: &Path) -> bool {
+        let behind_links = self.folders.copied.iter().filter_map(|it| it.canonicalize().ok());
+        self.moved_folders().into_iter().chain(behind_links).any(|folder| path.starts_with(folder))
     }
 
     /// The folders that a copy stands in for.
@@ -204,16 +211,4 @@ fn outermost(folders: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     folders.sort();
     folders.dedup_by(|later, earlier| later.starts_with(earlier));
     folders
-}
-
-/// A private folder that is removed when it is dropped. Its path has no link in it, since the
-/// mechanisms compare real paths.
-fn scratch_folder() -> io::Result<tempfile::TempDir> {
-    let temp = std::env::temp_dir();
-    let named = |error: io::Error| io::Error::other(format!("{}: {error}", temp.display()));
-    let real = if cfg!(unix) { temp.canonicalize().map_err(named)? } else { temp.clone() };
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("tenter-").tempdir_in(real).map_err(named)
 }

@@ -24,6 +24,11 @@ impl Repository {
     }
 }
 
+/// Whether git keeps its commits and files in this folder.
+pub(super) fn is_object_store(folder: &Path) -> bool {
+    folder.ends_with("objects") && folder.with_file_name("HEAD").is_file()
+}
+
 /// Follows a `.git` file, and then `commondir`, as gitrepository-layout(5) describes them.
 fn git_folder(top: &Path) -> Option<PathBuf> {
     let pointer = fs::read_to_string(top.join(".git")).ok()?;

@@ -64,6 +64,8 @@ struct Report {
     /// Why containment leaves no verdict.
     #[serde(skip)]
     no_verdict: Option<String>,
+    #[serde(skip)]
+    is_from_copy: bool,
 }
 
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
@@ -119,7 +121,13 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         true => render::print_json(&report)?,
         false => render::print(|out| {
             render::outcome(out, &title, outcome, &report.background, &session.config())?;
-            report.effects.iter().try_for_each(|all| render::effects(out, all, &session.config()))
+            if let Some(effects) = &report.effects {
+                render::effects(out, effects, &session.config())?;
+            }
+            if report.is_from_copy {
+                render::note_on_copy(out)?;
+            }
+            Ok(())
         })?,
     }
     if let Some(why) = &report.no_verdict {
@@ -180,6 +188,7 @@ async fn fire(
             background: session.take_background(),
             effects: None,
             no_verdict: None,
+            is_from_copy: false,
         })
     };
     stop.run_until_cancelled(firing).await.unwrap_or(Err(tenter_engine::Error::Closed.into()))
@@ -188,6 +197,7 @@ async fn fire(
 impl Report {
     fn contained(mut fired: Fired, effects: Option<Vec<Effect>>) -> Self {
         let no_verdict = fired.withhold_doubtful_verdict();
-        Self { outcome: fired.outcome, background: fired.background, effects, no_verdict }
+        let Fired { outcome, background, is_from_copy, .. } = fired;
+        Self { outcome, background, effects, no_verdict, is_from_copy }
     }
 }

@@ -23,6 +23,14 @@ struct Row<'a> {
     diff: Option<&'a str>,
 }
 
+/// A copy can change an answer in ways that nothing sees, so the reader is told of it.
+pub(crate) fn note_on_copy(out: &mut dyn Write) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n{FAINT}The hooks ran in a copy, where paths differ and large folders are links.{FAINT:#}"
+    )
+}
+
 pub(crate) fn effects(out: &mut dyn Write, effects: &[Effect], config: &Config) -> io::Result<()> {
     let mut page = Page { out, config };
     page.heading("Effects, all thrown away or refused")?;

@@ -15,7 +15,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-pub(crate) use self::effects::effects;
+pub(crate) use self::effects::{effects, note_on_copy};
 pub(crate) use self::explanation::explanation;
 pub(crate) use self::outcome::outcome;
 pub(crate) use self::page::{shorten, title};

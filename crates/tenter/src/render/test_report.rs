@@ -10,7 +10,7 @@ use tenter_engine::tools::{Config, Severity};
 use tenter_lab::test::faults::{Survey, Weakness};
 use tenter_lab::test::{Report, Status, TestReport};
 
-use super::effects::effects;
+use super::effects::{effects, note_on_copy};
 use super::outcome::{duration, outcome};
 use super::page::{Page, title};
 use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
@@ -104,6 +104,9 @@ fn failure(page: &mut Page, report: &Report, test: &TestReport) -> io::Result<()
     outcome(&mut account, &title(&fired.event), &fired.outcome, &fired.background, page.config)?;
     if let Some(all) = trial.effects.as_ref().filter(|all| !all.is_empty()) {
         effects(&mut account, all, page.config)?;
+    }
+    if fired.is_from_copy {
+        note_on_copy(&mut account)?;
     }
     writeln!(page.out)?;
     let account = String::from_utf8_lossy(&account);

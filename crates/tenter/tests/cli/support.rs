@@ -63,6 +63,9 @@ impl Project {
         let text = String::from_utf8([stdout, stderr].concat())
             .unwrap()
             .replace(self.root.to_str().unwrap(), "/project");
+        // Whether a copy is used depends on the machine.
+        let note = regex::Regex::new(r"(  │)?\n(  │ )?The hooks ran in a copy.*\n").unwrap();
+        let text = note.replace_all(&text, "");
         format!(
             "{}[exit {}]",
             regex::Regex::new(r" +[\d.]+ m?s(  |\n)").unwrap().replace_all(&text, " [time]$1"),

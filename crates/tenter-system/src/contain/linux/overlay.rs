@@ -88,6 +88,7 @@ impl Mounter {
             fs::create_dir(layer.join(name))?;
         }
         fs::set_permissions(layer.join("upper"), real.permissions())?;
+        File::open(layer.join("upper"))?.set_modified(real.modified()?)?;
         symlink(folder, layer.join("folder"))?;
 
         // The kernel refuses an overlay that would reveal what another mount hides. Such a folder

@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use super::inventory::copy_file;
 use super::{Layout, copy_of};
+use crate::contain::repository::is_object_store;
 
 /// A larger project is refused.
 const MOST_FILES: usize = 200_000;
@@ -180,9 +181,11 @@ impl<'a> Copier<'a> {
         let target = target.canonicalize().unwrap_or(target);
         let is_in_project = target.starts_with(&self.layout.repository.top);
         let is_in_home = self.layout.home.as_ref().is_some_and(|home| target.starts_with(home));
+        // Such as `~/.claude`, where that is a link to a folder outside the home.
+        let is_copied = self.layout.copied.iter().any(|copied| copied == real);
         if written.is_relative() && (is_in_project || self.layout.is_confined) {
             link(&written, copy)
-        } else if is_in_project || (is_in_home && self.layout.is_confined) {
+        } else if is_in_project || ((is_in_home || is_copied) && self.layout.is_confined) {
             link(&copy_of(self.root, &target), copy)
         } else {
             link(&target, copy)
@@ -211,10 +214,6 @@ pub(super) fn unfold(folder: &Path) -> io::Result<()> {
 
 pub(super) fn is_git_pointer(path: &Path) -> bool {
     path.ends_with(".git") || (path.ends_with("gitdir") && path.with_file_name("HEAD").is_file())
-}
-
-fn is_object_store(folder: &Path) -> bool {
-    folder.ends_with("objects") && folder.with_file_name("HEAD").is_file()
 }
 
 fn is_small(folder: &Path) -> bool {

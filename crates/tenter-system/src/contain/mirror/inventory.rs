@@ -10,6 +10,9 @@ use walkdir::WalkDir;
 
 use super::copier::is_git_pointer;
 
+/// Two writes that are further apart than this get different times.
+const CLOCK_TICK: Duration = Duration::from_millis(20);
+
 pub(super) struct Inventory {
     root: PathBuf,
     stamps: HashMap<PathBuf, Stamp>,
@@ -48,7 +51,7 @@ impl Stamp {
 /// Copies a file with its time, made old enough that any later write shows.
 pub(super) fn copy_file(real: &Path, copy: &Path) -> io::Result<()> {
     fs::copy(real, copy)?;
-    let modified = real.metadata()?.modified()?.min(SystemTime::now() - Duration::from_secs(2));
+    let modified = real.metadata()?.modified()?.min(SystemTime::now() - CLOCK_TICK);
     // Windows sets a time only through a handle that may write, which a read-only file refuses.
     match File::options().read(true).write(cfg!(windows)).open(copy) {
         Ok(file) => file.set_modified(modified),

@@ -12,14 +12,15 @@ use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf, Prefix};
 
-use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use self::copier::Copier;
 use self::inventory::Inventory;
+use super::Change;
+use super::attributes::copy_attributes;
 use super::change::Changes;
 use super::repository::Repository;
-use super::{Change, scratch_folder};
+use super::scratch::Scratch;
 
 /// The folder that puts a space in a project's path.
 pub(super) const SPACED_FOLDER: &str = "my projects";
@@ -49,12 +50,12 @@ pub(super) struct Mirror {
     inventory: Inventory,
     /// It has been changed for one container, and so is of no use to the next.
     is_special: bool,
-    scratch: TempDir,
+    scratch: Scratch,
 }
 
 impl Mirror {
     pub(super) fn new(layout: Layout) -> io::Result<Self> {
-        let scratch = scratch_folder()?;
+        let scratch = Scratch::new()?;
         let root = scratch.path().join(if layout.space_in_path { SPACED_FOLDER } else { "copy" });
         fs::create_dir(scratch.path().join("tmp"))?;
 
@@ -89,6 +90,7 @@ impl Mirror {
             }
             copier.copy_if_small(path)?;
         }
+        match_folders_and_links(&root)?;
         Ok(Self { inventory: Inventory::take(&root)?, layout, root, is_special: false, scratch })
     }
 
@@ -166,8 +168,22 @@ impl Mirror {
         }
         fs::remove_dir_all(self.temp()).and_then(|()| fs::create_dir(self.temp())).ok()?;
         self.inventory.restore(|copy| original_of(&self.root, copy)).ok()?;
+        match_folders_and_links(&self.root).ok()?;
         Some(self)
     }
+}
+
+/// Gives each folder and link the mode and time of the one that it is a copy of.
+fn match_folders_and_links(root: &Path) -> io::Result<()> {
+    for entry in WalkDir::new(root).min_depth(1).contents_first(true).into_iter().flatten() {
+        if !entry.file_type().is_file()
+            && let Ok(real) = original_of(root, entry.path()).symlink_metadata()
+            && real.file_type() == entry.file_type()
+        {
+            copy_attributes(&real, entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 /// Notes all that is in `temp`, which began empty, as written to the real temporary folder.

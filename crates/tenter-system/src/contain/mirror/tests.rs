@@ -8,7 +8,7 @@ use crate::contain::ChangeKind;
 struct World {
     home: PathBuf,
     project: PathBuf,
-    _folder: TempDir,
+    _folder: Scratch,
 }
 
 fn write(path: &Path, text: &str) {
@@ -17,7 +17,7 @@ fn write(path: &Path, text: &str) {
 }
 
 fn world() -> World {
-    let folder = scratch_folder().unwrap();
+    let folder = Scratch::new().unwrap();
     let home = folder.path().join("home");
     let project = home.join("app");
     write(&project.join(".gitignore"), "build/\n.env\n");

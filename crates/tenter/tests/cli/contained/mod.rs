@@ -3,6 +3,7 @@
 mod choice;
 mod effects;
 mod files;
+mod likeness;
 mod neighbours;
 mod verdicts;
 

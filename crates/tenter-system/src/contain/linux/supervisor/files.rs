@@ -18,6 +18,7 @@ use super::super::overlay::Covered;
 use super::caller::Target;
 use super::{Supervisor, Writable};
 use crate::contain::RefusalKind;
+use crate::contain::repository::is_object_store;
 
 /// What a call requires of the path that it names.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,9 +60,14 @@ impl Supervisor {
         if is_device && (is_opening || expects == Expects::Either) {
             return Ok(Answer::Proceed);
         }
-        if matches!(action, FileAction::SetTimes(_)) && !self.is_writable(&path) {
+        if matches!(action, FileAction::SetTimes(_)) {
+            if is_device {
+                return Ok(Answer::Succeed);
+            }
             // Git does this to the objects that a copy borrows, and manages without.
-            return Err(Errno::ROFS);
+            if path.ancestors().any(is_object_store) && !self.is_writable(&path) {
+                return Err(Errno::ROFS);
+            }
         }
         self.require_writable(call, &path, expects)?;
         Ok(Answer::Proceed)

@@ -18,6 +18,7 @@ use super::super::overlay::Covered;
 use super::caller::Target;
 use super::files::Expects;
 use super::{Supervisor, Writable};
+use crate::contain::attributes::copy_attributes;
 
 impl Supervisor {
     pub(super) fn judge_rename(
@@ -69,6 +70,7 @@ fn cover_of<'a>(path: &Path, covered: &'a [Covered]) -> Option<&'a Covered> {
 fn move_by_copying(from: &Path, to: &Path, flags: RenameFlags) -> io::Result<()> {
     let beside = tempfile::tempdir_in(to.parent().unwrap_or(to))?;
     let staged = beside.path().join("moved");
+    let mut folders = Vec::new();
     for entry in WalkDir::new(from).follow_root_links(false) {
         let entry = entry?;
         let inside = entry.path().strip_prefix(from).map_err(io::Error::other)?;
@@ -76,12 +78,16 @@ fn move_by_copying(from: &Path, to: &Path, flags: RenameFlags) -> io::Result<()>
         let metadata = entry.metadata()?;
         if metadata.is_dir() {
             fs::create_dir(&copy)?;
+            folders.push((metadata, copy));
         } else if metadata.is_symlink() {
             symlink(entry.path().read_link()?, &copy)?;
         } else if metadata.is_file() {
             fs::copy(entry.path(), &copy)?;
             fs::File::open(&copy)?.set_modified(metadata.modified()?)?;
         }
+    }
+    for (real, copy) in &folders {
+        copy_attributes(real, copy)?;
     }
     renameat_with(CWD, &staged, CWD, to, flags)?;
     fs::remove_file(from).or_else(|_| fs::remove_dir_all(from))
