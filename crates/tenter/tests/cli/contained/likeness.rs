@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{run_contained, sandboxes, shell, with_hook};
+use super::{run_contained, sandboxes, shell, state, with_hook};
 use crate::support::Project;
 use crate::test::TESTS;
 
@@ -25,6 +25,21 @@ fn a_files_time_can_be_set() {
         "mkdir ~/state; touch -t 200101010000 stamp ~/state/stamp",
         "touch -c /dev/null stamp ~/state/stamp; find stamp ~/state/stamp -mtime +1 | wc -l",
     );
+}
+
+/// `rsync -a` and `tar` name folders so, and ask that links not be followed.
+#[test]
+fn a_folder_may_be_named_with_a_last_dot_or_slash() {
+    let setup = "mkdir old ~/one ~/two; touch -t 200101010000 old ~/one ~/two";
+    let script = "touch new; cd old; touch -h . ~/one/ ~/two/.";
+    prints_the_same(setup, &format!("{script}; find . ~/one/ ~/two/ -mtime +1 | wc -l"));
+    for sandbox in sandboxes() {
+        let project = with_hook("Stop", script);
+        shell(&project, setup);
+        let before = state(project.root.parent().unwrap());
+        run_contained(&project, sandbox, &["--event", "Stop"]);
+        assert!(before == state(project.root.parent().unwrap()), "{sandbox}");
+    }
 }
 
 #[test]

@@ -87,7 +87,8 @@ impl Call {
         if is_descriptor && descriptor == libc::AT_FDCWD {
             return Err(Errno::NOENT);
         }
-        self.resolve(&self.descriptor_link(descriptor).join(path), follows_link || is_descriptor)
+        let whole = self.descriptor_link(descriptor).join(path);
+        self.resolve(&whole, follows_link || is_descriptor || names_a_folder(&whole))
     }
 
     /// Walks a path as the kernel would for the caller. `canonicalize` cannot: the last name may
@@ -133,6 +134,12 @@ impl Call {
         }
         Ok(Target::Path(resolved))
     }
+}
+
+/// The kernel follows a link before a last `/` or `/.`, even when it is asked not to.
+fn names_a_folder(path: &Path) -> bool {
+    let bytes = path.as_os_str().as_encoded_bytes();
+    bytes.ends_with(b"/") || bytes.ends_with(b"/.")
 }
 
 /// The names in a path, the last first.
