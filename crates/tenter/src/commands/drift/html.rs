@@ -44,7 +44,7 @@ impl Display for Page<'_> {
         for (label, summary) in [("From", &report.from), ("To", &report.to)] {
             writeln!(f, "<dt>{label}<dd>{}", Text(&wording::capture(summary)))?;
         }
-        writeln!(f, "</dl>")?;
+        writeln!(f, "<dt>For<dd>{}\n</dl>", Text(&view.project))?;
         if !report.unread.is_empty() {
             writeln!(f, "<h2>{} could not be read</h2><ul>", counted(report.unread.len(), "page"))?;
             for Unread { name, error, .. } in &report.unread {

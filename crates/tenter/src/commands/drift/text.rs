@@ -43,6 +43,7 @@ pub(super) fn report(out: &mut dyn Write, view: &View, args: &Show) -> io::Resul
     for (label, summary) in [("from", &report.from), ("to", &report.to)] {
         writeln!(out, "  {FAINT}{label:4}  {}{FAINT:#}", single_line(&wording::capture(summary)))?;
     }
+    writeln!(out, "  {FAINT}for   {}{FAINT:#}", single_line(&view.project))?;
     unread(out, &report.unread)?;
     let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
     let mut is_spaced = true;

@@ -14,6 +14,8 @@ pub(super) const NEXT: (&str, &str) =
 pub(super) struct View<'a> {
     pub(super) report: &'a Report,
     pub(super) touched: Vec<Touched<'a>>,
+    /// The folder whose hooks they are.
+    pub(super) project: String,
     hooks: usize,
     /// Whether the configuration has a fault that may hide some.
     is_damaged: bool,
@@ -50,12 +52,16 @@ impl<'a> View<'a> {
         }
         let is_damaged =
             config.findings().iter().any(|finding| finding.severity == Severity::Error);
-        Self { report, touched: touched.into_values().collect(), hooks, is_damaged }
+        let project = config.places().project.display().to_string();
+        Self { report, touched: touched.into_values().collect(), project, hooks, is_damaged }
     }
 
     pub(super) fn headline(&self) -> String {
         let Report { pages_moved, pages_read, .. } = *self.report;
-        format!("{} moved out of {pages_read} read", counted(pages_moved, "page"))
+        // A page that was removed has moved, and is not among those that were read.
+        let pages = self.report.pages.iter();
+        let removed = pages.filter(|page| matches!(page.status, Status::Removed)).count();
+        format!("{} moved out of {}", counted(pages_moved, "page"), pages_read + removed)
     }
 
     pub(super) fn verdict(&self) -> String {
