@@ -12,60 +12,97 @@ pub(crate) const ROWS: usize = 7;
 
 const WIDTH: usize = COLUMNS - 1;
 
-/// All of `text`, with whatever the font cannot show plainly spelt as `<U+200B>`.
-pub(crate) fn exact(text: &str) -> Vec<String> {
-    let mut lines = Vec::new();
-    let mut paragraphs = text.split('\n').peekable();
-    while let Some(paragraph) = paragraphs.next() {
-        let cells = spelt(paragraph);
-        let mut rest = cells.as_slice();
-        while rest.len() > WIDTH {
-            let space = rest[..=WIDTH].iter().rposition(|&c| c == ' ').filter(|&at| at > 0);
-            let (line, mark, used) = match space {
-                Some(at) => (&rest[..at], None, at + 1),
-                None => (&rest[..WIDTH], Some('↩'), WIDTH),
-            };
-            lines.push(line.iter().copied().chain(mark).collect());
-            rest = &rest[used..];
-        }
-        lines.push(rest.iter().copied().chain(paragraphs.peek().map(|_| '¶')).collect());
-    }
-    lines
+/// The second half of a character that is two cells wide.
+const FILLER: char = '\0';
+const TAB: char = '»';
+/// Signs that prose uses, and that pass for nothing else.
+const SIGNS: &str = "–—…•‘’“”←→↑↓↔⇒€£¥°±×÷≈≠≤≥§©®¿¡";
+
+/// Where the keys are drawn, which decides the characters that they can show.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Display {
+    /// With the one font that is built in.
+    #[default]
+    Device,
+    /// With fonts for Chinese, Japanese and Korean too.
+    Browser,
 }
 
-fn spelt(paragraph: &str) -> Vec<char> {
-    let mut cells = Vec::new();
-    for c in paragraph.chars() {
-        match c {
-            '\t' => cells.push('→'),
-            ' '..='~' | '–' | '—' | '…' | '•' | '’' => cells.push(c),
-            _ if c.is_alphanumeric() && font::stands_alone(c) => cells.push(c),
-            _ => cells.extend(format!("<U+{:04X}>", u32::from(c)).chars()),
-        }
-    }
-    cells
+fn is_wide(c: char) -> bool {
+    matches!(c,
+        '\u{3001}'..='\u{3029}' | '\u{3041}'..='\u{3096}' | '\u{30a1}'..='\u{30ff}'
+        | '\u{4e00}'..='\u{9fff}' | '\u{ac00}'..='\u{d7a3}' | '\u{ff01}'..='\u{ff5e}')
 }
 
-/// The start of `text` as prose, in at most `rows` lines.
-pub(crate) fn glance(text: &str, rows: usize) -> Vec<String> {
-    let start: String = text.chars().take(2 * rows * COLUMNS).collect();
-    let mut lines = exact(&start.split_whitespace().collect::<Vec<_>>().join(" "));
-    lines.retain(|line| !line.is_empty());
-    let cut = lines.len() > rows || start.len() < text.len();
-    lines.truncate(rows);
-    if let Some(last) = lines.last_mut().filter(|_| cut) {
-        *last = last.chars().take(WIDTH).chain(['…']).collect();
+/// As much of the start of `text` as fits in `cells`.
+fn start(text: &str, cells: usize) -> String {
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += if is_wide(*c) { 2 } else { 1 };
+        used <= cells
+    };
+    text.chars().take_while(fits).collect()
+}
+
+impl Display {
+    /// All of `text`, with whatever cannot be shown plainly spelt as `<U+200B>`.
+    pub(crate) fn exact(self, text: &str) -> Vec<String> {
+        let line = |cells: &[char], mark: Option<char>| {
+            cells.iter().copied().filter(|&c| c != FILLER).chain(mark).collect()
+        };
+        let mut lines = Vec::new();
+        let mut paragraphs = text.split('\n').peekable();
+        while let Some(paragraph) = paragraphs.next() {
+            let cells = self.spelt(paragraph);
+            let mut rest = cells.as_slice();
+            while rest.len() > WIDTH {
+                let space = rest[..=WIDTH].iter().rposition(|&c| c == ' ').filter(|&at| at > 0);
+                let (length, mark, used) = match space {
+                    Some(at) => (at, None, at + 1),
+                    None if rest[WIDTH] == FILLER => (WIDTH - 1, Some('↩'), WIDTH - 1),
+                    None => (WIDTH, Some('↩'), WIDTH),
+                };
+                lines.push(line(&rest[..length], mark));
+                rest = &rest[used..];
+            }
+            lines.push(line(rest, paragraphs.peek().map(|_| '¶')));
+        }
+        lines
     }
-    lines
+
+    fn spelt(self, paragraph: &str) -> Vec<char> {
+        let mut cells = Vec::new();
+        for c in paragraph.chars() {
+            match c {
+                '\t' => cells.push(TAB),
+                ' '..='~' => cells.push(c),
+                _ if self == Self::Browser && is_wide(c) => cells.extend([c, FILLER]),
+                _ if SIGNS.contains(c) => cells.push(c),
+                _ if c.is_alphanumeric() && font::stands_alone(c) => cells.push(c),
+                _ => cells.extend(format!("<U+{:04X}>", u32::from(c)).chars()),
+            }
+        }
+        cells
+    }
+
+    /// The start of `text` as prose, in at most `rows` lines.
+    pub(crate) fn glance(self, text: &str, rows: usize) -> Vec<String> {
+        let opening: String = text.chars().take(2 * rows * COLUMNS).collect();
+        let mut lines = self.exact(&opening.split_whitespace().collect::<Vec<_>>().join(" "));
+        lines.retain(|line| !line.is_empty());
+        let is_cut = lines.len() > rows || opening.len() < text.len();
+        lines.truncate(rows);
+        if is_cut && let Some(last) = lines.last_mut() {
+            *last = start(last, WIDTH) + "…";
+        }
+        lines
+    }
 }
 
 /// `name` on one line.
 pub(crate) fn title(name: &str) -> String {
-    let shown = name.chars().map(|c| if c.is_control() { ' ' } else { c });
-    match name.chars().nth(WIDTH) {
-        Some(_) => shown.take(WIDTH - 1).chain(['…']).collect(),
-        None => shown.collect(),
-    }
+    let name = name.replace(char::is_control, " ");
+    if start(&name, WIDTH) == name { name } else { start(&name, WIDTH - 1) + "…" }
 }
 
 #[cfg(test)]
@@ -74,6 +111,20 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    fn exact(text: &str) -> Vec<String> {
+        Display::Device.exact(text)
+    }
+
+    fn glance(text: &str, rows: usize) -> Vec<String> {
+        Display::Device.glance(text, rows)
+    }
+
+    #[test]
+    fn a_browser_shows_japanese_two_cells_wide() {
+        assert_eq!(Display::Browser.exact("日本語のテキストです"), ["日本語のテキ↩", "ストです"]);
+        assert_eq!(exact("日"), ["<U+65E5>"]);
+    }
 
     #[test]
     fn a_space_at_a_break_differs_from_none() {
@@ -91,6 +142,7 @@ mod tests {
             ("\u{3164}", "<U+3164>"),
             ("¶", "<U+00B6>"),
             ("café Жук", "café Жук"),
+            ("“a” → 5 €", "“a” → 5 €"),
         ] {
             assert_eq!(exact(text), [shown]);
         }
@@ -98,7 +150,8 @@ mod tests {
 
     #[test]
     fn the_font_has_every_mark() {
-        assert!("¶↩→–—…•’".chars().all(font::stands_alone));
+        let marks = SIGNS.chars().chain(['¶', '↩', TAB]);
+        assert_eq!(marks.filter(|&c| !font::stands_alone(c)).collect::<String>(), "");
     }
 
     #[test]
@@ -123,7 +176,7 @@ mod tests {
                 })
                 .collect();
             read.pop();
-            prop_assert_eq!(read.replace('→', "\t"), text);
+            prop_assert_eq!(read.replace(TAB, "\t"), text);
         }
     }
 }

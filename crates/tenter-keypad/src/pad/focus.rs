@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use super::{Action, Key, Layout, NEXT_PAGE, PREVIOUS_PAGE};
-use crate::wrap::{self, ROWS};
+use crate::wrap::{self, Display, ROWS};
 use crate::{Decision, Face, Question, Request, Role, Session, Subject, Verdict};
 
 const OPTION_KEYS: [Key; 4] = [1, 2, 3, 7];
 
 #[derive(Debug)]
 pub(super) struct Focus {
+    display: Display,
     session: String,
     name: String,
     /// As it was when opened.
@@ -22,16 +23,17 @@ pub(super) struct Focus {
 }
 
 impl Focus {
-    pub(super) fn new(session: &Session) -> Self {
+    pub(super) fn new(session: &Session, display: Display) -> Self {
         let request = session.requests.first().cloned();
         let lines = match request.as_ref().map(|request| &request.subject) {
-            Some(Subject::Permission { text, .. }) => wrap::exact(text),
+            Some(Subject::Permission { text, .. }) => display.exact(text),
             Some(Subject::Questions(questions)) => {
-                wrap::exact(questions.first().map_or("", |question| &question.text))
+                display.exact(questions.first().map_or("", |question| &question.text))
             }
-            None => words(session),
+            None => words(session, display),
         };
         Self {
+            display,
             session: session.key.clone(),
             name: wrap::title(&session.name),
             request,
@@ -48,10 +50,16 @@ impl Focus {
             return false;
         };
         let Some(shown) = &self.request else {
-            self.lines = words(session);
+            self.lines = words(session, self.display);
             return true;
         };
         session.requests.iter().any(|now| now.id == shown.id && now.digest == shown.digest)
+    }
+
+    /// The session, if it was opened for its words and has since begun to ask.
+    pub(super) fn newly_asking<'a>(&self, sessions: &'a [Session]) -> Option<&'a Session> {
+        let session = sessions.iter().find(|session| session.key == self.session)?;
+        (self.request.is_none() && !session.requests.is_empty()).then_some(session)
     }
 
     pub(super) fn turn(&mut self, page: usize) {
@@ -69,7 +77,7 @@ impl Focus {
 
     pub(super) fn next_question(&mut self) {
         self.answered.push(std::mem::take(&mut self.chosen).into_iter().collect());
-        self.lines = wrap::exact(self.question().map_or("", |question| &question.text));
+        self.lines = self.display.exact(self.question().map_or("", |question| &question.text));
         self.page = 0;
     }
 
@@ -103,7 +111,9 @@ impl Focus {
                     layout.set(9, captioned(Role::Control, "", "Allow it in the terminal"), None);
                 }
             }
-            Some(Subject::Questions(questions)) if questions.iter().all(fits) => {
+            Some(Subject::Questions(questions))
+                if questions.iter().all(|question| fits(question, self.display)) =>
+            {
                 text_keys = 4..=6;
                 self.offer(&mut layout, questions.len());
             }
@@ -144,12 +154,12 @@ impl Focus {
             OPTION_KEYS.iter().zip(&question.options).enumerate()
         {
             let role = if self.chosen.contains(&at) { Role::Chosen } else { Role::Option };
-            let mut lines = wrap::exact(label);
+            let mut lines = self.display.exact(label);
             if let Some(room) =
                 ROWS.checked_sub(lines.len() + 1).filter(|_| !description.is_empty())
             {
                 lines.push(String::new());
-                lines.extend(wrap::glance(description, room));
+                lines.extend(self.display.glance(description, room));
             }
             layout.set(*key, Face::new(role, "", lines), Some(Action::Choose(at)));
         }
@@ -170,15 +180,15 @@ impl Focus {
 }
 
 /// Whether each option can have a key, with its whole label on it.
-fn fits(question: &Question) -> bool {
+fn fits(question: &Question, display: Display) -> bool {
     (1..=OPTION_KEYS.len()).contains(&question.options.len())
-        && question.options.iter().all(|(label, _)| wrap::exact(label).len() <= ROWS)
+        && question.options.iter().all(|(label, _)| display.exact(label).len() <= ROWS)
 }
 
-fn words(session: &Session) -> Vec<String> {
-    wrap::glance(&format!("{}: {}", session.state.label(), session.words), 6 * ROWS)
+fn words(session: &Session, display: Display) -> Vec<String> {
+    display.glance(&format!("{}: {}", session.state.label(), session.words), 6 * ROWS)
 }
 
 fn captioned(role: Role, title: &str, caption: &str) -> Face {
-    Face::new(role, title, wrap::glance(caption, 3))
+    Face::new(role, title, Display::Device.glance(caption, 3))
 }

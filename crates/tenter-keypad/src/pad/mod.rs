@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use serde::Deserialize;
 
 use self::focus::Focus;
+use crate::wrap::Display;
 use crate::{Decision, Face, Role, Screen, Session, Verdict, wrap};
 
 /// 1 to 9 in reading order, or a page button.
@@ -47,6 +48,7 @@ pub struct Input {
 /// One keypad's state.
 #[derive(Debug, Default)]
 pub struct Pad {
+    display: Display,
     view: View,
     scene: u64,
     scene_began: u64,
@@ -108,6 +110,11 @@ impl Layout {
 }
 
 impl Pad {
+    /// One that a browser draws, and so can show more scripts than the device.
+    pub fn in_browser() -> Self {
+        Self { display: Display::Browser, ..Self::default() }
+    }
+
     /// Takes the board's sessions, in its order, and the keys. If that makes a decision, `decide` is
     /// given it, and may refuse it with a sentence to show.
     pub fn step(
@@ -121,6 +128,11 @@ impl Pad {
             && !focus.follow(sessions)
         {
             self.show(View::Notice(Role::Control, "No longer waiting".into()), now);
+        }
+        if let View::Focus(focus) = &self.view
+            && let Some(session) = focus.newly_asking(sessions)
+        {
+            self.open(session, now);
         }
         if matches!(self.view, View::Notice(..))
             && now.saturating_sub(self.scene_began) >= NOTICE_MS
@@ -163,7 +175,7 @@ impl Pad {
         match (action, &mut self.view) {
             (Action::Open { session, .. }, _) => {
                 if let Some(session) = sessions.iter().find(|found| found.key == session) {
-                    self.show(View::Focus(Box::new(Focus::new(session))), now);
+                    self.open(session, now);
                 }
             }
             (Action::Overview { page }, _) => self.page = page,
@@ -194,6 +206,10 @@ impl Pad {
         }
     }
 
+    fn open(&mut self, session: &Session, now: u64) {
+        self.show(View::Focus(Box::new(Focus::new(session, self.display))), now);
+    }
+
     fn show(&mut self, view: View, now: u64) {
         self.view = view;
         self.begin_scene(now);
@@ -207,11 +223,11 @@ impl Pad {
 
     fn layout(&self, sessions: &[Session]) -> Layout {
         match &self.view {
-            View::Overview => overview::layout(sessions, self.page),
+            View::Overview => overview::layout(sessions, self.page, self.display),
             View::Focus(focus) => focus.layout(),
             View::Notice(role, text) => {
                 let mut layout = Layout::default();
-                layout.set(5, Face::new(*role, "", wrap::glance(text, wrap::ROWS)), None);
+                layout.set(5, Face::new(*role, "", self.display.glance(text, wrap::ROWS)), None);
                 layout
             }
         }

@@ -1,18 +1,19 @@
 //! Eight sessions to a page, and key 9 for the first that waits.
 
 use super::{Action, Layout, NEXT_PAGE, PREVIOUS_PAGE};
+use crate::wrap::Display;
 use crate::{Face, Role, Session, wrap};
 
 const PER_PAGE: usize = 8;
 const ROWS_OF_WORDS: usize = 3;
 
-pub(super) fn layout(sessions: &[Session], page: usize) -> Layout {
+pub(super) fn layout(sessions: &[Session], page: usize, display: Display) -> Layout {
     let pages = sessions.len().div_ceil(PER_PAGE).max(1);
     let page = page.min(pages - 1);
     let mut layout = Layout::default();
     for (key, session) in (1..).zip(sessions.iter().skip(page * PER_PAGE).take(PER_PAGE)) {
         let mut lines = vec![session.state.label().to_owned()];
-        lines.extend(wrap::glance(&session.words, ROWS_OF_WORDS));
+        lines.extend(display.glance(&session.words, ROWS_OF_WORDS));
         let face = Face::new(Role::Session, wrap::title(&session.name), lines);
         let open = Action::Open { session: session.key.clone(), held: true };
         layout.set(key, Face { state: Some(session.state), ..face }, Some(open));

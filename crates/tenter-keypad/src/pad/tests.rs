@@ -130,6 +130,15 @@ fn a_late_release_a_second_key_or_an_old_screen_is_no_hold() {
 }
 
 #[test]
+fn an_open_session_that_starts_to_ask_can_be_answered_by_a_new_press() {
+    let mut hand = Hand::new(vec![session("api", State::Tool)]);
+    hand.hold(1, OPEN_MS).keys(&[9]);
+    hand.sessions = vec![wanting("api", "a", "make")];
+    assert_eq!(hand.wait(HOLD_MS).wait(HOLD_MS).keys(&[]).verdicts(), []);
+    assert_eq!(hand.hold(9, HOLD_MS).verdicts(), [("a", Verdict::Allow)]);
+}
+
+#[test]
 fn allow_waits_for_the_last_page() {
     let text = format!("echo{}; rm -rf /", "\n".repeat(90));
     let mut hand = Hand::new(vec![wanting("api", "a", &text)]);
