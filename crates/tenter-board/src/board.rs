@@ -10,11 +10,12 @@ use std::time::Duration;
 
 use tokio::sync::{broadcast, oneshot, watch};
 
-use crate::model::{Key, Model, Owner, Sender};
+use crate::history::History;
+use crate::model::{Key, Model, Owner, Sender, story_key};
 use crate::pairing::Codes;
 use crate::{
-    Answer, Answered, AuditEntry, Device, Error, Millis, Published, Refusal, Report, Request,
-    Store, Update, lock, now, secret,
+    Answer, Answered, AuditEntry, Device, Error, Happening, Millis, Published, Refusal, Report,
+    Request, Store, Update, inspect, lock, now, secret,
 };
 
 /// A page that reloads, or a phone that changes network, is still in use.
@@ -30,6 +31,12 @@ pub struct Options {
     pub hold: Duration,
     /// How long the audit log keeps an entry.
     pub retention: Duration,
+    /// How long the history keeps an entry. Zero keeps none on disk.
+    pub history_retention: Duration,
+    /// Replaces the system's folder of managed settings, for saying why a call asks.
+    pub managed_dir: Option<PathBuf>,
+    /// Origins to accept as push services, besides those of the browsers' makers.
+    pub push_services: Vec<String>,
     /// Claude Code's folder of settings, to find the sessions that are already running.
     pub config_dir: Option<PathBuf>,
     /// Claude Code, to ask for its sessions when its registry cannot be read.
@@ -37,12 +44,15 @@ pub struct Options {
 }
 
 impl Options {
-    /// A hold of 90 seconds, a retention of 90 days, and no knowledge of Claude Code.
+    /// A hold of 90 seconds, 90 days of audit log, 30 of history, and no knowledge of Claude Code.
     pub fn new(state_dir: impl Into<PathBuf>) -> Self {
         Self {
             state_dir: state_dir.into(),
             hold: Duration::from_secs(90),
             retention: Duration::from_hours(90 * 24),
+            history_retention: Duration::from_hours(30 * 24),
+            managed_dir: None,
+            push_services: Vec::new(),
             config_dir: None,
             claude: None,
         }
@@ -60,7 +70,10 @@ pub(crate) struct Shared {
     pub(crate) probes: Mutex<VecDeque<(String, String)>>,
     pub(crate) revocations: watch::Sender<()>,
     pub(crate) pairings: broadcast::Sender<String>,
+    /// The id of the device behind each open stream.
+    pub(crate) watchers: Mutex<Vec<String>>,
     store: Store,
+    history: Arc<History>,
     live: Mutex<Live>,
     changes: watch::Sender<u64>,
     sole_use: File,
@@ -94,14 +107,19 @@ impl Board {
             TryLockError::Error(cause) => cannot()(cause),
         })?;
         let first_key = u64::from_be_bytes(secret::random()) >> 12;
+        let history = History::of(&options, &store)?;
+        let mut model = Model::new(first_key);
+        model.last_entry = history.latest_id();
         Ok(Self(Arc::new(Shared {
             options,
             codes: Mutex::default(),
             probes: Mutex::default(),
             revocations: watch::Sender::new(()),
             pairings: broadcast::Sender::new(64),
+            watchers: Mutex::default(),
             store,
-            live: Mutex::new(Live { model: Model::new(first_key), ..Live::default() }),
+            history,
+            live: Mutex::new(Live { model, ..Live::default() }),
             changes: watch::Sender::new(0),
             sole_use,
         })))
@@ -110,6 +128,29 @@ impl Board {
     /// The database.
     pub fn store(&self) -> &Store {
         &self.0.store
+    }
+
+    pub(crate) fn history(&self) -> &History {
+        &self.0.history
+    }
+
+    /// Replaces the system's folder of managed settings, if anything does.
+    pub fn managed_dir(&self) -> Option<&Path> {
+        self.0.options.managed_dir.as_deref()
+    }
+
+    /// Drops what has expired. `ran` is how long the board has run since it last did.
+    pub(crate) fn prune(&self, ran: Duration) -> Result<(), Error> {
+        let calendar = self.store().advance_calendar(now(), ran)?;
+        if self.store().prune(calendar, self.0.options.retention)? {
+            self.change(|model, _| model.revise_decisions());
+        }
+        // A history that is off is bounded by its size, and goes with the process.
+        let retention = self.0.options.history_retention.max(Duration::from_hours(24));
+        if self.history().prune(calendar, retention)? {
+            self.change(|model, _| model.revise_history());
+        }
+        Ok(())
     }
 
     /// The board's own folder, which only its user can enter.
@@ -162,7 +203,8 @@ impl Board {
                 return Err(Refusal::invalid("This request is not being kept from a terminal."));
             }
             self.record(&AuditEntry::decision(device, session, request, None))?;
-            model.let_go(key, "This was sent to the terminal.", now);
+            model.let_go(key, &format!("This was sent to the terminal from {}.", device.name), now);
+            model.revise_decisions();
             Ok(())
         })
     }
@@ -182,6 +224,13 @@ impl Board {
         self.unpublish_as(&Sender::new(Owner::Program, agent), id);
     }
 
+    /// Tells of a prompt or a call in such a session, for its tile and its story.
+    pub fn tell(&self, agent: &str, id: &str, happening: Happening) {
+        let report =
+            Report { session: id.to_owned(), cwd: None, title: None, subagent: None, happening };
+        drop(self.report(&Sender::new(Owner::Program, agent), report));
+    }
+
     /// Raises a request in such a session.
     pub fn ask(&self, agent: &str, id: &str, request: Request) -> Result<Asked, Refusal> {
         self.ask_as(&Sender::new(Owner::Program, agent), id, request)
@@ -195,7 +244,17 @@ impl Board {
         self.change(|model, now| model.find(by, id).map(|key| model.remove(key, "Ended", now)));
     }
 
-    pub(crate) fn ask_as(&self, by: &Sender, id: &str, request: Request) -> Result<Asked, Refusal> {
+    pub(crate) fn ask_as(
+        &self,
+        by: &Sender,
+        id: &str,
+        mut request: Request,
+    ) -> Result<Asked, Refusal> {
+        request.content = request.content.laid_out();
+        if request.branch.is_none() {
+            let folder = self.change(|model, _| model.folder_of(by, id));
+            request.branch = folder.and_then(|folder| inspect::branch(Path::new(&folder)));
+        }
         self.raise(|model, now| {
             let session = model.publish(by, id, &Published::default(), now)?;
             model.ask(session, request, now)
@@ -204,6 +263,13 @@ impl Board {
 
     /// Takes in an event, and gives what to wait on if it raised a request.
     pub(crate) fn report(&self, sender: &Sender, report: Report) -> Option<Asked> {
+        let id = &report.session;
+        if matches!(report.happening, Happening::Asked { .. })
+            && !self.change(|model, _| model.knows_prompt(sender, id))
+            && let Some(prompt) = self.history().prompt(&story_key(sender, id))
+        {
+            self.change(|model, now| model.recall_prompt(sender, id, prompt, now));
+        }
         self.raise(|model, now| model.report(sender, report, now).ok_or(())).ok()
     }
 
@@ -232,6 +298,7 @@ impl Board {
                 _ = asker.send(answered);
             }
         }
+        self.0.history.add(&mut live.model.records);
         if live.model.revision != before {
             self.0.changes.send_replace(live.model.revision);
         }

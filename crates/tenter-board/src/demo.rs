@@ -8,9 +8,34 @@ use tokio::time::sleep;
 
 use crate::dialect::claude;
 use crate::model::{Owner, Sender};
-use crate::{Answer, Board, Published, Request, State};
+use crate::review::{Action, FileChange};
+use crate::{
+    Answer, Board, Call, Content, Happening, Part, Published, Report, Request, State, Why,
+};
 
 const STEP: Duration = Duration::from_secs(6);
+
+const ROUNDING: &str = r#"from decimal import Decimal
+
+CENT = Decimal("0.01")
+
+
+def tax(amount, rate):
+    return amount * rate / 100
+
+
+def total(lines):
+    # To the nearest cent.
+    return round(sum(lines), 2)
+
+
+def is_settled(paid, due):
+    return paid > due
+"#;
+
+const CLOSING: &str = "The upgrade is done, and **all 214 tests pass**.\n\n\
+    | Invoice | Before | After |\n|-|-|-|\n| 1 page | 84 ms | 31 ms |\n| 40 pages | 2.1 s | 0.6 s |\n\n\
+    Shall I remove the old `fonts/` folder too?";
 
 /// Shows the sessions at once. They go on working and asking until the set is dropped.
 #[must_use]
@@ -24,11 +49,22 @@ pub fn start(board: &Board) -> JoinSet<()> {
     };
     let mut running = JoinSet::new();
 
-    let mut command = call("Bash", json!({"command": "npm run migrate -- --env staging"}));
+    let mut command =
+        call("Bash", json!({"command": "npm test && npm run migrate -- --env staging"}));
+    let part =
+        |command: &str, is_allowed| Part { command: command.into(), is_allowed: Some(is_allowed) };
+    command.branch = Some("gift-cards".into());
+    command.why = Some(Box::new(Why {
+        because: "no rule allows `npm run migrate -- --env staging`".into(),
+        hooks: Vec::new(),
+        parts: vec![part("npm test", true), part("npm run migrate -- --env staging", false)],
+    }));
     command.always = Some(
         "Allow Bash(npm run migrate *), saved in the project's .claude/settings.local.json".into(),
     );
-    running.spawn(tile("claude", "checkout", "Add gift cards").keep_asking(command));
+    let checkout = tile("claude", "checkout", "Add gift cards");
+    checkout.tell(Happening::Prompted("Add gift cards, and try them on staging.".into()));
+    running.spawn(checkout.keep_asking(command));
 
     let options = [
         json!({"label": "Redis", "description": "Shared, but one more server to run"}),
@@ -42,12 +78,15 @@ pub fn start(board: &Board) -> JoinSet<()> {
     let questions = call("AskUserQuestion", questions);
     running.spawn(tile("claude", "gateway", "Rate limits").keep_asking(questions));
 
-    let edit = json!({
-        "file_path": "/demo/ledger/src/rounding.py",
-        "old_string": "def total(lines):\n    return round(sum(lines), 2)\n",
-        "new_string": "def total(lines):\n    exact = sum(map(Decimal, lines))\n    return exact.quantize(CENT)\n",
-    });
-    running.spawn(tile("codex", "ledger", "Fix the missing cent").keep_asking(call("Edit", edit)));
+    let exact = ROUNDING.replace("round(sum(lines), 2)", "sum(map(Decimal, lines)).quantize(CENT)");
+    let (path, exact) =
+        ("/demo/ledger/src/rounding.py", exact.replace("paid > due", "paid >= due"));
+    let file = FileChange::between(path, Action::Edit, ROUNDING, &exact);
+    let edit =
+        Request { branch: Some("cents".into()), ..Request::new("Edit", Content::file(file)) };
+    let ledger = tile("codex", "ledger", "Fix the missing cent");
+    ledger.tell(Happening::Prompted("Some invoices are a cent short. Find out why.".into()));
+    running.spawn(ledger.keep_asking(edit));
 
     let plan = "# Search without the network\n\n1. Build the index with the site.\n\
         2. Load it when the box is first used.\n3. Remove the hosted search and its key.\n";
@@ -65,7 +104,12 @@ pub fn start(board: &Board) -> JoinSet<()> {
         (State::Tool, "locales/de/help.json"),
         (State::Thinking, "Two strings have no plural form yet."),
     ]));
-    tile("codex", "invoices", "Upgrade the PDF library").show(State::Done, "All 214 tests pass.");
+    let invoices = tile("codex", "invoices", "Upgrade the PDF library");
+    invoices.tell(Happening::Prompted("Move to version 4 of the PDF library.".into()));
+    invoices.run("npm install pdf-writer@4", None);
+    invoices.run("npm test", Some("2 of 214 failed: margins are now in points"));
+    invoices.run("npm test", None);
+    invoices.show(State::Done, CLOSING);
     tile("claude", "importer", "Nightly import").show(State::Error, "API Error: 529 Overloaded");
     let far = tile("claude", "infra", "Build server");
     far.publish(&Published { host: Some("build-1".into()), ..Published::default() });
@@ -91,6 +135,18 @@ impl Tile {
     fn show(&self, state: State, words: &str) {
         let (state, words) = (Some(state), Some(words.to_owned()));
         self.publish(&Published { state, words, ..Published::default() });
+    }
+
+    fn tell(&self, happening: Happening) {
+        let session = self.id.clone();
+        let report = Report { session, cwd: None, title: None, subagent: None, happening };
+        drop(self.board.report(&self.sender, report));
+    }
+
+    fn run(&self, command: &str, error: Option<&str>) {
+        let call = Call { tool: "Bash".into(), summary: command.into(), ..Call::default() };
+        self.tell(Happening::ToolStarted(call.clone()));
+        self.tell(Happening::ToolEnded { call, error: error.map(str::to_owned) });
     }
 
     fn cycle(self, steps: &'static [(State, &str)]) -> impl Future<Output = ()> {

@@ -2,7 +2,8 @@
 //!
 //! An agent's hook hands its payload to the [`local`] socket. A [`dialect`] reads it into a
 //! [`Report`], which a pure reducer folds into sessions and requests. The [`Server`] shows those to
-//! paired devices, and an answer travels back down the connection that asked.
+//! paired devices, and an answer travels back down the connection that asked. What happened
+//! is kept as each session's story, which outlives the session and the process.
 //!
 //! Only [`Board::answer`] decides anything. Every other way for a request to end gives the agent no
 //! answer at all, and leaves the choice to its own prompt.
@@ -13,14 +14,18 @@ mod board;
 pub mod demo;
 pub mod dialect;
 mod error;
+mod history;
+mod inspect;
 pub mod keypad;
 pub mod local;
+pub mod markdown;
 mod model;
 mod pairing;
 mod push;
 pub mod remote;
 mod report;
 mod request;
+pub mod review;
 mod secret;
 mod server;
 mod store;
@@ -34,14 +39,16 @@ use tenter_base::lock;
 
 pub use self::board::{Asked, Attending, Board, Options};
 pub use self::error::{Error, Refusal};
+pub use self::inspect::{Inspection, Part, Why};
 pub use self::pairing::{PairingCode, started_by_agent};
-pub use self::report::{Happening, Hold, Published, Report, Subagent};
+pub use self::report::{Call, Happening, Hold, Published, Report, Subagent};
 pub use self::request::{
     Answer, Answered, Choice, Content, Detail, Offer, Outcome, Question, Request,
 };
 pub use self::server::{ApiError, JsonBody, Listen, Server};
 pub use self::store::{AuditEntry, Credential, Device, Role, Store};
-pub use self::view::{Event, EventKind, RequestStatus, RequestView, Sent, SessionView, Update};
+pub use self::text::without_colours;
+pub use self::view::{RequestStatus, RequestView, Sent, SessionView, Update, Versions};
 
 /// How much the board takes before it refuses.
 pub mod limits {
@@ -51,6 +58,10 @@ pub mod limits {
     pub const REQUESTS: usize = 256;
     /// Bytes in one request, all of which a person is meant to be able to read.
     pub const REQUEST_BYTES: usize = 1 << 20;
+    /// Bytes in a request once the lines of the files that it changes are added.
+    pub const COMPARED_BYTES: usize = 4 << 20;
+    /// Characters that the history keeps of a prompt or a closing message.
+    pub const MESSAGE_CHARS: usize = 100_000;
     /// Bytes in one hook's payload.
     pub const PAYLOAD_BYTES: usize = 32 << 20;
     /// Bytes in a reason or a typed answer.

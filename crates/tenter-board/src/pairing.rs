@@ -10,11 +10,13 @@ use tenter_engine::Environment;
 
 use crate::model::Owner;
 use crate::watch::{Process, registry};
-use crate::{AuditEntry, Board, Device, Error, EventKind, Millis, Role, lock, now, secret};
+use crate::{AuditEntry, Board, Device, Error, Millis, Role, lock, now, secret};
 
 /// Crockford's base 32, which has no letters that read as digits.
 const ALPHABET: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 const LIFETIME: Millis = 5 * 60 * 1000;
+/// Set once a paired device has come in over HTTPS.
+const REACHED_SECURELY: &str = "reached over https";
 const WRONG_CODES_A_MINUTE: usize = 10;
 
 /// Sixty random bits that pair one device. Whoever reads it can approve anything, so it is never to
@@ -106,6 +108,21 @@ impl Board {
         lock(&self.0.codes).issue(None, now())
     }
 
+    /// Whether a device is paired that can use the board at `address`. A browser that was paired
+    /// over plain HTTP is on this machine, and says nothing of a phone.
+    pub fn is_paired_at(&self, address: &str) -> Result<bool, Error> {
+        let has_device = self.store().credentials()?.iter().any(|it| it.kind == Role::Device);
+        let is_reached = self.store().setting(REACHED_SECURELY)?.is_some();
+        Ok(has_device && (is_reached || address.starts_with("http:")))
+    }
+
+    pub(crate) fn note_secure_device(&self) {
+        if self.store().setting(REACHED_SECURELY).is_ok_and(|value| value.is_none()) {
+            // If this is lost, the next start only shows a code that nobody needs.
+            _ = self.store().set_setting(REACHED_SECURELY, "yes");
+        }
+    }
+
     /// A sentence for each device that pairs from now on.
     pub fn pairings(&self) -> tokio::sync::broadcast::Receiver<String> {
         self.0.pairings.subscribe()
@@ -126,8 +143,8 @@ impl Board {
         let entry = AuditEntry::credential(&issuer, "paired", &device);
         self.store().record(&entry).map_err(Unpaired::Failed)?;
         let text = format!("Paired {}, with a code from {}", device.name, issuer.name);
-        self.change(|model, now| model.log(None, EventKind::Paired, &text, now));
         _ = self.0.pairings.send(text);
+        self.change(|model, _| model.count_pairing());
         Ok((device, token))
     }
 

@@ -26,6 +26,19 @@ pub struct Subagent {
     pub kind: String,
 }
 
+/// One use of a tool.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Call {
+    /// The agent's own id for it, if it gives one.
+    pub id: Option<String>,
+    /// The same for the same tool and input. A request has no id, and is tied to its call by this.
+    pub fingerprint: String,
+    /// The tool's name.
+    pub tool: String,
+    /// The command, path or the like.
+    pub summary: String,
+}
+
 /// What can happen in a session.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Happening {
@@ -34,16 +47,13 @@ pub enum Happening {
     /// A turn began, with this prompt.
     Prompted(String),
     /// A call is about to be checked and run.
-    ToolStarted {
-        /// The tool's name.
-        tool: String,
-        /// The command, path or the like.
-        summary: String,
-    },
+    ToolStarted(Call),
     /// A call ran, well or not.
     ToolEnded {
-        /// Equal to that of its [`Happening::Asked`].
-        call: String,
+        /// Which.
+        call: Call,
+        /// Why it failed, if the agent says that it did.
+        error: Option<String>,
     },
     /// All of this thread's calls are over, denied ones too.
     BatchEnded,
@@ -51,7 +61,7 @@ pub enum Happening {
     Asked {
         /// What to show.
         request: Request,
-        /// A fingerprint of the call.
+        /// The [`Call::fingerprint`] of its call.
         call: String,
         /// What it costs the agent to wait.
         hold: Hold,

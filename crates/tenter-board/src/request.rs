@@ -1,8 +1,11 @@
 //! What an agent asks, and what a person answers.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Refusal, State, limits};
+use crate::review::FileChange;
+use crate::{Refusal, State, Why, limits};
 
 /// Something that waits for a person.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +22,12 @@ pub struct Request {
     pub always: Option<String>,
     /// A remark from the board to the person.
     pub note: Option<String>,
+    /// The branch of the folder that it is made in.
+    #[serde(skip_deserializing)]
+    pub branch: Option<String>,
+    /// Why it asks, if the engine is sure.
+    #[serde(skip_deserializing)]
+    pub why: Option<Box<Why>>,
 }
 
 /// The body of a request.
@@ -30,12 +39,18 @@ pub enum Content {
         /// As the shell will get it.
         command: String,
     },
-    /// A change to a file.
+    /// A change to a file, as a script gives it. The board shows it as [`Content::Files`].
     Diff {
         /// The file.
         path: String,
         /// Lines that begin with `+`, `-` or a space; any other is a heading.
         diff: String,
+    },
+    /// Changes to files, laid out for review.
+    #[serde(skip_deserializing)]
+    Files {
+        /// At least one.
+        files: Vec<FileChange>,
     },
     /// A plan to approve.
     Plan {
@@ -80,6 +95,9 @@ pub struct Offer {
     /// What it means.
     #[serde(default)]
     pub description: String,
+    /// Code or a sketch that goes with it, in which spacing matters.
+    #[serde(default)]
+    pub preview: String,
 }
 
 /// A field of the call that is not in its content.
@@ -148,28 +166,56 @@ pub struct Outcome<'a> {
 impl Request {
     /// A request that can be allowed or denied, with no "always".
     pub fn new(tool: impl Into<String>, content: Content) -> Self {
-        let (tool, details) = (tool.into(), Vec::new());
-        Self { tool, content, details, can_allow: true, always: None, note: None }
+        Self {
+            tool: tool.into(),
+            content: content.laid_out(),
+            details: Vec::new(),
+            can_allow: true,
+            always: None,
+            note: None,
+            branch: None,
+            why: None,
+        }
     }
 
     /// The part of the content that says most in a line.
-    pub fn summary(&self) -> &str {
+    pub fn summary(&self) -> Cow<'_, str> {
         match &self.content {
             Content::Command { command: text }
             | Content::Diff { path: text, .. }
             | Content::Plan { plan: text }
-            | Content::Text { text } => text,
-            Content::Questions { questions } => questions.first().map_or("", |it| &it.question),
+            | Content::Text { text } => text.into(),
+            Content::Files { files } => {
+                let paths =
+                    files.iter().flat_map(|file| [&file.path].into_iter().chain(&file.moved_to));
+                paths.map(String::as_str).collect::<Vec<_>>().join(", ").into()
+            }
+            Content::Questions { questions } => {
+                questions.first().map_or("", |it| &it.question).into()
+            }
         }
     }
 
-    /// For a tile or the timeline, where a plan goes by its title.
-    pub(crate) fn gist(&self) -> &str {
+    /// For a tile, where a plan goes by its title.
+    pub(crate) fn gist(&self) -> Cow<'_, str> {
         match &self.content {
             Content::Plan { plan } => {
-                plan.trim_start().trim_start_matches('#').lines().next().unwrap_or_default()
+                plan.trim_start().trim_start_matches('#').lines().next().unwrap_or_default().into()
             }
             _ => self.summary(),
+        }
+    }
+
+    /// The rule, reason or answers that go with an answer.
+    pub(crate) fn words_of(&self, answer: &Answer) -> Option<String> {
+        match answer {
+            Answer::Allow => None,
+            Answer::Always => self.always.clone(),
+            Answer::Deny { reason } => reason.clone(),
+            Answer::Answers { .. } => {
+                let each = self.chosen(answer).into_iter().map(|words| words.join(", "));
+                Some(each.collect::<Vec<_>>().join("; "))
+            }
         }
     }
 
@@ -214,7 +260,10 @@ impl Request {
         if matches!(&self.content, Content::Questions { questions } if questions.is_empty()) {
             return Err(Refusal::invalid("There must be at least one question."));
         }
-        if self.bytes().len() > limits::REQUEST_BYTES {
+        let is_compared = matches!(&self.content, Content::Files { files }
+            if files.iter().any(|file| file.is_from_disk));
+        let limit = if is_compared { limits::COMPARED_BYTES } else { limits::REQUEST_BYTES };
+        if self.bytes().len() > limit {
             return Err(Refusal::invalid("The request is over 1 MiB, too long to show whole."));
         }
         Ok(())
@@ -241,6 +290,20 @@ impl Request {
             (Answer::Always, _) if self.always.is_none() => no("This request offers no always."),
             (Answer::Allow | Answer::Always, _) => Ok(()),
         }
+    }
+}
+
+impl Content {
+    /// As a page shows it, which is never as a [`Content::Diff`].
+    pub(crate) fn laid_out(self) -> Self {
+        match self {
+            Self::Diff { path, diff } => Self::file(FileChange::from_signed(&path, &diff)),
+            other => other,
+        }
+    }
+
+    pub(crate) fn file(change: FileChange) -> Self {
+        Self::Files { files: vec![change] }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Millis, Request, State};
+use crate::{Millis, Request, State, markdown};
 
 /// A tile.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,6 +40,10 @@ pub struct SessionView {
     pub subagents: usize,
     /// When it came to this state.
     pub since: Millis,
+    /// Names its story in the history.
+    pub story: String,
+    /// Whether it is done, with a closing message that ends in a question.
+    pub ends_in_question: bool,
 }
 
 /// Where a request stands.
@@ -69,6 +73,10 @@ pub struct RequestView {
     pub status: RequestStatus,
     /// The kind of subagent that asks.
     pub subagent: Option<String>,
+    /// What its session was last asked to do.
+    pub prompt: Option<String>,
+    /// A plan, parsed.
+    pub markdown: Vec<markdown::Step>,
     /// What is asked.
     #[serde(flatten)]
     pub request: Request,
@@ -97,38 +105,17 @@ pub struct Sent {
     pub device: String,
 }
 
-/// A line of the timeline.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Event {
-    /// Rises with each event.
-    pub seq: u64,
-    /// When.
-    pub at: Millis,
-    /// Its session's `key`; empty for the board's own events.
-    pub session: String,
-    /// The session's name then.
-    pub name: String,
-    /// What sort of thing happened.
-    pub kind: EventKind,
-    /// What did.
-    pub text: String,
-}
-
-/// The sorts of [`Event`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[allow(missing_docs, reason = "the names say it")]
-pub enum EventKind {
-    Started,
-    Prompt,
-    Tool,
-    Request,
-    Answered,
-    Withdrawn,
-    Done,
-    Error,
-    Ended,
-    Paired,
+/// Each changes when what a page reads by a route of its own has changed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Versions {
+    /// Any story.
+    pub history: u64,
+    /// Which endings are unseen.
+    pub news: u64,
+    /// The audit log's decisions.
+    pub decisions: u64,
+    /// How many devices have paired since the board started.
+    pub pairings: u64,
 }
 
 /// The board, or what has changed on it.
@@ -146,8 +133,8 @@ pub struct Update {
     pub sessions: Vec<Arc<SessionView>>,
     /// The requests that changed, in that order.
     pub requests: Vec<Arc<RequestView>>,
-    /// The new events, oldest first.
-    pub events: Vec<Arc<Event>>,
+    /// What else has changed.
+    pub versions: Versions,
     /// What to ask for changes since.
     #[serde(skip)]
     pub revision: u64,

@@ -80,6 +80,19 @@ impl<'a> ToolCall<'a> {
         self.tool
     }
 
+    /// The commands of a Bash call, if it is no more than commands joined by operators.
+    pub fn plain_commands(&self) -> Option<Vec<String>> {
+        if self.family != Family::Shell {
+            return None;
+        }
+        let script = self.script();
+        let is_plain = script.opacity.is_none()
+            && script.obstacle.is_none()
+            && !script.is_elaborate
+            && script.redirects.is_empty();
+        is_plain.then(|| script.commands.iter().map(|command| command.typed()).collect())
+    }
+
     pub(crate) fn text(&self, field: &str) -> Option<&'a str> {
         self.input.get(field)?.as_str()
     }

@@ -13,6 +13,22 @@ pub enum Error {
     /// A name, schedule or setting that cannot be used.
     #[error("{0}")]
     Invalid(String),
+    /// One field is at fault.
+    #[error("{cause}")]
+    InField {
+        /// Its name in JSON.
+        field: String,
+        /// What is wrong with it.
+        cause: Box<Error>,
+    },
+    /// A change would overwrite a value that its person has not seen.
+    #[error("the {field} is not what the form showed, so nothing was changed")]
+    Unseen {
+        /// Its name in JSON.
+        field: String,
+        /// What it is now.
+        current: String,
+    },
     /// There is no such task or approval.
     #[error("{0}")]
     Missing(String),
@@ -54,6 +70,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn in_field(field: &str) -> impl FnOnce(Self) -> Self {
+        move |cause| Self::InField { field: field.to_owned(), cause: Box::new(cause) }
+    }
+
     pub(crate) fn file(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::File { path: path.to_owned(), cause }
     }

@@ -18,6 +18,7 @@ mod schedule;
 pub mod service;
 mod skill;
 mod store;
+mod strays;
 mod task;
 mod tasks;
 #[cfg(test)]
@@ -32,6 +33,7 @@ pub use self::routes::routes;
 pub use self::run::{Run, Status, Trigger};
 pub use self::runner::{Programs, Runner};
 pub use self::schedule::Schedule;
+pub use self::strays::Damaged;
 pub use self::task::{Approval, Settings, TimeLimit};
 pub use self::tasks::{Details, Summary, Tasks};
 pub use self::worktree::Worktree;

@@ -7,9 +7,10 @@ use axum::{Json, Router};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tenter_board::{ApiError, JsonBody};
+use tenter_board::{ApiError, JsonBody, markdown, without_colours};
 
-use crate::{Applied, Change, Error, Fields, Tasks};
+use crate::change::Seen;
+use crate::{Applied, Change, Error, Fields, Run, Tasks};
 
 type Reply<T> = Result<Json<T>, ApiError>;
 
@@ -33,6 +34,11 @@ pub fn routes(tasks: Tasks) -> Router {
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let (status, code) = match error {
+            Error::InField { field, cause } => return Self::from(*cause).with("field", field),
+            Error::Unseen { ref field, ref current } => {
+                let reply = Self::new(StatusCode::CONFLICT, "unseen", error.to_string());
+                return reply.with("field", field.as_str()).with("current", current.as_str());
+            }
             Error::Invalid(_) => (StatusCode::UNPROCESSABLE_ENTITY, "invalid"),
             Error::Missing(_) => (StatusCode::NOT_FOUND, "missing"),
             Error::Conflict(_) => (StatusCode::CONFLICT, "conflict"),
@@ -48,9 +54,21 @@ fn apply(tasks: &Tasks, name: &str, change: &Change) -> Reply<Applied> {
 
 async fn list(State(tasks): State<Tasks>) -> Reply<Value> {
     // It reads a file for each task, and the board's one thread has hooks to answer.
-    let listed = tokio::task::spawn_blocking(move || tasks.list()).await;
-    let listed = listed.map_err(|error| Error::Store(error.to_string()))??;
-    Ok(Json(json!({"tasks": listed, "time_zone": TimeZone::system().iana_name()})))
+    let listing = tokio::task::spawn_blocking(move || -> Result<_, Error> {
+        Ok(json!({
+            "tasks": tasks.list()?,
+            "damaged": tasks.damaged()?,
+            "left_behind": tasks.left_behind()?,
+            "time_zone": time_zone(),
+        }))
+    });
+    Ok(Json(listing.await.map_err(|error| Error::Store(error.to_string()))??))
+}
+
+/// Its name, or else its offset.
+fn time_zone() -> String {
+    let offset = || jiff::ZonedDateTime::now().strftime("UTC%:z").to_string();
+    TimeZone::system().iana_name().map_or_else(offset, str::to_owned)
 }
 
 async fn show(State(tasks): State<Tasks>, Path(name): Path<String>) -> Reply<crate::Details> {
@@ -70,20 +88,39 @@ async fn history(
     Query(options): Query<Options>,
 ) -> Reply<Value> {
     let limit = options.limit.unwrap_or(20).min(1000);
-    Ok(Json(json!({"runs": tasks.history(&name.parse()?, limit)?})))
+    let runs: Vec<_> = tasks.history(&name.parse()?, limit)?.iter().map(for_page).collect();
+    Ok(Json(json!({"runs": runs})))
 }
 
-async fn add(State(tasks): State<Tasks>, JsonBody(body): JsonBody<Value>) -> Reply<Applied> {
+fn for_page(run: &Run) -> Value {
+    let mut shown = json!(run);
+    shown["reason"] = json!(run.reason.as_deref().map(without_colours));
+    shown["markdown"] =
+        json!(run.result.as_deref().map(|result| markdown::parse(&without_colours(result))));
+    shown
+}
+
+fn take_seen(body: &mut Value) -> Seen {
+    match body.as_object_mut().and_then(|fields| fields.remove("seen")) {
+        Some(Value::Object(seen)) => seen,
+        _ => Seen::new(),
+    }
+}
+
+async fn add(State(tasks): State<Tasks>, JsonBody(mut body): JsonBody<Value>) -> Reply<Applied> {
+    let seen = take_seen(&mut body);
     let (name, change) = Change::addition(body)?;
-    Ok(Json(tasks.apply(&name, &change)?))
+    Ok(Json(tasks.apply_if_seen(&name, change, &seen)?))
 }
 
 async fn edit(
     State(tasks): State<Tasks>,
     Path(name): Path<String>,
-    JsonBody(body): JsonBody<Value>,
+    JsonBody(mut body): JsonBody<Value>,
 ) -> Reply<Applied> {
-    apply(&tasks, &name, &Change::Edit(Fields::from_json(body)?))
+    let seen = take_seen(&mut body);
+    let change = Change::Edit(Fields::from_json(body)?);
+    Ok(Json(tasks.apply_if_seen(&name.parse()?, change, &seen)?))
 }
 
 async fn remove(

@@ -14,7 +14,7 @@ use crate::lease::Lease;
 use crate::skill::Skill;
 use crate::store::{Db, Store};
 use crate::task::Task;
-use crate::{Applied, Approval, Change, Error, Name, Result, Run, Settings, Status};
+use crate::{Applied, Approval, Change, Error, Name, Result, Run, Settings, Status, due, strays};
 
 pub(crate) const BOARD_ENDED: &str = "the board's process ended during the run";
 
@@ -42,7 +42,7 @@ pub struct Summary {
     pub next_run: Option<Timestamp>,
     /// How long after its time each run starts.
     pub delay_seconds: i64,
-    /// The run that is still to end, or else the latest entry in its history.
+    /// The run that is still to end, or else what ended last: a run or a skip.
     pub last_run: Option<Run>,
     /// Why its `SKILL.md` cannot be read.
     pub problem: Option<String>,
@@ -119,7 +119,14 @@ impl Tasks {
     /// Makes a change on a person's own word. An agent's goes through [`Tasks::propose`].
     pub fn apply(&self, name: &Name, change: &Change) -> Result<Applied> {
         self.settle()?;
-        self.store().write(|db| self.plan(db, name, change, &ZonedDateTime::now())?.commit(db))
+        self.store().write(|db| {
+            if let Change::Remove { .. } = change
+                && let Some(removed) = strays::remove_if_damaged(db, name)?
+            {
+                return Ok(removed);
+            }
+            self.plan(db, name, change, &ZonedDateTime::now())?.commit(db)
+        })
     }
 
     /// Whether a board's process is there to run the tasks.
@@ -161,6 +168,10 @@ impl Tasks {
         self.0.places.config_dir.join("scheduled-tasks")
     }
 
+    pub(crate) fn worktrees_dir(&self) -> PathBuf {
+        self.state_dir().join("tasks").join("worktrees")
+    }
+
     pub(crate) fn lease(&self, name: &str) -> PathBuf {
         self.state_dir().join("tasks").join("leases").join(name)
     }
@@ -177,7 +188,17 @@ pub(crate) fn mark_interrupted(db: &Db) -> Result<()> {
 }
 
 fn latest(db: &Db, task: &Task) -> Result<Option<Run>> {
-    Ok(db.active_run(task.id)?.or(db.history(task.id, 1)?.pop()))
+    if let Some(active) = db.active_run(task.id)? {
+        return Ok(Some(active));
+    }
+    match db.history(task.id, 1)?.pop() {
+        Some(skip) if due::gave_way(&skip) => {
+            let outlasting =
+                db.history(task.id, 100)?.into_iter().find(|run| run.status != Status::Skipped);
+            Ok(outlasting.or(Some(skip)))
+        }
+        latest => Ok(latest),
+    }
 }
 
 /// With the prompt.

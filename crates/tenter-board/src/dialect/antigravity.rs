@@ -1,7 +1,7 @@
 //! Antigravity's hooks, whose payloads do not name their event. None tells that it waits.
 
 use super::{Delivery, Dialect, claude};
-use crate::{Happening, Report};
+use crate::{Call, Happening, Report};
 
 pub(super) const DIALECT: Dialect =
     Dialect { name: "antigravity", asks: None, read, reply: |_, _, _| None };
@@ -28,7 +28,7 @@ fn happening(delivery: &Delivery) -> Happening {
             let telling = ["CommandLine", "TargetFile", "AbsolutePath", "Query", "Url"];
             let told = telling.iter().find_map(|field| call["args"][field].as_str());
             let summary = told.map_or_else(|| claude::summary(&call["args"]), str::to_owned);
-            Happening::ToolStarted { tool: tool.to_owned(), summary }
+            Happening::ToolStarted(Call { tool: tool.to_owned(), summary, ..Call::default() })
         }
         ("Stop", _) => match (error, delivery.text("terminationReason")) {
             (Some(why), _) | (None, Some(why @ ("error" | "max_steps_exceeded"))) => {

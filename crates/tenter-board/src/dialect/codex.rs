@@ -3,12 +3,14 @@
 use serde_json::Value;
 
 use super::{Delivery, Dialect, claude, fingerprint};
-use crate::{Content, Detail, Happening, Hold, Report, Request};
+use crate::review::patch;
+use crate::{Call, Content, Detail, Happening, Hold, Report, Request};
 
 pub(super) const DIALECT: Dialect =
     Dialect { name: "codex", asks: Some("PermissionRequest"), read, reply: claude::reply };
 
 const QUESTIONS: &str = "request_user_input";
+const PATCH: &str = "apply_patch";
 
 fn read(delivery: &Delivery) -> Option<Report> {
     let report = claude::read(delivery)?;
@@ -16,6 +18,10 @@ fn read(delivery: &Delivery) -> Option<Report> {
     let input = &delivery.payload["tool_input"];
     // Only the request has a `description` beside the command.
     let call = || fingerprint(tool, input.get("command").unwrap_or(input));
+    let restated = |read: Call| {
+        let patch = if tool == PATCH { input["command"].as_str() } else { None };
+        Call { fingerprint: call(), summary: patch.map_or(read.summary, patch::paths), ..read }
+    };
     let happening = match report.happening {
         // Codex shows its own dialog only when the hook has ended.
         Happening::Asked { .. } => {
@@ -25,15 +31,15 @@ fn read(delivery: &Delivery) -> Option<Report> {
             request.details.extend(cwd);
             Happening::Asked { request, call: call(), hold: Hold::Blocking }
         }
-        Happening::ToolStarted { .. } if tool == QUESTIONS => Happening::Asked {
+        Happening::ToolStarted(_) if tool == QUESTIONS => Happening::Asked {
             request: claude::questions(tool, input),
             call: call(),
             hold: Hold::Never,
         },
-        Happening::ToolStarted { tool, .. } if tool == "apply_patch" => {
-            Happening::ToolStarted { tool, summary: patched_files(&claude::summary(input)) }
+        Happening::ToolStarted(read) => Happening::ToolStarted(restated(read)),
+        Happening::ToolEnded { call, error } => {
+            Happening::ToolEnded { call: restated(call), error }
         }
-        Happening::ToolEnded { .. } => Happening::ToolEnded { call: call() },
         _ if delivery.text("hook_event_name") == Some("Interrupt") => Happening::Interrupted,
         other => other,
     };
@@ -41,20 +47,14 @@ fn read(delivery: &Delivery) -> Option<Report> {
 }
 
 fn request(tool: &str, input: &Value) -> Request {
-    if tool != "apply_patch" {
+    if tool != PATCH {
         return claude::request(tool, input);
     }
     let mut request = Request { tool: tool.to_owned(), ..claude::request("Bash", input) };
     if let Content::Command { command } = request.content {
-        request.content = Content::Diff { path: patched_files(&command), diff: command };
+        request.content = Content::Files { files: patch::changes(&command) };
     }
     request
-}
-
-fn patched_files(patch: &str) -> String {
-    let headings = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
-    let file = |line| headings.iter().find_map(|heading| str::trim(line).strip_prefix(heading));
-    patch.lines().filter_map(file).collect::<Vec<_>>().join(", ")
 }
 
 /// No hook runs when a turn ends in an error of the API.

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::{Delivery, Dialect, claude};
-use crate::{Content, Happening, Hold, Report, Request};
+use crate::review::{Action, FileChange};
+use crate::{Call, Content, Happening, Hold, Report, Request};
 
 pub(super) const DIALECT: Dialect =
     Dialect { name: "gemini", asks: None, read, reply: |_, _, _| None };
@@ -26,23 +27,25 @@ fn happening(delivery: &Delivery) -> Option<Happening> {
     let details = &delivery.payload["details"];
     // A request does not name its call. But no call of a batch runs before all are answered, so
     // the end of any call may retire any request.
-    let call = String::new;
-    let shown = |request| Happening::Asked { request, call: call(), hold: Hold::Never };
+    let call =
+        || Call { tool: tool.to_owned(), summary: claude::summary(input), ..Call::default() };
+    let shown = |request| Happening::Asked { request, call: String::new(), hold: Hold::Never };
     Some(match delivery.text("hook_event_name")? {
         "SessionStart" => Happening::Started,
         "SessionEnd" => Happening::Ended,
         "BeforeAgent" => Happening::Prompted(text("prompt").to_owned()),
         // The notification that follows leaves the questions out.
         "BeforeTool" if tool == QUESTIONS => shown(claude::questions(tool, input)),
-        "BeforeTool" => {
-            Happening::ToolStarted { tool: tool.to_owned(), summary: claude::summary(input) }
-        }
+        "BeforeTool" => Happening::ToolStarted(call()),
         "Notification"
             if text("notification_type") == "ToolPermission" && details["type"] != QUESTIONS =>
         {
             shown(request(details))
         }
-        "AfterTool" => Happening::ToolEnded { call: call() },
+        "AfterTool" => {
+            let error = delivery.payload["tool_response"]["error"]["message"].as_str();
+            Happening::ToolEnded { call: call(), error: error.map(str::to_owned) }
+        }
         "AfterAgent" => {
             let words = match text("prompt_response") {
                 "[no response text]" => "The turn ended with no reply.",
@@ -59,8 +62,9 @@ fn request(details: &Value) -> Request {
     match (text("command"), text("filePath"), text("newContent")) {
         (Some(command), ..) => Request::new("Shell", Content::Command { command }),
         (_, Some(path), Some(new)) => {
-            let diff = super::diff(&text("originalContent").unwrap_or_default(), &new);
-            Request::new("Edit", Content::Diff { path, diff })
+            let old = text("originalContent").unwrap_or_default();
+            let action = if old.is_empty() { Action::Write } else { Action::Edit };
+            Request::new("Edit", Content::file(FileChange::between(&path, action, &old, &new)))
         }
         _ => {
             let title = text("title").unwrap_or_else(|| "Tool".to_owned());

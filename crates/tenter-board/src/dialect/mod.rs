@@ -10,10 +10,8 @@ mod trail;
 mod zcode;
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use similar::{Algorithm, ChangeTag};
 
 pub(crate) use self::trail::Trail;
 use crate::{Answer, Report, Request, secret};
@@ -69,42 +67,4 @@ pub fn fingerprint(tool: &str, input: &Value) -> String {
     let mut input = input.clone();
     input.sort_all_objects();
     secret::hash(format!("{tool}\0{input}"))
-}
-
-/// The text of a [`crate::Content::Diff`], with every line of both sides in it.
-pub fn diff(old: &str, new: &str) -> String {
-    let [old, new] = [old, new].map(|text| text.split_inclusive('\n').collect::<Vec<_>>());
-    // Past the deadline the diff is longer than it need be, and still right.
-    let deadline = Instant::now() + Duration::from_millis(50);
-    let steps = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline));
-    let lines = steps.iter().flat_map(|step| step.iter_changes(&old, &new)).map(|change| {
-        let sign = match change.tag() {
-            ChangeTag::Equal => ' ',
-            ChangeTag::Delete => '-',
-            ChangeTag::Insert => '+',
-        };
-        let line = change.value();
-        format!("{sign}{}", line.strip_suffix('\n').unwrap_or(line))
-    });
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), ..Default::default() })]
-
-        #[test]
-        fn a_diff_holds_both_sides_whole(old in "[ab+\\-\r\n ]{0,30}", new in "[ab+\\-\r\n ]{0,30}") {
-            let diff = super::diff(&old, &new);
-            for (text, sign) in [(&old, '-'), (&new, '+')] {
-                let side = diff.split('\n').filter_map(|line| line.strip_prefix([sign, ' ']));
-                let lines = text.split_terminator('\n');
-                prop_assert_eq!(side.collect::<Vec<_>>(), lines.collect::<Vec<_>>());
-            }
-        }
-    }
 }

@@ -9,6 +9,7 @@ use tenter_keypad as pad;
 
 pub use self::device::{News, watch_for_device};
 pub(crate) use self::routes::routes;
+use crate::review::FileChange;
 use crate::{Answer, Board, Choice, Content, Device, RequestStatus, RequestView, Update};
 
 /// The board as a keypad takes it.
@@ -42,12 +43,18 @@ fn subject(request: &RequestView) -> pad::Subject {
             parts.push(text.clone());
         }
         Content::Diff { path, diff } => parts.extend([path.clone(), diff.clone()]),
+        Content::Files { files } => parts.extend(files.iter().map(FileChange::to_text)),
         Content::Questions { questions } => {
             let questions = questions.iter().map(|asked| pad::Question {
                 text: asked.question.clone(),
                 multiple: asked.multiple,
                 options: (asked.options.iter())
-                    .map(|offer| (offer.label.clone(), offer.description.clone()))
+                    .map(|offer| {
+                        (
+                            offer.label.clone(),
+                            [&*offer.description, &offer.preview].join(" ").trim().to_owned(),
+                        )
+                    })
                     .collect(),
             });
             return pad::Subject::Questions(questions.collect());

@@ -28,7 +28,7 @@ impl Pads {
         let name = secret::hash(format!("{} {}", device.id, report.pad));
         let known = self.0.iter().position(|(found, _)| *found == name);
         let (name, mut pad) =
-            known.and_then(|at| self.0.remove(at)).unwrap_or_else(|| (name, Pad::default()));
+            known.and_then(|at| self.0.remove(at)).unwrap_or_else(|| (name, Pad::in_browser()));
         let sessions = super::sessions(&board.snapshot());
         let screen = pad.step(&sessions, &report.input, |it| super::decide(board, device, it));
         self.0.push_front((name, pad));

@@ -9,6 +9,7 @@ use tokio::net::UnixStream;
 use super::link::HEARTBEAT;
 use super::wire::{Call, HookCall, PROBE};
 use crate::dialect::{self, Delivery, claude};
+use crate::inspect::hooked;
 use crate::model::{Owner, Sender};
 use crate::watch::Process;
 use crate::{Board, Happening, Published, Request, lock, secret};
@@ -73,11 +74,7 @@ fn take_hook(
         probes.push_front((nonce.to_owned(), agent));
         return None;
     }
-    let report = (dialect.read)(&delivery)?;
-    let request = match &report.happening {
-        Happening::Asked { request, .. } if waits => Some(request.clone()),
-        _ => None,
-    };
+    let mut report = (dialect.read)(&delivery)?;
     let mut sender = Sender::new(Owner::Hooks, &agent);
     sender.pane = delivery.var("TMUX_PANE").map(str::to_owned);
     if is_in_sight && agent == claude::NAME {
@@ -91,6 +88,14 @@ fn take_hook(
         sender.process = Process::find_agent(parent);
         sender.trail = dialect::Trail::of(&agent, &delivery);
     }
+    // The paths of a session in a container are not this machine's.
+    if is_in_sight && let Happening::Asked { request, .. } = &mut report.happening {
+        hooked::complete(board, &sender, &delivery, request);
+    }
+    let request = match &report.happening {
+        Happening::Asked { request, .. } if waits => Some(request.clone()),
+        _ => None,
+    };
     let (asked, request) = board.report(&sender, report).zip(request)?;
     reply(stream, async move {
         Some((dialect.reply)(&delivery, &request, &asked.await?.answer)?.to_string())

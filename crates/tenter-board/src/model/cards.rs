@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::session::NAME;
 use super::{Key, Model, WORDS, spell};
+use crate::history::{Fate, Kind};
 use crate::text::head;
 use crate::{
-    Answer, Answered, Content, EventKind, Hold, Millis, Refusal, Request, RequestStatus,
-    RequestView, Sent, SessionView, State, Subagent, limits, secret,
+    Answer, Answered, Content, Hold, Millis, Refusal, Request, RequestStatus, RequestView, Sent,
+    SessionView, State, Subagent, limits, markdown, secret,
 };
 
 /// How long the registry gets to show that a dialog is up, before a request that nobody is looking
@@ -15,7 +16,6 @@ use crate::{
 const GRACE: Millis = 700;
 /// How long "sent" is shown if no event confirms it, as when the tool takes long.
 const CONFIRMATION: Millis = 4_000;
-const DENIALS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(super) struct Card {
@@ -23,6 +23,8 @@ pub(super) struct Card {
     /// The subagent's id.
     pub(super) thread: Option<String>,
     pub(super) call: String,
+    /// Its call's entry in the history.
+    pub(super) entry: u64,
     pub(super) hold: Hold,
     pub(super) dialog: Dialog,
     /// When it came to its status.
@@ -67,7 +69,11 @@ impl Model {
         if self.session(key).sender.host.is_some() {
             return Err(Refusal::Remote);
         }
-        request.ensure_showable()?;
+        if let Err(why) = request.ensure_showable() {
+            let text = format!("{} could not be asked about. {why}", head(&request.tool, NAME));
+            self.tell(key, Kind::Warning, &text, now);
+            return Err(why);
+        }
         let card = self.raise(key, None, request, String::new(), Hold::Patient, now)?;
         self.redraw(key, now);
         Ok(card)
@@ -87,14 +93,13 @@ impl Model {
         }
         let patience = self.patience;
         let session = self.session(key);
-        session.denied.retain(|it| *it != call);
         if session.phase.is_waiting() && hold != Hold::Patient {
             session.resume();
         }
         let expires_at = patience.filter(|_| hold == Hold::Blocking).map(|most| now + most);
         let is_brief = expires_at.is_none() && matches!(hold, Hold::Blocking | Hold::Unattended);
         let unheld = if let Err(why) = request.ensure_showable() {
-            let text = head(request.summary(), WORDS);
+            let text = head(&request.summary(), WORDS);
             request = Request::new(head(&request.tool, NAME), Content::Text { text });
             Some(format!("{why} Answer it in the terminal."))
         } else if session.sender.host.is_some() {
@@ -108,7 +113,11 @@ impl Model {
         };
 
         let id = self.next_key();
-        self.log(Some(key), EventKind::Request, &headline(&request), now);
+        let entry = self.ask_about_call(key, subagent.as_ref(), &request, &call, now);
+        let markdown = match &request.content {
+            Content::Plan { plan } => markdown::parse(plan),
+            _ => Vec::new(),
+        };
         let view = RequestView {
             id: spell(id),
             session: spell(key),
@@ -116,6 +125,8 @@ impl Model {
             at: now,
             status: RequestStatus::Open,
             subagent: subagent.as_ref().map(|it| head(&it.kind, NAME)),
+            prompt: self.session(key).prompt.clone(),
+            markdown,
             request,
             releasable: hold == Hold::Blocking,
             expires_at,
@@ -125,6 +136,7 @@ impl Model {
             session: key,
             thread: subagent.map(|it| it.id),
             call,
+            entry,
             hold,
             dialog: Dialog::Unseen,
             since: now,
@@ -169,27 +181,23 @@ impl Model {
         record(view, session, &answered.answer)?;
 
         let sent = Sent { decision: answered.answer.word(), device: answered.device.clone() };
-        let verb = match answered.answer {
-            Answer::Allow => "Allowed",
-            Answer::Always => "Always allowed",
-            Answer::Deny { .. } => "Denied",
-            Answer::Answers { .. } => "Answered",
-        };
-        let text = format!("{verb} on {}: {}", sent.device, headline(view));
         let card = self.revise_card(id, |view| {
             (view.status, view.sent) = (RequestStatus::Sent, Some(sent));
         });
         // A patient asker has no rival, so there is nothing to confirm.
         let shown = if card.hold == Hold::Patient { GRACE } else { CONFIRMATION };
         (card.since, card.deadline) = (now, Some(now + shown));
-        let (key, call) = (card.session, card.call.clone());
-        if matches!(answered.answer, Answer::Deny { .. }) {
-            let denied = &mut self.session(key).denied;
-            denied.truncate(DENIALS);
-            denied.insert(0, call);
+        let (key, entry, view) = (card.session, card.entry, Arc::clone(&card.view));
+        let is_main_thread = card.thread.is_none();
+        let session = self.session(key);
+        let is_denial = matches!(answered.answer, Answer::Deny { .. });
+        if is_denial && is_main_thread && session.running_tools > 0 {
+            session.end_tool();
+            session.say(&format!("Denied: {}", head(&view.gist(), WORDS)));
         }
+        self.tell_answer(key, entry, &view, &answered);
+        self.revise_decisions();
         self.settled.push((id, Some(answered)));
-        self.log(Some(key), EventKind::Answered, &text, now);
         self.redraw(key, now);
         Ok(())
     }
@@ -197,10 +205,14 @@ impl Model {
     /// Ends the hold with no answer, which brings up the agent's own dialog.
     pub(crate) fn let_go(&mut self, id: Key, note: &str, now: Millis) {
         let Some(card) = self.cards.get(&id).filter(|card| card.is_open()) else { return };
+        let (key, entry) = (card.session, card.entry);
         // With nobody to show a dialog to, the agent denies the call itself.
         if matches!(card.hold, Hold::Unattended | Hold::Patient) {
+            let why = if note == NOBODY_LOOKING { "The session had nobody to ask." } else { note };
+            self.tell_unasked(key, entry, why);
             return self.retire_one(id, now);
         }
+        self.settle(entry, Fate { note: Some(note.to_owned()), ..Fate::default() });
         self.settled.push((id, None));
         let card = self.revise_card(id, |view| {
             (view.status, view.request.note) = (RequestStatus::Watch, Some(note.to_owned()));
@@ -213,7 +225,9 @@ impl Model {
         let Some(card) = self.cards.get(&id).filter(|card| card.is_open()) else { return };
         // No or Esc in the terminal ends the hook and the turn, and no event says so.
         if card.hold == Hold::Racing && card.thread.is_none() {
-            self.session(card.session).enter(State::Idle);
+            let (key, entry) = (card.session, card.entry);
+            self.session(key).enter(State::Idle);
+            self.tell_refused(key, entry);
         }
         self.retire_one(id, now);
     }
@@ -227,8 +241,10 @@ impl Model {
         let Some(card) = self.cards.remove(&id) else { return };
         if card.is_open() {
             self.settled.push((id, None));
-            let text = format!("No longer waiting: {}", headline(&card.view));
-            self.log(Some(card.session), EventKind::Withdrawn, &text, now);
+        }
+        self.tell_withdrawn(card.session, card.entry);
+        if card.hold == Hold::Patient {
+            self.forget_bare_request(card.session, card.entry);
         }
         self.revise();
         self.session(card.session).stirred_at = now;
@@ -251,7 +267,3 @@ impl Model {
 }
 
 pub(super) const NOBODY_LOOKING: &str = "The board was not open, so this went to the terminal.";
-
-fn headline(request: &Request) -> String {
-    format!("{} {}", head(&request.tool, NAME), head(request.gist(), WORDS))
-}

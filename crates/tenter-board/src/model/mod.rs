@@ -1,11 +1,13 @@
 //! The board's state, as a pure reducer: it reads no clock, file or socket.
 //!
-//! Each change is a method that is given the time. What must then happen outside, which is only
-//! ever that an asker stops waiting, collects in [`Model::settled`].
+//! Each change is a method that is given the time. What must then happen outside collects in
+//! [`Model::settled`], for askers that are to stop waiting, and in [`Model::records`].
 
+mod calls;
 mod cards;
 mod reports;
 mod session;
+mod story;
 #[cfg(test)]
 mod tests;
 mod upkeep;
@@ -16,30 +18,35 @@ use std::sync::Arc;
 use self::cards::Card;
 use self::session::Session;
 pub(crate) use self::session::{Owner, Sender};
+pub(crate) use self::story::story_key;
 pub(crate) use self::upkeep::{Activity, Observation, Watched};
-use crate::text::head;
-use crate::{Answered, Event, EventKind, Millis, Update};
+use crate::history::{Kind, Record};
+use crate::{Answered, Millis, Update, Versions};
 
 /// Names a session or a card.
 pub(crate) type Key = u64;
 
-const TIMELINE: usize = 200;
-/// Characters in a tile's words and in a line of the timeline.
+const DEPARTED: usize = 200;
+/// Characters in a tile's words.
 const WORDS: usize = 400;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Model {
     sessions: BTreeMap<Key, Session>,
     cards: BTreeMap<Key, Card>,
-    timeline: VecDeque<Arc<Event>>,
     /// Sessions that have ended, whose stragglers must not bring them back.
     departed: VecDeque<(Sender, String)>,
     last_key: Key,
+    /// The id of the latest entry in the history.
+    pub(crate) last_entry: u64,
+    versions: Versions,
     pub(crate) revision: u64,
     /// How long a request that hides its agent's dialog may be held. None if nobody is looking.
     pub(crate) patience: Option<Millis>,
     /// The cards whose askers are to stop waiting, each once.
     pub(crate) settled: Vec<(Key, Option<Answered>)>,
+    /// What the history is yet to be given.
+    pub(crate) records: Vec<Record>,
 }
 
 pub(crate) fn spell(key: Key) -> String {
@@ -67,21 +74,19 @@ impl Model {
             open: self.shown().map(|it| it.view.id.clone()).collect(),
             sessions: changed_sessions.map(|it| Arc::clone(&it.view)).collect(),
             requests: changed_cards.map(|it| Arc::clone(&it.view)).collect(),
-            events: self.timeline.iter().filter(|it| is_new(it.seq)).cloned().collect(),
+            versions: self.versions,
             revision: self.revision,
         }
     }
 
-    /// Adds a line to the timeline.
-    pub(crate) fn log(&mut self, session: Option<Key>, kind: EventKind, text: &str, now: Millis) {
-        let session = session.and_then(|key| self.sessions.get(&key));
-        let (session, name) =
-            session.map(|it| (it.view.key.clone(), it.name().to_owned())).unwrap_or_default();
-        let (seq, text) = (self.revise(), head(text, WORDS));
-        if self.timeline.len() == TIMELINE {
-            self.timeline.pop_front();
-        }
-        self.timeline.push_back(Arc::new(Event { seq, at: now, session, name, kind, text }));
+    /// The audit log has a new decision, so pages are to read it again.
+    pub(crate) fn revise_decisions(&mut self) {
+        self.versions.decisions = self.revise();
+    }
+
+    pub(crate) fn count_pairing(&mut self) {
+        self.versions.pairings += 1;
+        self.revise();
     }
 
     fn shown(&self) -> impl Iterator<Item = &Card> {
@@ -116,14 +121,25 @@ impl Model {
         if !self.sessions.contains_key(&key) {
             return;
         }
-        self.log(Some(key), EventKind::Ended, why, now);
+        self.close_all_calls(key);
+        self.tell(key, Kind::Ended, why, now);
         if let Some(session) = self.sessions.remove(&key) {
             self.remember_departed(session.sender, session.id);
         }
     }
 
+    /// Removes a session whose process has gone without a word.
+    pub(crate) fn lose(&mut self, key: Key, now: Millis) {
+        let Some(session) = self.sessions.get(&key) else { return };
+        let was_at_work = session.view.state.is_mid_turn();
+        if self.take_back_refusals(key, now) || was_at_work {
+            self.tell(key, Kind::Failed, "Its process ended in the middle of a turn.", now);
+        }
+        self.remove(key, "Its process ended", now);
+    }
+
     fn remember_departed(&mut self, sender: Sender, id: String) {
-        self.departed.truncate(TIMELINE);
+        self.departed.truncate(DEPARTED);
         self.departed.push_front((sender, id));
     }
 }

@@ -1,10 +1,12 @@
 //! What each event does to a session.
 
+use super::calls::Closing;
 use super::cards::Card;
 use super::session::{NAME, Session};
 use super::{Key, Model, Sender, WORDS};
-use crate::text::{head, tail};
-use crate::{Detail, EventKind, Happening, Millis, Report, State, limits};
+use crate::history::Kind;
+use crate::text::{head, tail, without_colours};
+use crate::{Call, Detail, Happening, Millis, Report, State, Subagent, limits};
 
 const SUBAGENTS: usize = 1000;
 
@@ -25,10 +27,7 @@ impl Model {
             None => session.follow(&happening, now),
             Some(thread) => session.follow_subagent(thread, &happening),
         }
-        if let Some((kind, text)) = headline(&happening) {
-            let who = subagent.as_ref().map(|it| format!("{}: ", it.kind)).unwrap_or_default();
-            self.log(Some(key), kind, &(who + &text), now);
-        }
+        self.narrate(key, subagent.as_ref(), &happening, now);
 
         let of_thread = |card: &Card| card.session == key && card.thread == thread;
         let mut raised = None;
@@ -41,7 +40,9 @@ impl Model {
                 raised = self.raise(key, subagent, request, call, hold, now).ok();
             }
             Happening::Waiting(state) if !self.has_cards(key) => self.session(key).phase = state,
-            Happening::ToolEnded { call } => self.end_call(key, &call, of_thread, now),
+            Happening::ToolEnded { call, .. } => {
+                self.retire_asker(&call.fingerprint, of_thread, now)
+            }
             Happening::SubagentStopped if thread.is_none() => {}
             Happening::BatchEnded
             | Happening::Prompted(_)
@@ -58,6 +59,52 @@ impl Model {
         }
         self.redraw(key, now);
         raised
+    }
+
+    /// Adds an event to the session's story, if it is worth an entry or ends a call.
+    fn narrate(
+        &mut self,
+        key: Key,
+        subagent: Option<&Subagent>,
+        happening: &Happening,
+        now: Millis,
+    ) {
+        match happening {
+            Happening::Started => self.tell(key, Kind::Started, "", now),
+            Happening::Cleared => {
+                self.close_all_calls(key);
+                self.tell(key, Kind::Ended, "Cleared", now);
+            }
+            Happening::Prompted(prompt) => {
+                self.close_calls(key, subagent, Closing::Unknown);
+                if !prompt.is_empty() {
+                    self.tell(key, Kind::Prompt, prompt, now);
+                }
+            }
+            Happening::ToolStarted(call) => _ = self.begin_call(key, subagent, call, now),
+            Happening::ToolEnded { call, error } => {
+                self.tell_end_of_call(key, subagent, call, error.as_deref(), now);
+            }
+            Happening::BatchEnded => self.close_calls(key, subagent, Closing::Passed),
+            Happening::Interrupted => self.close_calls(key, subagent, Closing::Interrupted),
+            Happening::SubagentStopped if subagent.is_some() => {
+                self.close_calls(key, subagent, Closing::Unknown);
+            }
+            Happening::Stopped { words, background } => {
+                self.close_calls(key, subagent, Closing::Unknown);
+                let words = words.as_deref().unwrap_or_default();
+                if *background == 0 && subagent.is_none() {
+                    self.tell_closing(key, words, now);
+                } else {
+                    self.tell(key, Kind::Message, words, now);
+                }
+            }
+            Happening::Failed(error) => {
+                self.close_calls(key, subagent, Closing::Unknown);
+                self.tell(key, Kind::Failed, error, now);
+            }
+            _ => {}
+        }
     }
 
     /// Hooks run side by side, so one can arrive after its session's end. Only a start, a prompt or
@@ -77,7 +124,7 @@ impl Model {
 
     /// Requests carry no call id, so identical calls cannot be told apart: the one that ran is taken
     /// to be one that was allowed here, if there is such.
-    fn end_call(&mut self, key: Key, call: &str, of_thread: impl Fn(&Card) -> bool, now: Millis) {
+    fn retire_asker(&mut self, call: &str, of_thread: impl Fn(&Card) -> bool, now: Millis) {
         let twins = self.cards.iter().filter(|(_, it)| of_thread(it) && it.call == call);
         let rank = |card: &Card| match &card.view.sent {
             Some(sent) if sent.decision == "deny" => 2,
@@ -85,11 +132,6 @@ impl Model {
             Some(_) => 0,
         };
         let ended = twins.map(|(&id, card)| (rank(card), id)).min();
-        let was_denied = self.session(key).denied.iter().any(|it| it == call);
-        if was_denied && ended.is_none_or(|(rank, _)| rank == 2) {
-            let text = "A call denied here ran all the same: the terminal answered first";
-            self.log(Some(key), EventKind::Error, text, now);
-        }
         if let Some((_, id)) = ended {
             self.retire_one(id, now);
         }
@@ -109,18 +151,18 @@ impl Session {
             }
             Happening::Prompted(prompt) => {
                 self.enter(State::Thinking);
-                self.denied.clear();
                 if !prompt.is_empty() {
                     self.say(prompt);
+                    self.prompt = Some(head(prompt, WORDS));
                 }
             }
-            Happening::ToolStarted { tool, summary } => {
+            Happening::ToolStarted(Call { tool, summary, .. }) => {
                 (self.phase, self.tool) = (State::Tool, Some(head(tool, NAME)));
                 self.running_tools += 1;
                 self.say(if summary.is_empty() { tool } else { summary });
             }
-            Happening::ToolEnded { .. } if self.running_tools > 1 => self.running_tools -= 1,
-            Happening::ToolEnded { .. } | Happening::BatchEnded => self.enter(State::Thinking),
+            Happening::ToolEnded { .. } => self.end_tool(),
+            Happening::BatchEnded => self.enter(State::Thinking),
             // The last of a message can arrive after Stop, which had all of it.
             Happening::Said { .. } if matches!(self.phase, State::Done | State::Error) => {}
             Happening::Said { message, text } => {
@@ -151,7 +193,7 @@ impl Session {
             Happening::Interrupted if self.phase.is_mid_turn() => self.enter(State::Idle),
             Happening::Failed(error) => {
                 self.enter(State::Error);
-                self.say(error);
+                self.say(&without_colours(error));
             }
             _ => {}
         }
@@ -161,7 +203,7 @@ impl Session {
         let thread = head(thread, limits::ID_BYTES);
         match happening {
             Happening::SubagentStopped => _ = self.subagents.remove(&thread),
-            Happening::SubagentStarted | Happening::ToolStarted { .. }
+            Happening::SubagentStarted | Happening::ToolStarted(_)
                 if self.subagents.len() < SUBAGENTS =>
             {
                 self.subagents.insert(thread);
@@ -169,22 +211,4 @@ impl Session {
             _ => {}
         }
     }
-}
-
-/// The timeline's line for an event, if it is worth one.
-fn headline(happening: &Happening) -> Option<(EventKind, String)> {
-    let short = |text: &str| head(text, WORDS);
-    Some(match happening {
-        Happening::Started => (EventKind::Started, "Started".into()),
-        Happening::Cleared => (EventKind::Ended, "Cleared".into()),
-        Happening::Prompted(prompt) if !prompt.is_empty() => (EventKind::Prompt, short(prompt)),
-        Happening::ToolStarted { tool, summary } => {
-            (EventKind::Tool, format!("{tool} {}", short(summary)))
-        }
-        Happening::Stopped { words, background: 0 } => {
-            (EventKind::Done, short(words.as_deref().unwrap_or("Done")))
-        }
-        Happening::Failed(error) => (EventKind::Error, short(error)),
-        _ => return None,
-    })
 }

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Activity, Key, Model, WORDS, spell};
-use crate::text::{folder_name, head};
+use super::calls::OpenCall;
+use super::{Activity, Key, Model, WORDS, spell, story_key};
+use crate::history::Kind;
+use crate::text::{folder_name, head, without_colours};
 use crate::watch::Process;
-use crate::{EventKind, Millis, Published, Refusal, Request, SessionView, State, limits};
+use crate::{Millis, Published, Refusal, Request, SessionView, State, limits};
 
 /// Characters in a name.
 pub(super) const NAME: usize = 120;
@@ -73,8 +75,14 @@ pub(super) struct Session {
     pub(super) tool: Option<String>,
     pub(super) running_tools: usize,
     pub(super) subagents: BTreeSet<String>,
-    /// Calls denied here, which would show by running that the terminal was quicker.
-    pub(super) denied: Vec<String>,
+    /// Names its story in the history.
+    pub(super) story: String,
+    /// The start of what it was last asked.
+    pub(super) prompt: Option<String>,
+    /// Oldest first.
+    pub(super) calls: Vec<OpenCall>,
+    /// Whether `words` is a question that a closing message ended in.
+    pub(super) ends_in_question: bool,
     /// What the registry says, and since when.
     pub(super) activity: Option<(Activity, Millis)>,
     /// The last word from the main thread, or end of a card: the registry lags behind those.
@@ -103,6 +111,8 @@ impl Session {
             adapter: matches!(sender.owner, Owner::Token(_) | Owner::Shell),
             subagents: 0,
             since: now,
+            story: String::new(),
+            ends_in_question: false,
         };
         Self {
             sender: sender.clone(),
@@ -115,7 +125,10 @@ impl Session {
             tool: None,
             running_tools: 0,
             subagents: BTreeSet::new(),
-            denied: Vec::new(),
+            story: story_key(sender, id),
+            prompt: None,
+            calls: Vec::new(),
+            ends_in_question: false,
             activity: None,
             stirred_at: now,
             heard_at: now,
@@ -142,11 +155,21 @@ impl Session {
     pub(super) fn say(&mut self, words: &str) {
         self.words = head(words, WORDS);
         self.message.clear();
+        self.ends_in_question = false;
     }
 
     /// Goes to a state in which no call of the main thread runs.
     pub(super) fn enter(&mut self, phase: State) {
         (self.phase, self.tool, self.running_tools) = (phase, None, 0);
+    }
+
+    /// One of the main thread's calls is over.
+    pub(super) fn end_tool(&mut self) {
+        if self.running_tools > 1 {
+            self.running_tools -= 1;
+        } else {
+            self.enter(State::Thinking);
+        }
     }
 
     /// Goes back to work after a wait.
@@ -161,7 +184,7 @@ impl Session {
             agent: old.agent.clone(),
             name: self.name().to_owned(),
             state,
-            words: waiting.map_or_else(|| self.words.clone(), |it| head(it.gist(), WORDS)),
+            words: waiting.map_or_else(|| self.words.clone(), |it| head(&it.gist(), WORDS)),
             key: old.key.clone(),
             project: folder_name(&self.cwd).to_owned(),
             cwd: self.cwd.clone(),
@@ -172,6 +195,8 @@ impl Session {
             adapter: old.adapter,
             subagents: self.subagents.len(),
             since: if state == old.state { old.since } else { now },
+            story: self.story.clone(),
+            ends_in_question: self.ends_in_question && state == State::Done,
         }
     }
 }
@@ -191,6 +216,24 @@ impl Model {
         by_id
     }
 
+    /// The folder that a session began in.
+    pub(crate) fn folder_of(&self, sender: &Sender, id: &str) -> Option<String> {
+        let folder = &self.sessions[&self.find(sender, id)?].cwd;
+        (!folder.is_empty()).then(|| folder.clone())
+    }
+
+    /// Whether a session is known to have been asked anything since the board started.
+    pub(crate) fn knows_prompt(&self, sender: &Sender, id: &str) -> bool {
+        self.find(sender, id).is_some_and(|key| self.sessions[&key].prompt.is_some())
+    }
+
+    /// Gives a session the prompt that the history has from before a restart.
+    pub(crate) fn recall_prompt(&mut self, sender: &Sender, id: &str, prompt: String, now: Millis) {
+        if let Ok(key) = self.hear(sender, id, now) {
+            self.session(key).prompt.get_or_insert(prompt);
+        }
+    }
+
     /// The session, made if it is new, and noted as heard from.
     pub(super) fn hear(&mut self, sender: &Sender, id: &str, now: Millis) -> Result<Key, Refusal> {
         if id.is_empty() || id.len() > limits::ID_BYTES {
@@ -208,7 +251,10 @@ impl Model {
             Session::new(key, sender, id, self.revision, now)
         });
         session.heard_at = now;
-        id.clone_into(&mut session.id);
+        if session.id != id {
+            (session.id, session.story) = (id.to_owned(), story_key(sender, id));
+            session.prompt = None;
+        }
         if sender.process.is_some() {
             session.sender.clone_from(sender);
         } else if sender.host.is_some() {
@@ -231,19 +277,19 @@ impl Model {
         let session = self.session(key);
         session.describe(published.name.as_deref(), published.cwd.as_deref());
         if let Some(words) = &published.words {
-            session.say(words);
+            session.say(&without_colours(words));
         }
         let entered = published.state.filter(|&state| state != session.phase);
         session.phase = entered.unwrap_or(session.phase);
         session.ttl = published.ttl.map(|seconds| Millis::from(seconds) * 1000).or(session.ttl);
-        let (words, is_remote) = (session.words.clone(), session.sender.host.is_some());
-        if is_remote {
+        let words = published.words.clone().unwrap_or_else(|| session.words.clone());
+        if session.sender.host.is_some() {
             self.retire(|card| card.session == key, now);
         }
         match entered {
-            Some(State::Done) => self.log(Some(key), EventKind::Done, &words, now),
-            Some(State::Error) => self.log(Some(key), EventKind::Error, &words, now),
-            _ if is_new => self.log(Some(key), EventKind::Started, "Started", now),
+            Some(State::Done) => self.tell_closing(key, &words, now),
+            Some(State::Error) => self.tell(key, Kind::Failed, &words, now),
+            _ if is_new => self.tell(key, Kind::Started, "", now),
             _ => {}
         }
         self.redraw(key, now);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::text::head;
 use crate::{Millis, RequestStatus, SessionView, State, Update};
 
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(super) struct Message {
     pub(super) title: String,
     pub(super) body: String,

@@ -12,9 +12,10 @@ use std::convert::Infallible;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use futures_util::future::join_all;
-use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE};
+use reqwest::header::{AUTHORIZATION, CONTENT_ENCODING, CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Client, StatusCode, Url, redirect};
+use tokio::task::JoinSet;
+use tokio::time::{Instant, sleep};
 
 use self::message::Message;
 use self::subscription::Subscription;
@@ -26,61 +27,116 @@ const GRACE: Millis = 10_000;
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 const PATIENCE: Duration = Duration::from_secs(10);
 /// How long a push service keeps trying a phone that is off. After that the news is stale.
-const TTL_SECONDS: u32 = 900;
+const TTL_SECONDS: u64 = 900;
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 pub(crate) struct Push {
     board: Board,
     vapid: Vapid,
-    /// Whether the board may post to an address.
-    admits: fn(&Url) -> bool,
     grace: Millis,
     /// Made on first use, since it loads the system's certificates.
     client: OnceLock<reqwest::Result<Client>>,
 }
 
+/// Why a message did not reach its push service.
+#[derive(Debug)]
+struct Failure {
+    /// A sentence to show.
+    why: String,
+    /// If the trouble may pass: how long the service asks to be left alone.
+    retry_after: Option<Duration>,
+}
+
+impl From<String> for Failure {
+    fn from(why: String) -> Self {
+        Self { why, retry_after: None }
+    }
+}
+
 impl Push {
     pub(crate) fn open(board: &Board) -> Result<Arc<Self>, Error> {
-        Self::with_rules(board, subscription::is_push_service, GRACE)
+        Self::with_grace(board, GRACE)
     }
 
-    fn with_rules(
-        board: &Board,
-        admits: fn(&Url) -> bool,
-        grace: Millis,
-    ) -> Result<Arc<Self>, Error> {
-        subscription::prepare(board.store())?;
+    fn with_grace(board: &Board, grace: Millis) -> Result<Arc<Self>, Error> {
         let vapid = Vapid::load(board.store())?;
-        Ok(Arc::new(Self { board: board.clone(), vapid, admits, grace, client: OnceLock::new() }))
+        Ok(Arc::new(Self { board: board.clone(), vapid, grace, client: OnceLock::new() }))
     }
 
-    /// Tells of each wait once.
+    /// Whether the board may post to an address.
+    fn admits(&self, url: &Url) -> bool {
+        let is_its_origin =
+            |named: &String| Url::parse(named).is_ok_and(|named| named.origin() == url.origin());
+        subscription::is_push_service(url)
+            || self.board.0.options.push_services.iter().any(is_its_origin)
+    }
+
+    /// Tells of each wait once. A message that is still being tried gives way to the next, and is
+    /// dropped once nothing waits.
     pub(crate) async fn watch(self: Arc<Self>) -> Infallible {
         let mut changes = self.board.changes();
         let mut told = HashSet::new();
+        let mut deliveries = JoinSet::new();
         loop {
             let update = self.board.snapshot();
             if let Some(message) = message::due(&update, self.grace, &mut told) {
-                let devices = subscription::all(self.board.store()).unwrap_or_default();
-                // A failure has nobody to be told to; "Send a test" shows it.
-                join_all(devices.iter().map(|(device, to)| self.send(device, to, &message))).await;
+                deliveries.shutdown().await;
+                for (device, _) in subscription::all(self.board.store()).unwrap_or_default() {
+                    deliveries.spawn(Arc::clone(&self).deliver(device, message.clone()));
+                }
             }
-            tokio::time::sleep(LOOK_EVERY).await;
-            if !update.sessions.iter().any(|session| session.state.is_waiting()) {
+            let is_quiet = !update.sessions.iter().any(|session| session.state.is_waiting());
+            if is_quiet {
+                deliveries.shutdown().await;
+            }
+            sleep(LOOK_EVERY).await;
+            if is_quiet {
                 _ = changes.changed().await;
             }
         }
     }
 
-    /// The error is a sentence to show.
-    async fn send(&self, device: &str, to: &Subscription, message: &Message) -> Result<(), String> {
-        let target = to.target(self.admits)?;
+    /// Tries until the message is taken, refused for good, or stale. A failure has nobody to be
+    /// told to; "Send a test" shows it.
+    async fn deliver(self: Arc<Self>, device: String, message: Message) {
+        let stale_at = Instant::now() + Duration::from_secs(TTL_SECONDS);
+        let mut pause = FIRST_PAUSE;
+        // The device may be revoked between two tries.
+        while let Ok(Some(to)) = subscription::of(self.board.store(), &device) {
+            let sent = self.send(&device, &to, &message).await;
+            let Err(Failure { retry_after: Some(asked), .. }) = sent else { return };
+            let wait = asked.max(pause);
+            if wait >= stale_at.saturating_duration_since(Instant::now()) {
+                return;
+            }
+            sleep(wait).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    fn client_for(&self, service: &Url) -> Result<Client, String> {
+        // A redirect would lead past the list of push services.
+        let builder = Client::builder().redirect(redirect::Policy::none()).no_proxy();
+        if service.scheme() == "http" {
+            return builder.tls_certs_only([]).build().map_err(|error| error.to_string());
+        }
+        let client = self.client.get_or_init(|| builder.build());
+        client.as_ref().cloned().map_err(ToString::to_string)
+    }
+
+    async fn send(
+        &self,
+        device: &str,
+        to: &Subscription,
+        message: &Message,
+    ) -> Result<(), Failure> {
+        let target = to.target(|url| self.admits(url))?;
         let plain = serde_json::to_vec(message).expect("a message is plain data");
         let sealed = web_push_native::encrypt(plain, &target.key, &target.secret.into())
             .map_err(|error| format!("The message could not be encrypted: {error}."))?;
 
-        // A redirect would lead past the list of push services.
-        let build = || Client::builder().redirect(redirect::Policy::none()).no_proxy().build();
-        let client = self.client.get_or_init(build).as_ref();
+        let client = self.client_for(&target.url);
         let client = client.map_err(|error| format!("HTTPS cannot be used here: {error}."))?;
         let request = client
             .post(target.url.clone())
@@ -91,14 +147,31 @@ impl Push {
             .header("Urgency", "high")
             .timeout(PATIENCE)
             .body(sealed);
-        let reply = request.send().await.map_err(|_| "The push service cannot be reached.")?;
+        let reply = request.send().await.map_err(|_| Failure {
+            why: "The push service cannot be reached.".into(),
+            retry_after: Some(Duration::ZERO),
+        })?;
         match reply.status() {
             status if status.is_success() => Ok(()),
             StatusCode::NOT_FOUND | StatusCode::GONE => {
                 _ = subscription::expire(self.board.store(), device, to);
-                Err("The subscription has expired. Turn notifications on again.".into())
+                Err("The subscription has expired. Turn notifications on again.".to_owned().into())
             }
-            status => Err(format!("The push service replied {status}.")),
+            status => {
+                let may_pass = status == StatusCode::TOO_MANY_REQUESTS || status.is_server_error();
+                let retry_after = may_pass.then(|| retry_after(&reply).unwrap_or_default());
+                Err(Failure { why: format!("The push service replied {status}."), retry_after })
+            }
         }
     }
+}
+
+/// The header is a number of seconds, or a date.
+fn retry_after(reply: &reqwest::Response) -> Option<Duration> {
+    let value = reply.headers().get(RETRY_AFTER)?.to_str().ok()?;
+    if let Ok(seconds) = value.parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(value).ok()?;
+    date.duration_since(jiff::Timestamp::now()).try_into().ok()
 }

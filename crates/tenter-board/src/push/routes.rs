@@ -34,7 +34,7 @@ async fn subscribe(
     JsonBody(wanted): JsonBody<Subscription>,
 ) -> Result<StatusCode, ApiError> {
     let invalid = |why| ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, "invalid", why);
-    wanted.target(push.admits).map_err(invalid)?;
+    wanted.target(|url| push.admits(url)).map_err(invalid)?;
     subscription::save(push.board.store(), &device.id, &wanted)?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -56,6 +56,6 @@ async fn test(
     let to = subscription::of(push.board.store(), &device.id)?.ok_or_else(none)?;
     let message = Message { title: "Tenter".into(), body: "Notifications work.".into() };
     let sent = push.send(&device.id, &to, &message).await;
-    sent.map_err(|why| ApiError::new(StatusCode::BAD_GATEWAY, "undelivered", why))?;
+    sent.map_err(|failure| ApiError::new(StatusCode::BAD_GATEWAY, "undelivered", failure.why))?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -53,7 +53,7 @@ pub(super) struct Target {
 
 impl Subscription {
     /// The error is a sentence to show.
-    pub(super) fn target(&self, admits: fn(&Url) -> bool) -> Result<Target, String> {
+    pub(super) fn target(&self, admits: impl Fn(&Url) -> bool) -> Result<Target, String> {
         let url = Url::parse(&self.endpoint).ok();
         let url = url.filter(|url| self.endpoint.len() <= LONGEST_ENDPOINT && admits(url)).ok_or(
             "The board sends only to the push services of Chrome, Firefox, Safari and Edge.",
@@ -66,15 +66,7 @@ impl Subscription {
     }
 }
 
-/// Revoking a device takes its subscription with it.
-pub(super) fn prepare(store: &Store) -> Result<(), Error> {
-    let table = "CREATE TABLE IF NOT EXISTS subscriptions (
-        device TEXT PRIMARY KEY REFERENCES credentials(id) ON DELETE CASCADE,
-        endpoint TEXT NOT NULL UNIQUE, p256dh TEXT NOT NULL, auth TEXT NOT NULL
-    ) STRICT";
-    Ok(store.with(|db| db.execute_batch(table))?)
-}
-
+/// Revoking the device takes its subscription with it.
 pub(super) fn save(store: &Store, device: &str, it: &Subscription) -> Result<(), Error> {
     let values = params![device, it.endpoint, it.keys.p256dh, it.keys.auth];
     store.with(|db| db.execute("REPLACE INTO subscriptions VALUES (?, ?, ?, ?)", values))?;

@@ -27,9 +27,11 @@ fn subscribed(endpoint: &str, p256dh: &str, auth: &str) -> Subscription {
     serde_json::from_value(json).unwrap()
 }
 
-fn board() -> (Board, TempDir) {
+fn board(push_service: &str) -> (Board, TempDir) {
     let home = tempfile::tempdir().unwrap();
-    (Board::open(Options::new(home.path())).unwrap(), home)
+    let mut options = Options::new(home.path());
+    options.push_services.push(push_service.to_owned());
+    (Board::open(options).unwrap(), home)
 }
 
 /// A push service on loopback. It replies with the status that the path names.
@@ -46,7 +48,7 @@ async fn service() -> (String, mpsc::UnboundedReceiver<(HeaderMap, Bytes)>) {
 }
 
 fn with_phone(board: &Board, endpoint: &str) -> (Arc<Push>, Device) {
-    let push = Push::with_rules(board, |url| url.host_str() == Some("127.0.0.1"), 0).unwrap();
+    let push = Push::with_grace(board, 0).unwrap();
     let (phone, _) = board.store().admit(Role::Device, "phone").unwrap();
     subscription::save(board.store(), &phone.id, &subscribed(endpoint, PUBLIC, AUTH)).unwrap();
     (push, phone)
@@ -63,7 +65,8 @@ fn waiting(board: &Board, name: &str, state: State) {
 
 #[tokio::test]
 async fn a_wait_arrives_signed_and_readable_only_by_the_device() {
-    let ((board, _home), (origin, mut received)) = (board(), service().await);
+    let (origin, mut received) = service().await;
+    let (board, _home) = board(&origin);
     let (push, _) = with_phone(&board, &format!("{origin}/201"));
     waiting(&board, "deploy", State::Thinking);
     tokio::spawn(push.clone().watch());
@@ -96,7 +99,8 @@ async fn a_wait_arrives_signed_and_readable_only_by_the_device() {
 #[tokio::test]
 async fn only_an_expired_subscription_is_dropped_and_no_redirect_is_followed() {
     for (status, left) in [(410, 0), (404, 0), (500, 1), (307, 1)] {
-        let ((board, _home), (origin, received)) = (board(), service().await);
+        let (origin, received) = service().await;
+        let (board, _home) = board(&origin);
         let (push, phone) = with_phone(&board, &format!("{origin}/{status}"));
         let to = subscription::of(board.store(), &phone.id).unwrap().unwrap();
         let message = Message { title: "a".into(), body: "b".into() };
@@ -105,9 +109,49 @@ async fn only_an_expired_subscription_is_dropped_and_no_redirect_is_followed() {
     }
 }
 
+#[tokio::test]
+async fn trouble_that_may_pass_is_tried_again_with_the_same_token() {
+    for status in [429, 503] {
+        let (origin, mut received) = service().await;
+        let (board, _home) = board(&origin);
+        let (push, phone) = with_phone(&board, &format!("{origin}/{status}"));
+        let message = Message { title: "a".into(), body: "b".into() };
+        let delivery = tokio::spawn(push.deliver(phone.id.clone(), message));
+        let (first, second) = (received.recv().await.unwrap(), received.recv().await.unwrap());
+        assert_eq!(first.0["authorization"], second.0["authorization"]);
+        board.store().revoke(&phone, &phone.id).unwrap();
+        delivery.await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn a_service_that_hangs_up_may_be_tried_again_and_one_that_refuses_is_not() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let rude = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+    let (refusing, _received) = service().await;
+    for (origin, may_pass) in [(rude, true), (refusing, false)] {
+        let (board, _home) = board(&origin);
+        let (push, phone) = with_phone(&board, &format!("{origin}/400"));
+        let to = subscription::of(board.store(), &phone.id).unwrap().unwrap();
+        let message = Message { title: "a".into(), body: "b".into() };
+        let failure = push.send(&phone.id, &to, &message).await.unwrap_err();
+        assert_eq!(failure.retry_after.is_some(), may_pass, "{failure:?}");
+    }
+}
+
+#[test]
+fn a_token_is_signed_again_only_after_hours() {
+    let (board, _home) = board("");
+    let (vapid, url) = (Vapid::load(board.store()).unwrap(), "https://a.invalid".parse().unwrap());
+    let at = |hour: Millis| vapid.authorization(&url, hour * 3_600_000);
+    assert_eq!(at(0), at(2));
+    assert_ne!(at(2), at(7));
+}
+
 #[test]
 fn revoking_a_device_ends_its_subscription() {
-    let (board, _home) = board();
+    let (board, _home) = board("");
     let (_, phone) = with_phone(&board, "http://127.0.0.1/");
     board.store().revoke(&phone, &phone.id).unwrap();
     assert!(subscription::all(board.store()).unwrap().is_empty());
@@ -149,7 +193,7 @@ fn a_subscription_may_name_only_a_push_service() {
 
 #[test]
 fn each_wait_is_told_once_and_only_after_the_grace() {
-    let (board, _home) = board();
+    let (board, _home) = board("");
     let mut told = HashSet::new();
     let mut after = |wait: Millis| {
         let mut update = board.snapshot();

@@ -16,6 +16,8 @@ use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 
 const CONNECTIONS: usize = 512;
+/// The first byte that a TLS client sends.
+const TLS_HANDSHAKE: u8 = 0x16;
 /// For a handshake, and for the head of each request.
 pub(super) const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -24,9 +26,18 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(20);
 pub(super) struct Ends {
     pub(super) own: IpAddr,
     pub(super) peer: IpAddr,
+    pub(super) is_tls: bool,
 }
 
-pub(super) async fn accept(port: TcpListener, tls: Option<TlsAcceptor>, app: Router) -> Infallible {
+/// How a port that serves TLS takes connections.
+#[derive(Clone)]
+pub(super) struct Secured {
+    pub(super) acceptor: TlsAcceptor,
+    /// Whether this machine may go on using plain HTTP, as it does without `--lan`.
+    pub(super) spares_loopback: bool,
+}
+
+pub(super) async fn accept(port: TcpListener, tls: Option<Secured>, app: Router) -> Infallible {
     let mut connections = JoinSet::new();
     loop {
         tokio::select! {
@@ -40,22 +51,27 @@ pub(super) async fn accept(port: TcpListener, tls: Option<TlsAcceptor>, app: Rou
     }
 }
 
-async fn greet(stream: TcpStream, tls: Option<TlsAcceptor>, app: Router) -> Option<()> {
+async fn greet(stream: TcpStream, tls: Option<Secured>, app: Router) -> Option<()> {
     let [own, peer] = [stream.local_addr().ok()?, stream.peer_addr().ok()?];
-    let ends = Ends { own: own.ip().to_canonical(), peer: peer.ip().to_canonical() };
+    let ends = Ends { own: own.ip().to_canonical(), peer: peer.ip().to_canonical(), is_tls: false };
     _ = stream.set_nodelay(true);
     // A phone that leaves the network says nothing, and must not count as watching for long.
     let socket = SockRef::from(&stream);
     _ = socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(PATIENCE));
     #[cfg(target_os = "linux")]
     let _ = socket.set_tcp_user_timeout(Some(PATIENCE * 2));
-    match tls {
-        Some(tls) => {
-            let stream = tokio::time::timeout(PATIENCE, tls.accept(stream)).await.ok()?.ok()?;
-            converse(stream, ends, app).await
+    let Some(Secured { acceptor, spares_loopback }) = tls else {
+        return converse(stream, ends, app).await;
+    };
+    if spares_loopback && ends.own.is_loopback() && ends.peer.is_loopback() {
+        let mut first = [0];
+        tokio::time::timeout(PATIENCE, stream.peek(&mut first)).await.ok()?.ok()?;
+        if first != [TLS_HANDSHAKE] {
+            return converse(stream, ends, app).await;
         }
-        None => converse(stream, ends, app).await,
     }
+    let stream = tokio::time::timeout(PATIENCE, acceptor.accept(stream)).await.ok()?.ok()?;
+    converse(stream, Ends { is_tls: true, ..ends }, app).await
 }
 
 async fn converse(

@@ -10,9 +10,12 @@ use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{ApiError, Gate, JsonBody, stream};
+use super::{ApiError, Gate, JsonBody, off_thread, stream};
 use crate::pairing::Unpaired;
-use crate::{Answer, Device, Update};
+use crate::{Answer, Device, Refusal, Update, lock};
+
+/// Decisions on a page.
+const DECISIONS: usize = 40;
 
 type Served = State<Arc<Gate>>;
 type Reply = Result<Json<Value>, ApiError>;
@@ -22,12 +25,13 @@ pub(super) fn routes() -> Router<Arc<Gate>> {
         .route("/pair", post(pair).layer(DefaultBodyLimit::max(4096)))
         .route("/pairings", post(new_code))
         .route("/devices", get(devices))
-        .route("/devices/{id}", delete(revoke))
+        .route("/devices/{id}", delete(revoke).patch(rename))
         .route("/state", get(state))
         .route("/stream", get(follow))
         .route("/requests/{id}/answer", post(answer))
         .route("/requests/{id}/release", post(release))
         .route("/audit", get(audit))
+        .route("/decisions", get(decisions))
 }
 
 #[derive(Deserialize)]
@@ -59,7 +63,31 @@ async fn new_code(State(gate): Served, Extension(device): Extension<Device>) -> 
 }
 
 async fn devices(State(gate): Served, Extension(device): Extension<Device>) -> Reply {
-    Ok(Json(json!({"you": device.id, "devices": gate.board.store().credentials()?})))
+    let devices = gate.board.store().credentials()?;
+    let watching = lock(&gate.board.0.watchers).clone();
+    Ok(Json(json!({"you": device.id, "devices": devices, "watching": watching})))
+}
+
+#[derive(Deserialize)]
+struct Renaming {
+    name: String,
+}
+
+async fn rename(
+    State(gate): Served,
+    Extension(device): Extension<Device>,
+    Path(id): Path<String>,
+    JsonBody(Renaming { name }): JsonBody<Renaming>,
+) -> Reply {
+    if name.trim().is_empty() {
+        return Err(Refusal::invalid("A device needs a name.").into());
+    }
+    let renamed = gate.board.store().rename(&device, &id, &name)?;
+    Ok(Json(json!(renamed.ok_or_else(no_such_device)?)))
+}
+
+fn no_such_device() -> ApiError {
+    ApiError::new(StatusCode::NOT_FOUND, "unknown", "There is no such device.")
 }
 
 async fn revoke(
@@ -69,8 +97,7 @@ async fn revoke(
 ) -> Result<StatusCode, ApiError> {
     let revoked = gate.board.store().revoke(&device, &id);
     gate.board.notice_revocations();
-    let unknown = ApiError::new(StatusCode::NOT_FOUND, "unknown", "There is no such device.");
-    revoked?.map(|_| StatusCode::NO_CONTENT).ok_or(unknown)
+    revoked?.map(|_| StatusCode::NO_CONTENT).ok_or_else(no_such_device)
 }
 
 async fn state(State(gate): Served) -> Json<Update> {
@@ -113,4 +140,29 @@ struct Page {
 
 async fn audit(State(gate): Served, Query(Page { limit }): Query<Page>) -> Reply {
     Ok(Json(json!({"entries": gate.board.store().audit(limit.unwrap_or(100).min(1000))?})))
+}
+
+#[derive(Deserialize)]
+struct Search {
+    #[serde(default)]
+    search: String,
+    before: Option<i64>,
+}
+
+async fn decisions(State(gate): Served, Query(Search { search, before }): Query<Search>) -> Reply {
+    off_thread(move || {
+        let before = before.unwrap_or(i64::MAX);
+        let mut found = gate.board.store().decisions(&search, before, DECISIONS + 1)?;
+        let has_more = found.len() > DECISIONS;
+        found.truncate(DECISIONS);
+        let older = has_more.then(|| found[DECISIONS - 1].0);
+        let with_id = |(id, entry)| {
+            let mut entry = json!(entry);
+            entry["id"] = json!(id);
+            entry
+        };
+        let decisions: Vec<_> = found.into_iter().map(with_id).collect();
+        Ok(Json(json!({"decisions": decisions, "older": older})))
+    })
+    .await
 }

@@ -39,7 +39,6 @@ pub(super) struct Gate {
     pub(super) board: Board,
     pub(super) address: String,
     pub(super) hosts: Vec<Authority>,
-    pub(super) is_tls: bool,
 }
 
 /// The host that a request comes from, if it is not this one.
@@ -91,8 +90,8 @@ impl Gate {
                 "The board does not go by this name. `tenter board --host NAME` adds one.";
             return Err(forbidden("host", message));
         };
-        let is_proxied = is_named(&host) && !self.is_tls;
-        let scheme = if self.is_tls || is_proxied { "https" } else { "http" };
+        let is_proxied = is_named(&host) && !ends.is_tls;
+        let scheme = if ends.is_tls || is_proxied { "https" } else { "http" };
         if request.headers().contains_key(ORIGIN)
             && only(request, &ORIGIN) != Some(&format!("{scheme}://{host}"))
         {
@@ -123,6 +122,9 @@ impl Gate {
             }
             _ => {}
         }
+        if credential.kind == Role::Device && scheme == "https" {
+            self.board.note_secure_device();
+        }
         let forwarded =
             ["forwarded", "x-forwarded-for"].map(|it| request.headers().contains_key(it));
         let elsewhere = elsewhere(ends, is_proxied || forwarded.contains(&true));
@@ -150,7 +152,7 @@ fn is_own(host: &Authority, own: IpAddr) -> bool {
     host.host() == "localhost" || address.is_ok_and(|it| it == own || it.is_loopback())
 }
 
-fn elsewhere(Ends { own, peer }: Ends, is_proxied: bool) -> Option<String> {
+fn elsewhere(Ends { own, peer, .. }: Ends, is_proxied: bool) -> Option<String> {
     match peer.is_loopback() || peer == own {
         true => is_proxied.then(|| "another host".to_owned()),
         false => Some(peer.to_string()),
@@ -165,7 +167,11 @@ mod tests {
     fn a_peer_is_elsewhere_unless_it_is_this_host() {
         let from = |peer: &str| {
             elsewhere(
-                Ends { own: "192.0.2.1".parse().unwrap(), peer: peer.parse().unwrap() },
+                Ends {
+                    own: "192.0.2.1".parse().unwrap(),
+                    peer: peer.parse().unwrap(),
+                    is_tls: true,
+                },
                 false,
             )
         };

@@ -19,19 +19,22 @@ use axum::http::StatusCode;
 use axum::http::uri::Authority;
 use tokio::net::TcpListener;
 
+use self::connections::Secured;
 use self::guard::Gate;
+pub(crate) use self::reply::off_thread;
 pub use self::reply::{ApiError, JsonBody};
 use self::tls::Tls;
 use crate::local::Listener;
 use crate::push::Push;
-use crate::{Board, Error, keypad, watch};
+use crate::{Board, Error, history, keypad, watch};
 
 /// Where to listen. The default is plain HTTP on loopback, at any free port.
 #[derive(Clone, Debug, Default)]
 pub struct Listen {
     /// Zero for any.
     pub port: u16,
-    /// Listen on this address, which may be the unspecified one, and serve only TLS.
+    /// Listen on this address, and serve only TLS. On the unspecified one, this machine may also
+    /// use plain HTTP on loopback.
     pub lan: Option<IpAddr>,
     /// PEM files of a certificate chain and its key, in place of the board's own.
     pub certificate: Option<(PathBuf, PathBuf)>,
@@ -74,9 +77,9 @@ impl Server {
             (None, None) => format!("http://{bound}"),
         };
         watch::adopt(board);
-        let gate = Arc::new(Gate { board: board.clone(), address, hosts, is_tls: tls.is_some() });
+        let gate = Arc::new(Gate { board: board.clone(), address, hosts });
         let push = Push::open(board)?;
-        let mounted = push.routes().merge(keypad::routes(board));
+        let mounted = push.routes().merge(keypad::routes(board)).merge(history::routes(board));
         Ok(Self { gate, port, tls, mounted, push, _socket: Listener::start(board)? })
     }
 
@@ -114,8 +117,11 @@ impl Server {
         // Around the whole router, so that no route or method can be outside it.
         let guard = axum::middleware::from_fn_with_state(Arc::clone(&gate), guard::guard);
         let app = Router::new().fallback_service(routes).layer(guard);
+        // A browser that was paired before `--lan` was added keeps its address.
+        let spares_loopback = port.local_addr().is_ok_and(|bound| bound.ip().is_unspecified());
+        let tls = tls.map(|tls| Secured { acceptor: tls.acceptor, spares_loopback });
         tokio::select! {
-            never = connections::accept(port, tls.map(|tls| tls.acceptor), app) => never,
+            never = connections::accept(port, tls, app) => never,
             never = push.watch() => never,
             never = watch::keep(&gate.board) => never,
         }

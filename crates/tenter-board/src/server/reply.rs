@@ -7,7 +7,7 @@ use axum::http::header::WWW_AUTHENTICATE;
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::guard::Admitted;
 use crate::{Error, Refusal};
@@ -18,19 +18,28 @@ pub struct ApiError {
     status: StatusCode,
     code: &'static str,
     message: String,
+    more: Map<String, Value>,
 }
 
 impl ApiError {
     /// `code` is for programs, and `message` for a person.
     pub fn new(status: StatusCode, code: &'static str, message: impl Into<String>) -> Self {
-        Self { status, code, message: message.into() }
+        Self { status, code, message: message.into(), more: Map::new() }
+    }
+
+    /// Adds a field to the reply.
+    #[must_use]
+    pub fn with(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.more.insert(name.to_owned(), value.into());
+        self
     }
 }
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
-        let body = Json(json!({"error": self.code, "message": self.message}));
-        let mut response = (self.status, body).into_response();
+        let mut body = json!({"error": self.code, "message": self.message});
+        self.more.into_iter().for_each(|(name, value)| body[name] = value);
+        let mut response = (self.status, Json(body)).into_response();
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
@@ -60,6 +69,14 @@ impl From<Error> for ApiError {
     }
 }
 
+/// Does work that reads a database, while the board's one thread goes on answering hooks.
+pub(crate) async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Error> + Send + 'static,
+) -> Result<T, ApiError> {
+    let done = tokio::task::spawn_blocking(work).await;
+    Ok(done.map_err(|error| Error::Invalid(error.to_string()))??)
+}
+
 /// Extracts a JSON body, whatever its declared type, and refuses a bad one with an [`ApiError`].
 /// It also refuses a caller who was revoked while the body was on its way.
 pub struct JsonBody<T>(pub T);
@@ -70,7 +87,15 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
     async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
         let admitted = request.extensions().get::<Admitted>().cloned();
         let bytes = Bytes::from_request(request, state).await;
-        let bytes = bytes.map_err(|it| ApiError::new(it.status(), "body", it.body_text()))?;
+        let bytes = bytes.map_err(|rejection| {
+            let message = match rejection.status() {
+                StatusCode::PAYLOAD_TOO_LARGE => {
+                    "The body is too large. A request can have 1 MiB.".into()
+                }
+                _ => rejection.body_text(),
+            };
+            ApiError::new(rejection.status(), "body", message)
+        })?;
         if admitted.is_some_and(|it| it.is_revoked()) {
             let message = "This device or token was revoked.";
             return Err(ApiError::new(StatusCode::UNAUTHORIZED, "unpaired", message));

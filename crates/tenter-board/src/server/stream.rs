@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::{Attending, Board, Device};
+use crate::{Attending, Board, Device, lock};
 
 /// Changes within about one refresh of a screen share a frame.
 const PACE: Duration = Duration::from_millis(10);
@@ -26,11 +26,21 @@ struct Reader {
 
 pub(super) fn respond(board: &Board, device: Device) -> Response {
     let (changes, _attending) = (board.changes(), board.attend());
+    lock(&board.0.watchers).push(device.id.clone());
     let reader = Reader { board: board.clone(), device, changes, last: None, _attending };
     let frames = futures_util::stream::unfold(reader, async |mut reader| {
         Some((Ok::<_, Infallible>(reader.next().await?), reader))
     });
     ([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(frames)).into_response()
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        let mut watchers = lock(&self.board.0.watchers);
+        if let Some(own) = watchers.iter().position(|id| *id == self.device.id) {
+            watchers.swap_remove(own);
+        }
+    }
 }
 
 impl Reader {

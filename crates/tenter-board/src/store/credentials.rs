@@ -96,11 +96,39 @@ impl Store {
     pub(crate) fn admit(&self, role: Role, name: &str) -> Result<(Device, String), Error> {
         let name = Some(head(name, NAME)).filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| "A browser".to_owned());
+        // A script's tiles go by its token's name, which two tokens may share.
+        let name = if role == Role::Device { self.unused_name(&name, None)? } else { name };
         let id = secret::hex(&secret::random::<4>());
         let token = format!("tenter_{}_{}", role.word(), secret::hex(&secret::random::<32>()));
         let values = params![id, name, role.word(), secret::hash(&token), now().cast_signed()];
         self.with(|db| db.execute("INSERT INTO credentials VALUES (?, ?, ?, ?, ?, NULL)", values))?;
         Ok((Device { id, name }, token))
+    }
+
+    /// `name`, with a number if another device has it: decisions are told apart by this.
+    fn unused_name(&self, name: &str, own_id: Option<&str>) -> Result<String, Error> {
+        let mut others = self.credentials()?;
+        others.retain(|other| Some(other.id.as_str()) != own_id);
+        let numbered = (2..).map(|number| format!("{name} {number}"));
+        let mut names = std::iter::once(name.to_owned()).chain(numbered);
+        Ok(names.find(|name| others.iter().all(|other| other.name != *name)).unwrap_or_default())
+    }
+
+    /// Renames a paired device. Gives it, or `None` if there is no such device.
+    pub(crate) fn rename(
+        &self,
+        by: &Device,
+        id: &str,
+        name: &str,
+    ) -> Result<Option<Device>, Error> {
+        let name = self.unused_name(&head(name, NAME), Some(id))?;
+        let update = "UPDATE credentials SET name = ? WHERE id = ? AND role = 'device'";
+        if self.with(|db| db.execute(update, [&name, id]))? == 0 {
+            return Ok(None);
+        }
+        let renamed = Device { id: id.to_owned(), name };
+        self.record(&AuditEntry::credential(by, "renamed", &renamed))?;
+        Ok(Some(renamed))
     }
 
     /// Whose token this is.
@@ -109,7 +137,8 @@ impl Store {
             let mut query = db.prepare_cached(&format!("{SELECT} WHERE hash = ?"))?;
             let found = query.query_row([secret::hash(token)], Credential::from_row).optional()?;
             let now = now();
-            let is_due = |it: &&Credential| it.last_seen_at.is_none_or(|at| at + SIGHTING <= now);
+            let is_due =
+                |it: &&Credential| it.last_seen_at.is_none_or(|at| at.abs_diff(now) >= SIGHTING);
             if let Some(it) = found.as_ref().filter(is_due) {
                 let seen = "UPDATE credentials SET last_seen_at = ? WHERE id = ?";
                 // A full disk is no reason to stop showing the board.

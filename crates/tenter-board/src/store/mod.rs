@@ -1,28 +1,21 @@
-//! What outlives the process: credentials and the audit log. Sessions stay in memory.
+//! What outlives the process: credentials and the audit log. Stories are in [`crate::history`].
 
 mod audit;
+mod calendar;
 mod credentials;
+mod formats;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension};
 
 pub use self::audit::AuditEntry;
+pub(crate) use self::calendar::Calendar;
 pub use self::credentials::{Credential, Device, Role};
+use self::formats::FORMAT;
 use crate::{Error, lock};
-
-const FORMAT: i64 = 1;
-
-const TABLES: &str = "
-    CREATE TABLE credentials (
-        id TEXT PRIMARY KEY, name TEXT NOT NULL, role TEXT NOT NULL, hash TEXT NOT NULL UNIQUE,
-        created_at INTEGER NOT NULL, last_seen_at INTEGER
-    ) STRICT;
-    CREATE TABLE audit (id INTEGER PRIMARY KEY, at INTEGER NOT NULL, entry TEXT NOT NULL) STRICT;
-    CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
-";
 
 /// The board's database. Commands may open it while the board runs.
 pub struct Store {
@@ -71,18 +64,11 @@ impl Store {
     }
 }
 
-/// Gives the database's format, having made the tables if it is new.
+/// Gives the database's format, having upgraded it if it is older.
 fn prepare(database: &mut Connection) -> rusqlite::Result<i64> {
     database.busy_timeout(Duration::from_secs(5))?;
     database.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")?;
-    let setup = database.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let found = setup.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    if found != 0 {
-        return Ok(found);
-    }
-    setup.execute_batch(TABLES)?;
-    setup.pragma_update(None, "user_version", FORMAT)?;
-    setup.commit().map(|()| FORMAT)
+    formats::upgrade(database)
 }
 
 #[cfg(unix)]
@@ -108,11 +94,11 @@ mod tests {
     fn a_newer_format_is_refused_and_left_alone() {
         let home = tempfile::tempdir().unwrap();
         let store = Store::open(home.path()).unwrap();
-        store.with(|db| db.pragma_update(None, "user_version", 2)).unwrap();
+        store.with(|db| db.pragma_update(None, "user_version", 3)).unwrap();
         let read = || std::fs::read(home.path().join("board/board.db")).unwrap();
         let before = read();
         let error = Store::open(home.path()).err().unwrap().to_string();
-        assert!(error.contains("is in format 2, from a newer Tenter"), "{error}");
+        assert!(error.contains("is in format 3, from a newer Tenter"), "{error}");
         assert_eq!(read(), before);
     }
 }

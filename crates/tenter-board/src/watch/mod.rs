@@ -6,7 +6,7 @@ pub(crate) mod registry;
 use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::sync::Mutex;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
@@ -76,7 +76,7 @@ async fn look(board: &Board, unreadable: &Mutex<BTreeSet<Key>>) -> Infallible {
 /// Gives whether the session should have an entry in the registry, and none can be read.
 fn look_at(board: &Board, session: &Watched) -> bool {
     if !session.process.is_alive() {
-        board.change(|model, now| model.remove(session.key, "Its process ended", now));
+        board.change(|model, now| model.lose(session.key, now));
         return false;
     }
     if let Some(trail) = &session.trail
@@ -120,9 +120,12 @@ async fn ask_the_client(board: &Board, unreadable: &Mutex<BTreeSet<Key>>) -> Inf
 }
 
 async fn prune(board: &Board) -> Infallible {
+    let mut last_look = Instant::now();
     loop {
+        let ran = std::mem::replace(&mut last_look, Instant::now()).elapsed();
+        let board = board.clone();
         // A store that cannot be written says so at the next decision.
-        _ = board.store().prune(board.0.options.retention);
+        _ = spawn_blocking(move || board.prune(ran)).await;
         sleep(Duration::from_mins(10)).await;
     }
 }

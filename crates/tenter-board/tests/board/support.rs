@@ -65,6 +65,14 @@ impl Running {
         self.as_device("GET /api/state", Value::Null).await.body
     }
 
+    /// The latest entries of the latest story, oldest first.
+    pub(crate) async fn story(&self) -> Vec<Value> {
+        let listed = self.as_device("GET /api/history", Value::Null).await.body;
+        let key = listed["stories"][0]["story"].as_str().unwrap();
+        let story = self.as_device(&format!("GET /api/history/stories/{key}"), Value::Null).await;
+        story.body["entries"].as_array().unwrap().iter().rev().cloned().collect()
+    }
+
     /// The open request, once there is one.
     pub(crate) async fn card(&self) -> Value {
         let open = || {

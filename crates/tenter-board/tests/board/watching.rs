@@ -94,7 +94,7 @@ async fn events_keep_their_order_whatever_their_size_and_a_probe_leaves_no_tile(
         client.forward(hook(), probe_payload("nonce").as_bytes()).unwrap();
         assert_eq!(client.probed("nonce").unwrap().as_deref(), Some("claude"));
         assert_eq!((client.probed("other").unwrap(), client.status().unwrap()), (None, vec![]));
-        for number in 0..100 {
+        for number in 0..60 {
             let mut payload = event("UserPromptSubmit");
             payload["prompt"] = number.to_string().into();
             payload["padding"] = "x".repeat(number % 3 * 3000).into();
@@ -102,10 +102,10 @@ async fn events_keep_their_order_whatever_their_size_and_a_probe_leaves_no_tile(
         }
         client.status().unwrap()
     });
-    assert_eq!(sent.await.unwrap()[0].words, "99");
-    let events = running.board.snapshot().events;
-    let numbers = events.iter().filter_map(|event| event.text.parse::<usize>().ok());
-    assert!(numbers.eq(0..100));
+    assert_eq!(sent.await.unwrap()[0].words, "59");
+    let entries = running.story().await;
+    let numbers = entries.iter().filter_map(|entry| entry["text"].as_str()?.parse::<usize>().ok());
+    assert!(numbers.eq(0..60));
 }
 
 #[tokio::test]

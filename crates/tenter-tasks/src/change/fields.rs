@@ -34,7 +34,13 @@ pub struct Fields {
 
 impl Fields {
     pub(crate) fn from_json(object: serde_json::Value) -> Result<Self> {
-        serde_json::from_value(object).or_else(|error| invalid(error.to_string()))
+        let read =
+            |object| serde_json::from_value(object).or_else(|error| invalid(error.to_string()));
+        // Each is tried alone first, so as to say which is wrong.
+        for (field, value) in object.as_object().into_iter().flatten() {
+            read(serde_json::json!({field: value})).map_err(Error::in_field(field))?;
+        }
+        read(object)
     }
 
     pub(super) fn set(&self, settings: &mut Settings, home: &Path) -> Result<()> {
@@ -42,10 +48,10 @@ impl Fields {
             settings.schedule = schedule.clone();
         }
         if let Some(given) = &self.folder {
-            settings.folder = folder(given, home)?;
+            settings.folder = folder(given, home).map_err(Error::in_field("folder"))?;
         }
         if let Some(given) = &self.model {
-            settings.model = model(given.trim())?;
+            settings.model = model(given.trim()).map_err(Error::in_field("model"))?;
         }
         settings.permission_mode = self.permission_mode.unwrap_or(settings.permission_mode);
         settings.worktree = self.worktree.unwrap_or(settings.worktree);
@@ -55,7 +61,10 @@ impl Fields {
         let needs_git = settings.worktree && (self.worktree.is_some() || self.folder.is_some());
         if needs_git && !settings.folder.ancestors().any(|above| above.join(".git").exists()) {
             let folder = settings.folder.display();
-            return invalid(format!("a worktree needs a git repository, and {folder} is in none"));
+            return refuse(
+                "worktree",
+                format!("a worktree needs a git repository, and {folder} is in none"),
+            );
         }
         Ok(())
     }
@@ -63,17 +72,23 @@ impl Fields {
     pub(super) fn write_into(&self, mut skill: Skill) -> Result<Skill> {
         if let Some(prompt) = &self.prompt {
             if prompt.trim().is_empty() {
-                return invalid("the prompt is empty");
+                return refuse("prompt", "the prompt is empty");
             }
             if prompt.len() > limits::PROMPT_BYTES {
-                return invalid(format!("the prompt is over {} KiB", limits::PROMPT_BYTES >> 10));
+                return refuse(
+                    "prompt",
+                    format!("the prompt is over {} KiB", limits::PROMPT_BYTES >> 10),
+                );
             }
             skill.set_prompt(prompt);
         }
         if let Some(description) = self.description.as_deref().map(str::trim) {
             let longest = limits::DESCRIPTION_BYTES;
             if description.contains(char::is_control) || description.len() > longest {
-                return invalid(format!("a description is one line, of {longest} bytes at most"));
+                return refuse(
+                    "description",
+                    format!("a description is one line, of {longest} bytes at most"),
+                );
             }
             skill.set_description(description);
         }
@@ -88,8 +103,18 @@ fn invalid<T>(problem: impl Into<String>) -> Result<T> {
     Err(Error::Invalid(problem.into()))
 }
 
+fn refuse<T>(field: &str, problem: impl Into<String>) -> Result<T> {
+    invalid(problem).map_err(Error::in_field(field))
+}
+
 /// Links are followed now, so that the folder which was agreed to cannot be pointed elsewhere.
 fn folder(given: &Path, home: &Path) -> Result<PathBuf> {
+    // A phone's keyboard adds a space. A folder whose name really ends in one still comes first.
+    let trimmed = given.to_str().map_or(given, |text| Path::new(text.trim()));
+    exact_folder(given, home).or_else(|_| exact_folder(trimmed, home))
+}
+
+fn exact_folder(given: &Path, home: &Path) -> Result<PathBuf> {
     let path = given.strip_prefix("~").map_or_else(|_| given.to_owned(), |rest| home.join(rest));
     if path.is_relative() {
         return invalid(format!("give the folder's whole path, not `{}`", path.display()));

@@ -2,6 +2,7 @@
 
 mod fields;
 mod plan;
+mod seen;
 
 use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,8 @@ use serde_json::Value;
 
 pub use self::fields::Fields;
 pub(crate) use self::plan::Plan;
-use self::plan::{Effect, State};
+use self::plan::{Effect, State, Writing};
+pub(crate) use self::seen::Seen;
 use crate::skill::Skill;
 use crate::store::Db;
 use crate::{Error, Name, Result, Settings, Tasks, TimeLimit, limits};
@@ -25,6 +27,10 @@ pub enum Change {
         /// Take on the `SKILL.md` that is already there, as it is.
         adopt: bool,
     },
+    /// Make it, with a new prompt in the `SKILL.md` that is already there. Only a person who was
+    /// shown the old one does this, so it is never stored as a proposal.
+    #[serde(skip)]
+    AddOver(Fields),
     /// Set the fields that are given.
     Edit(Fields),
     /// Start a run now.
@@ -43,10 +49,18 @@ pub enum Change {
 impl Change {
     /// From an object of [`Fields`], with `name` and perhaps `adopt`.
     pub(crate) fn addition(mut object: Value) -> Result<(Name, Self)> {
-        let name = Name::take_from(&mut object)?;
+        let name = Name::take_from(&mut object).map_err(Error::in_field("name"))?;
         let adopt = object.as_object_mut().and_then(|it| it.remove("adopt")) == Some(true.into());
         Ok((name, Self::Add { fields: Fields::from_json(object)?, adopt }))
     }
+}
+
+/// What a new task does with a `SKILL.md` that is already there.
+#[derive(Clone, Copy, PartialEq)]
+enum Leftover {
+    Refuse,
+    Adopt,
+    Overwrite,
 }
 
 /// What was done.
@@ -69,7 +83,13 @@ impl Tasks {
     ) -> Result<Plan> {
         let existing = || State::read(db, name);
         let (before, effect) = match change {
-            Change::Add { fields, adopt } => (None, self.addition(db, name, fields, *adopt, now)?),
+            Change::Add { fields, adopt } => {
+                let leftover = if *adopt { Leftover::Adopt } else { Leftover::Refuse };
+                (None, self.addition(db, name, fields, leftover, now)?)
+            }
+            Change::AddOver(fields) => {
+                (None, self.addition(db, name, fields, Leftover::Overwrite, now)?)
+            }
             Change::Edit(fields) => {
                 let before = existing()?;
                 let effect = self.edit(&before, fields, now)?;
@@ -113,17 +133,19 @@ impl Tasks {
         db: &Db,
         name: &Name,
         fields: &Fields,
-        adopt: bool,
+        leftover: Leftover,
         now: &ZonedDateTime,
     ) -> Result<Effect> {
         let names = db.names()?;
         if names.iter().any(|taken| taken == name.as_str()) {
-            return Err(Error::Conflict(format!("there is already a task `{name}`")));
+            let taken = Error::Conflict(format!("there is already a task `{name}`"));
+            return Err(Error::in_field("name")(taken));
         }
         if names.len() >= limits::TASKS {
             return Err(Error::Conflict(format!("there can be {} tasks at most", limits::TASKS)));
         }
-        let needs = |what| Error::Invalid(format!("a new task needs a {what}"));
+        let needs =
+            |what| Error::in_field(what)(Error::Invalid(format!("a new task needs a {what}")));
         let home = self.prompts_dir().join(name.as_str());
         let mut settings = Settings {
             name: name.clone(),
@@ -137,14 +159,18 @@ impl Tasks {
             prompt_file: home.join("SKILL.md"),
         };
         fields.set(&mut settings, self.home())?;
-        settings.schedule.ensure_ahead(now)?;
+        settings.schedule.ensure_ahead(now).map_err(Error::in_field("schedule"))?;
 
-        let skill = if adopt {
+        let skill = if leftover == Leftover::Adopt {
             if fields.prompt.is_some() || fields.description.is_some() {
                 let problem = "an adopted task keeps its prompt and description; edit them later";
                 return Err(Error::Invalid(problem.into()));
             }
             Skill::read(&settings.prompt_file)?
+        } else if leftover == Leftover::Overwrite {
+            let old = Skill::read(&settings.prompt_file)?;
+            let description = fields.description.clone().or(fields.prompt.as_deref().map(gist));
+            Fields { description, ..fields.clone() }.write_into(old)?
         } else if home.symlink_metadata().is_ok() {
             return Err(Error::Conflict(format!(
                 "{} exists, and is left as it is: adopt it, or choose another name",
@@ -155,7 +181,12 @@ impl Tasks {
             let description = Some(fields.description.clone().unwrap_or_else(|| gist(prompt)));
             Fields { description, ..fields.clone() }.write_into(Skill::new(name))?
         };
-        Ok(Effect::Save { settings, skill: Some(skill), is_written: !adopt })
+        let writing = match leftover {
+            Leftover::Refuse => Writing::NewFolder,
+            Leftover::Adopt => Writing::Nothing,
+            Leftover::Overwrite => Writing::File,
+        };
+        Ok(Effect::Save { settings, skill: Some(skill), writing })
     }
 
     fn edit(&self, before: &State, fields: &Fields, now: &ZonedDateTime) -> Result<Effect> {
@@ -165,17 +196,27 @@ impl Tasks {
         let mut settings = before.task.settings.clone();
         fields.set(&mut settings, self.home())?;
         if settings.schedule != before.task.settings.schedule {
-            settings.schedule.ensure_ahead(now)?;
+            settings.schedule.ensure_ahead(now).map_err(Error::in_field("schedule"))?;
         }
         let skill = match &before.skill {
             _ if fields.prompt.is_none() && fields.description.is_none() => before.skill.clone(),
-            Some(skill) => Some(fields.write_into(skill.clone())?),
+            Some(skill) => Some(with_fresh_description(fields, skill).write_into(skill.clone())?),
             // One that is there but cannot be read is not ours to replace.
             None if settings.prompt_file.exists() => Some(Skill::read(&settings.prompt_file)?),
             None => Some(fields.write_into(Skill::new(&settings.name))?),
         };
-        Ok(Effect::Save { settings, is_written: skill != before.skill, skill })
+        let writing = if skill == before.skill { Writing::Nothing } else { Writing::File };
+        Ok(Effect::Save { settings, skill, writing })
     }
+}
+
+/// A description that was only the start of the old prompt follows the new one.
+fn with_fresh_description(fields: &Fields, old: &Skill) -> Fields {
+    let mut fields = fields.clone();
+    if fields.description.is_none() && old.description() == gist(&old.prompt()).trim() {
+        fields.description = fields.prompt.as_deref().map(gist);
+    }
+    fields
 }
 
 /// The description of a task that was given none.
@@ -206,6 +247,28 @@ mod tests {
             +Permission mode: bypassPermissions\n Model: default\n Worktree: no\n Time limit: 1h\n \
             Always allowed: Bash(make *)\n Description: Go.\nPrompt\n Go.\n+Model: x";
         assert_eq!(diff, expected);
+    }
+
+    #[test]
+    fn a_description_follows_its_prompt_unless_a_person_wrote_it() {
+        let (scratch, now) = (Scratch::new(), ZonedDateTime::now());
+        scratch.add_at("a", json!({"schedule": "daily"}), &now);
+        let after = |fields| {
+            scratch.edit_at("a", fields, &now).unwrap();
+            scratch.tasks.list().unwrap().remove(0).description
+        };
+        assert_eq!(after(json!({"prompt": "Stop."})), "Stop.");
+        after(json!({"description": "Mine"}));
+        assert_eq!(after(json!({"prompt": "Again."})), "Mine");
+    }
+
+    #[test]
+    fn a_space_after_a_folder_is_dropped() {
+        let (scratch, now) = (Scratch::new(), ZonedDateTime::now());
+        scratch.add_at("a", json!({"schedule": "daily"}), &now);
+        let folder = format!("{} ", scratch.project.display());
+        scratch.edit_at("a", json!({"folder": folder}), &now).unwrap();
+        assert_eq!(scratch.tasks.list().unwrap()[0].settings.folder, scratch.project);
     }
 
     #[test]

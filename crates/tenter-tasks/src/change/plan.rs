@@ -5,7 +5,7 @@ use std::path::Path;
 
 use jiff::ZonedDateTime;
 use tenter_base::counted;
-use tenter_board::dialect::diff;
+use tenter_board::review::signed_diff;
 
 use crate::skill::Skill;
 use crate::store::Db;
@@ -32,13 +32,22 @@ pub(super) enum Effect {
     Save {
         settings: Settings,
         skill: Option<Skill>,
-        is_written: bool,
+        writing: Writing,
     },
     Start,
     Stop(i64),
     Revoke(Vec<Approval>),
     /// And whether its prompt goes too.
     Remove(bool),
+}
+
+/// What saving a task does to its `SKILL.md`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Writing {
+    Nothing,
+    File,
+    /// The file, in a folder that must not be there yet.
+    NewFolder,
 }
 
 impl State {
@@ -67,7 +76,7 @@ impl Plan {
     /// so no line of it can pass for a setting.
     pub(crate) fn diff(&self) -> String {
         let [old, new] = self.sides();
-        format!("{}\nPrompt\n{}", diff(&old.0, &new.0), diff(&old.1, &new.1))
+        format!("{}\nPrompt\n{}", signed_diff(&old.0, &new.0), signed_diff(&old.1, &new.1))
     }
 
     /// The task before and after: its settings, and its prompt.
@@ -94,11 +103,13 @@ impl Plan {
         let id = before.as_ref().map_or(0, |state| state.task.id);
         let mut run = None;
         let message = match effect {
-            Effect::Save { settings, skill, is_written } => {
-                if let Some(skill) = skill.filter(|_| is_written) {
-                    if before.is_none() {
-                        claim(settings.prompt_file.parent().unwrap_or(Path::new("")))?;
-                    }
+            Effect::Save { settings, skill, writing } => {
+                if writing == Writing::NewFolder {
+                    claim(settings.prompt_file.parent().unwrap_or(Path::new("")))?;
+                }
+                if writing != Writing::Nothing
+                    && let Some(skill) = skill
+                {
                     skill.write(&settings.prompt_file)?;
                 }
                 save(db, before.map(|state| state.task), settings, &now)?
@@ -168,6 +179,12 @@ fn save(db: &Db, before: Option<Task>, settings: Settings, now: &ZonedDateTime) 
         let start = start.max(now.timestamp()).to_zoned_datetime(now.time_zone().clone());
         format!(" Its next run is on {}.", start.strftime("%a %F at %H:%M %Z"))
     });
+    if verb == "Resumed" && next.is_none() && settings.schedule.is_once() {
+        let name = &settings.name;
+        return Ok(format!(
+            "{name} is not paused, but its one time has passed. Give it a new schedule."
+        ));
+    }
     Ok(format!("{verb} {}.{}", settings.name, next.unwrap_or_default()))
 }
 
@@ -184,7 +201,7 @@ fn remove(db: &Db, task: &Task, delete_prompt: bool) -> Result<String> {
     let (name, file) = (&task.settings.name, &task.settings.prompt_file);
     let worktrees = db.runs_with_worktrees(task.id)?.into_iter().filter_map(|run| run.worktree);
     let mut kept: Vec<_> = worktrees.map(|worktree| worktree.path).collect();
-    db.remove_task(task.id)?;
+    db.remove_task(name)?;
     if !delete_prompt {
         kept.insert(0, file.clone());
     } else if file.exists() {

@@ -13,6 +13,14 @@ const PUNCTUAL: SignedDuration = SignedDuration::from_mins(1);
 /// A clock that goes back further than this was wrong, and is not waited for.
 const SET_BACK: SignedDuration = SignedDuration::from_hours(24);
 
+const BEHIND_WAITING: &str = "the previous run was waiting for an answer";
+const BEHIND_WORKING: &str = "the previous run had not finished";
+
+/// Whether this is a skip for the sake of an earlier run, which therefore ended after it.
+pub(crate) fn gave_way(entry: &Run) -> bool {
+    matches!(entry.reason.as_deref(), Some(BEHIND_WAITING | BEHIND_WORKING))
+}
+
 /// Why times may have passed unseen.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Absence {
@@ -28,7 +36,7 @@ pub(crate) fn advance(db: &Db, now: &ZonedDateTime, absence: Absence) -> Result<
     let mut starts = Vec::new();
     for mut task in db.tasks()? {
         let next = task.next_start(now.time_zone());
-        if task.cursor.time > now.timestamp() + SET_BACK {
+        if task.cursor.time > now.timestamp() + SET_BACK && !has_had_its_run(db, &task, now)? {
             task.cursor = Cursor::new(now.timestamp());
         } else if next.is_some_and(|start| start <= now.timestamp()) {
             let time = enter(db, &task, now, absence)?;
@@ -41,6 +49,17 @@ pub(crate) fn advance(db: &Db, now: &ZonedDateTime, absence: Absence) -> Result<
         starts.extend(task.next_start(now.time_zone()));
     }
     Ok(starts.into_iter().min())
+}
+
+/// Whether a task of one time has run for it, which no clock can undo.
+fn has_had_its_run(db: &Db, task: &Task, now: &ZonedDateTime) -> Result<bool> {
+    let schedule = &task.settings.schedule;
+    if !schedule.is_once() {
+        return Ok(false);
+    }
+    let time = schedule.next_after(Timestamp::UNIX_EPOCH, now.time_zone());
+    let is_its_run = |run: &Run| Some(run.due) == time && run.status != Status::Skipped;
+    Ok(db.history(task.id, 1000)?.iter().any(is_its_run))
 }
 
 /// Gives the time up to which it has counted.
@@ -69,8 +88,8 @@ fn enter(db: &Db, task: &Task, now: &ZonedDateTime, absence: Absence) -> Result<
 
     if let Some(previous) = db.active_run(task.id)? {
         let reason = match previous.status {
-            Status::Waiting => "the previous run was waiting for an answer",
-            _ => "the previous run had not finished",
+            Status::Waiting => BEHIND_WAITING,
+            _ => BEHIND_WORKING,
         };
         skip(db, task, (due, due), Some(1), reason)?;
     } else {

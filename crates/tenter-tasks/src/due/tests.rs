@@ -91,3 +91,40 @@ fn a_pause_calls_off_a_queued_run_unless_someone_asked_for_it() {
         assert!(history[0].contains(status), "{history:?}");
     }
 }
+
+#[test]
+fn a_single_time_that_has_had_its_run_gets_no_other_when_the_clock_goes_back() {
+    let history = after("once 2027-01-05 09:00", |scratch, look| {
+        tick(scratch, &at(NEW_YEAR + 5 * DAY, &TimeZone::UTC), Absence::Asleep);
+        look(1);
+        assert_eq!(scratch.tasks.list().unwrap()[0].next_run, None);
+        look(4 * 24 + 9);
+    });
+    assert_eq!(history, ["05 09:00 CatchUp Succeeded None"]);
+}
+
+#[test]
+fn a_run_that_outlasts_its_next_time_is_the_latest_when_it_fails() {
+    after("hourly", |scratch, look| {
+        [1, 2].into_iter().for_each(look);
+        let fail =
+            |db: &Db| db.save_run(&Run { status: Status::Failed, ..db.active_run(1)?.unwrap() });
+        scratch.tasks.store().write(fail).unwrap();
+        assert_eq!(
+            scratch.tasks.list().unwrap()[0].last_run.as_ref().unwrap().status,
+            Status::Failed
+        );
+    });
+}
+
+#[test]
+fn a_single_time_that_passed_in_a_pause_is_not_said_to_be_resumed() {
+    after("once 2027-01-01 09:00", |scratch, _| {
+        let pause = |paused, day| {
+            let now = at(NEW_YEAR + day * DAY, &TimeZone::UTC);
+            scratch.edit_at("a", json!({"paused": paused}), &now).unwrap().message
+        };
+        pause(true, 0);
+        assert!(pause(false, 1).contains("its one time has passed"));
+    });
+}

@@ -130,7 +130,7 @@ impl Job {
         }
         let started = self.run.started_at.unwrap_or_default().strftime("%Y%m%d");
         let name = format!("{}-{started}-{}", settings.name, self.run.id);
-        let path = self.tasks.state_dir().join("tasks").join("worktrees").join(name);
+        let path = self.tasks.worktrees_dir().join(name);
         let worktree = Worktree::plan(&settings.folder, path, self.tasks.environment()).await?;
         self.run.worktree = Some(worktree.clone());
         self.save()?;

@@ -48,6 +48,22 @@ pub(super) fn opening(
     approvals: &[Approval],
     run: i64,
 ) -> [Value; 3] {
+    let state = tasks.state_dir();
+    let server = json!({
+        "type": "stdio",
+        "command": programs.tenter.to_string_lossy(),
+        "args": ["task", "mcp"],
+        "env": {"TENTER_HOME": state.to_string_lossy(), RUN_VARIABLE: run.to_string()},
+    });
+    [
+        json!({"subtype": "initialize"}),
+        json!({"subtype": "apply_flag_settings", "settings": settings(tasks, approvals)}),
+        json!({"subtype": "mcp_set_servers", "servers": {mcp::SERVER: server}}),
+    ]
+}
+
+/// What a run has beside its settings files.
+pub(super) fn settings(tasks: &Tasks, approvals: &[Approval]) -> Value {
     // These tools ask on the board by themselves, and one card is enough.
     let own_tools = mcp::TOOLS.iter().map(|tool| format!("mcp__{}__{tool}", mcp::SERVER));
     let allow: Vec<_> = approvals.iter().map(|it| it.rule.clone()).chain(own_tools).collect();
@@ -59,18 +75,7 @@ pub(super) fn opening(
         format!("{}/**", pattern(&state.join("board"))),
     ];
     let ask = ask.map(|files| super::always::edit_rule(format!("/{files}")).to_string());
-    let server = json!({
-        "type": "stdio",
-        "command": programs.tenter.to_string_lossy(),
-        "args": ["task", "mcp"],
-        "env": {"TENTER_HOME": state.to_string_lossy(), RUN_VARIABLE: run.to_string()},
-    });
-    let settings = json!({"permissions": {"allow": allow, "ask": ask}});
-    [
-        json!({"subtype": "initialize"}),
-        json!({"subtype": "apply_flag_settings", "settings": settings}),
-        json!({"subtype": "mcp_set_servers", "servers": {mcp::SERVER: server}}),
-    ]
+    json!({"permissions": {"allow": allow, "ask": ask}})
 }
 
 /// A path in a rule, where it is read as gitignore reads it.

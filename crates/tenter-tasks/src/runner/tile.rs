@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tenter_board::{Answered, Board, Published, Request, State};
+use tenter_board::{Answered, Board, Happening, Published, Request, State};
 use tokio::sync::watch;
 
 use crate::Status;
@@ -63,6 +63,15 @@ impl Tile {
     pub(super) fn show(&self, state: State, words: Option<String>) {
         let published = Published { state: Some(state), words, ..self.label.clone() };
         self.board.publish(AGENT, &self.id, published);
+    }
+
+    /// Tells of a prompt or a call, for the tile and for its story.
+    pub(super) fn tell(&self, happening: Happening) {
+        self.board.tell(AGENT, &self.id, happening);
+    }
+
+    pub(super) fn managed_dir(&self) -> Option<&Path> {
+        self.board.managed_dir()
     }
 
     pub(super) fn remove(&self) {

@@ -39,6 +39,11 @@ impl Schedule {
         (next > after).then_some(next)
     }
 
+    /// Whether it is a single time.
+    pub(crate) fn is_once(&self) -> bool {
+        matches!(self.rule, Rule::Once(_) | Rule::OnceLocal(_))
+    }
+
     /// Whether its times are tied to the clock on the wall, as opposed to a rhythm or an instant.
     pub(crate) fn names_local_hours(&self) -> bool {
         match &self.rule {

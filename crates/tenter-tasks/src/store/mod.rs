@@ -148,6 +148,30 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_damaged_row_costs_only_its_own_task_which_can_be_removed() {
+        let (scratch, now) = (crate::testing::Scratch::new(), jiff::ZonedDateTime::now());
+        for name in ["bad", "good"] {
+            scratch.add_at(name, serde_json::json!({"schedule": "daily"}), &now);
+        }
+        let damage = "UPDATE tasks SET settings = '{' WHERE name = 'bad';
+            INSERT INTO runs (task, active, record) VALUES (2, 1, '[]');
+            INSERT INTO proposals (proposal) VALUES ('{')";
+        let tasks = &scratch.tasks;
+        tasks.store().write(|db| Ok(db.0.execute_batch(damage)?)).unwrap();
+
+        let look = |db: &Db| crate::due::advance(db, &now, crate::due::Absence::Stopped);
+        assert!(tasks.store().write(look).unwrap().is_some());
+        assert!(tasks.store().read(|db| db.open_proposals()).unwrap().is_empty());
+        assert_eq!(tasks.list().unwrap().len(), 1);
+        let bad = "bad".parse().unwrap();
+        let problem = tasks.show(&bad).unwrap_err().to_string();
+        assert!(problem.contains("`bad`") && problem.contains("tasks.db"), "{problem}");
+        assert_eq!(tasks.damaged().unwrap()[0].problem, problem);
+        tasks.apply(&bad, &crate::Change::Remove { delete_prompt: false }).unwrap();
+        assert_eq!(tasks.damaged().unwrap(), []);
+    }
+
+    #[test]
     fn a_newer_or_damaged_store_is_refused_and_left_as_it_is() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("tasks.db");

@@ -24,7 +24,9 @@ impl Db<'_> {
 
     pub(crate) fn open_proposals(&self) -> Result<Vec<(i64, Proposal)>> {
         let sql = "SELECT * FROM proposals WHERE verdict IS NULL ORDER BY id";
-        self.select(sql, [], |row| Ok((row.get("id")?, json(row, "proposal")?)))
+        let read = |row: &rusqlite::Row| Some((row.get("id").ok()?, json(row, "proposal").ok()?));
+        // One that is damaged cannot be shown, and so is never allowed.
+        Ok(self.select(sql, [], |row| Ok(read(row)))?.into_iter().flatten().collect())
     }
 
     pub(crate) fn verdict(&self, id: i64) -> Result<Option<Verdict>> {

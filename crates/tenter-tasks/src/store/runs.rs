@@ -1,9 +1,11 @@
 //! Runs and skips.
 
+use std::path::PathBuf;
+
 use rusqlite::Row;
 
 use super::{Db, json};
-use crate::{Result, Run};
+use crate::{Result, Run, Status};
 
 /// A run that is still to end. A task has one at most.
 pub(crate) struct Active {
@@ -14,7 +16,11 @@ pub(crate) struct Active {
 }
 
 fn run(row: &Row) -> Result<Run> {
-    Ok(Run { id: row.get("id")?, ..json(row, "record")? })
+    let damaged = |_| {
+        let reason = Some("this entry is damaged in tasks.db".to_owned());
+        Run { status: Status::Interrupted, reason, ..Run::default() }
+    };
+    Ok(Run { id: row.get("id")?, ..json(row, "record").unwrap_or_else(damaged) })
 }
 
 impl Db<'_> {
@@ -46,6 +52,12 @@ impl Db<'_> {
     pub(crate) fn runs_with_worktrees(&self, task: i64) -> Result<Vec<Run>> {
         let sql = "SELECT * FROM runs WHERE task = ? AND record ->> 'worktree' IS NOT NULL";
         self.select(sql, [task], run)
+    }
+
+    pub(crate) fn worktree_paths(&self) -> Result<Vec<PathBuf>> {
+        let sql = "SELECT * FROM runs INDEXED BY worktrees WHERE record ->> 'worktree' IS NOT NULL";
+        let runs = self.select(sql, [], run)?;
+        Ok(runs.into_iter().filter_map(|run| Some(run.worktree?.path)).collect())
     }
 
     /// Gives the run its id.

@@ -5,24 +5,43 @@ use rusqlite::Row;
 
 use super::{Db, json, time};
 use crate::task::{Cursor, Task};
-use crate::{Approval, Error, Name, Result, Settings};
+use crate::{Approval, Damaged, Error, Name, Result, Settings};
 
 fn task(row: &Row) -> Result<Task> {
     Ok(Task { id: row.get("id")?, settings: json(row, "settings")?, cursor: json(row, "cursor")? })
 }
 
 impl Db<'_> {
+    /// Those that can be read.
     pub(crate) fn tasks(&self) -> Result<Vec<Task>> {
-        self.select("SELECT * FROM tasks ORDER BY name", [], task)
+        let all = self.select("SELECT * FROM tasks ORDER BY name", [], |row| Ok(task(row).ok()))?;
+        Ok(all.into_iter().flatten().collect())
+    }
+
+    pub(crate) fn damaged_tasks(&self) -> Result<Vec<Damaged>> {
+        let all = self.select("SELECT * FROM tasks ORDER BY name", [], |row| {
+            Ok(task(row).is_err().then(|| self.damage(row)))
+        })?;
+        Ok(all.into_iter().flatten().collect())
+    }
+
+    fn damage(&self, row: &Row) -> Damaged {
+        let name: String = row.get("name").unwrap_or_default();
+        let file = self.0.path().unwrap_or("tasks.db");
+        let problem = format!(
+            "the task `{name}` is damaged in {file}, and does not run: remove it, and add it again"
+        );
+        Damaged { name, problem }
     }
 
     pub(crate) fn names(&self) -> Result<Vec<String>> {
-        self.select("SELECT name FROM tasks", [], |row| Ok(row.get(0)?))
+        self.select("SELECT name FROM tasks", [], |row| Ok(row.get(0).unwrap_or_default()))
     }
 
     pub(crate) fn task(&self, name: &Name) -> Result<Task> {
         let sql = "SELECT * FROM tasks WHERE name = ?";
-        if let Some(task) = self.select(sql, [name.as_str()], task)?.pop() {
+        let named = |row: &Row| task(row).map_err(|_| Error::Conflict(self.damage(row).problem));
+        if let Some(task) = self.select(sql, [name.as_str()], named)?.pop() {
             return Ok(task);
         }
         let names = self.names()?;
@@ -32,7 +51,10 @@ impl Db<'_> {
     }
 
     pub(crate) fn task_by_id(&self, id: i64) -> Result<Option<Task>> {
-        Ok(self.select("SELECT * FROM tasks WHERE id = ?", [id], task)?.pop())
+        Ok(self
+            .select("SELECT * FROM tasks WHERE id = ?", [id], |row| Ok(task(row).ok()))?
+            .pop()
+            .flatten())
     }
 
     /// Adds the task, or replaces the settings of the one with its name.
@@ -43,8 +65,8 @@ impl Db<'_> {
         self.execute(sql, (settings.name.as_str(), json, cursor)).map(drop)
     }
 
-    pub(crate) fn remove_task(&self, id: i64) -> Result<()> {
-        self.execute("DELETE FROM tasks WHERE id = ?", [id]).map(drop)
+    pub(crate) fn remove_task(&self, name: &Name) -> Result<()> {
+        self.execute("DELETE FROM tasks WHERE name = ?", [name.as_str()]).map(drop)
     }
 
     pub(crate) fn approvals(&self, task: i64) -> Result<Vec<Approval>> {
@@ -52,7 +74,7 @@ impl Db<'_> {
             Ok(Approval {
                 id: row.get("id")?,
                 rule: row.get("rule")?,
-                granted_at: time(row, "granted_at")?,
+                granted_at: time(row, "granted_at").unwrap_or_default(),
                 device: row.get("device")?,
             })
         })

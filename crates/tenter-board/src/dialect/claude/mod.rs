@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 pub use self::tools::{request, summary, updated_input};
 use super::{Delivery, Dialect, fingerprint};
-use crate::{Answer, Happening, Hold, Report, Request, State, Subagent};
+use crate::{Answer, Call, Happening, Hold, Report, Request, State, Subagent};
 
 pub(super) const DIALECT: Dialect =
     Dialect { name: NAME, asks: Some("PermissionRequest"), read, reply };
@@ -41,6 +41,12 @@ pub fn read(delivery: &Delivery) -> Option<Report> {
 fn happening(delivery: &Delivery) -> Option<Happening> {
     let text = |field| delivery.text(field).unwrap_or_default();
     let (tool, input) = (text("tool_name"), &delivery.payload["tool_input"]);
+    let this_call = || Call {
+        id: delivery.text("tool_use_id").map(str::to_owned),
+        fingerprint: call(tool, input),
+        tool: tool.to_owned(),
+        summary: summary(input),
+    };
     Some(match delivery.text("hook_event_name")? {
         "SessionStart" if text("source") != "compact" => Happening::Started,
         "SessionEnd" if text("reason") == "clear" => Happening::Cleared,
@@ -50,13 +56,16 @@ fn happening(delivery: &Delivery) -> Option<Happening> {
             Happening::Prompted(String::new())
         }
         "UserPromptSubmit" => Happening::Prompted(text("prompt").to_owned()),
-        "PreToolUse" => Happening::ToolStarted { tool: tool.to_owned(), summary: summary(input) },
+        "PreToolUse" => Happening::ToolStarted(this_call()),
         "PermissionRequest" if !tool.is_empty() => Happening::Asked {
             request: permission_request(delivery, tool, input),
             call: call(tool, input),
             hold: hold(delivery),
         },
-        "PostToolUse" | "PostToolUseFailure" => Happening::ToolEnded { call: call(tool, input) },
+        "PostToolUse" => Happening::ToolEnded { call: this_call(), error: None },
+        "PostToolUseFailure" => {
+            Happening::ToolEnded { call: this_call(), error: Some(text("error").to_owned()) }
+        }
         "PostToolBatch" => Happening::BatchEnded,
         "MessageDisplay" => Happening::Said {
             message: text("message_id").to_owned(),

@@ -103,7 +103,7 @@ fn what_a_call_is_about_stands_apart_from_the_rest() {
     ] {
         let request = request(tool, &input);
         let details: Vec<_> = request.details.iter().map(|it| &*it.name).collect();
-        assert_eq!((request.summary(), details), ("it", vec![rest]), "{tool}");
+        assert_eq!((&*request.summary(), details), ("it", vec![rest]), "{tool}");
     }
 }
 

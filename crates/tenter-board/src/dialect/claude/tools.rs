@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::dialect::diff;
+use crate::review::{Action, FileChange};
 use crate::text::head;
 use crate::{Answer, Content, Detail, Offer, Question, Request};
 
@@ -19,15 +19,15 @@ pub fn request(tool: &str, input: &Value) -> Request {
         name: name.clone(),
         value: value.as_str().map_or_else(|| value.to_string(), str::to_owned),
     });
-    let note = (tool == "Write").then(|| "This replaces whatever the file holds.".to_owned());
-    Request { details: details.collect(), note, ..Request::new(tool, content) }
+    Request { details: details.collect(), ..Request::new(tool, content) }
 }
 
 /// The content, and the fields that it shows. None for other tools, and for input of another shape.
 fn content(tool: &str, input: &Value) -> Option<(Content, &'static [&'static str])> {
     let text = |field: &str| input[field].as_str();
-    let change =
-        |path, old, new| Some(Content::Diff { path: text(path)?.into(), diff: diff(old, new) });
+    let change = |path, old, new| {
+        Some(Content::file(FileChange::of_part(text(path)?, Action::Edit, old, new)))
+    };
     let subject = |field| Some(Content::Text { text: text(field)?.into() });
     Some(match tool {
         "Bash" | "PowerShell" | "Monitor" => {
@@ -37,7 +37,10 @@ fn content(tool: &str, input: &Value) -> Option<(Content, &'static [&'static str
             change("file_path", text("old_string")?, text("new_string")?)?,
             &["file_path", "old_string", "new_string"],
         ),
-        "Write" => (change("file_path", "", text("content")?)?, &["file_path", "content"]),
+        "Write" => {
+            let file = FileChange::between(text("file_path")?, Action::Write, "", text("content")?);
+            (Content::file(file), &["file_path", "content"])
+        }
         "NotebookEdit" => {
             (change("notebook_path", "", text("new_source")?)?, &["notebook_path", "new_source"])
         }
@@ -56,9 +59,11 @@ fn content(tool: &str, input: &Value) -> Option<(Content, &'static [&'static str
 fn question(asked: &Value) -> Option<Question> {
     let text = |value: &Value| value.as_str().map(str::to_owned);
     let offer = |option: &Value| {
-        let about = [&option["description"], &option["preview"]].into_iter().filter_map(text);
-        let description = about.collect::<Vec<_>>().join("\n");
-        Some(Offer { label: text(&option["label"])?, description })
+        Some(Offer {
+            label: text(&option["label"])?,
+            description: text(&option["description"]).unwrap_or_default(),
+            preview: text(&option["preview"]).unwrap_or_default(),
+        })
     };
     let options = asked["options"].as_array().into_iter().flatten();
     Some(Question {
@@ -73,7 +78,9 @@ fn question(asked: &Value) -> Option<Question> {
 pub fn summary(input: &Value) -> String {
     let telling =
         ["command", "file_path", "notebook_path", "url", "pattern", "query", "description"];
-    head(telling.iter().find_map(|field| input[field].as_str()).unwrap_or_default(), 1000)
+    let question = input["questions"][0]["question"].as_str();
+    let told = telling.iter().find_map(|field| input[field].as_str());
+    head(told.or(question).or(input["plan"].as_str()).unwrap_or_default(), 1000)
 }
 
 /// The `updatedInput` that approves a plan or answers questions. For any other call there is none:

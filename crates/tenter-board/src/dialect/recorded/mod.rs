@@ -83,8 +83,11 @@ fn a_patch_is_shown_whole_under_every_file_that_it_touches() {
     let mut asking = deliveries(CODEX).remove(3);
     asking.payload["tool_name"] = "apply_patch".into();
     asking.payload["tool_input"] = json!({"command": patch});
-    let expected = Content::Diff { path: "a, b, c".into(), diff: patch.into() };
-    assert_eq!(asked("codex", &asking).0.content, expected);
+    let request = asked("codex", &asking).0;
+    assert_eq!(request.summary(), "a, b, c");
+    let Content::Files { files } = request.content else { panic!("{request:?}") };
+    let shown: Vec<_> = files.iter().map(|file| file.to_text()).collect();
+    assert_eq!(shown, ["a\n[Moves to b]\n+x", "Delete c"]);
 }
 
 #[test]
@@ -141,7 +144,7 @@ fn zcode_is_offered_only_what_its_documents_promise() {
         )
     };
     let (request, hold) = asked("zcode", &asking("Bash", json!({"command": "make"})));
-    assert_eq!((request.summary(), &request.always, hold), ("make", &None, Hold::Blocking));
+    assert_eq!((&*request.summary(), &request.always, hold), ("make", &None, Hold::Blocking));
     assert_eq!(asked("zcode", &asking("ExitPlanMode", json!({"plan": "x"}))).1, Hold::Never);
 }
 

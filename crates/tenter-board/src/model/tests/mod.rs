@@ -3,12 +3,13 @@
 mod properties;
 mod requests;
 mod sessions;
+mod stories;
 
 use super::{Activity, Key, Model, Observation, Owner, Sender};
 use crate::watch::Process;
 use crate::{
-    Answer, Answered, Content, Happening, Hold, Millis, Refusal, Report, Request, RequestStatus,
-    State, Subagent,
+    Answer, Answered, Call, Content, Happening, Hold, Millis, Refusal, Report, Request,
+    RequestStatus, State, Subagent,
 };
 
 const WAITING: Activity = Activity::Waiting(State::Permission);
@@ -32,6 +33,18 @@ fn client(pid: u32) -> Sender {
 fn asked(command: &str, hold: Hold) -> Happening {
     let request = Request::new("Bash", Content::Command { command: command.into() });
     Happening::Asked { request, call: command.into(), hold }
+}
+
+fn call(command: &str) -> Call {
+    Call { id: None, fingerprint: command.into(), tool: "Bash".into(), summary: command.into() }
+}
+
+fn started(command: &str) -> Happening {
+    Happening::ToolStarted(call(command))
+}
+
+fn ended(command: &str) -> Happening {
+    Happening::ToolEnded { call: call(command), error: None }
 }
 
 fn stopped(background: usize) -> Happening {

@@ -11,7 +11,12 @@ use crate::Update;
 
 #[derive(Clone, Debug)]
 enum Step {
-    Tell { sender: usize, id: &'static str, thread: Option<&'static str>, happening: Happening },
+    Tell {
+        sender: usize,
+        id: &'static str,
+        thread: Option<&'static str>,
+        happening: Box<Happening>,
+    },
     Answer(Index, Answer),
     HangUp(Index),
     Release(Index),
@@ -32,8 +37,8 @@ fn happening() -> impl Strategy<Value = Happening> {
     let others = vec![
         Happening::Started,
         Happening::Prompted("Go".into()),
-        Happening::ToolStarted { tool: "Bash".into(), summary: "a".into() },
-        Happening::ToolEnded { call: "a".into() },
+        started("a"),
+        ended("a"),
         Happening::BatchEnded,
         Happening::Waiting(State::Permission),
         Happening::Said { message: "m".into(), text: "é".repeat(150) },
@@ -57,7 +62,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
     let answers = vec![Answer::Allow, Answer::Always, Answer::Deny { reason: None }];
     let activities = vec![None, Some(Activity::Idle), Some(Activity::Busy), Some(WAITING)];
     let step = prop_oneof![
-        8 => tell.prop_map(|(sender, id, thread, happening)| Step::Tell { sender, id, thread, happening }),
+        8 => tell.prop_map(|(sender, id, thread, happening)| Step::Tell { sender, id, thread, happening: happening.into() }),
         3 => (any::<Index>(), select(answers)).prop_map(|(at, answer)| Step::Answer(at, answer)),
         1 => any::<Index>().prop_map(Step::HangUp),
         1 => any::<Index>().prop_map(Step::Release),
@@ -88,7 +93,7 @@ impl Run {
         match step {
             Step::Tell { sender, id, thread, happening } => {
                 (world.sender, world.id) = (senders()[sender].clone(), id.into());
-                let card = world.tell_as(thread, happening);
+                let card = world.tell_as(thread, *happening);
                 self.raised.extend(card);
                 self.from_afar.extend(card.filter(|_| world.sender.host.is_some()));
             }
@@ -111,7 +116,7 @@ impl Run {
 }
 
 /// Applies an update as a page does.
-fn merge(mut shown: Update, update: Update) -> Update {
+fn merge(shown: Update, update: Update) -> Update {
     let (sessions, requests) = (shown.sessions.iter(), shown.requests.iter());
     let session =
         |key: &String| update.sessions.iter().chain(sessions.clone()).find(|it| it.key == *key);
@@ -119,8 +124,7 @@ fn merge(mut shown: Update, update: Update) -> Update {
         |id: &String| update.requests.iter().chain(requests.clone()).find(|it| it.id == *id);
     let sessions = update.order.iter().filter_map(session).cloned().collect();
     let requests = update.open.iter().filter_map(request).cloned().collect();
-    shown.events.extend(update.events.iter().cloned());
-    Update { full: true, sessions, requests, events: shown.events, ..update }
+    Update { full: true, sessions, requests, ..update }
 }
 
 proptest! {

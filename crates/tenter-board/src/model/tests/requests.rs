@@ -4,10 +4,6 @@ use crate::{Detail, limits};
 
 const DENY: Answer = Answer::Deny { reason: None };
 
-fn ended(call: &str) -> Happening {
-    Happening::ToolEnded { call: call.into() }
-}
-
 #[test]
 fn three_at_once_end_one_by_one() {
     let mut world = World::new();
@@ -118,16 +114,6 @@ fn a_dialog_that_has_just_closed_is_not_taken_for_a_subagents() {
     world.pass(100, Some(WAITING));
     world.pass(5000, Some(Activity::Busy));
     assert_eq!(world.answer(hidden, Answer::Allow), Ok(()));
-}
-
-#[test]
-fn a_denial_that_lost_to_the_terminal_is_told() {
-    let mut world = World::new();
-    let card = world.ask("rm x", Hold::Racing);
-    world.answer(card, DENY).unwrap();
-    world.pass(10_000, Some(Activity::Busy));
-    world.tell(ended("rm x"));
-    assert!(world.model.timeline.back().unwrap().text.contains("ran all the same"));
 }
 
 #[test]

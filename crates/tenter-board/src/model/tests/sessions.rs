@@ -11,8 +11,8 @@ fn a_turn_goes_through_its_states() {
     for (happening, state, words) in [
         (said("m1", "One\n"), State::Thinking, "One\n"),
         (said("m1", "Two"), State::Thinking, "One\nTwo"),
-        (Happening::ToolStarted { tool: "Bash".into(), summary: "ls".into() }, State::Tool, "ls"),
-        (Happening::ToolEnded { call: "ls".into() }, State::Thinking, "ls"),
+        (started("ls"), State::Tool, "ls"),
+        (ended("ls"), State::Thinking, "ls"),
         (stopped(1), State::Tool, "Finished"),
         (stopped(0), State::Done, "Finished"),
         (said("m2", "late"), State::Done, "Finished"),

@@ -66,9 +66,9 @@ pub(super) fn audit(state_dir: &Path, limit: u32, format: Format) -> Result<()> 
         let detail =
             if it.detail.is_empty() { it.detail } else { format!(" ({})", brief(&it.detail)) };
         let what = format!("{} {}{detail}", it.tool, brief(&it.summary));
-        [when(it.at), it.decision, it.device, it.agent, what.trim_start().to_owned()]
+        [when(it.at), it.decision, it.device, it.agent, it.name, what.trim_start().to_owned()]
     });
-    list(["WHEN", "DECISION", "BY", "AGENT", "WHAT"], rows, "Nothing has been decided.")
+    list(["WHEN", "DECISION", "BY", "AGENT", "SESSION", "WHAT"], rows, "Nothing has been decided.")
 }
 
 fn command_line() -> Device {

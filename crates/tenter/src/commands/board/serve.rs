@@ -22,7 +22,7 @@ pub(super) struct Args {
     /// Add made-up sessions, marked as such
     #[arg(long)]
     demo: bool,
-    /// Listen beyond loopback, with TLS only: on every IPv4 address, or on this one
+    /// Listen beyond loopback, with TLS: on every IPv4 address, or on this one
     #[arg(long, value_name = "ADDRESS", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "0.0.0.0")]
     lan: Option<IpAddr>,
@@ -41,6 +41,12 @@ pub(super) struct Args {
     /// How long the audit log keeps an entry
     #[arg(long, value_name = "DAYS", default_value_t = 90)]
     keep_days: u16,
+    /// How long sessions' stories are kept; 0 erases them, and writes none to the disk
+    #[arg(long, value_name = "DAYS", default_value_t = 30)]
+    history_days: u16,
+    /// Send notifications to this push service too, such as one that you run yourself
+    #[arg(long, value_name = "ORIGIN", value_parser = origin)]
+    push_service: Vec<String>,
     /// Leave an MX Creative Keypad alone, if one is plugged in
     #[arg(long)]
     no_keypad: bool,
@@ -54,6 +60,9 @@ pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) 
     let mut options = Options::new(state_dir);
     options.hold = Duration::from_secs(args.hold.into());
     options.retention = Duration::from_hours(u64::from(args.keep_days) * 24);
+    options.history_retention = Duration::from_hours(u64::from(args.history_days) * 24);
+    options.managed_dir = environment.get_os("TENTER_MANAGED_DIR").map(PathBuf::from);
+    options.push_services.clone_from(&args.push_service);
     let usual = || Some(Path::new(environment.get_os("HOME")?).join(".claude"));
     options.config_dir = environment.get_os("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(usual);
     let client = args.client.as_deref().unwrap_or(Path::new("claude"));
@@ -88,8 +97,16 @@ pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) 
             () = runner.run(async { _ = interruption.await }) => Ok(Exit::Yes),
         }
     });
+    board.save_history();
     runtime.shutdown_timeout(Duration::from_secs(1));
     ended
+}
+
+fn origin(text: &str) -> Result<String, &'static str> {
+    if text.starts_with("https://") || text.starts_with("http://") {
+        return Ok(text.to_owned());
+    }
+    Err("give it as in https://push.example.net")
 }
 
 /// Starts what else lives in the board's process.

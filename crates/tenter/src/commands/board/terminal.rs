@@ -7,7 +7,7 @@ use std::time::Duration;
 use anstyle::{Ansi256Color, Style};
 use anyhow::Result;
 use tenter_board::keypad::News;
-use tenter_board::{Board, Role, Server};
+use tenter_board::{Board, Server};
 
 use crate::render::style::{FAINT, GOOD, STRONG, WARY};
 use crate::render::{self, single_line};
@@ -15,7 +15,7 @@ use crate::render::{self, single_line};
 /// Greets, then shows a code at each Enter and says when a device pairs.
 pub(super) fn attend(board: &Board, server: &Server, is_overseen: bool) -> Result<()> {
     let address = server.address().to_owned();
-    let is_unpaired = !board.store().credentials()?.iter().any(|it| it.kind == Role::Device);
+    let is_unpaired = !board.is_paired_at(&address)?;
     let no_code = if is_overseen {
         Some("an agent seems to have started this board")
     } else {
@@ -26,6 +26,10 @@ pub(super) fn attend(board: &Board, server: &Server, is_overseen: bool) -> Resul
         writeln!(out, "The board is at {STRONG}{address}{STRONG:#}")?;
         if !address.ends_with(&bound.to_string()) {
             writeln!(out, "{FAINT}It listens on {bound}.{FAINT:#}")?;
+        }
+        if bound.ip().is_unspecified() {
+            let port = bound.port();
+            writeln!(out, "{FAINT}On this machine, http://127.0.0.1:{port} works too.{FAINT:#}")?;
         }
         if let Some(fingerprint) = server.fingerprint() {
             writeln!(out, "If a browser warns, go on only if it shows this SHA-256 fingerprint:")?;

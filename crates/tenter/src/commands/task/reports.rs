@@ -33,9 +33,28 @@ pub(super) fn list(tasks: &Tasks, json: bool) -> Result<Exit> {
         [name, schedule, next(task), latest(task), one_line(about, 60)]
     };
     let headings = ["NAME", "SCHEDULE", "NEXT RUN", "LATEST", "DESCRIPTION"];
-    let exit = report(json.then(|| json!({"tasks": all})), |out| match all.is_empty() {
-        true => writeln!(out, "No tasks. `tenter task add --help` shows how to add one."),
-        false => render::columns(out, headings, all.iter().map(row)),
+    let (damaged, left_behind) = (tasks.damaged()?, tasks.left_behind()?);
+    let mut listing = json!({"tasks": all});
+    if !damaged.is_empty() {
+        listing["damaged"] = json!(damaged);
+    }
+    if !left_behind.is_empty() {
+        listing["left_behind"] = json!(left_behind);
+    }
+    let exit = report(json.then_some(listing), |out| {
+        if !all.is_empty() {
+            render::columns(out, headings, all.iter().map(row))?;
+        } else if damaged.is_empty() {
+            writeln!(out, "No tasks. `tenter task add --help` shows how to add one.")?;
+        }
+        for task in &damaged {
+            writeln!(out, "{BAD}warning{BAD:#}: {}", single_line(&task.problem))?;
+        }
+        for path in &left_behind {
+            let path = path.to_string_lossy();
+            writeln!(out, "A removed task left work in {}", single_line(&path))?;
+        }
+        Ok(())
     });
     if !json && !all.is_empty() {
         warn_if_unserved(tasks);
@@ -123,6 +142,7 @@ fn entry(out: &mut dyn Write, run: &Run, most_lines: usize) -> io::Result<()> {
     writeln!(out, "{time}  {style}{status:11}{style:#}  {FAINT}{}{FAINT:#}", facts.join(" · "))?;
 
     for text in [&run.reason, &run.result].into_iter().flatten() {
+        let text = tenter_board::without_colours(text);
         let mut lines = text.lines();
         for line in lines.by_ref().take(most_lines) {
             writeln!(out, "  {}", Plain(line))?;

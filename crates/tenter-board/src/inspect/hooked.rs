@@ -1,0 +1,65 @@
+//! What is known of a session on this machine when one of its calls asks.
+
+use std::path::PathBuf;
+
+use tenter_engine::{Environment, Options, Trust};
+
+use crate::dialect::{Delivery, claude};
+use crate::model::Sender;
+use crate::{Board, Inspection, Request};
+
+/// With any of these, a client has rules or hooks that are in no file which the board would read.
+const UNSEEN_SETTINGS: [&str; 10] = [
+    "--settings",
+    "--setting-sources",
+    "--allowed",
+    "--disallowed",
+    "--add-dir",
+    "--plugin-",
+    "--agent",
+    "--bare",
+    "--permission-prompt-tool",
+    "--input-format",
+];
+
+/// Adds to a request what can be learnt of it.
+pub(crate) fn complete(board: &Board, sender: &Sender, delivery: &Delivery, request: &mut Request) {
+    if let Some(inspection) = inspection(board, sender, delivery) {
+        *request = inspection.complete(request.clone());
+    }
+}
+
+fn inspection(board: &Board, sender: &Sender, delivery: &Delivery) -> Option<Inspection> {
+    Some(Inspection {
+        tool: delivery.text("tool_name").unwrap_or_default().to_owned(),
+        input: delivery.payload["tool_input"].clone(),
+        cwd: delivery.text("cwd")?.into(),
+        mode: delivery.text("permission_mode").map(str::to_owned),
+        settings: settings(board, sender, delivery),
+    })
+}
+
+fn settings(board: &Board, sender: &Sender, delivery: &Delivery) -> Option<Options> {
+    let has_flags = sender.process.is_some_and(|process| has_unseen_settings(process.pid));
+    if sender.agent != claude::NAME || has_flags {
+        return None;
+    }
+    let mut environment = Environment::from_iter([("HOME", delivery.var("HOME")?)]);
+    if let Some(folder) = delivery.var("CLAUDE_CONFIG_DIR") {
+        environment.set("CLAUDE_CONFIG_DIR", folder);
+    }
+    // Settings are those of the folder that the session began in, wherever it has gone since.
+    let id = delivery.text("session_id")?;
+    let began_in = board.change(|model, _| model.folder_of(sender, id));
+    let project = PathBuf::from(began_in.as_deref().or(delivery.text("cwd"))?);
+    let mut options = Options::new(project, Trust::Trusted, environment);
+    options.managed_dir.clone_from(&board.0.options.managed_dir);
+    Some(options)
+}
+
+/// Only Linux tells.
+fn has_unseen_settings(pid: u32) -> bool {
+    let arguments = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
+    let is_unseen = |argument: &str| UNSEEN_SETTINGS.iter().any(|flag| argument.starts_with(flag));
+    String::from_utf8_lossy(&arguments).split('\0').any(is_unseen)
+}
