@@ -1,9 +1,9 @@
 // Catching the person's attention while the page is open: title, badge, sound and screen reader.
 
-import { titleOf } from "./card.js";
-import { announce } from "./notices.js";
+import { titleOf } from "./content.js";
+import { announce, notify } from "./notices.js";
 import { recall } from "./prefs.js";
-import { board, listen, waiting } from "./store.js";
+import { board, listen, waitingCount, waits } from "./store.js";
 import { plain } from "./text.js";
 
 const QUIET_MS = 2000;
@@ -40,9 +40,10 @@ export function chime() {
 }
 
 /** Everything that waits, by a name that lasts as long as the wait, with what to say about it. */
-function waits() {
+function allWaits() {
+  const waiting = [...board.sessions.values()].filter(waits);
   /** @type {Map<string, string>} */
-  const found = new Map(waiting().map(({ key, name }) => [key, `${name} is waiting`]));
+  const found = new Map(waiting.map(({ key, name }) => [key, `${name} is waiting`]));
   for (const request of board.requests.values()) {
     const session = board.sessions.get(request.session);
     found.set(`request ${request.id}`, `${session?.name}: ${titleOf(request, session)}`);
@@ -58,8 +59,9 @@ export function startAlerts() {
   /** @type {Map<string, string> | undefined} */
   let known;
   let rang = -Infinity;
+  let pairings = Infinity;
   listen(() => {
-    const count = waiting().length;
+    const count = waitingCount();
     const title =
       board.link === "lost" ? "Offline · Tenter" : count ? `(${count}) Tenter` : "Tenter";
     if (document.title !== title) {
@@ -68,8 +70,11 @@ export function startAlerts() {
     }
 
     if (board.link !== "live") return;
+    if (board.versions.pairings > pairings) notify("Another device was paired. See Settings.");
+    pairings = board.versions.pairings;
+
     const before = known;
-    known = waits();
+    known = allWaits();
     const fresh = [...known].findLast(([key]) => before && !before.has(key));
     if (!fresh) return;
     announce(plain(fresh[1]));

@@ -9,10 +9,12 @@ export class Refusal extends Error {
   /**
    * @param {string} message
    * @param {number} status
+   * @param {{ field?: string, current?: string }} [details] The field at fault, and its value now.
    */
-  constructor(message, status) {
+  constructor(message, status, details = {}) {
     super(message);
     this.status = status;
+    this.details = details;
   }
 }
 
@@ -34,7 +36,8 @@ export async function request(path, init) {
     remember("token", null);
     dispatchEvent(new Event("unpaired"));
   }
-  throw new Refusal(problem.message ?? `The board replied ${response.status}.`, response.status);
+  const message = problem.message ?? `The board replied ${response.status}.`;
+  throw new Refusal(message, response.status, problem);
 }
 
 /**

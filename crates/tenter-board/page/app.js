@@ -1,26 +1,48 @@
-// The frame around the views: pairing, navigation, the connection and the jump.
+// The frame around the screens: pairing, addresses, the connection and the way to what waits.
 
 import { startAlerts } from "./alerts.js";
+import { decisions } from "./decisions.js";
 import { fill, find, h, icon } from "./dom.js";
-import keypad from "./keypad.js";
+import { stories } from "./history.js";
+import { keypad } from "./keypad.js";
 import { pairFromLink, showPairing } from "./pair.js";
+import { address, addressParts, arrive, isShowing, leave, readdress } from "./place.js";
 import { applyChoices, recall } from "./prefs.js";
-import sessions, { jump } from "./sessions.js";
-import settings from "./settings.js";
-import { board, forget, waiting, watch } from "./store.js";
+import { guardPresses } from "./press.js";
+import { goToNextRequest, goToRequest, startRequests } from "./requests.js";
+import { sessions } from "./sessions.js";
+import { settings } from "./settings.js";
+import { board, forget, waitingCount, watch } from "./store.js";
+import { story } from "./story.js";
 import { follow } from "./stream.js";
-import tasks from "./tasks.js";
-import timeline from "./timeline.js";
+import { taskDetail } from "./tasks-detail.js";
+import { taskForm } from "./tasks-form.js";
+import { taskList } from "./tasks.js";
 
-const VIEWS = [sessions, timeline, keypad, tasks, settings];
+/** @import { Screen } from "./types.js" */
+
+/** @type {Record<string, Screen>} By the first part of the address. */
+const SCREENS = {
+  sessions,
+  history: stories,
+  story,
+  decisions,
+  keypad,
+  tasks: taskList,
+  task: taskDetail,
+  "task-form": taskForm,
+  settings,
+};
+const TABS = [
+  { id: "sessions", title: "Sessions", symbol: "tiles" },
+  { id: "history", title: "History", symbol: "pulse" },
+  { id: "keypad", title: "Keypad", symbol: "keypad" },
+  { id: "tasks", title: "Tasks", symbol: "clock" },
+  { id: "settings", title: "Settings", symbol: "sliders" },
+];
 const LINKS = { connecting: "Connecting", live: "Live", lost: "Reconnecting" };
 
 const [main, nav, link, jumpButton] = [find("main"), find("nav"), find(".link"), find("#jump")];
-const lost = h(
-  "p",
-  { class: "lost", hidden: true },
-  "The board cannot be reached, so this may be out of date. Requests wait in their terminals.",
-);
 
 /** @type {AbortController | undefined} Present while this browser is paired. */
 let following;
@@ -29,21 +51,34 @@ let unmount;
 
 /** @param {string} id */
 function freshRoot(id) {
+  leave();
   unmount?.();
   unmount = undefined;
   const root = h("div", { class: "view", "data-view": id });
-  fill(main, lost, root);
+  fill(main, root);
   return root;
 }
 
-function route() {
-  const view = VIEWS.find(({ id }) => location.hash === `#${id}`) ?? sessions;
-  if (main.querySelector(`[data-view="${view.id}"]`)) return;
+/** @param {string[]} parts */
+function show([asked = "", ...about]) {
+  const id = Object.hasOwn(SCREENS, asked) ? asked : "sessions";
+  const screen = SCREENS[id] ?? sessions;
+  if (isShowing(address(id, ...about))) return;
   for (const tab of nav.querySelectorAll("a")) {
-    tab.ariaCurrent = tab.hash === `#${view.id}` ? "page" : null;
+    tab.ariaCurrent = tab.hash === address(screen.tab) ? "page" : null;
   }
-  unmount = view.mount(freshRoot(view.id));
-  scrollTo(0, 0);
+  const hadFocus = main.contains(document.activeElement);
+  unmount = screen.mount(freshRoot(id), ...about);
+  if (hadFocus) main.focus({ preventScroll: true });
+  arrive(address(id, ...about));
+}
+
+function route() {
+  const [id, request] = addressParts();
+  if (id !== "request" || !request) return show(addressParts());
+  show(["sessions"]);
+  readdress("sessions");
+  goToRequest(request);
 }
 
 /** @param {string} [problem] Why pairing is needed, if it is. */
@@ -58,36 +93,39 @@ function enter(problem = "") {
   following = undefined;
   forget();
   showPairing(freshRoot("pairing"), problem, () => enter());
+  sessionStorage.clear();
 }
 
 function goToWaiting() {
-  if (waiting().length === 0) return;
-  location.hash = sessions.id;
+  if (waitingCount() === 0) return;
+  const isThere = isShowing(address("sessions"));
+  location.hash = "sessions";
   route();
-  jump();
+  goToNextRequest(isThere);
 }
 
 applyChoices();
+guardPresses();
 startAlerts();
-fill(nav, ...VIEWS.map((view) => h("a", { href: `#${view.id}` }, icon(view.icon), view.title)));
+startRequests();
+fill(nav, ...TABS.map((tab) => h("a", { href: address(tab.id) }, icon(tab.symbol), tab.title)));
 
 watch(() => {
   if (link.dataset.link !== board.link) {
     link.dataset.link = document.body.dataset.connection = board.link;
     link.textContent = LINKS[board.link];
-    lost.hidden = board.link !== "lost";
+    find(".lost").hidden = board.link !== "lost";
   }
-  const count = waiting().length;
+  const count = waitingCount();
   if (jumpButton.dataset.count === String(count)) return;
   jumpButton.dataset.count = String(count);
   jumpButton.hidden = count === 0;
-  const purpose = h("span", { class: "unseen" }, ". Go to the first waiting session");
-  fill(jumpButton, `${count} waiting`, purpose);
+  fill(jumpButton, `${count} waiting`, h("span", { class: "unseen" }, ". Go to the next"));
 });
 
 jumpButton.addEventListener("click", goToWaiting);
 addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
-  const typing = target instanceof Element && target.closest("input, textarea, select, dialog");
+  const typing = target instanceof Element && target.closest("input, textarea, select");
   if (key === "w" && !typing && !ctrlKey && !metaKey && !altKey) goToWaiting();
 });
 navigator.serviceWorker?.addEventListener("message", goToWaiting);

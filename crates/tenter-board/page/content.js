@@ -1,65 +1,110 @@
-// What a request asks for, whole. Nothing is folded or scrolls on its own, so the way to the
-// buttons leads past the last line.
+// What a request asks for, and why. Only unchanged lines fold, and nothing scrolls on its own, so
+// the way to the buttons leads past all that would change.
 
+import { ACTIONS, diff } from "./diff.js";
 import { h, icon } from "./dom.js";
 import { markdown } from "./markdown.js";
-import { exact } from "./text.js";
+import { exact, withCode } from "./text.js";
 
-/** @import { Content, Request } from "./types.js" */
+/** @import { Request, Session, Why } from "./types.js" */
 
-/** A diff with more is shown without colour, since its elements would stall the page. */
-const MOST_RUNS = 2000;
-
-/** @type {Record<string, string>} */
-const LINE_KINDS = { "+": "added", "-": "removed", " ": "kept" };
+const TASK = "Scheduled task";
 
 /**
- * @param {string} path
- * @param {string} text
+ * @param {Request} request
+ * @param {Session | undefined} session
  */
-function diff(path, text) {
-  // One element for a run of like lines, so that a file of 50,000 lines is not 50,000 elements.
-  /** @type {{ kind: string, lines: string[] }[]} */
-  const runs = [];
-  for (const line of text.replace(/\n$/, "").split("\n")) {
-    const kind = LINE_KINDS[line.charAt(0)] ?? "between";
-    const run = runs.at(-1);
-    if (run?.kind === kind) run.lines.push(line);
-    else runs.push({ kind, lines: [line] });
-  }
-  if (runs.length > MOST_RUNS) runs.splice(0, Infinity, { kind: "kept", lines: [text] });
-  const root = h("div", { class: "diff" }, h("p", { class: "path" }, exact(path)));
-  for (const { kind, lines } of runs)
-    root.append(h("pre", { class: kind }, exact(lines.join("\n"))));
-  return root;
-}
-
-/** @param {Content} content */
-function main(content) {
+export function titleOf({ content, tool }, session) {
   switch (content.kind) {
     case "command":
-      return h("pre", { class: "code command" }, exact(content.command));
-    case "diff":
-      return diff(content.path, content.diff);
+      return "Run a command";
+    case "files": {
+      const [only, ...more] = content.files;
+      if (tool === TASK) return "Change a task";
+      if (only && more.length === 0) return `${ACTIONS[only.action].verb} a file`;
+      return `Change ${content.files.length} files`;
+    }
     case "plan":
-      return markdown(content.plan);
-    case "text":
-      return h("pre", { class: "code" }, exact(content.text));
+      return "Review a plan";
     case "questions":
-      return null;
+      return content.questions.length > 1 ? `${content.questions.length} questions` : "A question";
+    case "text":
+      // A script names no tool, but gives a title.
+      return session?.adapter ? tool : `Use ${tool}`;
   }
+}
+
+/**
+ * A few words that tell a request from the others.
+ * @param {Request} request
+ * @param {Session | undefined} session
+ */
+export function gistOf(request, session) {
+  const { content } = request;
+  if (content.kind === "command") return content.command.slice(0, 60);
+  const [only, ...more] = content.kind === "files" && request.tool !== TASK ? content.files : [];
+  if (!only || more.length > 0) return titleOf(request, session);
+  return `${ACTIONS[only.action].verb} ${only.path.split("/").at(-1)}`;
 }
 
 /**
  * @param {Request} request
+ * @param {string} folder
+ */
+function main({ content, tool, markdown: steps }, folder) {
+  switch (content.kind) {
+    case "command":
+      return [h("pre", { class: "code command" }, exact(content.command))];
+    case "files":
+      return content.files.map((file) => diff(file, folder, tool === TASK));
+    case "plan":
+      return [markdown(steps)];
+    case "text":
+      return [h("pre", { class: "code" }, exact(content.text))];
+    case "questions":
+      return [];
+  }
+}
+
+/** @param {Why["parts"][number]} part */
+function partRow({ command, is_allowed }) {
+  // Where the engine is unsure, the part is listed and nothing is said of it.
+  const verdict = is_allowed
+    ? h("span", { class: "chip", "data-tone": "good" }, "Allowed")
+    : h("span", { class: "chip", "data-tone": "wait" }, "Asks");
+  return h("li", {}, h("code", {}, exact(command)), is_allowed !== null && verdict);
+}
+
+/** @param {Why} why */
+function reasons({ because, hooks, parts }) {
+  return h(
+    "div",
+    { class: "why" },
+    h("p", {}, h("b", {}, "Asks because "), withCode(because)),
+    hooks.length > 0 && h("ul", {}, ...hooks.map((hook) => h("li", {}, withCode(hook)))),
+    parts.length > 0 && h("ul", { class: "parts" }, ...parts.map(partRow)),
+  );
+}
+
+/**
+ * @param {Request} request
+ * @param {string} folder The session's.
  * @param {HTMLElement} [form] The questions, if it asks any.
  */
-export function contentOf({ content, details }, form) {
+export function contentOf(request, folder, form) {
+  const { details, why } = request;
   const list = h("dl", { class: "details" });
   for (const { name, value } of details) {
     list.append(h("dt", {}, exact(name)), h("dd", {}, exact(value)));
   }
-  const root = h("div", { class: "content" }, form ?? main(content), details.length > 0 && list);
+  const root = h(
+    "div",
+    { class: "content" },
+    form,
+    ...main(request, folder),
+    details.length > 0 && list,
+    why && reasons(why),
+  );
   if (root.querySelector(".hidden-character")) {
     const text = "This has hidden or direction-changing characters. They are spelt out below.";
     root.prepend(h("p", { class: "caution" }, icon("warning"), text));

@@ -18,7 +18,7 @@ export function h(tag, properties = {}, ...children) {
       element.setAttribute(name, value === true ? "" : String(value));
     }
   }
-  fill(element, ...children);
+  for (const child of children) if (child) element.append(child);
   return element;
 }
 
@@ -58,6 +58,31 @@ export function arrange(parent, children) {
   }
 }
 
+/**
+ * Gives a way to draw items into `parent`. An item that has not changed keeps its element, and with
+ * it whatever is open, typed or pressed there. Focus stays on the control in the same place.
+ * @template Item
+ * @param {Element} parent
+ * @param {(item: Item) => Element} build
+ */
+export function keyed(parent, build) {
+  /** @type {Map<string, Element>} */
+  let drawn = new Map();
+  const controls = () => [...parent.querySelectorAll("a, button")];
+  return (/** @type {Item[]} */ items) => {
+    const [before, focused] = [drawn, document.activeElement];
+    const place = focused && parent.contains(focused) ? controls().indexOf(focused) : -1;
+    drawn = new Map();
+    for (const item of items) {
+      const key = JSON.stringify(item);
+      drawn.set(key, before.get(key) ?? build(item));
+    }
+    arrange(parent, [...drawn.values()]);
+    const heir = place >= 0 && !focused?.isConnected && controls()[place];
+    if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+  };
+}
+
 let ids = 0;
 
 /** An id that no other element has. */
@@ -77,6 +102,14 @@ const ICONS = {
   close: "M6 6l12 12M18 6L6 18",
   left: "M15 5l-7 7 7 7",
   right: "M9 5l7 7-7 7",
+  up: "M6 15l6-6 6 6",
+  down: "M6 9l6 6 6-6",
+  end: "M6 6l6 6 6-6M6 18h12",
+  unfold: "M8 9l4-4 4 4M8 15l4 4 4-4",
+  folder: "M3.5 6.5a1 1 0 0 1 1-1h5l2 2.5h8a1 1 0 0 1 1 1v9a1 1 0 0 1-1 1h-15a1 1 0 0 1-1-1z",
+  branch:
+    "M7 8v8M17 10c0 4-10 2-10 6M9 6a2 2 0 1 1-4 0 2 2 0 0 1 4 0M9 18a2 2 0 1 1-4 0 2 2 0 0 1 4 0M19 8a2 2 0 1 1-4 0 2 2 0 0 1 4 0",
+  pencil: "M4 20l1-4.5L16 4.5 19.5 8l-11 11zM13.5 7l3.5 3.5",
   warning: "M12 9.5v4M12 17v.01M12 3.5L2.5 20h19z",
 };
 

@@ -3,27 +3,24 @@
 import { h } from "./dom.js";
 import { announce, notify } from "./notices.js";
 import { recall } from "./prefs.js";
+import { isBlocked } from "./press.js";
 
 /** @import { Child } from "./dom.js" */
 
-const HOLD_MS = 600;
+export const HOLD_MS = 600;
 /** A stalled page may have a release waiting in its queue, so a long frame counts as this much. */
 export const LONGEST_FRAME_MS = 120;
 const DRIFT_PX = 24;
-const SECOND_PRESS_MS = 6000;
+export const SECOND_PRESS_MS = 6000;
 
 /** Ends the latest hold. A page that loses the screen may never hear of the release. */
 let interrupt = () => {};
 addEventListener("blur", () => interrupt());
 document.addEventListener("visibilitychange", () => interrupt());
 
-function twice() {
+/** Whether this person presses twice instead of holding. */
+export function twice() {
   return recall("confirm") === "twice";
-}
-
-/** @param {Element} button */
-export function isDisabled(button) {
-  return button.getAttribute("aria-disabled") === "true";
 }
 
 /** @param {KeyboardEvent} event */
@@ -61,7 +58,7 @@ export function holdButton({ label, onHeld, class: kind = "primary" }) {
   }
 
   function begin() {
-    if (twice() || frame || isDisabled(button)) return;
+    if (twice() || frame || isBlocked(button)) return;
     clearTimeout(lapse);
     let [held, last] = [0, performance.now()];
     const advance = () => {
@@ -118,7 +115,7 @@ export function holdButton({ label, onHeld, class: kind = "primary" }) {
   }
   button.addEventListener("contextmenu", (event) => event.preventDefault());
   button.addEventListener("click", (event) => {
-    if ((event.detail > 0 && !twice()) || isDisabled(button)) return;
+    if (event.detail > 0 && !twice()) return;
     if (button.dataset.hold === "again") {
       // As slow as a hold, so that a double click is not enough.
       if (event.timeStamp - firstPress >= HOLD_MS) finish();

@@ -1,85 +1,20 @@
-// The keypad, drawn in the page. The board runs its state machine, the same one that drives the
-// device; this reports which keys are down and draws the faces that come back.
+// The Keypad screen: nine keys and two page buttons, as on the device.
 
-import { call } from "./api.js";
 import { fill, h, icon } from "./dom.js";
-import { isPressKey, LONGEST_FRAME_MS } from "./hold.js";
+import { HOLD_MS, isPressKey, SECOND_PRESS_MS, twice } from "./hold.js";
+import { Remote } from "./keypad-remote.js";
 import { announce } from "./notices.js";
-import { board, listen } from "./store.js";
+import { isSecondTap } from "./press.js";
+import { listen } from "./store.js";
 import { exact } from "./text.js";
 
-/** @import { Face, Screen, View } from "./types.js" */
+/** @import { Face, PadScreen, Screen } from "./types.js" */
 
 const TICK_MS = 50;
 const [PREVIOUS_PAGE, NEXT_PAGE] = [10, 11];
 
 /** @type {Face} */
 const BLANK = { role: "blank", title: "", lines: [], state: null, progress: 0 };
-
-/** One pad on the board. It hears every change of keys, in order, or it is given up. */
-class Remote {
-  /** @type {Set<number>} */
-  held = new Set();
-  stale = true;
-  #id = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  /** @type {Screen | null} */
-  #screen = null;
-  /** @type {unknown[]} */
-  #queue = [];
-  #clock = 0;
-  #last = performance.now();
-  #draw;
-
-  /** @param {(screen: Screen | null) => void} draw Given null when this pad is lost. */
-  constructor(draw) {
-    this.#draw = draw;
-  }
-
-  /**
-   * @param {number} key
-   * @param {boolean} down
-   */
-  press(key, down) {
-    if (down === this.held.has(key)) return;
-    this.#advance();
-    if (down) this.held.add(key);
-    else this.held.delete(key);
-    this.#report();
-  }
-
-  tick() {
-    this.#advance();
-    const due = this.stale || this.#screen?.passing;
-    if (due && this.#queue.length === 0 && board.link === "live") this.#report();
-  }
-
-  /** Holds are timed here, so that neither a slow network nor a stalled page can lengthen one. */
-  #advance() {
-    const now = performance.now();
-    this.#clock += Math.min(now - this.#last, this.held.size > 0 ? LONGEST_FRAME_MS : Infinity);
-    this.#last = now;
-  }
-
-  async #report() {
-    this.stale = false;
-    const input = {
-      held: [...this.held],
-      at: Math.floor(this.#clock),
-      seen: this.#screen?.scene ?? 0,
-    };
-    if (this.#queue.push(input) > 1) return;
-    try {
-      while (this.#queue.length > 0) {
-        this.#screen = await call("POST", "/api/keypad", { pad: this.#id, input: this.#queue[0] });
-        this.#queue.shift();
-        this.#draw(this.#screen);
-      }
-    } catch {
-      // The report that was lost may have been a release. The queue is never emptied again.
-      this.#draw(null);
-    }
-  }
-}
 
 /** @type {WeakMap<HTMLElement, string>} */
 const drawn = new WeakMap();
@@ -96,38 +31,70 @@ function drawKey(key, number, { role, title, lines, state, progress }) {
   drawn.set(key, look);
   key.ariaPressed = role === "chosen" ? "true" : role === "option" ? "false" : null;
   Object.assign(key.dataset, { role, state: state ?? "" });
-  const rows = lines.map((line) => h("span", {}, exact(line)));
+  const caption = role === "allow" && twice() ? ["press twice"] : lines;
+  const rows = caption.map((line) => h("span", {}, exact(line)));
   fill(
     key,
     h("span", { class: "unseen" }, `Key ${number}: `),
+    h("span", { class: "number", "aria-hidden": "true" }, String(number)),
     state !== null && h("span", { class: "orb" }),
     h("span", { class: "face" }, title && h("b", {}, exact(title)), ...rows),
   );
 }
 
-/** @type {View} */
-export default {
-  id: "keypad",
-  title: "Keypad",
-  icon: "keypad",
+/** @type {Screen} */
+export const keypad = {
+  tab: "keypad",
   mount(root) {
     const leaving = new AbortController();
     const { signal } = leaving;
-    let scene = 0;
-    let retry = 0;
+    let [scene, sceneOfLastPress, retry, lapse] = [0, 0, 0, 0];
+    /** @type {{ key: HTMLElement, at: number } | undefined} The first of two presses that allow. */
+    let armed;
 
-    /** @param {Screen | null} screen */
+    function disarm() {
+      clearTimeout(lapse);
+      armed?.key.classList.remove("again");
+      armed = undefined;
+    }
+
+    /** @param {PadScreen | null} screen */
     function draw(screen) {
       for (const [index, key] of keys.entries())
         drawKey(key, index + 1, screen?.keys[index] ?? BLANK);
       if (!screen) retry = setTimeout(() => (remote = new Remote(draw)), 1000);
+      if (screen?.scene === scene) return;
+      disarm();
       const notice = screen?.keys.filter(({ role }) => role !== "blank");
-      if (screen?.scene !== scene && notice?.length === 1)
-        announce(notice[0]?.lines.join(" ") ?? "");
+      if (notice?.length === 1) announce(notice[0]?.lines.join(" ") ?? "");
       scene = screen?.scene ?? 0;
     }
     let remote = new Remote(draw);
     const releaseAll = () => remote.held.forEach((key) => remote.press(key, false));
+
+    /**
+     * A press with no length: from assistive software, or from someone who presses twice.
+     * @param {number} number
+     */
+    function pressOnce(number) {
+      const [key, at] = [keys[number - 1], performance.now()];
+      if (key?.dataset.role !== "allow") return remote.pressThrough(number);
+      if (armed?.key !== key) {
+        armed = { key, at };
+        key.classList.add("again");
+        announce("Press again to confirm.");
+        lapse = setTimeout(disarm, SECOND_PRESS_MS);
+      } else if (at - armed.at >= HOLD_MS) {
+        disarm();
+        remote.pressThrough(number);
+      }
+    }
+
+    /** @param {number} number */
+    function keyDown(number) {
+      if (twice()) pressOnce(number);
+      else remote.press(number, true);
+    }
 
     /**
      * @param {number} number
@@ -136,16 +103,21 @@ export default {
      */
     function button(number, properties, ...children) {
       const key = h("button", { type: "button", ...properties }, ...children);
-      key.addEventListener(
-        "pointerdown",
-        (event) => event.button === 0 && remote.press(number, true),
-      );
+      key.addEventListener("pointerdown", (event) => {
+        // The key is the same, but the first tap has given it another meaning. A hold is no tap.
+        const isStray = isSecondTap() && scene !== sceneOfLastPress && key.dataset.role !== "allow";
+        sceneOfLastPress = scene;
+        if (event.button === 0 && !isStray) keyDown(number);
+      });
       for (const ending of ["pointerup", "pointercancel", "pointerleave"]) {
-        key.addEventListener(ending, () => remote.press(number, false));
+        key.addEventListener(ending, () => twice() || remote.press(number, false));
       }
       key.addEventListener("keydown", (event) => {
-        if (isPressKey(event) && !event.repeat) remote.press(number, true);
+        if (isPressKey(event)) event.preventDefault();
+        if (isPressKey(event) && !event.repeat) keyDown(number);
       });
+      key.addEventListener("keyup", (event) => isPressKey(event) && event.preventDefault());
+      key.addEventListener("click", (event) => event.detail === 0 && pressOnce(number));
       key.addEventListener("contextmenu", (event) => event.preventDefault());
       return key;
     }
@@ -169,19 +141,20 @@ export default {
       h(
         "p",
         { class: "muted pad-help" },
-        "Hold a session to open it. Key 9 opens the first that waits. Then key 7 denies, and " +
-          "holding key 9 allows. The digits on a keyboard press the keys too.",
+        twice() ? "Press a session to open it. " : "Hold a session to open it. ",
+        "Key 9 opens the first that waits. Then key 7 denies, and ",
+        twice() ? "pressing key 9 twice allows. " : "holding key 9 allows. ",
+        "The digits on a keyboard press the keys too.",
       ),
     );
 
     const onDigit = (/** @type {KeyboardEvent} */ event) => {
       const chord = event.ctrlKey || event.metaKey || event.altKey;
-      if (/^[1-9]$/.test(event.key) && !event.repeat && !chord)
-        remote.press(Number(event.key), true);
+      if (/^[1-9]$/.test(event.key) && !event.repeat && !chord) keyDown(Number(event.key));
     };
     addEventListener("keydown", onDigit, { signal });
     // Any key coming up ends a hold: with Shift or a new focus, it may not come up as it went down.
-    addEventListener("keyup", releaseAll, { signal });
+    addEventListener("keyup", () => twice() || releaseAll(), { signal });
     addEventListener("blur", releaseAll, { signal });
     document.addEventListener("visibilitychange", releaseAll, { signal });
     const ticking = setInterval(() => remote.tick(), TICK_MS);

@@ -1,36 +1,54 @@
 // Telling the person what became of something.
 
-import { why } from "./api.js";
+import { Refusal, why } from "./api.js";
 import { find, h, icon } from "./dom.js";
-import { visible } from "./text.js";
+import { restButtons } from "./press.js";
+import { board, listen } from "./store.js";
+import { sentence, visible } from "./text.js";
 
 const GOOD_NEWS_MS = 3500;
-const MOST_NOTICES = 3;
+const MOST_NOTICES = { good: 1, bad: 3 };
+
+/** @param {Element} toast */
+function dismiss(toast) {
+  // A press that is on its way to the notice must not land on what it covered.
+  restButtons(toast.getBoundingClientRect());
+  toast.remove();
+}
 
 /**
- * Good news goes by itself. Bad news stays until it is dismissed or newer notices push it out.
- * @param {string} text
+ * Good news goes by itself. Bad news stays until it is dismissed or newer bad news pushes it out.
+ * @param {string | Node} text
  * @param {"good" | "bad"} [tone]
  */
 export function notify(text, tone = "good") {
-  const dismiss = () => toast.remove();
+  const onclick = () => dismiss(toast);
+  /** @type {HTMLElement} */
   const toast = h(
     "div",
     { class: "toast", "data-tone": tone },
     icon(tone === "good" ? "check" : "warning"),
-    h("p", {}, visible(text)),
-    tone === "bad" &&
-      h("button", { type: "button", "aria-label": "Dismiss", onclick: dismiss }, icon("close")),
+    h("p", {}, typeof text === "string" ? visible(text) : text),
+    h("button", { type: "button", "aria-label": "Dismiss", onclick }, icon("close")),
   );
   const notices = find("#notices");
+  const alike = [...notices.querySelectorAll(`[data-tone=${tone}]`)];
+  if (alike[0] && alike.length >= MOST_NOTICES[tone]) dismiss(alike[0]);
   notices.append(toast);
-  if (notices.childElementCount > MOST_NOTICES) notices.firstElementChild?.remove();
-  if (tone === "good") setTimeout(dismiss, GOOD_NEWS_MS);
+  if (tone === "good") setTimeout(onclick, GOOD_NEWS_MS);
+  return toast;
 }
 
 /** @param {unknown} error */
 export function complain(error) {
-  notify(why(error), "bad");
+  const toast = notify(sentence(why(error)), "bad");
+  if (!(error instanceof Refusal) || error.status !== 0) return;
+  // That the board cannot be reached is true only until it is next heard from.
+  const stop = listen(() => {
+    if (board.link !== "live") return;
+    stop();
+    dismiss(toast);
+  });
 }
 
 /**

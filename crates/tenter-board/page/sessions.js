@@ -1,73 +1,33 @@
-// The main view: requests as cards, then every session as a tile.
+// The main screen: what has ended unseen, the requests that wait, and every session as a tile.
 
-import { Card } from "./card.js";
+import { call } from "./api.js";
 import { arrange, fill, h } from "./dom.js";
-import { board, waiting, watch } from "./store.js";
-import { openSheet, Tile } from "./tile.js";
+import { newsPanel } from "./history.js";
+import { keepFresh } from "./live.js";
+import { keepingPlace } from "./place.js";
+import { requests } from "./requests.js";
+import { board, watch } from "./store.js";
+import { Tile } from "./tile.js";
 
-/** @import { View } from "./types.js" */
+/** @import { Screen } from "./types.js" */
 
-/** @type {Map<string, Card>} Kept across views and lost connections, with whatever was typed. */
-const cards = new Map();
+const NEWS_SHOWN = 3;
+
 /** @type {Map<string, Tile>} */
 const tiles = new Map();
-
-/** @param {string} session */
-function firstCardOf(session) {
-  const requests = [...board.requests.values()].filter((request) => request.session === session);
-  const request = requests.find(({ status }) => status !== "sent") ?? requests[0];
-  const element = request && cards.get(`${request.id} ${request.digest}`)?.element;
-  return element?.isConnected ? element : undefined;
-}
-
-/** @param {HTMLElement | null | undefined} element */
-function goTo(element) {
-  element?.scrollIntoView({ block: "start" });
-  element?.focus({ preventScroll: true });
-}
-
-/** Goes to the first request that can be answered here, or else to the first waiting tile. */
-export function jump() {
-  const card = document.querySelector(".card[data-status=open]") ?? document.querySelector(".card");
-  const tile = tiles.get(waiting()[0]?.key ?? "")?.element.querySelector("button");
-  goTo(card instanceof HTMLElement ? card : tile);
-}
-
-/** @param {HTMLElement} list */
-function drawCards(list) {
-  const current = new Map([...board.requests.values()].map((r) => [`${r.id} ${r.digest}`, r]));
-  const before = new Map([...cards.values()].map((card) => [card, card.position]));
-  const hadFocus = list.contains(document.activeElement);
-
-  for (const key of cards.keys()) if (!current.has(key)) cards.delete(key);
-  const ordered = [...current].map(([key, request]) => {
-    const card = cards.get(key) ?? new Card(request);
-    cards.set(key, card);
-    card.update(request, board.sessions.get(request.session));
-    return card;
-  });
-  // What the board cannot vouch for is not offered for an answer.
-  const shown = board.link === "live" ? ordered : [];
-  arrange(
-    list,
-    shown.map(({ element }) => element),
-  );
-  if (list.parentElement) list.parentElement.hidden = shown.length === 0;
-
-  const moved = shown.filter((card) => !(Math.abs(card.position - (before.get(card) ?? NaN)) < 2));
-  for (const card of moved) card.settle();
-  if (hadFocus && !list.contains(document.activeElement)) {
-    (shown[0]?.element ?? list.closest("main"))?.focus({ preventScroll: true });
-  }
-}
+/** Kept across screens, so that coming back does not move what is below it. */
+const news = newsPanel();
+addEventListener("unpaired", () => {
+  tiles.clear();
+  news.update([]);
+});
 
 /** @param {HTMLElement} list */
 function drawTiles(list) {
   const asking = new Set([...board.requests.values()].map(({ session }) => session));
   for (const key of tiles.keys()) if (!board.sessions.has(key)) tiles.delete(key);
   const elements = [...board.sessions].map(([key, session]) => {
-    const open = () => (firstCardOf(key) ? goTo(firstCardOf(key)) : openSheet(key));
-    const tile = tiles.get(key) ?? new Tile(key, open);
+    const tile = tiles.get(key) ?? new Tile(key);
     tiles.set(key, tile);
     tile.update(session, asking.has(key));
     return tile.element;
@@ -105,38 +65,43 @@ function emptyBoard() {
   );
 }
 
-/** @type {View} */
-export default {
-  id: "sessions",
-  title: "Sessions",
-  icon: "tiles",
+/** @type {Screen} */
+export const sessions = {
+  tab: "sessions",
   mount(root) {
-    const cardList = h("div", { class: "cards" });
     const tileList = h("ul", { class: "tiles", "aria-label": "Sessions" });
     const counts = h("p", { class: "muted" });
     const empty = emptyBoard();
-    fill(
-      root,
-      h(
-        "section",
-        { class: "waiting", "aria-label": "Waiting for you" },
-        h("div", { class: "heading" }, h("h2", {}, "Waiting for you")),
-        cardList,
-      ),
-      h(
-        "section",
-        { class: "sessions" },
-        h("div", { class: "heading" }, h("h2", {}, "Sessions"), counts),
-        tileList,
-        empty,
-      ),
+    const all = h(
+      "section",
+      { class: "sessions" },
+      h("div", { class: "heading" }, h("h2", {}, "Sessions"), counts),
+      tileList,
+      empty,
     );
-    return watch(() => {
-      drawCards(cardList);
-      drawTiles(tileList);
-      empty.hidden = board.sessions.size > 0 || board.link !== "live";
-      const text = summary();
-      if (counts.textContent !== text) counts.textContent = text;
-    });
+    fill(root, requests.strip, news.element, requests.element, all);
+    const steadily = (/** @type {() => void} */ change) =>
+      keepingPlace([...requests.cards(), all], change);
+
+    async function loadNews() {
+      const reply = await call("GET", "/api/history/news");
+      steadily(() => news.update(reply.news));
+    }
+    const fresh = keepFresh(loadNews, () => board.versions.news);
+    const stop = watch(() =>
+      steadily(() => {
+        // It must not keep a request off the first screen.
+        news.limitTo(board.requests.size > 0 ? 0 : NEWS_SHOWN);
+        requests.draw();
+        drawTiles(tileList);
+        empty.toggleAttribute("hidden", board.sessions.size > 0 || board.link !== "live");
+        const text = summary();
+        if (counts.textContent !== text) counts.textContent = text;
+      }),
+    );
+    return () => {
+      stop();
+      fresh.stop();
+    };
   },
 };

@@ -1,14 +1,20 @@
-// This browser's own choices, and the devices.
+// This browser's own choices, the devices, and what the board keeps.
 
 import { chime } from "./alerts.js";
 import { call } from "./api.js";
 import { devicesPanel } from "./devices.js";
-import { fill, freshId, h } from "./dom.js";
+import { fill, freshId, h, keyed } from "./dom.js";
+import { describeKeeping } from "./history.js";
+import { holdButton } from "./hold.js";
+import { keepFresh } from "./live.js";
 import { complain, notify } from "./notices.js";
 import { recall, remember } from "./prefs.js";
+import { tapButton } from "./press.js";
 import * as push from "./push.js";
+import { board } from "./store.js";
+import { visible } from "./text.js";
 
-/** @import { View } from "./types.js" */
+/** @import { Screen } from "./types.js" */
 
 /**
  * @param {string} name
@@ -38,11 +44,8 @@ function toggle(checked, onChange) {
 
 function pushRows() {
   const test = () => call("POST", "/api/push/test").then(() => notify("Test sent"), complain);
-  const button = h(
-    "button",
-    { type: "button", class: "button", hidden: true, onclick: test },
-    "Send a test",
-  );
+  const button = tapButton("Send a test", test);
+  button.hidden = true;
   const input = toggle(false, async (on) => {
     await (on ? push.subscribe() : push.unsubscribe()).catch(complain);
     await refresh().catch(complain);
@@ -74,11 +77,47 @@ function themeRow() {
   return setting("Theme", "Light or dark.", select).row;
 }
 
-/** @type {View} */
-export default {
-  id: "settings",
-  title: "Settings",
-  icon: "sliders",
+/** @typedef {{ on: boolean, days: number, problem: string | null }} Keeping */
+
+function historyPanel() {
+  /**
+   * @param {string} method
+   * @param {string} route
+   * @param {unknown} body
+   * @param {string} success
+   */
+  const act = (method, route, body, success) => () =>
+    call(method, route, body).then(() => notify(success) && fresh.refresh(), complain);
+  const clear = act("DELETE", "/api/history", undefined, "History cleared");
+  const turnOff = act("PUT", "/api/history/keeping", { on: false }, "History is off, and erased");
+  const turnOn = act("PUT", "/api/history/keeping", { on: true }, "History is on");
+
+  const element = h("section", { "aria-label": "History" });
+  const draw = keyed(element, (/** @type {Keeping} */ keeping) =>
+    h(
+      "div",
+      { class: "panel" },
+      h("h2", {}, "History"),
+      h("p", {}, describeKeeping(keeping), " Only paired devices can read them."),
+      keeping.problem && h("p", { class: "problem" }, visible(keeping.problem)),
+      h(
+        "div",
+        { class: "actions" },
+        holdButton({ label: "Clear", class: "danger", onHeld: clear }),
+        keeping.on && holdButton({ label: "Turn off", class: "danger", onHeld: turnOff }),
+        !keeping.on && keeping.days > 0 && tapButton("Turn on", turnOn),
+      ),
+      h("small", { class: "muted" }, "Each erases every story. Decisions stay in the audit log."),
+    ),
+  );
+  const load = async () => draw([await call("GET", "/api/history/keeping")]);
+  const fresh = keepFresh(load, () => board.versions.news);
+  return { element, stop: fresh.stop };
+}
+
+/** @type {Screen} */
+export const settings = {
+  tab: "settings",
   mount(root) {
     const sound = toggle(recall("sound") !== "off", (on) => {
       remember("sound", on ? "on" : "off");
@@ -87,7 +126,7 @@ export default {
     const twice = toggle(recall("confirm") === "twice", (on) =>
       remember("confirm", on ? "twice" : null),
     );
-    const devices = devicesPanel();
+    const [devices, history] = [devicesPanel(), historyPanel()];
     fill(
       root,
       h(
@@ -104,7 +143,11 @@ export default {
         ),
       ),
       devices.element,
+      history.element,
     );
-    return devices.stop;
+    return () => {
+      devices.stop();
+      history.stop();
+    };
   },
 };

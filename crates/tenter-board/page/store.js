@@ -1,8 +1,6 @@
 // The board as this page knows it.
 
-/** @import { BoardEvent, Request, Session, Update } from "./types.js" */
-
-const MOST_EVENTS = 200;
+/** @import { Request, Session, Update } from "./types.js" */
 
 export const board = {
   /** @type {"connecting" | "live" | "lost"} */
@@ -11,8 +9,10 @@ export const board = {
   sessions: new Map(),
   /** @type {Map<string, Request>} Oldest first. */
   requests: new Map(),
-  /** @type {BoardEvent[]} Oldest first. */
-  events: [],
+  /** Each changes when something that is read by a route of its own has. */
+  versions: { history: 0, news: 0, decisions: 0, pairings: 0 },
+  /** How many times it has connected. Anything may have happened between two. */
+  connections: 0,
 };
 
 let skew = 0;
@@ -29,7 +29,8 @@ export function apply(update) {
   for (const request of update.requests) board.requests.set(request.id, request);
   board.sessions = inOrder(board.sessions, update.order);
   board.requests = inOrder(board.requests, update.open);
-  board.events = (update.full ? [] : board.events).concat(update.events).slice(-MOST_EVENTS);
+  board.versions = update.versions;
+  if (update.full) board.connections++;
   setLink("live");
 }
 
@@ -51,20 +52,33 @@ function inOrder(items, keys) {
 /** @param {"live" | "lost" | "connecting"} link */
 export function setLink(link) {
   board.link = link;
+  redraw();
+}
+
+export function redraw() {
   for (const listener of listeners) listener();
 }
 
 export function forget() {
-  Object.assign(board, { sessions: new Map(), requests: new Map(), events: [] });
+  Object.assign(board, { sessions: new Map(), requests: new Map() });
   setLink("connecting");
 }
 
-/** The sessions that wait for a person. Nothing is known to wait while the board is out of reach. */
-export function waiting() {
-  if (board.link !== "live") return [];
-  const waits = (/** @type {Session} */ { state }) =>
-    state === "permission" || state === "question";
-  return [...board.sessions.values()].filter(waits);
+/** @param {Session} session */
+export function waits({ state }) {
+  return state === "permission" || state === "question";
+}
+
+/**
+ * The requests that wait for a person, and the sessions that wait without saying for what. Nothing
+ * is known to wait while the board is out of reach.
+ */
+export function waitingCount() {
+  if (board.link !== "live") return 0;
+  const requests = [...board.requests.values()];
+  const asking = new Set(requests.map(({ session }) => session));
+  const silent = [...board.sessions.values()].filter((it) => waits(it) && !asking.has(it.key));
+  return requests.filter(({ status }) => status !== "sent").length + silent.length;
 }
 
 /** @type {Set<() => void>} */

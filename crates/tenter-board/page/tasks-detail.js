@@ -1,19 +1,23 @@
 // One task: its settings, prompt, saved approvals and history.
 
 import { call, Refusal } from "./api.js";
-import { h, icon } from "./dom.js";
+import { fill, h, icon, keyed } from "./dom.js";
 import { holdButton } from "./hold.js";
-import { change, controls, facts, MODES, pathOf } from "./tasks-parts.js";
-import { redrawn, statusChip, when } from "./tasks-parts.js";
-import { exact, plain, span, visible } from "./text.js";
+import { keepFresh } from "./live.js";
+import { markdown } from "./markdown.js";
+import { address, moveOn } from "./place.js";
+import { tapButton } from "./press.js";
+import { change, controls, facts, MODES, pathOf, statusChip, when } from "./tasks-parts.js";
+import { exact, plain, sentence, span, visible } from "./text.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { Approval, Run, TaskDetails, TaskPage, TaskPages } from "./tasks-types.js" */
+/** @import { Approval, Run, TaskDetails } from "./tasks-types.js" */
+/** @import { Screen, Step } from "./types.js" */
 
 const RUNS_AT_FIRST = 10;
 const MOST_RUNS = 1000;
-/** How much of a result is shown unasked: three lines of some length. */
-const OPENING = /^(?:.{0,100}\n){0,2}.{0,200}/u;
+/** An older result with more characters than this is folded, so as not to bury the runs before it. */
+const SHORT_RESULT = 200;
 
 /**
  * @param {string} title
@@ -38,19 +42,22 @@ function settings(task) {
 }
 
 /**
- * A long one is folded, so that it does not bury the runs before it.
- * @param {string} text
+ * @param {Step[]} steps
+ * @param {boolean} isLatest
  */
-function result(text) {
-  const opening = OPENING.exec(text)?.[0] ?? "";
-  if (opening === text) return h("p", { class: "result" }, visible(text));
-  const summary = h("summary", {}, h("span", {}, visible(`${opening.trimEnd()}…`)));
-  return h("details", { class: "result" }, summary, h("p", {}, visible(text)));
+function result(steps, isLatest) {
+  const words = steps.flatMap((step) => ("text" in step ? [step.text] : [])).join(" ");
+  if (words.length <= SHORT_RESULT) return h("div", { class: "result" }, markdown(steps));
+  const summary = h("summary", {}, h("span", {}, visible(words.slice(0, SHORT_RESULT))));
+  return h("details", { class: "result", open: isLatest }, summary, markdown(steps));
 }
 
-/** @param {Run} run */
-function entry(run) {
-  const { started_at, ended_at, until, cost_usd, worktree } = run;
+/**
+ * @param {Run} run
+ * @param {boolean} isLatest
+ */
+function entry(run, isLatest) {
+  const { started_at, ended_at, until, cost_usd, worktree, session_id } = run;
   /** @type {(Child[] | null | false | "")[]} */
   const notes = [
     until && until !== run.due && [`${run.times ?? "All"} times until `, when(until)],
@@ -66,55 +73,42 @@ function entry(run) {
     h(
       "div",
       { class: "grow" },
-      h("h4", {}, when(started_at ?? run.due), statusChip(run.status)),
+      h("h4", { class: "run" }, when(started_at ?? run.due), statusChip(run.status)),
       h("small", {}, ...line),
-      run.reason && h("p", { class: "muted result" }, visible(run.reason)),
-      run.result && result(run.result),
+      session_id && h("small", {}, "Session ", h("code", {}, exact(session_id))),
+      run.reason && h("p", { class: "muted said" }, sentence(run.reason)),
+      run.markdown && result(run.markdown, isLatest),
       worktree?.kept && h("small", {}, "Kept ", exact(worktree.path), ": ", visible(worktree.kept)),
     ),
   );
 }
 
 /**
- * @param {string} name
- * @param {TaskPages} pages
- * @returns {TaskPage}
+ * @param {TaskDetails} task
+ * @param {() => Promise<void>} refresh
  */
-export function showTask(name, pages) {
-  const path = pathOf(name);
-  const [about, history] = [h("div", { class: "tasks" }), h("div")];
-  let limit = RUNS_AT_FIRST;
-
+function about(task, refresh) {
   /** @param {Approval} approval */
   function approvalRow({ id, rule, granted_at, device }) {
-    const onclick = () => change("DELETE", `${path}/approvals/${id}`, undefined, pages.refresh);
-    const label = `Revoke ${plain(rule)}`;
+    const route = `${pathOf(task.name)}/approvals/${id}`;
+    const revoke = tapButton("Revoke", () => change("DELETE", route, undefined, refresh), "danger");
+    revoke.ariaLabel = `Revoke ${plain(rule)}`;
     const given = h("small", {}, when(granted_at), " on ", visible(device));
-    return h(
-      "li",
-      { class: "row" },
-      h("div", { class: "grow" }, h("code", {}, exact(rule)), given),
-      h(
-        "button",
-        { type: "button", class: "button danger", "aria-label": label, onclick },
-        "Revoke",
-      ),
-    );
+    const what = h("div", { class: "grow" }, h("code", {}, exact(rule)), given);
+    return h("li", { class: "row" }, what, revoke);
   }
 
-  const drawAbout = redrawn(about, (/** @type {TaskDetails} */ task) => [
+  const edit = h("a", { class: "button", href: address("task-form", task.name) }, "Edit");
+  return h(
+    "div",
+    { class: "tasks" },
     h(
       "div",
       { class: "panel" },
       task.description && h("p", {}, visible(task.description)),
       facts(task),
       settings(task),
-      h(
-        "div",
-        { class: "actions" },
-        ...controls(task, pages),
-        h("button", { type: "button", class: "button", onclick: () => pages.form(task) }, "Edit"),
-      ),
+      h("div", { class: "actions" }, edit, ...controls(task, refresh)),
     ),
     panel("Prompt", h("div", { class: "code" }, visible(task.prompt))),
     panel(
@@ -123,48 +117,61 @@ export function showTask(name, pages) {
         ? h("ul", { class: "rows" }, ...task.approvals.map(approvalRow))
         : h("p", { class: "muted" }, "Nothing yet. “Always” on a run's request saves it here."),
     ),
-  ]);
-
-  const showMore = () => {
-    limit *= 10;
-    pages.refresh();
-  };
-  const drawHistory = redrawn(history, (/** @type {{ runs: Run[], more: boolean }} */ found) => [
-    panel(
-      "History",
-      found.runs.length > 0
-        ? h("ul", { class: "rows" }, ...found.runs.map(entry))
-        : h("p", { class: "muted" }, "It has not run yet."),
-      found.more &&
-        h("button", { type: "button", class: "button", onclick: showMore }, "Show more"),
-    ),
-  ]);
-
-  const remove = holdButton({
-    label: "Remove",
-    class: "danger",
-    onHeld: () => change("DELETE", path, undefined, pages.list),
-  });
-  const warning = "Its approvals and history go with it. Its prompt file stays.";
-  const removal = h("div", { class: "row" }, h("small", { class: "grow" }, warning), remove);
-  const back = { type: "button", class: "button quiet", onclick: pages.list };
-  const header = h(
-    "header",
-    {},
-    h("h2", { tabindex: -1 }, visible(name)),
-    h("button", back, icon("left"), "All tasks"),
   );
-
-  async function load() {
-    try {
-      const calls = [path, `${path}/history?limit=${limit}`].map((route) => call("GET", route));
-      const [task, { runs }] = await Promise.all(calls);
-      drawAbout(task);
-      drawHistory({ runs, more: runs.length === limit && limit < MOST_RUNS });
-    } catch (error) {
-      if (!(error instanceof Refusal && error.status === 404)) throw error;
-      if (header.isConnected) pages.list();
-    }
-  }
-  return { parts: [header, about, history, removal], load };
 }
+
+/** @type {Map<string, number>} By task: how many of its runs are shown. */
+const limits = new Map();
+
+/** @type {Screen} */
+export const taskDetail = {
+  tab: "tasks",
+  mount(root, name = "") {
+    const path = pathOf(name);
+    const limit = () => limits.get(name) ?? RUNS_AT_FIRST;
+    const [top, list] = [h("div"), h("ul", { class: "rows" })];
+    const none = h("p", { class: "muted", hidden: true }, "It has not run yet.");
+    /** @type {Run | undefined} */
+    let latest;
+    const drawAbout = keyed(top, (/** @type {TaskDetails} */ task) => about(task, fresh.refresh));
+    const drawRuns = keyed(list, (/** @type {Run} */ run) => entry(run, run === latest));
+    const more = tapButton("Show more", () => {
+      limits.set(name, limit() * 10);
+      return fresh.refresh();
+    });
+    more.hidden = true;
+
+    const fresh = keepFresh(async () => {
+      try {
+        const routes = [path, `${path}/history?limit=${limit()}`];
+        const [task, { runs }] = await Promise.all(routes.map((route) => call("GET", route)));
+        latest = runs.find((/** @type {Run} */ run) => run.markdown);
+        drawAbout([task]);
+        drawRuns(runs);
+        none.hidden = runs.length > 0;
+        more.hidden = runs.length < limit() || limit() >= MOST_RUNS;
+      } catch (error) {
+        if (!(error instanceof Refusal && error.status === 404)) throw error;
+        if (root.isConnected) moveOn("tasks");
+      }
+    });
+
+    const onHeld = () => change("DELETE", path, undefined, fresh.refresh);
+    const warning = "Its approvals and history go with it. Its prompt file stays.";
+    fill(
+      root,
+      h("a", { class: "back", href: address("tasks") }, icon("left"), "All tasks"),
+      h("header", {}, h("h2", {}, visible(name))),
+      fresh.warning,
+      top,
+      panel("History", list, none, more),
+      h(
+        "div",
+        { class: "row" },
+        h("small", { class: "grow" }, warning),
+        holdButton({ label: "Remove", class: "danger", onHeld }),
+      ),
+    );
+    return fresh.stop;
+  },
+};

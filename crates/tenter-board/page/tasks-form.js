@@ -1,124 +1,185 @@
-// Adding and editing a task. The board judges the values, and its reasons are shown.
+// Adding and editing a task. What is typed is kept as a draft until it is saved or discarded, and
+// the board overwrites no value that the form has not shown.
 
-import { call, why } from "./api.js";
-import { fill, freshId, h } from "./dom.js";
+import { call, Refusal, why } from "./api.js";
+import { draftOf, saveDraft } from "./drafts.js";
+import { fill, h, icon } from "./dom.js";
+import { holdButton } from "./hold.js";
+import { keepFresh } from "./live.js";
 import { notify } from "./notices.js";
-import { MODES, pathOf } from "./tasks-parts.js";
-import { visible } from "./text.js";
+import { address, moveOn } from "./place.js";
+import { tapButton, whileBusy } from "./press.js";
+import { taskFields } from "./tasks-fields.js";
+import { pathOf } from "./tasks-parts.js";
+import { sentence, visible } from "./text.js";
 
-/** @import { TaskDetails, TaskPage, TaskPages } from "./tasks-types.js" */
+/** @import { Field } from "./tasks-fields.js" */
+/** @import { Screen } from "./types.js" */
 
-const SCHEDULES = ["manual", "hourly", "daily 09:00", "weekdays 09:00", "weekly mon 09:00"];
-const NEW_TASK = {
-  name: "",
-  schedule: "daily 09:00",
-  folder: "",
-  prompt: "",
-  description: "",
-  permission_mode: "default",
-  model: "",
-  time_limit: "1h",
-};
+const NEW_TASK = { schedule: "daily 09:00", permission_mode: "default", time_limit: "1h" };
 
 /**
- * @param {string} label
- * @param {HTMLElement} control
- * @param {string} [hint]
+ * @param {string} name Empty for a new task.
+ * @param {Record<string, unknown>} task
+ * @param {string} zone
  */
-function field(label, control, hint) {
-  const note = hint && h("small", { class: "muted", id: freshId() }, hint);
-  if (note) control.setAttribute("aria-describedby", note.id);
-  control.id = freshId();
-  return h("div", { class: "field" }, h("label", { for: control.id }, label), control, note);
-}
-
-/**
- * @param {TaskDetails | null} task Null for a new one.
- * @param {TaskPages} pages
- * @returns {TaskPage}
- */
-export function showForm(task, pages) {
-  const literal = { autocapitalize: "none", autocomplete: "off", spellcheck: "false" };
-  const presets = h("datalist", { id: freshId() }, ...SCHEDULES.map((it) => h("option", {}, it)));
-  const modes = Object.entries(MODES).map(([value, label]) => h("option", { value }, label));
-  const inputs = {
-    name: h("input", { ...literal, required: true }),
-    schedule: h("input", { ...literal, required: true, list: presets.id }),
-    folder: h("input", { ...literal, required: true, placeholder: "~/code/app" }),
-    prompt: h("textarea", { rows: 6, required: true }),
-    description: h("input"),
-    permission_mode: h("select", {}, ...modes),
-    model: h("input", { ...literal, placeholder: "Default" }),
-    time_limit: h("input", { ...literal, required: true }),
-  };
-  const keys = /** @type {(keyof typeof inputs)[]} */ (Object.keys(inputs));
-  for (const key of keys) inputs[key].value = (task ?? NEW_TASK)[key] ?? "";
-  const shown = new Map(keys.map((key) => [key, inputs[key].value]));
-
-  const worktree = h("input", { type: "checkbox", role: "switch", checked: task?.worktree });
-  const adopt = h("input", { type: "checkbox", role: "switch" });
-  adopt.onchange = () => (inputs.prompt.disabled = inputs.description.disabled = adopt.checked);
+function form(name, task, zone) {
+  const fields = taskFields(zone);
+  if (name) delete fields.name;
+  const [typedOwner, seenOwner] = [`task ${name}`, `task as seen ${name}`];
+  const [draft, seenBefore] = [draftOf(typedOwner), draftOf(seenOwner)];
+  /** @type {Record<string, string>} What the board had in each field when it was first changed. */
+  const seen = {};
+  /** @type {Record<string, string>} As the fields show it, which for line breaks may differ. */
+  const untouched = {};
+  for (const [key, field] of Object.entries(fields)) {
+    field.value = String(task[key] ?? "");
+    seen[key] = seenBefore[key] ?? String(task[key] ?? "");
+    untouched[key] = field.value;
+    field.value = draft[key] ?? field.value;
+  }
   const problem = h("p", { class: "problem", role: "alert" });
-  const leave = () => (task ? pages.task(task.name) : pages.list());
+  const save = h("button", { class: "button primary" }, name ? "Save" : "Add task");
+  const discard = holdButton({ label: "Discard", class: "quiet", onHeld: finish });
+
+  const changed = () => Object.keys(fields).filter((key) => fields[key]?.value !== untouched[key]);
+  /** @type {(keys: string[], value: (key: string) => any) => Record<string, any>} */
+  const pick = (keys, value) => Object.fromEntries(keys.map((key) => [key, value(key)]));
+  const typed = (/** @type {string} */ key) => fields[key]?.value;
+
+  function keep() {
+    saveDraft(typedOwner, pick(changed(), typed));
+    saveDraft(
+      seenOwner,
+      pick(changed(), (key) => seen[key]),
+    );
+    discard.hidden = changed().length === 0;
+  }
+
+  function finish() {
+    for (const owner of [typedOwner, seenOwner]) saveDraft(owner, {});
+    if (element.isConnected) moveOn(...(name ? ["task", name] : ["tasks"]));
+  }
 
   /** An edit sends only what was touched, so that it undoes nothing that was changed elsewhere. */
   function values() {
-    const isSent = (/** @type {keyof typeof inputs} */ key) =>
-      task ? inputs[key].value !== shown.get(key) : inputs[key].value && !inputs[key].disabled;
+    const keys = name ? changed() : Object.keys(fields).filter(typed);
+    const texts = name ? keys.filter((key) => key !== "worktree") : [];
     return {
-      ...Object.fromEntries(keys.filter(isSent).map((key) => [key, inputs[key].value])),
-      ...(worktree.checked !== (task?.worktree ?? false) && { worktree: worktree.checked }),
-      ...(adopt.checked && { adopt: true }),
+      ...pick(keys, (key) => (key === "worktree" ? typed(key) === "true" : typed(key))),
+      seen: pick(texts, (key) => seen[key]),
     };
   }
 
-  /** @param {Event} event */
-  async function onsubmit(event) {
-    event.preventDefault();
-    const body = values();
-    if (Object.keys(body).length === 0) return leave();
+  /** @param {Record<string, unknown>} body */
+  async function send(body) {
+    for (const field of Object.values(fields)) field.complain();
+    fill(problem);
     try {
-      const [method, path] = task ? ["PATCH", pathOf(task.name)] : ["POST", "/api/tasks"];
+      const [method, path] = name ? ["PATCH", pathOf(name)] : ["POST", "/api/tasks"];
       notify((await call(method, path, body)).message);
-      leave();
+      finish();
     } catch (error) {
-      fill(problem, visible(why(error)));
+      const { field: key = "", current } = error instanceof Refusal ? error.details : {};
+      const field = fields[key];
+      if (!field) fill(problem, sentence(why(error)));
+      else if (current === undefined) field.complain(sentence(why(error)));
+      else if (name) offerChanged(field, key, current);
+      else offerLeftover(field, current);
     }
   }
 
   /**
-   * @param {string} label
-   * @param {HTMLElement} control
+   * @param {Field} field
+   * @param {string} key
+   * @param {string} current
    */
-  const toggle = (label, control) =>
-    h("label", { class: "row" }, h("span", { class: "grow" }, label), control);
+  function offerChanged(field, key, current) {
+    const keepMine = () => {
+      seen[key] = current;
+      return send(values());
+    };
+    const takeTheirs = () => {
+      field.value = seen[key] = current;
+      untouched[key] = field.value;
+      field.complain();
+      keep();
+    };
+    field.complain(
+      "Nothing was saved. This was changed elsewhere while you typed, and now reads:",
+      ...choice(
+        current,
+        tapButton("Save mine over it", keepMine),
+        tapButton("Use that", takeTheirs),
+      ),
+    );
+  }
 
-  const form = h(
+  /**
+   * @param {Field} field
+   * @param {string} prompt
+   */
+  function offerLeftover(field, prompt) {
+    const replace = () => send({ ...values(), seen: { prompt } });
+    const its = { prompt: undefined, description: undefined, adopt: true, seen: { prompt } };
+    const adopt = () => send({ ...values(), ...its });
+    field.complain(
+      "Nothing was added. This name already has a prompt, from an earlier task:",
+      ...choice(
+        prompt,
+        field.value !== "" && tapButton("Replace it with mine", replace),
+        tapButton("Use that instead", adopt),
+      ),
+    );
+  }
+
+  /** @param {Event} event */
+  function onsubmit(event) {
+    event.preventDefault();
+    if (name && changed().length === 0) finish();
+    else whileBusy(save, () => send(values()));
+  }
+
+  /** @type {HTMLFormElement} */
+  const element = h(
     "form",
-    { class: "panel", onsubmit },
-    !task && field("Name", inputs.name),
-    field(
-      "Schedule",
-      inputs.schedule,
-      `${SCHEDULES.join(", ")}, five cron fields, or once 2030-01-31 09:00`,
-    ),
-    presets,
-    field("Folder", inputs.folder, "Runs use its hooks and MCP servers, so you must trust it."),
-    field("Prompt", inputs.prompt),
-    field("Description", inputs.description),
-    field("Permission mode", inputs.permission_mode),
-    field("Model", inputs.model),
-    field("Time limit", inputs.time_limit, "Waiting for an answer does not count."),
-    toggle("A git worktree for each run", worktree),
-    !task && toggle("Adopt the SKILL.md that this name already has", adopt),
+    { class: "panel", onsubmit, oninput: keep },
+    changed().length > 0 && h("p", { class: "unsent" }, "This is your draft. It is not saved yet."),
+    ...Object.values(fields).map((field) => field.element),
     problem,
-    h(
-      "div",
-      { class: "actions" },
-      h("button", { class: "button primary" }, task ? "Save" : "Add task"),
-      h("button", { type: "button", class: "button quiet", onclick: leave }, "Cancel"),
-    ),
+    h("div", { class: "actions" }, save, discard),
   );
-  const title = task ? ["Edit ", visible(task.name)] : ["New task"];
-  return { parts: [h("header", {}, h("h2", { tabindex: -1 }, ...title)), form] };
+  keep();
+  return element;
 }
+
+/**
+ * @param {string} text
+ * @param {(HTMLElement | false)[]} buttons
+ */
+function choice(text, ...buttons) {
+  return [h("div", { class: "code" }, visible(text)), h("div", { class: "actions" }, ...buttons)];
+}
+
+/** @type {Screen} */
+export const taskForm = {
+  tab: "tasks",
+  mount(root, name = "") {
+    const back = { class: "back", href: name ? address("task", name) : address("tasks") };
+    const title = name ? ["Edit ", visible(name)] : ["New task"];
+    // It loads until it once succeeds. After that the fields are the person's.
+    const fresh = keepFresh(async () => {
+      const { time_zone } = await call("GET", "/api/tasks");
+      const task = name ? await call("GET", pathOf(name)) : { ...NEW_TASK, worktree: false };
+      fresh.stop();
+      root.append(form(name, task, time_zone));
+    });
+    fill(
+      root,
+      h("a", back, icon("left"), name ? visible(name) : "All tasks"),
+      h("header", {}, h("h2", {}, ...title)),
+      fresh.warning,
+    );
+    return fresh.stop;
+  },
+};

@@ -1,12 +1,15 @@
-// What the screens of the Tasks view share.
+// What the screens of tasks share.
 
 import { call } from "./api.js";
-import { fill, h } from "./dom.js";
+import { h } from "./dom.js";
 import { complain, notify } from "./notices.js";
-import { visible } from "./text.js";
+import { address } from "./place.js";
+import { tapButton } from "./press.js";
+import { board } from "./store.js";
+import { sentence, visible } from "./text.js";
 
 /** @import { Child } from "./dom.js" */
-/** @import { RunStatus, Task, TaskPages } from "./tasks-types.js" */
+/** @import { RunStatus, Task } from "./tasks-types.js" */
 
 /** @type {Record<string, string>} */
 export const MODES = {
@@ -70,7 +73,7 @@ export function facts({ schedule, paused, next_run, problem }) {
     "div",
     {},
     h("p", { class: "muted" }, visible(schedule), ...next),
-    problem && h("p", { class: "problem" }, visible(problem)),
+    problem && h("p", { class: "problem" }, sentence(problem)),
   );
 }
 
@@ -79,22 +82,22 @@ export function facts({ schedule, paused, next_run, problem }) {
  * @param {string} method
  * @param {string} path
  * @param {unknown} body
- * @param {() => void} then
+ * @param {() => Promise<void>} refresh
  */
-export function change(method, path, body, then) {
+export function change(method, path, body, refresh) {
   return call(method, path, body).then(({ message }) => {
     notify(message);
-    then();
+    return refresh();
   }, complain);
 }
 
 /**
  * Run now or Stop, and Pause or Resume.
  * @param {Task} task
- * @param {TaskPages} pages
+ * @param {() => Promise<void>} refresh
  * @returns {Child[]}
  */
-export function controls({ name, paused, last_run }, pages) {
+export function controls({ name, paused, last_run }, refresh) {
   const status = last_run?.status ?? "";
   const isActive = ["queued", "running", "waiting"].includes(status);
   /**
@@ -103,33 +106,27 @@ export function controls({ name, paused, last_run }, pages) {
    * @param {string} path
    * @param {unknown} [body]
    */
-  const button = (label, method, path, body) => {
-    const onclick = () => change(method, pathOf(name) + path, body, pages.refresh);
-    return h("button", { type: "button", class: "button", onclick }, label);
-  };
+  const button = (label, method, path, body) =>
+    tapButton(label, () => change(method, pathOf(name) + path, body, refresh));
   return [
     isActive ? button("Stop", "POST", "/stop") : button("Run now", "POST", "/run"),
     button(paused ? "Resume" : "Pause", "PATCH", "", { paused: !paused }),
-    status === "waiting" && h("a", { class: "button primary", href: "#sessions" }, "Answer"),
+    status === "waiting" && answerLink(name),
   ];
 }
 
 /**
- * A way to draw data into `parent` that does nothing while the data stays the same, and otherwise
- * leaves the focus on the button in the same place.
- * @template Data
- * @param {Element} parent
- * @param {(data: Data) => Child[]} build
+ * Leads to the request of a task's run, which is looked for only at the press.
+ * @param {string} name
  */
-export function redrawn(parent, build) {
-  let drawn = "";
-  return (/** @type {Data} */ data) => {
-    const text = JSON.stringify(data);
-    if (text === drawn) return;
-    drawn = text;
-    const buttons = () => [...parent.querySelectorAll("button")];
-    const focused = buttons().findIndex((button) => button === document.activeElement);
-    fill(parent, ...build(data));
-    buttons()[focused]?.focus({ preventScroll: true });
-  };
+function answerLink(name) {
+  const link = h("a", { class: "button primary", href: address("sessions") }, "Answer");
+  link.addEventListener("click", () => {
+    const own = [...board.requests.values()].find(({ session, status }) => {
+      const asker = board.sessions.get(session);
+      return status === "open" && asker?.agent === "task" && asker.name === name;
+    });
+    link.href = own ? address("request", own.id) : address("sessions");
+  });
+  return link;
 }

@@ -1,5 +1,7 @@
 // What the routes under /api/tasks give. Times are RFC 3339.
 
+import type { Step } from "./types.js";
+
 export type RunStatus =
   | "queued"
   | "running"
@@ -21,7 +23,8 @@ export interface Run {
   started_at: string | null;
   ended_at: string | null;
   reason: string | null;
-  result: string | null;
+  markdown: Step[] | null;
+  session_id: string | null;
   cost_usd: number | null;
   worktree: { path: string; kept: string | null } | null;
 }
@@ -54,15 +57,14 @@ export interface TaskDetails extends Task {
   approvals: Approval[];
 }
 
-/** One screen of the view. `load` brings it up to date. */
-export interface TaskPage {
-  parts: Element[];
-  load?: () => Promise<void>;
+export interface Damaged {
+  name: string;
+  problem: string;
 }
 
-export interface TaskPages {
-  list(): void;
-  task(name: string): void;
-  form(task: TaskDetails | null): void;
-  refresh(): void;
+export interface Listing {
+  tasks: Task[];
+  damaged: Damaged[];
+  left_behind: string[];
+  time_zone: string;
 }

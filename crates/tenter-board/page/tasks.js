@@ -1,107 +1,84 @@
-// The Tasks view: the list, and moving between it, one task and the form.
+// The Tasks screen: every scheduled task, and what removed or damaged ones have left.
 
 import { call } from "./api.js";
-import { fill, h, icon } from "./dom.js";
-import { complain } from "./notices.js";
-import { board } from "./store.js";
-import { showTask } from "./tasks-detail.js";
-import { showForm } from "./tasks-form.js";
-import { controls, facts, redrawn, statusChip } from "./tasks-parts.js";
-import { visible } from "./text.js";
+import { fill, h, icon, keyed } from "./dom.js";
+import { holdButton } from "./hold.js";
+import { keepFresh } from "./live.js";
+import { address } from "./place.js";
+import { change, controls, facts, pathOf, statusChip } from "./tasks-parts.js";
+import { exact, sentence, visible } from "./text.js";
 
-/** @import { Task, TaskPage, TaskPages } from "./tasks-types.js" */
-
-/** The command line changes tasks too, and the board's stream does not tell of that. */
-const POLL_MS = 1500;
+/** @import { Damaged, Listing, Task } from "./tasks-types.js" */
+/** @import { Screen } from "./types.js" */
 
 /**
- * @param {TaskPages} pages
- * @returns {TaskPage}
+ * @param {Task} task
+ * @param {() => Promise<void>} refresh
  */
-function showList(pages) {
-  const list = h("ul", { class: "tasks", "aria-label": "Tasks" });
-  const footing = h("div");
-
-  /** @param {Task} task */
-  const item = (task) =>
-    h(
-      "li",
-      { class: "panel task", "data-task": task.name },
-      h(
-        "h3",
-        {},
-        h(
-          "button",
-          { type: "button", onclick: () => pages.task(task.name) },
-          visible(task.name),
-          icon("right"),
-        ),
-        task.last_run && statusChip(task.last_run.status),
-      ),
-      task.description && h("p", {}, visible(task.description)),
-      facts(task),
-      h("div", { class: "actions" }, ...controls(task, pages)),
-    );
-
-  const draw = redrawn(list, (/** @type {{ tasks: Task[], time_zone: string? }} */ listing) => {
-    const empty = h(
-      "div",
-      { class: "empty" },
-      h("h3", {}, "No tasks yet"),
-      h("p", {}, "A task runs Claude Code on a schedule, and asks here when it needs permission."),
-    );
-    const zone = `Schedules are in ${listing.time_zone ?? "the board's local"} time.`;
-    fill(footing, listing.tasks.length === 0 ? empty : h("p", { class: "muted" }, zone));
-    return listing.tasks.map(item);
-  });
-
-  const add = { type: "button", class: "button primary", onclick: () => pages.form(null) };
-  const heading = h("h2", { tabindex: -1 }, "Scheduled tasks");
-  return {
-    parts: [h("header", {}, heading, h("button", add, "New task")), list, footing],
-    load: async () => draw(await call("GET", "/api/tasks")),
-  };
+function taskItem(task, refresh) {
+  const link = h("a", { href: address("task", task.name) }, visible(task.name), icon("right"));
+  return h(
+    "li",
+    { class: "panel task", "data-task": task.name },
+    h("h3", {}, link, task.last_run && statusChip(task.last_run.status)),
+    task.description && h("p", {}, visible(task.description)),
+    facts(task),
+    h("div", { class: "actions" }, ...controls(task, refresh)),
+  );
 }
 
-export default {
-  id: "tasks",
-  title: "Tasks",
-  icon: "clock",
+/**
+ * @param {Damaged} task
+ * @param {() => Promise<void>} refresh
+ */
+function damagedItem({ name, problem }, refresh) {
+  const onHeld = () => change("DELETE", pathOf(name), undefined, refresh);
+  return h(
+    "li",
+    { class: "panel", "data-task": name },
+    h("h3", {}, visible(name)),
+    h("p", { class: "problem" }, sentence(problem)),
+    holdButton({ label: "Remove", class: "danger", onHeld }),
+  );
+}
 
-  /** @param {HTMLElement} root */
+/** @param {{ isEmpty: boolean, zone: string, paths: string[] }} listing */
+function footing({ isEmpty, zone, paths }) {
+  const leftBehind = h(
+    "section",
+    { class: "panel", "aria-label": "Work left behind" },
+    h("h3", {}, "Work left behind"),
+    h("p", { class: "muted" }, "Removed tasks left work in these git worktrees."),
+    ...paths.map((path) => h("pre", { class: "code" }, exact(path))),
+  );
+  const empty = h(
+    "div",
+    { class: "empty" },
+    h("h3", {}, "No tasks yet"),
+    h("p", {}, "A task runs Claude Code on a schedule, and asks here when it needs permission."),
+  );
+  const footnote = h("p", { class: "footnote" }, `Schedules are in ${zone} time.`);
+  return h("div", { class: "tasks" }, paths.length > 0 && leftBehind, isEmpty ? empty : footnote);
+}
+
+/** @type {Screen} */
+export const taskList = {
+  tab: "tasks",
   mount(root) {
-    /** @type {TaskPage} */
-    let page;
-    let isLoading = false;
-
-    /** @param {TaskPage} next */
-    function open(next) {
-      const isFirst = root.childElementCount === 0;
-      page = next;
-      fill(root, ...next.parts);
-      scrollTo(0, 0);
-      if (!isFirst) root.querySelector("h2")?.focus({ preventScroll: true });
-      next.load?.().catch(complain);
-    }
-
-    /** @type {TaskPages} */
-    const pages = {
-      list: () => open(showList(pages)),
-      task: (name) => open(showTask(name, pages)),
-      form: (task) => open(showForm(task, pages)),
-      refresh: () => page.load?.().catch(complain),
-    };
-
-    // The frame already says when the board cannot be reached.
-    async function poll() {
-      if (isLoading || document.hidden || board.link !== "live") return;
-      isLoading = true;
-      await page.load?.().catch(() => {});
-      isLoading = false;
-    }
-
-    pages.list();
-    const timer = setInterval(poll, POLL_MS);
-    return () => clearInterval(timer);
+    const [list, foot] = [h("ul", { class: "tasks", "aria-label": "Tasks" }), h("div")];
+    const drawFoot = keyed(foot, footing);
+    const drawList = keyed(list, (/** @type {Task | Damaged} */ task) =>
+      "schedule" in task ? taskItem(task, fresh.refresh) : damagedItem(task, fresh.refresh),
+    );
+    const fresh = keepFresh(async () => {
+      /** @type {Listing} */
+      const { tasks, damaged, left_behind, time_zone } = await call("GET", "/api/tasks");
+      const all = [...damaged, ...tasks];
+      drawList(all);
+      drawFoot([{ isEmpty: all.length === 0, zone: time_zone, paths: left_behind }]);
+    });
+    const add = h("a", { class: "button primary", href: address("task-form") }, "New task");
+    fill(root, h("header", {}, h("h2", {}, "Scheduled tasks"), add), fresh.warning, list, foot);
+    return fresh.stop;
   },
 };

@@ -52,7 +52,63 @@ export function visible(text) {
  * @param {string} text
  */
 export function exact(text) {
-  return h("bdo", { dir: "ltr" }, marked(text, IN_CODE));
+  return h("bdo", { dir: "ltr" }, spelt(text));
+}
+
+/**
+ * A piece of code, for an element that already lays it out as `exact` does.
+ * @param {string} text
+ */
+export function spelt(text) {
+  return /^[ -~\t\n]*$/.test(text) ? text : marked(text, IN_CODE);
+}
+
+/**
+ * Words of the board's own, in which code is between backticks.
+ * @param {string} text
+ */
+export function withCode(text) {
+  const pieces = text.split("`");
+  // The code has backticks of its own, so it cannot be told from the words.
+  if (pieces.length % 2 === 0) return exact(text);
+  const isCode = (/** @type {number} */ index) => index % 2 === 1;
+  const parts = pieces.map((it, index) => (isCode(index) ? h("code", {}, exact(it)) : visible(it)));
+  return h("span", {}, ...parts);
+}
+
+/**
+ * An error of the board's, which is worded for a terminal, as a sentence.
+ * @param {string} text
+ */
+export function sentence(text) {
+  return withCode(text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : "."));
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * The last two parts of a folder's path, since many projects have an `api` or a `web`.
+ * @param {string} path
+ */
+export function shortFolder(path) {
+  return path.split(/[/\\]/).filter(Boolean).slice(-2).join("/");
+}
+
+/**
+ * Enough of a session's id to tell it from another of the same name.
+ * @param {string} id
+ * @param {string} name
+ */
+export function shortId(id, name) {
+  if (id === name) return "";
+  // The end, since ids that begin with the time begin alike.
+  return id.length > 24 ? `…${id.slice(-6)}` : id;
 }
 
 /**
@@ -107,15 +163,17 @@ setInterval(() => {
   }
 }, 1000);
 
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
-const DATE = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric" });
+const TIME = /** @type {const} */ ({ hour: "numeric", minute: "2-digit" });
+const TODAY = new Intl.DateTimeFormat(undefined, TIME);
+const OTHER_DAY = new Intl.DateTimeFormat(undefined, { ...TIME, month: "short", day: "numeric" });
 
 /**
- * The time of day, or the date if that is not today.
+ * The time of day, with the date if that is not today. A damaged entry has no time.
  * @param {number} at
  */
 export function stamp(at) {
   const date = new Date(at);
-  const format = date.toDateString() === new Date(now()).toDateString() ? CLOCK : DATE;
+  if (!date.getTime()) return h("time");
+  const format = date.toDateString() === new Date(now()).toDateString() ? TODAY : OTHER_DAY;
   return h("time", { datetime: date.toISOString(), title: date }, format.format(date));
 }

@@ -1,18 +1,15 @@
-// One session: a tile, and the sheet that it opens.
+// One session at a glance. It leads to the session's story.
 
-import { fill, freshId, h, icon } from "./dom.js";
-import { board, watch } from "./store.js";
-import { exact, STATES, ticking, visible } from "./text.js";
-import { eventRow } from "./timeline.js";
+import { fill, h } from "./dom.js";
+import { address } from "./place.js";
+import { waits } from "./store.js";
+import { counted, exact, shortFolder, STATES, ticking, visible } from "./text.js";
 
-/** @import { Session } from "./types.js" */
+/** @import { Session, Subject } from "./types.js" */
 
-const EVENTS_IN_SHEET = 12;
-
-/** @param {Session} session */
-export function badges({ project, agent, host, demo }) {
+/** @param {Subject} session */
+export function badges({ agent, host, demo }) {
   return [
-    project !== "" && h("span", { class: "project" }, visible(project)),
     h("span", { class: "chip" }, visible(agent)),
     host !== null && h("span", { class: "chip" }, "on ", visible(host), ", watch only"),
     demo && h("span", { class: "chip" }, "demo"),
@@ -20,25 +17,22 @@ export function badges({ project, agent, host, demo }) {
 }
 
 /** @param {Session} session */
-function stateOf({ state, tool }) {
-  return h("span", { class: "state" }, state === "tool" && tool ? visible(tool) : STATES[state]);
+export function stateOf({ state, tool, ends_in_question }) {
+  const words = ends_in_question ? "Ended in a question" : STATES[state];
+  return h("span", { class: "state" }, state === "tool" && tool ? visible(tool) : words);
 }
 
 export class Tile {
   /** @type {Session | undefined} */
   #shown;
   #asking = false;
-  #name;
+  #name = h("a");
   #status = h("p", { class: "status" });
   #words = h("p", { class: "words" });
   #badges = h("p", { class: "badges" });
 
-  /**
-   * @param {string} key
-   * @param {() => void} onOpen
-   */
-  constructor(key, onOpen) {
-    this.#name = h("button", { type: "button", onclick: onOpen });
+  /** @param {string} key */
+  constructor(key) {
     this.element = h(
       "li",
       { class: "tile", "data-key": key },
@@ -62,81 +56,27 @@ export class Tile {
       fields.some((field) => shown?.[field] !== session[field]);
 
     if (changed("id")) this.element.dataset.session = session.id;
+    if (changed("story")) this.#name.href = address("story", session.story);
     if (changed("state")) this.element.dataset.state = session.state;
     if (changed("name")) fill(this.#name, visible(session.name || "Unnamed"));
     if (changed("words")) fill(this.#words, visible(session.words));
-    if (changed("project", "agent", "host")) fill(this.#badges, ...badges(session));
-    if (changed("state", "tool", "since", "subagents") || asking !== this.#asking) {
-      const { state, subagents } = session;
-      const elsewhere = !asking && (state === "permission" || state === "question");
+    if (changed("cwd", "agent", "host")) {
+      const folder = h("span", { class: "project" }, exact(shortFolder(session.cwd)));
+      fill(this.#badges, session.cwd && folder, ...badges(session));
+    }
+    const isNew = changed("state", "tool", "since", "subagents", "ends_in_question");
+    if (isNew || asking !== this.#asking) {
+      const isElsewhere = !asking && waits(session);
+      this.element.classList.toggle("elsewhere", isElsewhere);
+      this.element.classList.toggle("asks", session.ends_in_question);
       fill(
         this.#status,
         stateOf(session),
         ticking(session.since),
-        elsewhere && h("span", {}, "in its terminal"),
-        subagents > 0 && h("span", {}, `${subagents} subagent${subagents > 1 ? "s" : ""}`),
+        isElsewhere && h("span", {}, "in its terminal"),
+        session.subagents > 0 && h("span", {}, counted(session.subagents, "subagent")),
       );
     }
     [this.#shown, this.#asking] = [session, asking];
   }
-}
-
-/**
- * All that is known of a session, over the page.
- * @param {string} key
- */
-export function openSheet(key) {
-  const heading = h("h2", { id: freshId() });
-  const body = h("div", {
-    class: "sheet-body",
-    tabindex: 0,
-    role: "group",
-    "aria-label": "Details",
-  });
-  const close = () => sheet.close();
-  /** @type {HTMLDialogElement} */
-  const sheet = h(
-    "dialog",
-    { class: "sheet", "aria-labelledby": heading.id, closedby: "any" },
-    h(
-      "header",
-      {},
-      h("span", { class: "orb" }),
-      heading,
-      h("button", { class: "button quiet", "aria-label": "Close", onclick: close }, icon("close")),
-    ),
-    body,
-  );
-  document.body.append(sheet);
-  sheet.showModal();
-
-  /** @type {Session | undefined} */
-  let shown;
-  const stop = watch(() => {
-    const session = board.sessions.get(key);
-    if (!session) return close();
-    if (session === shown) return;
-    shown = session;
-    const facts = { Folder: session.cwd, Session: session.id, Pane: session.pane };
-    const events = board.events.filter((event) => event.session === key).slice(-EVENTS_IN_SHEET);
-    sheet.dataset.state = session.state;
-    fill(heading, visible(session.name));
-    fill(
-      body,
-      h("p", { class: "badges" }, stateOf(session), ...badges(session)),
-      h("p", { class: "said" }, visible(session.words)),
-      h(
-        "dl",
-        { class: "details" },
-        ...Object.entries(facts).flatMap(([name, value]) =>
-          value ? [h("dt", {}, name), h("dd", {}, exact(value))] : [],
-        ),
-      ),
-      h("ol", { class: "events" }, ...events.reverse().map(eventRow)),
-    );
-  });
-  sheet.addEventListener("close", () => {
-    stop();
-    sheet.remove();
-  });
 }

@@ -2,34 +2,71 @@
 
 export type State = "thinking" | "tool" | "permission" | "question" | "done" | "error" | "idle";
 
-export interface Session {
-  key: string;
+/** Whom a tile or a story is about. */
+export interface Subject {
+  story: string;
   id: string;
   agent: string;
   name: string;
-  project: string;
   cwd: string;
+  host: string | null;
+  demo: boolean;
+}
+
+export interface Session extends Subject {
+  key: string;
   state: State;
   words: string;
   tool: string | null;
-  host: string | null;
   pane: string | null;
-  demo: boolean;
   adapter: boolean;
   subagents: number;
   since: number;
+  ends_in_question: boolean;
 }
 
 export interface Question {
   question: string;
   header: string;
   multiple: boolean;
-  options: { label: string; description: string }[];
+  options: { label: string; description: string; preview: string }[];
+}
+
+/** One step in building Markdown's elements. */
+export type Step =
+  | { open: keyof HTMLElementTagNameMap }
+  | { count: number }
+  | { close: null }
+  | { text: string }
+  | { aside: string };
+
+/** Neighbouring lines with the same fate. In a changed line, every second piece is marked. */
+export type Run =
+  | { kind: "kept"; lines: string[] }
+  | { kind: "skipped"; count: number }
+  | { kind: "spacing"; lines: [string, string][] }
+  | { kind: "changed"; removed: string[][]; added: string[][] }
+  | { kind: "heading"; text: string; starts: [number, number] | null };
+
+export interface FileChange {
+  path: string;
+  action: "create" | "replace" | "write" | "edit" | "delete";
+  moved_to: string | null;
+  remarks: string[];
+  is_whole: boolean;
+  is_from_disk: boolean;
+  runs: Run[];
+}
+
+export interface Why {
+  because: string;
+  hooks: string[];
+  parts: { command: string; is_allowed: boolean | null }[];
 }
 
 export type Content =
   | { kind: "command"; command: string }
-  | { kind: "diff"; path: string; diff: string }
+  | { kind: "files"; files: FileChange[] }
   | { kind: "plan"; plan: string }
   | { kind: "text"; text: string }
   | { kind: "questions"; questions: Question[] };
@@ -52,7 +89,11 @@ export interface Request {
   status: "open" | "sent" | "watch";
   tool: string;
   subagent: string | null;
+  prompt: string | null;
+  branch: string | null;
+  why: Why | null;
   content: Content;
+  markdown: Step[];
   details: { name: string; value: string }[];
   can_allow: boolean;
   always: string | null;
@@ -62,13 +103,29 @@ export interface Request {
   sent: { decision: Answer["kind"]; device: string } | null;
 }
 
-export interface BoardEvent {
-  seq: number;
+export type Ending = "finished" | "question" | "failed";
+
+export interface Story extends Subject {
+  latest: number;
+  at: number | null;
+  prompt: string | null;
+  ending: { kind: Ending; at: number; text: string } | null;
+  is_news: boolean;
+}
+
+export interface Entry {
+  id: number;
   at: number;
-  session: string;
-  name: string;
-  kind: string;
+  kind: Ending | "started" | "prompt" | "call" | "message" | "warning" | "ended";
   text: string;
+  markdown?: Step[];
+  tool?: string;
+  subagent?: string;
+  outcome: string | null;
+  error: string | null;
+  verdict: string | null;
+  device: string | null;
+  note: string | null;
 }
 
 export interface Update {
@@ -78,7 +135,7 @@ export interface Update {
   open: string[];
   sessions: Session[];
   requests: Request[];
-  events: BoardEvent[];
+  versions: { history: number; news: number; decisions: number; pairings: number };
 }
 
 export interface Device {
@@ -88,7 +145,11 @@ export interface Device {
   last_seen_at: number | null;
 }
 
-export interface AuditEntry {
+export interface Decision {
+  id: number;
+  session: string;
+  name: string;
+  story: string;
   at: number;
   device: string;
   project: string;
@@ -96,7 +157,6 @@ export interface AuditEntry {
   summary: string;
   decision: string;
   detail: string;
-  digest: string;
 }
 
 export interface Face {
@@ -107,16 +167,15 @@ export interface Face {
   progress: number;
 }
 
-export interface Screen {
+export interface PadScreen {
   scene: number;
   keys: Face[];
   passing: boolean;
 }
 
-export interface View {
-  id: string;
-  title: string;
-  icon: string;
-  /** Fills `root`, and gives what to call when the view is left. */
-  mount(root: HTMLElement): (() => void) | void;
+export interface Screen {
+  /** The tab that it belongs to. */
+  tab: string;
+  /** Fills `root`, given the rest of its address, and gives what to call when it is left. */
+  mount(root: HTMLElement, ...about: string[]): (() => void) | void;
 }
