@@ -115,6 +115,13 @@ def beside_client(script: str) -> Callable[[Kit], Words]:
     return lambda kit: [sys.executable, "-B", f"conformance/{script}", kit.tenter, kit.client]
 
 
+def first_screens(kit: Kit) -> Words:
+    """They run as browser tests do, and leave their figures in a file."""
+    script = 'bash .ci/e2e first_screens.py >&2 && cat "$0"'
+    figures = TARGET / "e2e-results/page.txt"
+    return ["env", f"TENTER_BIN={kit.tenter}", "sh", "-c", script, figures]
+
+
 SUITE = [
     Benchmark(
         "client", "dispatch, beside Claude Code's", beside_client("speed"), (SANDBOX,), runs=3
@@ -126,6 +133,7 @@ SUITE = [
     Benchmark("containment", "what containment adds to a test"),
     Benchmark("replay", "reading transcripts, beside jq", packages=(GNU_TIME, JQ)),
     Benchmark("board", "the forwarder, and the board under load", is_optimised=True),
+    Benchmark("page", "first screens, on a slowed processor", first_screens),
     Benchmark("tasks", "listing up to 1,000 scheduled tasks"),
     Benchmark("drift", "comparing documentation, beside git diff", packages=("/usr/bin/git=git",)),
     Benchmark("python", "what the Python package adds", Kit.python),

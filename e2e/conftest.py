@@ -14,6 +14,7 @@ from harness.board import Board
 from harness.model import Model
 from harness.phone import PHONE, Phone
 from harness.script import Script
+from harness.session import Session
 from harness.wait import PATIENCE
 from harness.world import RESULTS, TENTER, World
 
@@ -81,6 +82,17 @@ def board(new_board):
 def script(board):
     with contextlib.closing(Script(board)) as script:
         yield script
+
+
+@pytest.fixture
+def new_session(world):
+    with contextlib.ExitStack() as stack:
+        yield lambda *args: stack.enter_context(contextlib.closing(Session(world, *args)))
+
+
+@pytest.fixture
+def session(board, new_session):
+    return new_session("mend")
 
 
 @pytest.fixture(scope="session")

@@ -139,7 +139,7 @@ def test_a_plan_is_sent_back_and_then_approved(world, model, claude, phone, appr
     phone.hold(phone.card("Prune the trees"), approval)
     assert "approved your plan" in model.told(second)
     if approval != "Always":
-        phone.hold(phone.card("orchard/pruned"), "Allow")
+        phone.hold(phone.card("Create a file"), "Allow")
     see_turn_end(claude, phone)
     assert world.made() == ["pruned"]
 

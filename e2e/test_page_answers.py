@@ -55,11 +55,10 @@ def test_a_hold_allows_after_six_tenths_of_a_second(phone, script):
     expect(phone.cards).to_have_count(0)
 
 
-def test_a_finger_can_hold(phone, script):
+def test_a_mouse_can_hold(phone, script):
     asked = script.ask_to_run("make")
-    box = ready(phone.card("make")).bounding_box()
-    touch = {"type": "touchStart", "touchPoints": [{"x": box["x"] + 20, "y": box["y"] + 20}]}
-    phone.page.context.new_cdp_session(phone.page).send("Input.dispatchTouchEvent", touch)
+    ready(phone.card("make")).hover()
+    phone.page.mouse.down()
     assert asked.outcome()["decision"] == "allow"
 
 
@@ -154,7 +153,7 @@ def test_a_request_kept_from_its_terminal_can_be_sent_there(board, phone):
         card = phone.card("Use mcp__bank__pay")
         expect(card).to_contain_text(re.compile("Subagent Explore.*only in the terminal", re.S))
         expect(card.get_by_role("button")).to_have_text(["Deny", "Answer in terminal"])
-        ready(card, "Answer in terminal").tap()
+        phone.press("Answer in terminal")
         assert printed.result() == ""
     expect(card.get_by_role("button")).to_have_count(0)
 
@@ -183,12 +182,45 @@ def test_questions_take_choices_and_text(phone, script):
     extras.get_by_role("textbox").fill("Flag")
     ready(card, "Deny")
     expect(card.get_by_role("button", name="Send")).to_be_disabled()
+    expect(card).to_contain_text("Still to answer: Name?")
+    expect(colour.get_by_role("textbox")).to_have_value("Green")
+    expect(colour.get_by_text("and not this text")).to_be_visible()
 
     name.get_by_role("textbox").fill("Zoë")
-    phone.page.get_by_role("link", name="Timeline").click()
-    phone.page.get_by_role("link", name="Sessions").click()
+    phone.go_to("History")
+    phone.go_to("Sessions")
     phone.hold(card, "Send")
     assert asked.outcome()["answers"] == [["Blue"], ["Bell", "Rack", "Flag"], ["Zoë"]]
+
+
+def test_a_question_can_be_denied_with_a_reason_and_shows_previews_as_code(phone, script):
+    option = {"label": "Tabs", "preview": "+--+\n|  |"}
+    question = {"question": "Layout?", "options": [option]}
+    asked = script.ask("ui", {"kind": "questions", "questions": [question]})
+    card = phone.card("Layout?")
+    expect(card.get_by_text("+--+")).to_have_css("font-family", re.compile("monospace"))
+    phone.deny(card, "Neither")
+    assert asked.outcome()["reason"] == "Neither"
+
+
+def test_text_on_a_plan_is_not_dropped_by_approving(phone, script):
+    asked = script.ask("db", {"kind": "plan", "plan": "Drop everything"})
+    card = phone.card("Drop everything")
+    card.get_by_role("textbox").fill("but keep the table")
+    phone.page.reload()
+    expect(card.get_by_text("Your text goes only with Deny")).to_be_visible()
+    expect(card.get_by_role("button", name="Approve")).to_be_disabled()
+    phone.deny(card)
+    assert asked.outcome()["reason"] == "but keep the table"
+    expect(phone.cards).to_have_count(0)
+    expect(refusal(phone)).to_have_count(0)
+
+
+def test_text_on_a_request_that_goes_is_given_back(phone, script):
+    asked = script.ask_to_run("make")
+    phone.card("make").get_by_role("textbox").fill("use ninja")
+    asked.withdraw()
+    expect(refusal(phone)).to_contain_text("use ninja")
 
 
 @pytest.mark.parametrize("meanwhile", ["withdrawn", "answered"])
@@ -241,9 +273,10 @@ def test_the_keyboard_alone_can_answer(phone, script):
     ready(phone.card("ninja"))
     keyboard = phone.page.keyboard
 
+    phone.page.evaluate("scrollTo(0, 0)")
     keyboard.press("w")
     expect(phone.card("make")).to_be_focused()
-    for _ in range(3):
+    for _ in range(4):
         keyboard.press("Tab")
     expect(ready(phone.card("make"))).to_be_focused()
     keyboard.down("Enter")
@@ -253,6 +286,7 @@ def test_the_keyboard_alone_can_answer(phone, script):
     expect(phone.card("ninja")).to_be_focused()
     keyboard.down("Enter")
     keyboard.up("Enter")
+    keyboard.press("Tab")
     keyboard.press("Tab")
     keyboard.type("why not wait")
     keyboard.press("Tab")
@@ -265,7 +299,7 @@ def test_those_who_cannot_hold_press_twice(phone, script):
     asked = script.ask_to_run("make")
     phone.page.get_by_role("link", name="Settings").click()
     phone.page.get_by_role("switch", name="Press twice").check()
-    phone.page.get_by_role("button", name="Go to the first waiting session").click()
+    phone.page.get_by_role("button", name="1 waiting").click()
     button = ready(phone.card("make"))
     button.tap()
     expect(phone.page.locator("#announcer")).to_have_text("Press again to confirm.")

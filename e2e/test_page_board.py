@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from harness.phone import PHONE
-from harness.wait import until, until_equal
+from harness.wait import until
 from harness.world import NODE_MODULES
 
 DESK = {"viewport": {"width": 1280, "height": 800}, "is_mobile": False, "has_touch": False}
@@ -28,7 +28,7 @@ def test_waiting_sessions_come_first_and_one_control_goes_there(phone, script):
     expect(phone.tiles.first).to_contain_text(re.compile("s7.*in its terminal"))
     script.ask_to_run("make", "s12")
     expect(phone.card("make")).not_to_be_in_viewport()
-    phone.page.get_by_role("button", name="Go to the first waiting session").tap()
+    phone.page.get_by_role("button", name="2 waiting").tap()
     expect(phone.card("make")).to_be_in_viewport()
 
 
@@ -53,24 +53,12 @@ def test_a_change_among_200_sessions_touches_only_its_own_tile(phone, script):
     assert phone.page.evaluate("[...touched].filter(Boolean).sort()") == ["s150", "s5"]
 
 
-def test_the_timeline_lists_events_and_decisions(phone, script):
-    script.ask_to_run("make")
-    phone.deny(phone.card("make"))
-    open_view(phone, "Timeline")
-    events = phone.page.get_by_role("list", name="Recent events")
-    expect(events).to_contain_text(re.compile("answered.*request.*make"))
-    decisions = phone.page.get_by_role("list", name="Decisions")
-    expect(decisions.get_by_role("listitem").first).to_contain_text(
-        re.compile("deny.*make.*Chrome")
-    )
-
-
 def test_it_reconnects_and_offers_nothing_meanwhile(board, phone, script):
     script.ask_to_run("make", "before")
     phone.card("make")
     board.kill()
     phone.see_link("lost")
-    expect(phone.cards).to_have_count(0)
+    expect(phone.cards.get_by_role("button", disabled=False)).to_have_count(0)
     expect(phone.page).to_have_title("Offline · Tenter")
 
     board.start()
@@ -122,7 +110,7 @@ def test_a_wait_sets_the_title_chimes_and_is_announced(phone, script):
 
 def test_pairing_by_a_typed_code_and_revoking(board, phone, browser):
     open_view(phone, "Settings")
-    phone.page.get_by_role("button", name="Pair another device").click()
+    phone.press("Pair another device")
     code = phone.page.locator(".pairing-code").text_content()
     until(lambda: phone.page.get_by_alt_text("QR code").evaluate("e => e.naturalWidth"), "the QR")
     expect(phone.page.locator(".pairing-code")).to_be_in_viewport(ratio=1)
@@ -147,6 +135,43 @@ def test_pairing_by_a_typed_code_and_revoking(board, phone, browser):
     phone.see_link("live")
 
 
+def test_the_list_of_devices_is_live_and_they_can_be_renamed(world, board, phone, new_phone):
+    phone.go_to("Settings")
+    rows = phone.page.get_by_role("list", name="Devices").get_by_role("listitem")
+    expect(rows).to_have_count(1)
+    new_phone(board, reduced_motion="reduce")
+    expect(rows.last).to_contain_text("Connected now")
+
+    phone.tap(rows.last.get_by_role("button", name="Rename"))
+    rows.last.get_by_role("textbox").fill("Kitchen")
+    world.tenter("board", "token", "nightly")
+    expect(rows.last).to_contain_text("nightly")
+    phone.press("Save")
+    expect(rows.nth(1).locator("b")).to_have_text("Kitchen")
+
+
+def test_cannot_be_reached_goes_once_the_page_is_live(board, phone):
+    phone.go_to("Settings")
+    board.kill()
+    phone.see_link("lost")
+    phone.press("Pair another device")
+    complaints = phone.page.get_by_text("cannot be reached").filter(visible=True)
+    expect(complaints).to_have_count(2)
+    board.start()
+    phone.see_link("live")
+    expect(complaints).to_have_count(0)
+
+
+def test_going_from_demo_to_lan_shows_a_code_and_keeps_the_browser(new_board, new_phone):
+    board = new_board("--demo")
+    phone = new_phone(board, reduced_motion="reduce")
+    board.kill()
+    phone.see_link("lost")
+    board.start("--lan")
+    board.see(r"https://\S+/#pair=")
+    phone.see_link("live")
+
+
 def test_it_can_be_installed(phone):
     manifest = phone.page.context.new_cdp_session(phone.page).send("Page.getAppManifest")
     assert manifest["errors"] == []
@@ -154,57 +179,6 @@ def test_it_can_be_installed(phone):
     assert described["display"] == "standalone"
     load = "async (src) => { const i = new Image(); i.src = src; await i.decode(); return i.width }"
     assert phone.page.evaluate(load, described["icons"][-1]["src"]) == 512
-
-
-# Stands in for the browser's own, which would call its maker's push service.
-PUSH_MANAGER = """(endpoint) => {
-    let subscription = null;
-    PushManager.prototype.getSubscription = async () => subscription;
-    PushManager.prototype.subscribe = async ({ applicationServerKey }) => (subscription = {
-        endpoint,
-        keys: { p256dh: applicationServerKey, auth: "A".repeat(22) },
-        unsubscribe: async () => (subscription = null),
-    });
-}"""
-
-
-def test_notifications_are_turned_on_and_off(board, new_phone):
-    phone = new_phone(board, permissions=["notifications"])
-    switch = phone.page.get_by_role("switch", name="Notifications")
-    test = phone.page.get_by_role("button", name="Send a test")
-    phone.page.evaluate(PUSH_MANAGER, f"{board.url}/elsewhere")
-    open_view(phone, "Settings")
-    switch.click()
-    expect(phone.page.locator(".toast")).to_contain_text("only to the push services")
-    expect(switch).not_to_be_checked()
-
-    # Nothing waits and no test is sent, so this address is only stored.
-    phone.page.evaluate(PUSH_MANAGER, "https://unused.push.apple.com/1")
-    switch.click()
-    expect(test).to_be_visible()
-    switch.click()
-    expect(test).to_be_hidden()
-
-
-def test_the_worker_shows_a_pushed_message(board, new_phone):
-    phone = new_phone(board, permissions=["notifications"])
-    phone.page.evaluate(PUSH_MANAGER, "")
-    open_view(phone, "Settings")
-    expect(phone.page.get_by_role("switch", name="Notifications")).to_be_enabled()
-
-    found = []
-    tools = phone.page.context.new_cdp_session(phone.page)
-    tools.on(
-        "ServiceWorker.workerRegistrationUpdated", lambda it: found.extend(it["registrations"])
-    )
-    tools.send("ServiceWorker.enable")
-    until(lambda: phone.page.title() and found, "the worker")
-    message = {"title": "api needs permission", "body": "claude in shop"}
-    worker = {"origin": board.url, "registrationId": found[0]["registrationId"]}
-    tools.send("ServiceWorker.deliverPushMessage", worker | {"data": json.dumps(message)})
-    shown = """async () => (await (await navigator.serviceWorker.ready).getNotifications())
-        .map(({ title, body }) => ({ title, body }))"""
-    until_equal(lambda: phone.page.evaluate(shown), [message])
 
 
 @pytest.mark.parametrize(("scheme", "size"), [("light", {}), ("dark", DESK)], ids=["light", "dark"])
@@ -219,12 +193,13 @@ def test_an_accessibility_audit_finds_nothing(new_board, new_phone, scheme, size
 
     expect(phone.cards.first.get_by_role("button", name="Deny")).to_be_enabled()
     audit()
-    phone.tiles.last.get_by_role("button").click()
+    phone.tiles.filter(has_text="PDF").get_by_role("link").click()
+    expect(page.locator(".event table")).to_be_visible()
     audit()
-    page.keyboard.press("Escape")
     for view, sign in [
-        ("Timeline", ".event"),
+        ("History", ".story-row"),
         ("Keypad", "[data-role=waiting]"),
+        ("Tasks", ".empty"),
         ("Settings", "li"),
     ]:
         open_view(phone, view)

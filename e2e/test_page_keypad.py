@@ -1,5 +1,7 @@
 """The keypad view, which the board's own state machine drives."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -104,6 +106,47 @@ def test_a_release_that_is_lost_does_not_become_a_hold(keypad, script):
 
     keypad.page.route("**/api/keypad", lose_the_release)
     keypad.key(9).tap()
-    keypad.tap(9, "1 waiting")
+    keypad.see(9, "1 waiting")
+    keypad.page.keyboard.press("9")
     keypad.deny()
     assert asked.outcome()["decision"] == "deny"
+
+
+@pytest.mark.parametrize("way", ["twice", "assistive"])
+def test_those_who_cannot_hold_press_twice(phone, script, way):
+    if way == "twice":
+        phone.go_to("Settings")
+        phone.page.get_by_role("switch", name="Press twice").check()
+    asked = script.ask_to_run("make")
+    keypad = Keypad(phone.page)
+
+    def press(number):
+        keypad.key(number).tap() if way == "twice" else keypad.key(number).evaluate(
+            "e => e.click()"
+        )
+
+    keypad.see(1, "build")
+    press(1)
+    keypad.see(9, "Allow")
+    until(lambda: press(9) or "again" in keypad.key(9).get_attribute("class"), "the first press")
+    assert script.decisions() == []
+    until(lambda: press(9) or script.decisions(), "a second press, late enough to count")
+    assert asked.outcome()["decision"] == "allow"
+
+
+def test_an_open_session_that_starts_to_ask_can_be_answered(keypad, script):
+    script.publish("build", state="tool", words="Compiling")
+    keypad.hold(1, "build", 8, "Back")
+    asked = script.ask_to_run("make")
+    keypad.deny()
+    assert asked.outcome()["decision"] == "deny"
+
+
+def test_keys_are_numbered_and_readable_on_a_small_phone(keypad, script):
+    keypad.page.set_viewport_size({"width": 360, "height": 640})
+    script.ask_to_run("“a” → 5 € 日本\nWWWWWWWWWWWWWWWWWWWW")
+    keypad.tap(9, "1 waiting")
+    keypad.see(1, re.compile("“a” → 5 €.*日本"))
+    expect(keypad.page.locator(".key .number")).to_have_text(list("123456789"))
+    assert keypad.key(1).evaluate("e => parseFloat(getComputedStyle(e).fontSize)") >= 11
+    assert keypad.key(1).locator(".face").evaluate("e => e.scrollWidth <= e.clientWidth")

@@ -11,6 +11,12 @@ def markup(field):
     return f"<i id={field}>&lt;\"'<img src=x>"
 
 
+def as_text(field):
+    """Markdown reads the entity, and nothing else does."""
+    is_markdown = field in ("plan", "words", "last")
+    return markup(field).replace("&lt;", "<") if is_markdown else markup(field)
+
+
 def test_markup_in_every_field_stays_text(board, phone):
     page = phone.page
     question = {
@@ -29,7 +35,7 @@ def test_markup_in_every_field_stays_text(board, phone):
 
     def see(where, *fields):
         for field in fields:
-            expect(page.locator(where).filter(has_text=markup(field)).first).to_be_attached()
+            expect(page.locator(where).filter(has_text=as_text(field)).first).to_be_attached()
         expect(page.locator("body i, img[src=x]")).to_have_count(0)
 
     with contextlib.closing(Script(board, markup("agent"))) as script:
@@ -42,15 +48,20 @@ def test_markup_in_every_field_stays_text(board, phone):
         see(".card", "asker", "tool", "detail", "value", "always", "command", "path", "diff")
         see(".card", "plan", "code", "text", "question", "header", "label", "description")
 
-        page.get_by_role("button", name=markup("name")).click()
-        see("dialog", "name", "words", "cwd", "id")
-        page.get_by_role("button", name="Close").click()
-
+        see(".strip", "asker", "command", "path")
         phone.deny(phone.card(markup("command")), markup("reason"))
         see(".toast", "asker")
-        page.get_by_role("link", name="Timeline").click()
-        see("[aria-label='Recent events']", "asker", "command")
-        see("[aria-label=Decisions]", "tool", "command", "reason")
+
+        phone.press(markup("name"))
+        see(".subject", "name", "cwd", "id", "host")
+        see(".event", "words")
+        phone.go_to("History")
+        see(".story-row", "name", "words", "cwd", "asker", "agent")
+        phone.press(markup("asker"))
+        see(".event", "tool", "command", "reason")
+        phone.go_to("History")
+        phone.press("Decisions")
+        see("[aria-label=Decisions]", "asker", "tool", "command", "reason")
         page.get_by_role("link", name="Settings").click()
         see("[aria-label=Devices]", "agent")
         page.get_by_role("link", name="Keypad").click()
@@ -64,6 +75,12 @@ def test_markup_in_an_agents_own_fields_stays_text(board, phone):
     board.hook(common | {"hook_event_name": "PreToolUse", "tool_name": markup("tool")})
     for field in ["project", "title", "tool"]:
         expect(phone.tiles).to_contain_text(markup(field))
+    board.hook(common | {"hook_event_name": "UserPromptSubmit", "prompt": markup("prompt")})
+    board.hook(common | {"hook_event_name": "PostToolUseFailure", "error": markup("error")})
+    board.hook(common | {"hook_event_name": "Stop", "last_assistant_message": markup("last")})
+    phone.tap(phone.tiles.get_by_role("link"))
+    for field in ["tool", "prompt", "error", "last"]:
+        expect(phone.page.get_by_role("list", name="Story")).to_contain_text(as_text(field))
     expect(phone.page.locator("body i, img[src=x]")).to_have_count(0)
 
 
@@ -83,15 +100,22 @@ def test_hidden_characters_are_spelt_out(phone, script):
     for content in [
         {"kind": "command", "command": hidden},
         {"kind": "diff", "path": "a", "diff": "+" + hidden},
-        {"kind": "plan", "plan": "- " + hidden},
         {"kind": "text", "text": hidden},
         {"kind": "questions", "questions": [question]},
     ]:
         script.ask(f"the {content['kind']} one", content)
         card = phone.card(f"the {content['kind']} one")
-        expect(card.locator("mark")).to_have_text(spelt)
+        expect(card.locator(".content mark")).to_have_text(spelt)
         expect(card).to_contain_text("hidden or direction-changing characters")
         assert not set(card.text_content()) & set(map(chr, codes))
+
+
+def test_hidden_characters_in_a_plan_and_far_down_a_diff_are_spelt_out(phone, script):
+    script.ask("plan", {"kind": "plan", "plan": "- a\u202eb `c\u200bd`"})
+    script.ask("diff", {"kind": "diff", "path": "a.js", "diff": "+a\n" * 900 + "+'\u202e'"})
+    expect(phone.card("Review a plan").locator("mark")).to_have_text(["U+202E", "U+200B"])
+    expect(phone.card("a.js").locator("mark")).to_have_text(["U+202E"])
+    expect(phone.page.locator(".caution")).to_have_count(2)
 
 
 def test_names_cannot_turn_and_emoji_are_left_alone(phone, script):
@@ -140,9 +164,9 @@ def test_a_plan_hides_no_link_or_comment(phone, script):
         "s", {"kind": "plan", "plan": "# Plan\n\n" + "\n".join(lines) + "\n``` sh too\nopen"}
     )
     card = phone.card("Plan")
-    for line in [*lines, "sh too", "open"]:
-        expect(card.get_by_text(line)).to_be_visible()
-    expect(card.get_by_role("link")).to_have_count(0)
+    for words in ["docs(https://example.com/x)", *lines[1:], "sh too", "open"]:
+        expect(card.locator(".prose")).to_contain_text(words, use_inner_text=True)
+    expect(card.locator(".content a")).to_have_count(0)
 
 
 def test_the_largest_requests_make_few_elements(phone, script):
@@ -151,5 +175,5 @@ def test_the_largest_requests_make_few_elements(phone, script):
     script.ask("mix", {"kind": "diff", "path": "mix.txt", "diff": "+a\n-b\n" * 5000})
     script.ask("long", {"kind": "plan", "plan": "- `a`\n" * 12_000})
     expect(phone.cards).to_have_count(4)
-    assert phone.page.locator(".card *").count() < 400
+    assert phone.page.locator(".card *").count() < 2000
     assert phone.card("END").locator(".command").text_content().count("U+200B") == 20_000

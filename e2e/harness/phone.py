@@ -1,16 +1,26 @@
 """The board's page in Chromium, used through its roles and labels."""
 
 import re
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from playwright.sync_api import BrowserContext, Locator, expect
 
-from .wait import PATIENCE
+from .wait import PATIENCE, until
 
+Point = dict[str, float]
+
+ROLES = ("button", "link")
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 HOLD_ENDING = """button =>
     button.isConnected ? button.dataset.hold !== "holding" && button.dataset.hold : "gone"
 """
+# The page stops a press that does not count before it reaches the control.
+WATCH_CLICK = """control => {
+    window.hasCounted = false;
+    control.addEventListener("click", () => (window.hasCounted = true), { once: true });
+}"""
 
 
 class Phone:
@@ -20,6 +30,7 @@ class Phone:
         self.tiles = self.page.locator(".tile")
         self.cards = self.page.locator(".card")
         self.errors: list[str] = []
+        self.tools = context.new_cdp_session(self.page)
         self.page.on("pageerror", lambda error: self.errors.append(str(error)))
 
     def open(self, link: str) -> None:
@@ -44,22 +55,78 @@ class Phone:
         expect(card).to_have_count(1)
         return card
 
-    def hold(self, card: Locator, label: str) -> None:
-        """Holds the button whose name begins with `label`, until the hold counts."""
+    def go_to(self, tab: str) -> None:
+        self.tap(self.page.get_by_role("navigation").get_by_role("link", name=tab))
+
+    def aim_at(self, control: Locator) -> Point:
+        """Waits until a control can be pressed, and gives its middle."""
+        expect(control).to_be_enabled()
+        control.hover()
+        box = until(control.bounding_box, "the control's place")
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+    def touch(self, point: Point | None, **more: float) -> None:
+        """Puts a finger down, or with no point lifts it."""
+        kind, points = ("touchStart", [point]) if point else ("touchEnd", [])
+        self.tools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points} | more)
+
+    def tap(self, control: Locator) -> None:
+        """A button that has just moved takes no press. A person would press again."""
+
+        def has_counted() -> bool:
+            control.evaluate(WATCH_CLICK)
+            control.tap()
+            return self.page.evaluate("window.hasCounted")
+
+        until(has_counted, "a tap to count")
+
+    def press(self, name: str) -> None:
+        """Taps the only button or link of this name."""
+        button, link = (self.page.get_by_role(it, name=name, exact=True) for it in ROLES)
+        self.tap(button.or_(link))
+
+    def double_tap(self, control: Locator, between: Callable[[], object]) -> None:
+        """Taps twice in one place, a fifth of a second apart by the events' own clock."""
+
+        def tap_once() -> tuple[Point, float] | None:
+            point = self.aim_at(control)
+            control.evaluate(WATCH_CLICK)
+            at = time.time()
+            self._tap_at(point, at)
+            return (point, at) if self.page.evaluate("window.hasCounted") else None
+
+        point, at = until(tap_once, "a tap to count")
+        between()
+        self._tap_at(point, at + 0.2)
+
+    def _tap_at(self, point: Point, at: float) -> None:
+        listen = (
+            "window.hasClicked = false; addEventListener('click', () => hasClicked = true, true)"
+        )
+        self.page.evaluate(listen)
+        self.touch(point, timestamp=at)
+        self.touch(None, timestamp=at + 0.05)
+        until(lambda: self.page.evaluate("window.hasClicked"), "the tap's click")
+
+    def hold(self, card: Locator, label: str, then: Callable[[], object] = lambda: None) -> None:
+        """Holds the button whose name begins with `label`. `then` runs before the finger lifts."""
         button = card.get_by_role("button", name=re.compile(f"^{label}")).first
-        held = button.element_handle()
-        # A card that has just moved takes no press. A person would press again.
-        for _ in range(5):
-            expect(button).to_be_enabled()
-            button.hover()
-            self.page.mouse.down()
+
+        def has_counted() -> bool:
+            point, held = self.aim_at(button), button.element_handle()
+            self.touch(point)
             ending = self.page.wait_for_function(HOLD_ENDING, arg=held).json_value()
-            self.page.mouse.up()
             if ending != "rest":
-                return
-        raise AssertionError(f"{label} took no press")
+                then()
+            self.touch(None)
+            return ending != "rest"
+
+        until(has_counted, f"{label} to take a press")
 
     def deny(self, card: Locator, reason: str = "") -> None:
         if reason:
             card.get_by_role("textbox", name="Reason").fill(reason)
-        card.get_by_role("button", name="Deny").tap()
+        self.tap(card.get_by_role("button", name="Deny"))
+
+    def scrolled(self) -> float:
+        return self.page.evaluate("scrollY")

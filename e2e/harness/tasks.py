@@ -47,10 +47,6 @@ def hook(command: str) -> list[Json]:
     return [{"hooks": [{"type": "command", "command": command}]}]
 
 
-def go_to(phone: Phone, view: str) -> None:
-    phone.page.get_by_role("navigation").get_by_role("link", name=view).tap()
-
-
 def is_running(world: World, pattern: str) -> bool:
     return world.run("pgrep", "-f", pattern, status=None).returncode == 0
 

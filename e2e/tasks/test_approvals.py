@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from harness.model import Call, bash
-from harness.tasks import go_to, next_card, settings
+from harness.tasks import next_card, settings
 from harness.wait import until_equal
 
 MARKED_SERVER = """
@@ -52,13 +52,13 @@ def test_always_holds_for_its_own_task_until_it_is_revoked(world, tasks, phone):
     phone.deny(next_card(phone, "touch a"))
     tasks.see("two", "succeeded")
 
-    go_to(phone, "Tasks")
-    phone.page.get_by_role("button", name="one").tap()
-    phone.page.get_by_role("button", name="Revoke Bash(touch a *)").tap()
+    phone.go_to("Tasks")
+    phone.press("one")
+    phone.press("Revoke Bash(touch a *)")
     until_equal(lambda: tasks.rules("one"), [])
     tasks.model.script(call := bash("touch a"))
-    phone.page.get_by_role("button", name="Run now").tap()
-    phone.page.get_by_role("link", name="Answer").tap()
+    phone.press("Run now")
+    phone.press("Answer")
     phone.deny(next_card(phone, "touch a"), "Not today")
     assert "Not today" in tasks.model.told(call)
 

@@ -2,11 +2,12 @@
 
 import datetime
 import json
+import re
 
 from playwright.sync_api import expect
 
 from harness.model import Call, Failure, bash
-from harness.tasks import go_to, hook, is_running, next_card, settings
+from harness.tasks import hook, is_running, next_card, settings
 from harness.wait import until
 from harness.world import TENTER
 
@@ -76,20 +77,17 @@ def test_a_stopped_run_has_its_cost_and_leaves_no_tool_behind(world, tasks):
 
 
 def test_the_page_adds_edits_pauses_stops_and_removes(world, tasks, phone):
-    page = phone.page
-
-    def tap(name):
-        page.get_by_role("button", name=name, exact=True).tap()
+    page, tap = phone.page, phone.press
 
     def fill(**values):
         for label, value in values.items():
             page.get_by_label(label, exact=True).fill(value)
 
-    go_to(phone, "Tasks")
+    phone.go_to("Tasks")
     tap("New task")
     fill(Name="My Task", Schedule="0 9 31 2 *", Folder=str(world.project), Prompt="<b>Hi</b>")
     tap("Add task")
-    expect(page.get_by_role("alert")).to_contain_text("no such date ever comes")
+    expect(page.get_by_label("Schedule")).to_have_accessible_description(re.compile("no such date"))
     fill(Schedule="0 9 29 2 *")
     tap("Add task")
     tap("Pause")
@@ -97,6 +95,7 @@ def test_the_page_adds_edits_pauses_stops_and_removes(world, tasks, phone):
     tap("my-task")
     expect(page.get_by_role("region", name="Prompt")).to_contain_text("<b>Hi</b>")
     tap("Edit")
+    expect(page.get_by_label("Prompt")).to_have_value("<b>Hi</b>")
     world.tenter("task", "edit", "my-task", "--prompt", "From elsewhere")
     fill(Model="haiku")
     tap("Save")
@@ -117,8 +116,6 @@ def test_the_page_adds_edits_pauses_stops_and_removes(world, tasks, phone):
     tasks.model.script("A line\n" * 50 + "The end")
     tap("Run now")
     expect(history).to_contain_text("Succeeded")
-    expect(history.get_by_text("The end")).to_be_hidden()
-    history.locator("summary").tap()
     expect(history.get_by_text("The end")).to_be_visible()
     phone.hold(page, "Remove")
     expect(page.get_by_text("No tasks yet")).to_be_visible()
