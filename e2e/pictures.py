@@ -29,6 +29,7 @@ def test_board(new_board, new_phone, browser):
     }
     for page in pages.values():
         expect(page.get_by_role("button", name="Allow").first).to_be_enabled()
+        expect(page.locator(".toast")).to_have_count(0)
     pages["phone"].locator(".card:has(.diff)").evaluate("card => card.scrollIntoView()")
     with browser.new_page(viewport={"width": 1640, "height": 844}) as scene:
         scene.set_content(SCENE.format(**{k: address(v.screenshot()) for k, v in pages.items()}))

@@ -86,6 +86,13 @@ def test_a_card_says_where_it_is_from_and_what_was_asked(world, phone, new_sessi
     expect(card).to_be_focused()
 
 
+def test_twins_in_one_folder_are_told_apart(phone, new_session):
+    for _ in range(2):
+        new_session("api").want("Bash", command="make")
+    expect(phone.cards.locator(".whose")).to_contain_text(["…", "…"])
+    assert len(set(phone.cards.locator(".whose").all_text_contents())) == 2
+
+
 def test_a_card_says_why_it_asks(world, phone, session):
     rules = {"allow": ["Bash(npm test)", "Bash(make lint)"], "ask": ["Bash(git push *)"]}
     settings(world, permissions=rules, hooks={"PreToolUse": hook("~/guard.sh")})

@@ -24,6 +24,7 @@ export class Card {
   #request;
   /** @type {Session | undefined} */
   #session;
+  #hasTwin = false;
   #controls;
   #header = h("header");
   /** Says again whose request it is, since the header may be many screens up. */
@@ -59,8 +60,9 @@ export class Card {
   /**
    * @param {Request} request The same request, with the same digest.
    * @param {Session | undefined} session
+   * @param {boolean} hasTwin Whether another session that asks has the same name and folder.
    */
-  update(request, session) {
+  update(request, session, hasTwin) {
     if (this.element.dataset.status !== request.status) {
       this.element.dataset.status = request.status;
       if (this.#controls.element.contains(document.activeElement)) {
@@ -71,7 +73,9 @@ export class Card {
       }
     }
     this.#controls.update(request);
-    if (!this.#header.firstChild || session?.name !== this.#session?.name) {
+    const isRenamed = session?.name !== this.#session?.name || hasTwin !== this.#hasTwin;
+    if (!this.#header.firstChild || isRenamed) {
+      this.#hasTwin = hasTwin;
       this.#session = session;
       this.#drawNames();
     }
@@ -110,7 +114,7 @@ export class Card {
       this.#whose,
       h("b", {}, visible(name)),
       session?.cwd && h("span", { class: "project" }, exact(shortFolder(session.cwd))),
-      session && h("span", { class: "project" }, exact(shortId(session.id, name))),
+      this.#hasTwin && h("span", { class: "project" }, exact(shortId(session?.id ?? "", name))),
     );
   }
 }

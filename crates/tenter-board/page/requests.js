@@ -64,11 +64,15 @@ function draw() {
   const current = new Map([...board.requests.values()].map((r) => [`${r.id} ${r.digest}`, r]));
   const hadFocus = list.contains(document.activeElement);
   for (const key of cards.keys()) if (!current.has(key)) cards.delete(key);
+  const askers = [...current.values()].map((request) => board.sessions.get(request.session));
   const elements = [...current].map(([key, request]) => {
     const session = board.sessions.get(request.session);
     const card = cards.get(key) ?? new Card(request, session);
     cards.set(key, card);
-    card.update(request, session);
+    const hasTwin = askers.some(
+      (it) => it !== session && it?.name === session?.name && it?.cwd === session?.cwd,
+    );
+    card.update(request, session, hasTwin);
     return card.element;
   });
   arrange(list, elements);
