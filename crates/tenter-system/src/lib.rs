@@ -4,3 +4,6 @@
 //! the crates above need not name a platform.
 
 pub mod contain;
+pub mod handover;
+#[cfg(unix)]
+pub mod tree;

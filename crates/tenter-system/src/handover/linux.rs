@@ -1,0 +1,99 @@
+//! What only Linux has: its kinds of confinement, and descriptors for processes.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, PidfdFlags};
+
+pub(super) const SEND_FLAGS: rustix::net::SendFlags = rustix::net::SendFlags::NOSIGNAL;
+/// One more than the highest number of a signal, and of a resource limit.
+pub(super) const SIGNALS: i32 = 65;
+pub(super) const LIMITS: i32 = 16;
+
+/// How this process is confined, in bytes that are only good for comparing.
+pub(super) fn confinement() -> Vec<u8> {
+    // SAFETY: these requests only read a setting of this process.
+    let settings = [libc::PR_GET_NO_NEW_PRIVS, libc::PR_GET_SECCOMP, libc::PR_GET_SECUREBITS]
+        .map(|request| unsafe { libc::prctl(request, 0, 0, 0, 0) });
+    let capabilities = rustix::thread::capabilities(None).map(|sets| sets.effective.bits());
+    let processors = rustix::thread::sched_getaffinity(None).map(|set| set.count());
+    let mut all = format!("{settings:?}{capabilities:?}{processors:?}").into_bytes();
+    // Without `/proc` these are empty, and the root folder still tells two containers apart.
+    for name in ["mnt", "net", "pid", "user"] {
+        let link = fs::read_link(format!("/proc/self/ns/{name}")).unwrap_or_default();
+        all.extend(link.as_os_str().as_encoded_bytes());
+    }
+    all
+}
+
+/// Calls `work` with a path for the socket `path`, which may be too long to be used as it is.
+pub(super) fn with_short_path<T>(
+    path: &Path,
+    work: impl FnOnce(&Path) -> io::Result<T>,
+) -> io::Result<T> {
+    const LONGEST: usize = 107;
+    match (path.parent(), path.file_name()) {
+        (Some(folder), Some(name)) if path.as_os_str().len() > LONGEST => {
+            let folder = File::open(folder)?;
+            work(&Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name))
+        }
+        _ => work(path),
+    }
+}
+
+/// Whether the folder's file system lets code be mapped from it.
+pub fn can_load_code_from(folder: &Path) -> bool {
+    let found = rustix::fs::statvfs(folder);
+    found.is_ok_and(|system| !system.f_flag.contains(rustix::fs::StatVfsMountFlags::NOEXEC))
+}
+
+/// Waits for the end of a process that is not a child.
+pub(super) struct ExitWatch(OwnedFd);
+
+impl ExitWatch {
+    /// Whether [`ExitWatch::status`] can be relied on. It came with Linux 6.15.
+    pub(super) fn tells_status() -> bool {
+        let system = rustix::system::uname();
+        let release = system.release().to_string_lossy();
+        let numbers = release.split(['.', '-']).take(2).map(|part| part.parse().unwrap_or(0));
+        numbers.collect::<Vec<u32>>() >= vec![6, 15]
+    }
+
+    pub(super) fn new(process: Pid) -> io::Result<Self> {
+        Ok(Self(rustix::process::pidfd_open(process, PidfdFlags::empty())?))
+    }
+
+    pub(super) fn wait(&self) {
+        _ = rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(&self.0, PollFlags::IN)], None));
+    }
+
+    /// Waits, and gives the status if the kernel tells it.
+    pub(super) fn status(&self) -> Option<ExitStatus> {
+        const REAPING: Duration = Duration::from_secs(5);
+        self.wait();
+        if !Self::tells_status() {
+            return None;
+        }
+        // The status is there once the parent has reaped the process, which shows as a hang-up.
+        let limit = REAPING.try_into().ok();
+        let mut hang_up = [PollFd::new(&self.0, PollFlags::empty())];
+        _ = rustix::io::retry_on_intr(|| poll(&mut hang_up, limit.as_ref()));
+        // SAFETY: the record is plain numbers, and is what the request fills in.
+        let info = unsafe {
+            let mut info: libc::pidfd_info = std::mem::zeroed();
+            info.mask = libc::PIDFD_INFO_EXIT.into();
+            if libc::ioctl(self.0.as_raw_fd(), libc::PIDFD_GET_INFO, &raw mut info) != 0 {
+                return None;
+            }
+            info
+        };
+        let has_status = info.mask & u64::from(libc::PIDFD_INFO_EXIT) != 0;
+        has_status.then(|| ExitStatus::from_raw(info.exit_code))
+    }
+}

@@ -1,0 +1,276 @@
+//! The owner's side: a process that waits at its gate.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::Child;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
+use tenter_base::lock;
+
+use super::super::{Program, Shape};
+use super::link::{Link, send_all};
+use super::program::Image;
+use crate::tree::Tree;
+
+/// Where a waiting process finds its gate. It is high, so that the process's own descriptors get the
+/// numbers that they always did, and below the lowest usual limit.
+pub(super) const GATE_DESCRIPTOR: i32 = 250;
+const GATE_BUFFER: usize = 200_000;
+/// How long a process may take over any step at its gate, and over the last.
+const PREPARING: Duration = Duration::from_secs(20);
+const OPENING: Duration = Duration::from_secs(1);
+/// How long what is left of a process that was told to end has to tidy up.
+const GRACE: Duration = Duration::from_secs(1);
+
+/// The channel to a waiting process. The process ends if this closes before it is opened.
+pub struct Gate(pub(super) UnixStream);
+
+impl Gate {
+    /// Tells the process to go on, with `streams` for its own if any are given. If this is false,
+    /// the process has not gone on, and never will.
+    pub(super) fn open(&self, message: &[u8], streams: &[BorrowedFd]) -> bool {
+        let has_answered = || (&self.0).read_exact(&mut [0]).is_ok();
+        _ = self.0.set_read_timeout(Some(OPENING));
+        if send_all(&self.0, message, streams).is_err() {
+            return false;
+        }
+        // Once the gate is shut the process cannot answer, and it does not go on without having.
+        has_answered() || (self.0.shutdown(Shutdown::Both).is_ok() && has_answered())
+    }
+
+    /// What the process wrote after it went on. It does not wait for more.
+    pub fn notes(&self) -> Vec<u8> {
+        let mut notes = Vec::new();
+        if self.0.set_nonblocking(true).is_ok() {
+            _ = (&self.0).take(GATE_BUFFER as u64).read_to_end(&mut notes);
+        }
+        notes
+    }
+}
+
+impl Read for &Gate {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        (&self.0).read(buffer)
+    }
+}
+
+impl Write for &Gate {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        send_all(&self.0, bytes, &[]).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A process at its gate. Dropping it kills the process.
+pub struct Waiting {
+    process: Owned,
+    gate: Gate,
+    /// Our ends of the streams that the process has until it is given others.
+    streams: [File; 3],
+}
+
+/// A process that has gone on with the streams that it started with. Its new owner must reap it.
+pub struct Adopted {
+    /// The process, which leads a session.
+    pub id: Pid,
+    /// The other ends of its standard streams.
+    pub streams: [UnixStream; 3],
+}
+
+struct Owned {
+    /// None once it has been reaped or given away.
+    child: Option<Child>,
+    id: Pid,
+    /// If this is not `id`, it is a child that made the group and ended at once.
+    group: Pid,
+}
+
+impl Waiting {
+    /// Starts the program in `folder`, with streams and a process group of the given shape.
+    ///
+    /// A process started `for_host` does not inherit that this one ignores SIGPIPE.
+    pub fn start(
+        program: &Program,
+        folder: &Path,
+        shape: Shape,
+        for_host: bool,
+    ) -> io::Result<Self> {
+        let (gate, their_gate) = UnixStream::pair()?;
+        for end in [&gate, &their_gate] {
+            _ = rustix::net::sockopt::set_socket_send_buffer_size(end, GATE_BUFFER);
+            _ = rustix::net::sockopt::set_socket_recv_buffer_size(end, GATE_BUFFER);
+        }
+        gate.set_read_timeout(Some(PREPARING))?;
+        gate.set_write_timeout(Some(PREPARING))?;
+        let [input, output, errors] = shape.is_seekable.map(stand_in_stream);
+        let (input, output, errors) = (input?, output?, errors?);
+
+        let mut image = Image::of(program)?;
+        if for_host {
+            image = image.with_default_pipe_signal();
+        }
+        let mut command = image.command(move || {
+            if shape.is_leader {
+                process::setsid()?;
+            }
+            // SAFETY: in the child, nothing else will use this number.
+            let is_placed = unsafe {
+                libc::dup2(their_gate.as_raw_fd(), GATE_DESCRIPTOR) >= 0
+                    && libc::fcntl(GATE_DESCRIPTOR, libc::F_SETFD, 0) >= 0
+            };
+            if is_placed { Ok(()) } else { Err(io::Error::last_os_error()) }
+        });
+        command.current_dir(folder).stdin(input.1).stdout(output.1).stderr(errors.1);
+        let group = if shape.is_leader { None } else { Some(new_group()?) };
+        if let Some(group) = group {
+            command.process_group(group.as_raw_pid());
+        }
+        let child = command.spawn();
+        if let Some(group) = group {
+            _ = process::kill_process(group, Signal::KILL);
+        }
+        let child = child.inspect_err(|_| group.into_iter().for_each(reap))?;
+        let id = Pid::from_child(&child);
+        let process = Owned { child: Some(child), id, group: group.unwrap_or(id) };
+        Ok(Self { process, gate: Gate(gate), streams: [input.0, output.0, errors.0] })
+    }
+
+    /// The process's id.
+    pub fn id(&self) -> u32 {
+        self.process.id.as_raw_pid() as u32
+    }
+
+    /// The channel to the process.
+    pub fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
+    /// Whether the process has ended.
+    pub fn has_ended(&self) -> bool {
+        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
+        !matches!(process::waitid(WaitId::Pid(self.process.id), options), Ok(None))
+    }
+
+    /// The start of what the process has written to its standard output and error.
+    pub fn printed(&self) -> Vec<u8> {
+        let mut printed = Vec::new();
+        for mut stream in &self.streams[1..] {
+            if stream.rewind().is_ok() || rustix::io::ioctl_fionread(stream).is_ok_and(|it| it > 0)
+            {
+                let mut start = [0; 1024];
+                let length = stream.read(&mut start).unwrap_or(0);
+                printed.extend(&start[..length]);
+            }
+        }
+        printed
+    }
+
+    /// Lends the process to the caller on `link`, and tells it how the process ends.
+    /// If the caller goes first, the process and its tree are killed. Gives the process's notes.
+    pub fn lend(self, link: &Link) -> Vec<u8> {
+        let Self { mut process, gate, .. } = self;
+        let (id, group) = (process.id, process.group);
+        let ids = [id, group].map(|id| id.as_raw_pid().to_ne_bytes()).concat();
+        if link.send_with(&ids, &[gate.0.as_fd()]).is_err() {
+            return Vec::new();
+        }
+        let running = Mutex::new(process.child.take());
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let mut tree = Tree::in_group(id, group);
+                // The caller speaks only to pass SIGTERM on, which ends the whole tree.
+                let mut was_told_to_end = false;
+                while link.receive(None).is_ok() {
+                    was_told_to_end = true;
+                    tree.signal(Signal::TERM);
+                }
+                if was_told_to_end && lock(&running).is_none() {
+                    std::thread::sleep(GRACE);
+                }
+                let running = lock(&running);
+                if running.is_some() || was_told_to_end {
+                    tree.signal(Signal::KILL);
+                }
+                if running.is_some() {
+                    _ = process::kill_process(id, Signal::KILL);
+                }
+            });
+            // It is reaped only under the lock, so that its id is never a stranger's above.
+            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+            _ = rustix::io::retry_on_intr(|| process::waitid(WaitId::Pid(id), options));
+            let child = lock(&running).take();
+            match child.map(|mut child| child.wait()) {
+                Some(Ok(status)) => _ = link.send(&status.into_raw().to_ne_bytes()),
+                _ => _ = link.0.shutdown(Shutdown::Both),
+            }
+        });
+        gate.notes()
+    }
+
+    /// Tells the process to go on with the streams that it has. None if it did not. The gate is for
+    /// its notes.
+    pub fn adopt(self, message: &[u8]) -> Option<(Adopted, Gate)> {
+        let Self { mut process, gate, streams } = self;
+        if !gate.open(message, &[]) {
+            return None;
+        }
+        process.child = None;
+        let streams = streams.map(|stream| OwnedFd::from(stream).into());
+        Some((Adopted { id: process.id, streams }, gate))
+    }
+}
+
+impl Drop for Owned {
+    fn drop(&mut self) {
+        if let Some(child) = &mut self.child {
+            _ = process::kill_process_group(self.group, Signal::KILL);
+            _ = child.kill();
+            _ = child.wait();
+        }
+        if self.group != self.id {
+            reap(self.group);
+        }
+    }
+}
+
+/// Our end and the process's end of a stream.
+fn stand_in_stream(is_seekable: bool) -> io::Result<(File, OwnedFd)> {
+    if is_seekable {
+        let file = tempfile::tempfile()?;
+        return Ok((file.try_clone()?, file.into()));
+    }
+    let (ours, theirs) = UnixStream::pair()?;
+    Ok((OwnedFd::from(ours).into(), theirs.into()))
+}
+
+/// Makes a process group for another process to join. One that led its own could not call `setsid`.
+/// The caller kills the child that leads it, and reaps that only when the id may be used again.
+fn new_group() -> io::Result<Pid> {
+    // SAFETY: the child makes system calls only, and never returns.
+    let id = unsafe {
+        let id = libc::fork();
+        if id == 0 {
+            (0..=GATE_DESCRIPTOR).for_each(|descriptor| _ = libc::close(descriptor));
+            libc::sleep(5);
+            libc::_exit(0);
+        }
+        id
+    };
+    let id = Pid::from_raw(id.max(0)).ok_or_else(io::Error::last_os_error)?;
+    _ = process::setpgid(Some(id), Some(id));
+    Ok(id)
+}
+
+fn reap(child: Pid) {
+    _ = rustix::io::retry_on_intr(|| process::waitpid(Some(child), WaitOptions::empty()));
+}

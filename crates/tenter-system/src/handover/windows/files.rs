@@ -1,0 +1,81 @@
+//! Private folders, and telling whether a file has changed.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::windows::fs::OpenOptionsExt;
+use std::os::windows::io::AsRawHandle;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use windows_sys::Win32::Storage::FileSystem::{
+    BY_HANDLE_FILE_INFORMATION, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES,
+    FileBasicInfo, GetFileInformationByHandle, GetFileInformationByHandleEx,
+};
+
+use super::check;
+
+/// Makes the folder if need be. It takes its access list from the user's profile, which holds it.
+pub fn make_private_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)
+}
+
+/// Whether the path leads to a program that starts without a shell.
+pub fn is_executable(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("exe")) && path.is_file()
+}
+
+/// Always false: Windows has no variable that loads a library into a program.
+pub fn can_load_code_from(_folder: &Path) -> bool {
+    false
+}
+
+/// Which file a path leads to, and which version of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileStamp {
+    identity: (u64, u64),
+    size: u64,
+    /// When anything about the file last changed.
+    pub changed: SystemTime,
+}
+
+impl FileStamp {
+    /// None if the path leads nowhere.
+    pub fn of(path: &Path) -> Option<Self> {
+        /// From 1601 to 1970, in the system's ticks of 100 ns.
+        const EPOCH: i64 = 116_444_736_000_000_000;
+        let mut options = File::options();
+        options.access_mode(FILE_READ_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS);
+        let file = options.open(path).ok()?;
+        let (mut about, mut times) =
+            (BY_HANDLE_FILE_INFORMATION::default(), FILE_BASIC_INFO::default());
+        // SAFETY: each record is what its call fills in.
+        unsafe {
+            let (handle, size) = (file.as_raw_handle(), size_of_val(&times) as u32);
+            check(GetFileInformationByHandle(handle, &raw mut about)).ok()?;
+            check(GetFileInformationByHandleEx(
+                handle,
+                FileBasicInfo,
+                (&raw mut times).cast(),
+                size,
+            ))
+            .ok()?;
+        }
+        let joined = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
+        // FAT keeps only the time of writing.
+        let ticks = if times.ChangeTime > 0 { times.ChangeTime } else { times.LastWriteTime };
+        Some(Self {
+            identity: (
+                about.dwVolumeSerialNumber.into(),
+                joined(about.nFileIndexHigh, about.nFileIndexLow),
+            ),
+            size: joined(about.nFileSizeHigh, about.nFileSizeLow),
+            changed: SystemTime::UNIX_EPOCH
+                + Duration::from_nanos((ticks - EPOCH).max(0) as u64 * 100),
+        })
+    }
+
+    /// What tells this file from every other, whatever it holds.
+    pub fn identity(&self) -> (u64, u64) {
+        self.identity
+    }
+}
