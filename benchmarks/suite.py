@@ -74,6 +74,7 @@ class Kit:
         if given := os.environ.get("TENTER_BIN"):
             return Path(given).resolve()
         TOOLS.mkdir(parents=True, exist_ok=True)
+        shutil.copy(self.built["bin", "tenter-hot"], TOOLS)
         return Path(shutil.copy(self.built["bin", "tenter"], TOOLS))
 
     @cached_property
@@ -126,7 +127,7 @@ SUITE = [
     Benchmark(
         "client", "dispatch, beside Claude Code's", beside_client("speed"), (SANDBOX,), runs=3
     ),
-    Benchmark("warm", "hooks cold and warm", beside_client("speed-warm"), (SANDBOX, JQ, PIP)),
+    Benchmark("warm", "hooks cold and warm", beside_client("speed-warm"), (SANDBOX, JQ)),
     Benchmark("engine", "dispatch, beside a bare spawn", packages=(GNU_TIME,), is_optimised=True),
     Benchmark("check", "the linter, beside agnix", packages=(PIP,)),
     Benchmark("test", "the test runner, beside its bare spawns"),

@@ -14,9 +14,11 @@ mod hooks;
 mod plugin;
 #[cfg(test)]
 mod tests;
+mod variable;
 
 pub use self::agent::Agent;
 pub use self::change::{Change, apply};
 pub use self::command::Forwarder;
 pub use self::connection::Connection;
 pub use self::error::{Error, Result};
+pub use self::variable::SettingsVariable;

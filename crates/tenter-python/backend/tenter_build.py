@@ -67,10 +67,10 @@ def _command(config_settings: Settings) -> Iterator[None]:
     cargo += [f"--target={given.target}"] if given.target else []
     built = subprocess.check_output([*cargo, "--message-format=json-render-diagnostics"])
     programs = [json.loads(line).get("executable") for line in built.splitlines()]
-    program = next(Path(path) for path in programs if path and Path(path).stem == "tenter")
     (DATA / "scripts").mkdir(parents=True, exist_ok=True)
     try:
-        shutil.copy(program, DATA / "scripts")
+        for program in filter(None, programs):
+            shutil.copy(program, DATA / "scripts")
         yield
     finally:
         shutil.rmtree(DATA)

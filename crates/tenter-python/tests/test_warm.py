@@ -3,23 +3,31 @@ import sys
 
 from conftest import bash, is_alive, until
 
-GUARD = "echo $$ $PPID >>started; read -r event; echo $$ >served; exit 2"
+GUARD = "import os; print(os.getpid(), os.getppid(), file=open('served', 'w')); exit(2)"
 
 if sys.platform == "linux":
 
     def test_the_session_keeps_the_standbys_itself(world):
-        world.write("hooks/guard.sh", GUARD)
-        world.hook("tenter", args=["warm", "--", "sh", "hooks/guard.sh"])
+        world.write("hooks/guard.py", GUARD)
+        world.hook("tenter", args=["warm", "--", "python3", "hooks/guard.py"])
 
-        def standby(count):
-            lines = (world.project / "started").read_text().splitlines()
-            return lines[count].split() if len(lines) > count else None
+        def standby():
+            for process in filter(str.isdigit, os.listdir("/proc")):
+                try:
+                    is_here = os.path.samefile(f"/proc/{process}/cwd", world.project)
+                    if is_here and os.path.exists(f"/proc/{process}/fd/250"):
+                        return process
+                except OSError:
+                    continue
+            return None
+
+        def is_served_by_a_standby():
+            waiting = until(standby)
+            assert session.dispatch(bash()).blocked
+            return (world.project / "served").read_text().split() == [waiting, str(os.getpid())]
 
         with world.session(warm=True) as session:
             assert session.dispatch(bash()).blocked
-            pid, parent = until(lambda: standby(1))
-            assert int(parent) == os.getpid()
-            assert session.dispatch(bash()).blocked
-            assert (world.project / "served").read_text().strip() == pid
-            pid, _ = until(lambda: standby(2))
+            until(is_served_by_a_standby)
+            pid = until(standby)
         assert not is_alive(pid)

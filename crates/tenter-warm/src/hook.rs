@@ -2,21 +2,23 @@
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::time::Duration;
 
-use crate::words::{self, Line};
+use crate::shell_prefix::quote;
+use crate::words;
 
 /// How a line begins that runs `tenter warm` where there is one, and the plain hook elsewhere.
 pub const IF_INSTALLED: &str = "command -v tenter >/dev/null && exec ";
 
-const IDLE: Duration = Duration::from_secs(600);
+pub(crate) const IDLE: Duration = Duration::from_secs(600);
 const LONGEST_IDLE: Duration = Duration::from_secs(24 * 3600);
 
 /// What the shell does itself, or does otherwise than the program of that name.
-const SHELL_WORDS: [&str; 20] = [
-    ".", ":", "case", "cd", "command", "echo", "eval", "exec", "exit", "export", "for", "if",
-    "printf", "read", "set", "source", "test", "time", "until", "while",
+const SHELL_WORDS: [&str; 36] = [
+    ".", ":", "alias", "break", "builtin", "case", "cd", "command", "continue", "declare", "echo",
+    "eval", "exec", "exit", "export", "for", "hash", "if", "kill", "printf", "pwd", "read",
+    "readonly", "return", "set", "shift", "source", "test", "time", "trap", "type", "ulimit",
+    "umask", "unset", "until", "while",
 ];
 
 /// One command, in one place and one environment.
@@ -28,8 +30,6 @@ pub struct Hook {
     pub cwd: PathBuf,
     /// All its variables.
     pub environment: Vec<(OsString, OsString)>,
-    /// More files and folders that it reads before its event.
-    pub watch: Vec<PathBuf>,
     /// How long its standbys last without a call.
     pub idle: Duration,
 }
@@ -40,10 +40,8 @@ pub struct Hook {
 pub enum UsageError {
     #[error("there is no command: write `tenter warm -- COMMAND...`")]
     NoCommand,
-    #[error("`{0}` is not an option: use --watch PATH or --idle SECONDS, then `--`")]
+    #[error("`{0}` is not an option: use --idle SECONDS, then `--`")]
     Unknown(String),
-    #[error("--watch needs a path")]
-    Watch,
     #[error("--idle needs a number of seconds, of at most a day")]
     Idle,
 }
@@ -60,7 +58,6 @@ impl Hook {
             command: command.into_iter().map(Into::into).collect(),
             cwd: cwd.into(),
             environment: pairs.collect(),
-            watch: Vec::new(),
             idle: IDLE,
         }
     }
@@ -72,14 +69,13 @@ impl Hook {
         environment: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
     ) -> Self {
         let mut hook = Self::new(["/bin/sh", "-c", text], cwd, environment);
+        let program = |text: &str| one_program(text, &|name| hook.variable(name));
         // After `exec`, the rest of the line is never reached.
-        let before_fallback = |rest: &str| {
-            rest.match_indices(';').map(|(end, _)| hook.split(&rest[..end])).find(is_one_program)
-        };
-        let line = text.strip_prefix(IF_INSTALLED).and_then(before_fallback);
-        let line = line.unwrap_or_else(|| hook.split(text));
-        if is_one_program(&line) {
-            hook.command = line.words.into_iter().map(|word| word.text.into()).collect();
+        let before_fallback =
+            |rest: &str| rest.match_indices(';').find_map(|(end, _)| program(&rest[..end]));
+        let words = text.strip_prefix(IF_INSTALLED).and_then(before_fallback);
+        if let Some(words) = words.or_else(|| program(text)) {
+            hook.command = words.into_iter().map(Into::into).collect();
         }
         hook
     }
@@ -131,10 +127,8 @@ impl Hook {
 
     fn set_option(&mut self, name: &str, value: Option<&OsStr>) -> Result<(), UsageError> {
         match name {
-            "--watch" => {
-                let path = value.filter(|path| !path.is_empty()).ok_or(UsageError::Watch)?;
-                self.watch.push(path.into());
-            }
+            // Released settings hold this option. Nothing is read early now, so it has no job.
+            "--watch" => {}
             "--idle" => {
                 let seconds = value.and_then(|value| value.to_str()?.parse().ok());
                 let idle = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
@@ -145,35 +139,30 @@ impl Hook {
         Ok(())
     }
 
-    pub(crate) fn variable(&self, name: &str) -> Option<&OsStr> {
-        self.environment.iter().find(|(own, _)| own == name).map(|(_, value)| &**value)
-    }
-
-    pub(crate) fn split(&self, text: &str) -> Line {
-        words::split(text, &|name| Some(self.variable(name)?.to_str()?.to_owned()))
-    }
-
-    /// The command, with this process's directory and environment.
-    pub(crate) fn inheriting(&self) -> Command {
-        let mut command = Command::new(self.command.first().map_or("".as_ref(), |it| &**it));
-        command.args(self.command.iter().skip(1));
-        command
+    fn variable(&self, name: &str) -> Option<String> {
+        let (_, value) = self.environment.iter().find(|(own, _)| own == name)?;
+        value.to_str().map(str::to_owned)
     }
 }
 
 /// A shell-form command, rewritten to be kept warm.
 pub fn wrap(text: &str) -> String {
     // Whatever the variables hold, the agent's shell expands them as it did before.
-    if is_one_program(&words::split(text, &|_| Some("x".to_owned()))) {
+    if one_program(text, &|_| Some("x".to_owned())).is_some() {
         format!("tenter warm -- {}", text.trim_start())
     } else {
-        format!("tenter warm -- /bin/sh -c '{}'", text.replace('\'', r"'\''"))
+        format!("tenter warm -- /bin/sh -c {}", quote(text))
     }
 }
 
-fn is_one_program(line: &Line) -> bool {
-    let is_program = |word: &str| !SHELL_WORDS.contains(&word) && !words::is_assignment(word);
-    line.is_simple && line.words.first().is_some_and(|first| is_program(&first.text))
+/// The words of a line for which the shell would do nothing but start one program.
+pub(crate) fn one_program(
+    text: &str,
+    variable: &dyn Fn(&str) -> Option<String>,
+) -> Option<Vec<String>> {
+    let words = words::split(text, variable)?;
+    let first = words.first()?.as_str();
+    (!SHELL_WORDS.contains(&first) && !words::is_assignment(first)).then_some(words)
 }
 
 #[cfg(test)]
@@ -189,7 +178,7 @@ mod tests {
         let inner = hook(r#"/opt/tenter warm --watch a --watch=b --idle 2 -- sh "$DIR/x" -- y"#);
         let inner = inner.unwrapped().unwrap();
         assert_eq!(inner.command, ["sh", "/my dir/x", "--", "y"]);
-        assert_eq!((inner.watch, inner.idle.as_secs()), (vec!["a".into(), "b".into()], 2));
+        assert_eq!(inner.idle.as_secs(), 2);
         assert_eq!(hook("tenter warm A=1 x").unwrapped().unwrap().command, ["env", "A=1", "x"]);
         let portable = hook(&format!("{IF_INSTALLED}tenter warm -- a ';' b; a ';' b"));
         assert_eq!(portable.unwrapped().unwrap().command, ["a", ";", "b"]);
@@ -210,7 +199,6 @@ mod tests {
     fn a_faulty_option_leaves_the_command() {
         for (line, error) in [
             ("--wach a b -- guard x", UsageError::Unknown("--wach".into())),
-            ("--watch -- guard x", UsageError::Watch),
             ("--idle -1 --watch a -- guard x", UsageError::Idle),
         ] {
             let (mut hook, line) = (hook("x"), line.split(' ').map(Into::into).collect::<Vec<_>>());
@@ -220,6 +208,8 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(tenter_testing::seeded())]
+
         #[test]
         fn wrapping_keeps_the_command(text in r#"[a-c '"|;*=\\]{0,12}"#) {
             let (wrapped, plain) = (hook(&wrap(&text)).unwrapped().unwrap(), hook(&text));

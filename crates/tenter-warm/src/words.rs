@@ -1,32 +1,35 @@
-//! The words of a shell line, as far as they can be known without running it.
+//! The words of a shell line, where every shell would give the same ones and do nothing else.
 
 use std::iter::Peekable;
 use std::str::Chars;
 
-/// Stands in a word for a part that only the shell can work out.
-pub(crate) const UNKNOWN: char = '\0';
-/// Substitutions deeper than this are read as plain text.
-const NESTING: usize = 32;
+/// A shell may give these values of its own, whatever it inherits.
+const SHELL_VARIABLES: [&str; 12] = [
+    "_", "IFS", "LINENO", "OLDPWD", "OPTIND", "PPID", "PS1", "PS2", "PS4", "RANDOM", "SECONDS",
+    "SHLVL",
+];
 
-pub(crate) struct Line {
-    /// Those of every command in the line, and after them those of its substitutions.
-    pub(crate) words: Vec<Word>,
-    /// The line is one command, and the shell would pass it exactly these words.
-    pub(crate) is_simple: bool,
-}
+type Variable<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-pub(crate) struct Word {
-    pub(crate) text: String,
-    /// It follows `>`.
-    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-    pub(crate) is_written: bool,
-}
-
-pub(crate) fn split(text: &str, variable: &dyn Fn(&str) -> Option<String>) -> Line {
-    let line = Line { words: Vec::new(), is_simple: true };
-    let mut reader = Reader { rest: text.chars().peekable(), variable, line, depth: 0 };
-    reader.commands(None);
-    reader.line
+/// None unless the line is only words, quotes and variables that are set.
+pub(crate) fn split(text: &str, variable: Variable) -> Option<Vec<String>> {
+    let is_blank = |c: &char| matches!(c, ' ' | '\t');
+    let (mut rest, mut words) = (text.chars().peekable(), Vec::new());
+    loop {
+        while rest.next_if(is_blank).is_some() {}
+        if rest.peek().is_none() {
+            return Some(words);
+        }
+        let mut word = String::new();
+        if rest.next_if_eq(&'~').is_some() {
+            let is_home = rest.peek().is_none_or(|next| *next == '/' || is_blank(next));
+            word = variable("HOME").filter(|home| is_home && !home.is_empty())?;
+        }
+        while let Some(c) = rest.next_if(|c| !is_blank(c)) {
+            unquoted(c, &mut rest, variable, &mut word)?;
+        }
+        words.push(word);
+    }
 }
 
 pub(crate) fn is_assignment(word: &str) -> bool {
@@ -41,133 +44,70 @@ fn is_in_name(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
-struct Reader<'a> {
-    rest: Peekable<Chars<'a>>,
-    variable: &'a dyn Fn(&str) -> Option<String>,
-    line: Line,
-    depth: usize,
+fn unquoted(
+    c: char,
+    rest: &mut Peekable<Chars>,
+    variable: Variable,
+    word: &mut String,
+) -> Option<()> {
+    match c {
+        '\\' => word.push(rest.next().filter(|&next| next != '\n')?),
+        '\'' => loop {
+            match rest.next()? {
+                '\'' => break,
+                c => word.push(c),
+            }
+        },
+        '"' => loop {
+            match rest.next()? {
+                '"' => break,
+                '`' => return None,
+                '$' => *word += &expansion(rest, variable)?,
+                '\\' if rest.next_if_eq(&'\n').is_some() => {}
+                '\\' => word.push(rest.next_if(|c| "$`\"\\".contains(*c)).unwrap_or('\\')),
+                c => word.push(c),
+            }
+        },
+        '$' => {
+            let is_one_word =
+                |it: &String| !it.is_empty() && !it.contains(|c| " \t\n*?[\\".contains(c));
+            *word += &expansion(rest, variable).filter(is_one_word)?;
+        }
+        _ if "\n|&;<>()`*?[{}~#!".contains(c) => return None,
+        _ => word.push(c),
+    }
+    Some(())
 }
 
-impl Reader<'_> {
-    fn commands(&mut self, end: Option<char>) {
-        let (mut own, mut word, mut is_written) = (Vec::new(), None::<String>, false);
-        loop {
-            let next = self.rest.next().filter(|&c| Some(c) != end);
-            if let Some(c) = next.filter(|&c| !" \t\n|&;<>()".contains(c)) {
-                let is_first = word.is_none();
-                self.unquoted(c, is_first, word.get_or_insert_default());
-                continue;
-            }
-            if let Some(text) = word.take() {
-                own.push(Word { text, is_written: std::mem::take(&mut is_written) });
-            }
-            let Some(c) = next else { break };
-            self.line.is_simple &= matches!(c, ' ' | '\t');
-            is_written |= c == '>';
-        }
-        self.line.words.splice(..0, own);
+/// What follows a `$`.
+fn expansion(rest: &mut Peekable<Chars>, variable: Variable) -> Option<String> {
+    let is_braced = rest.next_if_eq(&'{').is_some();
+    let name: String = std::iter::from_fn(|| rest.next_if(|&c| is_in_name(c))).collect();
+    if is_braced {
+        rest.next_if_eq(&'}')?;
     }
-
-    fn unquoted(&mut self, c: char, is_first: bool, word: &mut String) {
-        match c {
-            '\\' => match self.rest.next() {
-                Some('\n') | None => self.line.is_simple = false,
-                Some(c) => word.push(c),
-            },
-            '\'' | '"' => self.quoted(c, word),
-            '$' | '`' => {
-                let value = self.expansion(c);
-                let is_one_word = !value.is_empty() && !value.contains(|c| " \t\n*?[".contains(c));
-                self.line.is_simple &= is_one_word;
-                *word += &value;
-            }
-            '~' if is_first && self.rest.peek().is_none_or(|next| "/ ".contains(*next)) => {
-                let home = (self.variable)("HOME").filter(|home| !home.is_empty());
-                *word += &home.unwrap_or_else(|| self.unknown());
-            }
-            _ => {
-                self.line.is_simple &= !"*?[{}~#!".contains(c);
-                word.push(c);
-            }
-        }
+    if !is_name(&name) || SHELL_VARIABLES.contains(&name.as_str()) || name.starts_with("BASH") {
+        return None;
     }
-
-    fn quoted(&mut self, quote: char, word: &mut String) {
-        while let Some(c) = self.rest.next() {
-            match c {
-                _ if c == quote => return,
-                _ if quote == '\'' => word.push(c),
-                '\\' if self.rest.next_if_eq(&'\n').is_some() => {}
-                '\\' => word.push(self.rest.next_if(|c| "$`\"\\".contains(*c)).unwrap_or(c)),
-                '$' | '`' => *word += &self.expansion(c),
-                _ => word.push(c),
-            }
-        }
-        self.line.is_simple = false;
-    }
-
-    fn expansion(&mut self, start: char) -> String {
-        if (start == '`' || self.rest.next_if_eq(&'(').is_some()) && self.depth < NESTING {
-            self.depth += 1;
-            self.commands(Some(if start == '`' { start } else { ')' }));
-            self.depth -= 1;
-            return self.unknown();
-        }
-        let is_braced = self.rest.next_if_eq(&'{').is_some();
-        let name: String = std::iter::from_fn(|| self.rest.next_if(|&c| is_in_name(c))).collect();
-        let mut value = is_name(&name).then(|| (self.variable)(&name)).flatten();
-        if is_braced && self.rest.next_if_eq(&'}').is_none() {
-            self.line.is_simple = false;
-            let operation: String = self.rest.by_ref().take_while(|&c| c != '}').collect();
-            value = operation.strip_prefix(":-").and_then(|default| {
-                let is_plain = !default.contains(['$', '`', '"', '\'', '~']);
-                value.filter(|value| !value.is_empty()).or(is_plain.then(|| default.to_owned()))
-            });
-        }
-        value.unwrap_or_else(|| self.unknown())
-    }
-
-    fn unknown(&mut self) -> String {
-        self.line.is_simple = false;
-        UNKNOWN.into()
-    }
+    variable(&name)
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
-    #[cfg(unix)]
-    use proptest::{prelude::*, test_runner::RngSeed};
+    use std::process::Command;
 
-    use super::*;
-
-    const VARIABLES: [(&str, &str); 4] = [("a", "one"), ("b", "t w*"), ("c", ""), ("HOME", "/h")];
-
-    fn words(text: &str) -> (Vec<String>, bool) {
-        let variable = |name: &str| Some(VARIABLES.iter().find(|it| it.0 == name)?.1.to_owned());
-        let line = split(text, &variable);
-        (line.words.into_iter().map(|word| word.text).collect(), line.is_simple)
-    }
-
-    #[test]
-    fn paths_are_found_inside_pipelines_and_substitutions() {
-        let (found, is_simple) = words(r#"x="$(sh "${a:-.}/y")"|~/z `w`/v"#);
-        assert_eq!(found, ["x=\0", "/h/z", "\0/v", "w", "sh", "one/y"]);
-        assert!(!is_simple);
-    }
-
-    #[cfg(unix)]
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..Default::default() })]
+    proptest::proptest! {
+        #![proptest_config(tenter_testing::seeded())]
 
         #[test]
-        fn a_simple_line_has_the_words_that_the_shell_gives(
-            text in r#"([abc/= ]|\$[abc]|\$\{[abc]\}|"\$[abc]"|'[ab$ ]*'|"[a\\ ']*"|[~\\"'$#*]){1,6}"#
-        ) {
-            if let (ours, true) = words(&text) {
-                let mut shell = std::process::Command::new("/bin/sh");
-                shell.env_clear().envs(VARIABLES).arg("-c").arg(format!(r"printf '%s\0' . {text}"));
-                let theirs = String::from_utf8(shell.output().unwrap().stdout).unwrap();
-                prop_assert_eq!(ours, theirs.split_terminator('\0').skip(1).collect::<Vec<_>>());
+        fn the_shell_gives_the_same_words(text in r#"([a =\\'"~/*;]|\$A|\$\{B\}|\$C){0,8}"#) {
+            let variables = [("A", "x"), ("B", "y z"), ("HOME", "/my home")];
+            let value = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.into());
+            if let Some(words) = super::split(&text, &value) {
+                let mut shell = Command::new("/bin/sh");
+                shell.arg("-c").arg(format!("printf '<%s>' . {text}")).env_clear().envs(variables);
+                let ours: String = words.iter().map(|word| format!("<{word}>")).collect();
+                assert_eq!(shell.output().unwrap().stdout, format!("<.>{ours}").into_bytes());
             }
         }
     }

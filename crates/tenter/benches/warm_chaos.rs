@@ -5,7 +5,7 @@
 
 #[cfg(not(target_os = "linux"))]
 fn main() {
-    println!("standbys need Linux");
+    println!("this benchmark needs Linux");
 }
 
 #[cfg(target_os = "linux")]
@@ -20,7 +20,7 @@ mod chaos {
     use std::hash::{BuildHasher, RandomState};
     use std::io::Write;
     use std::ops::Range;
-    use std::os::unix::process::ExitStatusExt;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::path::Path;
     use std::process::{Command, Output, Stdio};
     use std::thread::{self, sleep};
@@ -30,9 +30,14 @@ mod chaos {
     use tenter_warm::Folder;
 
     const CALLS: usize = 5_000;
-    /// It logs its id with its event, and refuses odd numbers. `cat` gives it a child to orphan.
-    const GUARD: &str =
-        r#"event=$(cat); echo "$event $$" >>log; echo "seen $event"; exit $((event % 2 * 2))"#;
+    /// It logs its id with its event, and refuses odd numbers.
+    const GUARD: &str = "import os, sys
+event = sys.stdin.read().strip()
+with open('log', 'a') as log:
+    log.write(f'{event} {os.getpid()}\\n')
+print('seen', event)
+sys.exit(int(event) % 2 * 2)
+";
 
     /// A standby that was killed at some moment of this span. Its id alone would not do: ids are
     /// soon used again.
@@ -47,12 +52,12 @@ mod chaos {
         let scratch = tempfile::tempdir().unwrap();
         let project = scratch.path();
         fs::create_dir(project.join("hooks")).unwrap();
-        fs::write(project.join("hooks/guard.sh"), GUARD).unwrap();
+        fs::write(project.join("hooks/guard.py"), GUARD).unwrap();
         let mut agent = Command::new("sleep").arg("3600").spawn().unwrap();
 
         let (outputs, (keepers, standbys)) = thread::scope(|scope| {
             let pause_and_call = |number| {
-                sleep(Duration::from_micros(random(12_000)));
+                sleep(Duration::from_micros(random(150_000)));
                 (call(project, agent.id(), number), Instant::now())
             };
             let calls = scope.spawn(move || (0..CALLS).map(pause_and_call).collect::<Vec<_>>());
@@ -68,7 +73,7 @@ mod chaos {
             assert!(earlier.is_none(), "event {event} was run twice");
         }
         let mut cut_short = 0;
-        for (number, ((_, output), end)) in outputs.iter().enumerate() {
+        for (number, (output, end)) in outputs.iter().enumerate() {
             // A call's standby starts after the call before it, whose end may be noted late.
             let is_its_hook = |killed: &Killed| {
                 served_by.get(&number).is_none_or(|pid| *pid == killed.pid)
@@ -82,8 +87,8 @@ mod chaos {
             let wanted = (Some(number as i32 % 2 * 2), format!("seen {number}\n").into_bytes());
             assert_eq!((output.status.code(), output.stdout.clone()), wanted, "{output:?}");
         }
-        // A cold run takes the wrapper's place, and so has its id.
-        let warm = served_by.iter().filter(|&(&number, &pid)| outputs[number].0.0 != pid).count();
+        let calls = Folder::open(&project.join("state")).unwrap().calls();
+        let warm = calls.iter().filter(|call| call.warm).count();
         assert!(cut_short <= standbys.len() && warm > CALLS / 10, "{warm} calls were warm");
 
         agent.kill().unwrap();
@@ -101,17 +106,18 @@ mod chaos {
         println!("no event ran twice or empty, and no process is left");
     }
 
-    /// The wrapper's id, and what it gave.
-    fn call(project: &Path, agent: u32, number: usize) -> (u32, Output) {
+    fn call(project: &Path, agent: u32, number: usize) -> Output {
         let tenter = std::env::var_os("TENTER_BIN").unwrap_or(env!("CARGO_BIN_EXE_tenter").into());
         let mut command = Command::new(tenter);
-        command.args(["warm", "--", "sh", "hooks/guard.sh"]).current_dir(project).env_clear();
+        command.args(["warm", "--", "python3", "hooks/guard.py"]).current_dir(project).env_clear();
         command.env("PATH", "/usr/bin:/bin").env("TENTER_HOME", project.join("state"));
         command.env("CLAUDE_PID", agent.to_string());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // SAFETY: `setsid` is one system call. A hook that has a terminal would run cold.
+        unsafe { command.pre_exec(|| Ok(process::setsid().map(drop)?)) };
         let mut wrapper = command.spawn().unwrap();
         wrapper.stdin.take().unwrap().write_all(format!("{number}\n").as_bytes()).unwrap();
-        (wrapper.id(), wrapper.wait_with_output().unwrap())
+        wrapper.wait_with_output().unwrap()
     }
 
     /// How many keepers it killed, and which standbys.
@@ -119,7 +125,7 @@ mod chaos {
         let folder = Folder::open(&project.join("state")).unwrap();
         let (mut keepers, mut standbys) = (0, Vec::new());
         while !is_done() {
-            sleep(Duration::from_micros(random(100_000)));
+            sleep(Duration::from_micros(random(800_000)));
             let Some(report) = folder.status().pop() else { continue };
             let standby = report.standbys.first().copied().filter(|_| random(4) > 0);
             let Some(victim) = standby.or((random(2) == 0).then_some(report.keeper)) else {
@@ -133,7 +139,7 @@ mod chaos {
                 continue;
             };
             // By now it may be waiting, being handed over, or serving.
-            sleep(Duration::from_micros(random(10_000)));
+            sleep(Duration::from_micros(random(60_000)));
             let start = Instant::now();
             match (process::pidfd_send_signal(handle, Signal::KILL), standby) {
                 (Ok(()), Some(pid)) => standbys.push(Killed { pid, span: start..Instant::now() }),

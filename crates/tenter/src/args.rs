@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use etcetera::BaseStrategy;
 use tenter_engine::event::{Recipe, Topic};
 use tenter_engine::tools::SettingSources;
 use tenter_engine::{
@@ -72,11 +71,7 @@ impl ConfigArgs {
 }
 
 pub(crate) fn state_dir(environment: &Environment) -> Option<PathBuf> {
-    let usual = || {
-        let folders = etcetera::choose_base_strategy().ok()?;
-        Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("tenter"))
-    };
-    environment.get_os("TENTER_HOME").map(PathBuf::from).or_else(usual)
+    environment.get_os("TENTER_HOME").map(PathBuf::from).or_else(crate::state::usual_folder)
 }
 
 // Which event to fire.

@@ -3,14 +3,14 @@
 mod args;
 mod browser;
 mod commands;
+mod forwarder;
 mod history;
 mod inventory;
 mod isolation;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod math;
 mod render;
 mod rpc;
 mod signals;
+mod state;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -44,7 +44,7 @@ enum Command {
     Replay(commands::replay::Args),
     /// Time the hooks, weigh them by past sessions, and offer changes that make them faster
     Profile(commands::profile::Args),
-    /// Start a hook ahead of its event. Write it in front of the hook's command
+    /// Keep Python and Node ready for hooks: all of them with --on, or the one that follows
     Warm(commands::warm::Args),
     /// Serve the engine as JSON-RPC on standard input and output
     Rpc(rpc::Args),
@@ -73,10 +73,11 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
-    if let Some(failed) = commands::warm::intercept() {
-        return failed;
+    let arguments: Vec<_> = std::env::args_os().collect();
+    if let Some(status) = commands::warm::intercept(&arguments) {
+        return status;
     }
-    if commands::hook::intercept() {
+    if commands::hook::intercept(&arguments) {
         return ExitCode::SUCCESS;
     }
     if let Some(status) = tenter_lab::sandbox::serve_if_contained() {

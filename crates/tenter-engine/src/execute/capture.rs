@@ -50,13 +50,6 @@ impl Capture {
         }
     }
 
-    /// For a process that already has the start of its input, or all of it and its end.
-    pub(super) fn after(mut self, written: usize) -> Self {
-        self.written = written;
-        self.stdin.take_if(|_| written == self.input.len());
-        self
-    }
-
     pub(super) async fn run(&mut self, mut deadline: Option<&mut Deadline>) -> io::Result<End> {
         let mut code = None;
         loop {

@@ -9,7 +9,7 @@ use tokio::sync::Semaphore;
 
 use super::capture::{Capture, End};
 use super::deadline::Deadline;
-use super::process::{self, Fed, Launch};
+use super::process::{self, Launch, Unwrapped};
 use super::{Task, shell};
 use crate::interpret::{Failure, Reply, over_output_limit};
 use crate::{CommandHandler, Environment, Source, js, limits, template};
@@ -29,33 +29,25 @@ impl Default for Slots {
 pub(super) async fn run(task: &Task, handler: &CommandHandler) -> Result<Reply, Failure> {
     let launch = launch(task, handler)?;
     let _slot = task.job.services.command_slots.0.acquire().await;
-    let mut deadline = Deadline::after(task.limit);
     let services = &task.job.services;
     // Nobody waits for a background hook, so it has nothing to gain.
-    let fed = if task.job.config.options.warm && !handler.background {
-        let in_shell = handler.args.is_none();
-        let start = Box::pin(process::start_warm(&launch, in_shell, task.line(), services));
-        tokio::select! {
-            biased;
-            fed = start => fed,
-            () = Deadline::reached(deadline.as_mut()) => return Ok(Reply::TimedOut(task.limit)),
-        }
+    let unwrapped = if task.job.config.options.warm && !handler.background {
+        process::start_warm(&launch, handler.args.is_none(), services)
     } else {
         None
     };
-    let (started, written, call) = match fed {
-        Some(Fed { started, written, call }) => (started, written, Some(call)),
+    let (started, call) = match unwrapped {
+        Some(Unwrapped { started, call }) => (started, call),
         None => {
             let started = process::start(&launch, &services.tasks);
-            deadline = Deadline::after(task.limit);
-            (started.map_err(|error| not_started(&launch, &error))?, 0, None)
+            (started.map_err(|error| not_started(&launch, &error))?, None)
         }
     };
+    let mut deadline = Deadline::after(task.limit);
     if let (Some(hear), Some(id)) = (&task.job.config.options.process_started, started.child.id()) {
         hear(&task.hook, id);
     }
-    let mut capture =
-        Capture::new(started, Arc::clone(task.line()), !handler.background).after(written);
+    let mut capture = Capture::new(started, Arc::clone(task.line()), !handler.background);
     if !handler.background {
         match capture.run(deadline.as_mut()).await {
             Ok(End::Detaching) => {}

@@ -35,8 +35,12 @@ fn command(program: impl AsRef<OsStr>, home: &Path) -> Command {
     command
 }
 
+fn program() -> std::path::PathBuf {
+    std::env::var_os("TENTER_BIN").unwrap_or(env!("CARGO_BIN_EXE_tenter").into()).into()
+}
+
 fn tenter(home: &Path) -> Command {
-    command(std::env::var_os("TENTER_BIN").unwrap_or(env!("CARGO_BIN_EXE_tenter").into()), home)
+    command(program(), home)
 }
 
 fn start(home: &Path) -> Running {
@@ -66,7 +70,9 @@ fn at(times: &mut [Duration], share: f64) -> f64 {
 /// The two take turns, each from spawn to exit with the payload on a pipe.
 fn forwarder(home: &Path, board: &str, kilobytes: usize) {
     let payload = payload(0, "cargo test", kilobytes);
-    let mut commands = [command("/bin/true", home), tenter(home)];
+    // It is the program that `tenter connect` names.
+    let installed = tenter_warm::hot_program_beside(program());
+    let mut commands = [command("/bin/true", home), command(installed, home)];
     let mut times = [Vec::new(), Vec::new()];
     for command in &mut commands {
         command.arg("hook").env("CLAUDE_PID", std::process::id().to_string());

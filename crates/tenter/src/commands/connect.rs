@@ -107,7 +107,8 @@ fn forwarder(environment: &Environment, state: &Path) -> Result<Forwarder> {
     let is_unusual =
         ["TENTER_HOME", "XDG_STATE_HOME"].iter().any(|it| environment.get_os(it).is_some());
     let home = is_unusual.then(|| std::path::absolute(state)).transpose()?;
-    Ok(Forwarder { program: on_path.unwrap_or(real), home })
+    let tenter = on_path.unwrap_or(real);
+    Ok(Forwarder { program: tenter_warm::hot_program_beside(tenter), home })
 }
 
 fn action(change: &Change) -> &'static str {

@@ -1,4 +1,7 @@
 //! The cases again, with `tenter warm` in front of every command hook.
+//!
+//! The cases' hooks are shell scripts, which no standby serves. So in a share of the cases each is
+//! started by a line of Python, and the recorded verdict must come through a standby for that.
 
 use std::fs;
 use std::path::PathBuf;
@@ -12,28 +15,28 @@ use tenter_engine::blocking::Session;
 use tenter_warm::{Folder, Report};
 
 use crate::interface::{Interface, options};
-use crate::world::{World, entries, text};
+use crate::world::{World, text};
 
 /// Trials in which a standby served a hook.
 pub(crate) static SERVED: AtomicUsize = AtomicUsize::new(0);
 
-const LEFT_OUT: [&str; 2] = [
-    // A hook leaves its mark before it reads, so a standby leaves it between two events.
-    "managed-rewrite-chooses-the-others",
-    // Its hooks must still be running at the next event, and this replay waits for them to end.
-    "background-results-arrive-later",
-];
+/// One case in this many goes through Python, which takes some ten times as long.
+const SHARE: usize = 4;
+const RELAY: &str = "python3 -c 'import os, signal, sys; signal.signal(13, signal.SIG_DFL); \
+                     os.execv(\"/bin/sh\", [\"/bin/sh\", \"-c\", sys.argv[1]])'";
 
 /// The case with its command hooks wrapped, if it has any.
 pub(crate) fn wrapped(case: &Value) -> Option<Value> {
     let mut changed = case.clone();
+    // A session's events follow from one another, so none can be fired twice.
+    let is_relayed = case.get("turns").is_none() && text(&case["name"]).len().is_multiple_of(SHARE);
     for part in ["files", "flags"] {
-        changed.get_mut(part).into_iter().for_each(wrap_hooks);
+        changed.get_mut(part).into_iter().for_each(|part| wrap_hooks(part, is_relayed));
     }
-    (changed != *case && LEFT_OUT.iter().all(|name| case["name"] != *name)).then_some(changed)
+    (changed != *case).then_some(changed)
 }
 
-fn wrap_hooks(value: &mut Value) {
+fn wrap_hooks(value: &mut Value, is_relayed: bool) {
     static IN_TEXT: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(command"?: *"?)(sh )"#).unwrap());
     let command = value["command"].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
@@ -44,10 +47,16 @@ fn wrap_hooks(value: &mut Value) {
                 args.splice(..0, [json!("warm"), json!("--"), json!(command)]);
                 hook["command"] = "tenter".into();
             }
+            None if is_relayed => {
+                let quoted = command.replace('\'', r"'\''");
+                hook["command"] = format!("tenter warm -- {RELAY} '{quoted}'").into();
+            }
             None => hook["command"] = tenter_warm::wrap(&command).into(),
         },
-        (None, Value::Object(fields)) => fields.values_mut().for_each(wrap_hooks),
-        (None, Value::Array(items)) => items.iter_mut().for_each(wrap_hooks),
+        (None, Value::Object(fields)) => {
+            fields.values_mut().for_each(|it| wrap_hooks(it, is_relayed))
+        }
+        (None, Value::Array(items)) => items.iter_mut().for_each(|it| wrap_hooks(it, is_relayed)),
         // Frontmatter, and JSON whose very text is under test.
         (None, Value::String(text)) => {
             *text = IN_TEXT.replace_all(text, "${1}tenter warm -- $2").into_owned();
@@ -61,10 +70,7 @@ pub(crate) struct Warmed {
     session: Session,
     folder: Folder,
     marks: PathBuf,
-    /// A session's events follow from one another, so none can be fired twice.
-    repeats: bool,
-    /// The marks of the scripts that begin by reading, which a standby must serve.
-    readers: Vec<String>,
+    is_relayed: bool,
     has_served: bool,
 }
 
@@ -75,17 +81,11 @@ impl Warmed {
         options.warm = in_engine;
         let tenter = env!("CARGO_BIN_EXE_tenter");
         std::os::unix::fs::symlink(tenter, world.root.join("bin/tenter")).unwrap();
-        let reader = Regex::new(r"^grep -q .*\necho (\S+) >>\$MARKS").unwrap();
-        let mark = |script: String| Some(reader.captures(&script)?[1].to_owned());
-        let scripts = entries(&world.case["files"]).map(|(_, content)| text(content));
-        // The engine leaves a background hook to the wrapper, and does not wait for it.
-        let is_awaited = !world.case["files"].to_string().contains("\"asyncRewake\":true");
         Self {
             session: Session::start(options).unwrap(),
             folder: Folder::open(&state).unwrap(),
             marks: world.root.join("marks"),
-            repeats: world.case.get("turns").is_none(),
-            readers: scripts.filter_map(mark).filter(|_| is_awaited).collect(),
+            is_relayed: world.case.to_string().contains("signal.SIG_DFL"),
             has_served: false,
         }
     }
@@ -103,21 +103,23 @@ impl Warmed {
         }
     }
 
-    /// Fires again if any hook waits. Gives whether each that does was served warm.
+    /// Fires again if any hook has a standby. Gives whether one served it.
     fn fire_again(&mut self, event: &Value, outcome: &mut Value) -> bool {
-        let (reports, earlier) = (self.settled(), self.marks());
-        let mut waiting = reports.iter().filter(|report| !report.standbys.is_empty()).peekable();
-        if waiting.peek().is_none() && self.readers_in(&earlier) == 0 {
+        if !self.has_python_run() {
             return true;
         }
-        // A command that names the marks loses its standby whenever another hook leaves one.
-        let is_safe =
-            waiting.any(|report| reports.len() == 1 || !report.command.concat().contains("$MARKS"));
-        let before = self.served();
+        let (before, earlier) = (self.served(), self.marks());
         *outcome = Interface::dispatch(&mut self.session, event);
-        let (served, marks) = (self.served() - before, self.marks().split_off(earlier.len()));
-        fs::write(&self.marks, &marks).unwrap();
-        served >= self.readers_in(&marks).max(is_safe.into())
+        let is_served = self.served() > before;
+        fs::write(&self.marks, self.marks().split_off(earlier.len())).unwrap();
+        self.has_served |= is_served;
+        is_served
+    }
+
+    /// A keeper starts in the background, so the record of calls shows sooner that one will come.
+    fn has_python_run(&self) -> bool {
+        let is_relay = |call: &tenter_warm::CallRecord| call.command.starts_with("python3");
+        !self.settled().is_empty() || self.folder.calls().iter().any(is_relay)
     }
 
     fn served(&self) -> u64 {
@@ -127,19 +129,14 @@ impl Warmed {
     fn marks(&self) -> String {
         fs::read_to_string(&self.marks).unwrap_or_default()
     }
-
-    fn readers_in(&self, marks: &str) -> u64 {
-        marks.lines().filter(|mark| self.readers.iter().any(|own| own == mark)).count() as u64
-    }
 }
 
 impl Interface for Warmed {
     fn dispatch(&mut self, event: &Value) -> Value {
         let mut outcome = Interface::dispatch(&mut self.session, event);
         // On a stalled machine a call rightly runs cold, so there are a few tries.
-        let is_warm = (0..5).any(|_| !self.repeats || self.fire_again(event, &mut outcome));
-        assert!(is_warm, "a hook that waits was not served warm: {:?}", self.settled());
-        self.has_served |= self.served() > 0;
+        let is_warm = (0..5).any(|_| !self.is_relayed || self.fire_again(event, &mut outcome));
+        assert!(is_warm, "a hook was not served warm: {:?}", self.settled());
         outcome
     }
 

@@ -1,6 +1,6 @@
 //! Stands in for `warm.rs` on systems that have no standbys: the hook runs as it is written.
 
-use super::{Fed, Launch};
+use super::{Launch, Unwrapped};
 use crate::WarmReport;
 use crate::execute::Services;
 
@@ -17,11 +17,10 @@ impl Standbys {
     pub(crate) fn clear(&self) {}
 }
 
-pub(in crate::execute) async fn start_warm(
+pub(in crate::execute) fn start_warm(
     _launch: &Launch<'_>,
     _in_shell: bool,
-    _event: &str,
     _services: &Services,
-) -> Option<Fed> {
+) -> Option<Unwrapped> {
     None
 }

@@ -4,7 +4,7 @@
 mod spawn;
 #[cfg(unix)]
 mod unix;
-#[cfg_attr(not(target_os = "linux"), path = "cold.rs")]
+#[cfg_attr(not(unix), path = "cold.rs")]
 mod warm;
 #[cfg(windows)]
 mod windows;
@@ -40,12 +40,11 @@ pub(super) struct Started {
     pub(super) stderr: Output,
 }
 
-/// A process that has been given the first `written` bytes of its event.
-pub(super) struct Fed {
+/// The process of a `tenter warm` hook, which is a standby if one was ready.
+pub(super) struct Unwrapped {
     pub(super) started: Started,
-    pub(super) written: usize,
     /// To be dropped when the process has ended.
-    pub(super) call: warm::Call,
+    pub(super) call: Option<warm::Call>,
 }
 
 impl Launch<'_> {

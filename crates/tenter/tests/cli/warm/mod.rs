@@ -1,87 +1,100 @@
 //! `tenter warm`, called as an agent calls a hook.
 
+mod differential;
 mod endings;
+mod exactness;
 mod serving;
-mod staleness;
-mod unfit;
+mod switch;
 
-use std::fs;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Output};
+use std::path::PathBuf;
+use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::json;
 use tenter_warm::{Folder, Report};
 
 use crate::support::{Project, eventually, is_running};
 
-const GUARD: [&str; 3] = ["--", "sh", "hooks/guard.sh"];
+const HOT: &str = env!("CARGO_BIN_EXE_tenter-hot");
+const GUARD: &str = "python3 hooks/guard.py";
 /// Tells which process served the call, and what it was given.
-const ECHO: &str = "read -r event; echo $$; echo \"$event\" >&2; exit 2";
+const ECHO: &str = "import os, sys; print(os.getpid()); sys.stderr.write(input()); sys.exit(2)";
 /// Quick when it is primed. Otherwise it leaves its id, and goes on.
-const SLOW: &str = "read -r event; test $event = prime && exit; echo $$ >pid";
+const SLOW: &str = "import os, sys, time
+if input() == 'prime': sys.exit()
+print(os.getpid(), file=open('pid', 'w'), flush=True)
+";
 
-/// A project with one script, whose keepers end with the test.
+/// A project whose keepers end with the test.
 struct Warm {
     project: Project,
     folder: Folder,
 }
 
 impl Warm {
-    fn new(script: &str) -> Self {
+    fn new(guard: &str) -> Self {
         let project = Project::new(&json!({}));
-        project.write("hooks/guard.sh", script);
-        // It is too long for a socket's address.
-        let folder = Folder::open(&project.root.with_file_name("state".repeat(30))).unwrap();
+        project.write("hooks/guard.py", guard);
+        let folder = Folder::open(&state_of(&project)).unwrap();
         Self { project, folder }
     }
 
-    fn command(&self, args: &[&str]) -> Command {
-        let mut command = self.project.tenter(&["warm"]);
-        command.args(args).env("TENTER_HOME", self.project.root.with_file_name("state".repeat(30)));
-        command
-    }
-
-    /// Through a shell that does `prelude` first.
-    fn after(&self, prelude: &str) -> Command {
-        let (own, mut shell) = (self.command(&GUARD), Command::new("/bin/sh"));
-        shell.args(["-c", &format!("{prelude} \"$@\""), "sh"]).arg(own.get_program());
-        shell.args(own.get_args()).current_dir(&self.project.root).env_clear();
-        shell.envs(own.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    /// The line in a shell, with a session of its own, as Claude Code starts it.
+    fn cold(&self, line: &str) -> Command {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", line]).current_dir(&self.project.root).env_clear();
+        shell.env("PATH", "/usr/bin:/bin").env("LANG", "C.UTF-8").env("HOT", HOT);
+        shell.env("HOME", self.project.root.with_file_name("home"));
+        shell.env("TENTER_MANAGED_DIR", self.project.root.with_file_name("managed"));
+        shell.env("TENTER_HOME", state_of(&self.project));
+        // SAFETY: `setsid` is one system call.
+        unsafe { shell.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
         shell
     }
 
-    fn call(&self, event: &str) -> Output {
-        finish(self.command(&GUARD), event)
+    /// The same behind the wrapper.
+    fn warm(&self, line: &str) -> Command {
+        self.cold(&tenter_warm::wrap(line).replacen("tenter", "\"$HOT\"", 1))
     }
 
-    /// The only keeper's report, once it has nothing left to do.
-    fn settled(&self) -> Report {
+    /// The guard's wrapper, in its shell's place.
+    fn guard(&self) -> Command {
+        self.cold(&format!("exec \"$HOT\" warm -- {GUARD}"))
+    }
+
+    /// Every keeper's report, once none has anything left to do.
+    fn settled(&self) -> Vec<Report> {
         let mut reports = Vec::new();
         eventually(|| {
             reports = self.folder.status();
-            matches!(&reports[..], [it] if !it.standbys.is_empty() || it.why_cold.is_some())
+            reports.iter().all(|it| !it.standbys.is_empty() || it.why_cold.is_some())
         });
-        reports.remove(0)
+        reports
     }
 
-    /// Makes calls until there is a standby, and gives its id once it is blocked.
+    /// Makes calls until a standby has served one, and so has learned. Gives the next standby's id.
     fn prime(&self, command: impl Fn() -> Command) -> u32 {
+        let served = |reports: &[Report]| reports.iter().map(|it| it.warm).sum::<u64>();
+        let before = served(&self.folder.status());
         let mut standby = None;
         eventually(|| {
             finish(command(), "prime\n");
-            standby = self.folder.status().first().and_then(|_| self.settled().standbys.pop());
-            standby.is_some()
+            let reports = self.settled();
+            standby = reports.iter().find_map(|it| it.standbys.first().copied());
+            standby.is_some() && served(&reports) > before
         });
-        let stat = || fs::read_to_string(format!("/proc/{}/stat", standby.unwrap())).unwrap();
-        eventually(|| stat().contains(") S "));
         standby.unwrap()
     }
 
-    fn primed(script: &str) -> (Self, u32) {
-        let warm = Self::new(script);
-        let standby = warm.prime(|| warm.command(&GUARD));
+    fn primed(guard: &str) -> (Self, u32) {
+        let warm = Self::new(guard);
+        let standby = warm.prime(|| warm.guard());
         (warm, standby)
+    }
+
+    fn served(&self) -> u64 {
+        self.folder.status().iter().map(|report| report.warm).sum()
     }
 
     fn wait_for(&self, file: &str) -> String {
@@ -96,15 +109,17 @@ impl Drop for Warm {
     }
 }
 
-/// The event is there before the wrapper looks, however loaded the machine.
+/// It is too long for a socket's address.
+fn state_of(project: &Project) -> PathBuf {
+    project.root.with_file_name("state".repeat(30))
+}
+
 fn start(mut command: Command, event: &str) -> Child {
-    let ((read, mut write), event) = (std::io::pipe().unwrap(), event.as_bytes());
-    let (first, rest) = event.split_at(event.len().min(4096));
-    write.write_all(first).unwrap();
-    let rest = rest.to_vec();
-    std::thread::spawn(move || write.write_all(&rest));
-    let piped = std::process::Stdio::piped;
-    command.stdin(read).stdout(piped()).stderr(piped()).process_group(0).spawn().unwrap()
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let (mut child, event) = (command.spawn().unwrap(), event.to_owned());
+    let mut input = child.stdin.take().unwrap();
+    std::thread::spawn(move || input.write_all(event.as_bytes()));
+    child
 }
 
 fn finish(command: Command, event: &str) -> Output {

@@ -1,97 +1,71 @@
 //! Events, output and statuses, passed on as they are.
 
-use std::fs;
-use std::io::{Read, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
 use std::process::Output;
 
-use serde_json::json;
+use serde_json::Value;
 
-use super::{ECHO, GUARD, SLOW, Warm, start, text};
-use crate::support::{Project, eventually, is_running};
+use super::{ECHO, GUARD, SLOW, Warm, finish, start, text};
+use crate::support::{eventually, is_running};
 
 #[test]
-fn a_standby_serves_one_event_with_its_own_output_and_status() {
+fn a_standby_serves_one_event_and_the_call_is_recorded() {
     let (warm, mut standby) = Warm::primed(ECHO);
     for event in ["one", "two"] {
-        let Output { status, stdout, stderr } = warm.call(&format!("{event}\n"));
+        let Output { status, stdout, stderr } = finish(warm.guard(), &format!("{event}\n"));
         assert_eq!((text(&stdout), text(&stderr)), (&*standby.to_string(), event));
         assert_eq!(status.code(), Some(2));
-        standby = warm.settled().standbys[0];
+        standby = warm.settled()[0].standbys[0];
     }
-    let status = warm.command(&["--status", "--json"]).output().unwrap().stdout;
-    let status: serde_json::Value = serde_json::from_slice(&status).unwrap();
-    assert_eq!((&status["hooks"][0]["warm"], &status["hooks"][0]["cold"]), (&json!(2), &json!(1)));
-    assert!(warm.command(&["--stop"]).status().unwrap().success());
-    assert!(!is_running(&standby.to_string()));
+    let calls = warm.folder.calls();
+    let (first, last) = (&calls[0], &calls[calls.len() - 1]);
+    assert_eq!((first.warm, first.status, last.warm, last.status), (false, Some(2), true, Some(2)));
+    let status = finish(warm.cold("\"$HOT\" warm --status --json"), "").stdout;
+    let status: Value = serde_json::from_slice(&status).unwrap();
+    assert_eq!(
+        (&status["calls"][0]["command"], &status["calls"][0]["warm"]),
+        (&GUARD.into(), &3.into())
+    );
+    assert!(finish(warm.cold("\"$HOT\" warm --reset"), "").status.success());
+    assert!(!is_running(&standby.to_string()) && warm.folder.calls().is_empty());
 }
 
 #[test]
 fn large_events_and_outputs_pass_whole() {
-    let (warm, _) = Warm::primed("tee /dev/stderr");
+    let (warm, _) = Warm::primed("import sys; print(sys.stdin.read(), end='')");
     let event: String = (0..400_000).map(|number| format!("{number} é\n")).collect();
-    let output = warm.call(&event);
-    assert!(output.stdout == event.as_bytes() && output.stderr == event.as_bytes());
-    assert_eq!(warm.settled().warm, 1);
+    assert!(finish(warm.guard(), &event).stdout == event.as_bytes());
+    assert_eq!(warm.served(), 2);
 }
 
 #[test]
-fn a_standby_has_sockets_where_the_agent_gave_sockets() {
-    let warm = Warm::new("read -r event; for n in 0 1 2; do test -S /dev/fd/$n && echo $n; done");
-    for served in 0..2 {
-        let [(mut input, stdin), (mut output, stdout)] =
-            [(); 2].map(|()| UnixStream::pair().unwrap());
-        input.write_all(b"event\n").unwrap();
-        let mut command = warm.command(&GUARD);
-        command.stdin(OwnedFd::from(stdin)).stdout(OwnedFd::from(stdout)).status().unwrap();
-        drop(command);
-        let mut said = String::new();
-        output.read_to_string(&mut said).unwrap();
-        assert_eq!((&*said, warm.settled().warm), ("0\n1\n", served));
-    }
-}
-
-#[test]
-fn a_background_child_lives_on_and_holds_the_output_as_it_would_cold() {
-    let script = format!("{SLOW}; (until test -e go; do sleep 0.01; done; echo late) & echo now");
-    let (warm, standby) = Warm::primed(&script);
-    let mut call = start(warm.command(&GUARD), "event\n");
-    assert!(call.wait().unwrap().success());
-    assert_eq!(warm.project.read("pid").trim(), standby.to_string());
-    assert_eq!(warm.settled().warm, 1);
+fn calls_side_by_side_get_a_standby_each() {
+    let (warm, _) =
+        Warm::primed(&format!("{SLOW}while not os.path.exists('go'): time.sleep(0.01)"));
+    let calls = [start(warm.guard(), "one\n"), start(warm.guard(), "two\n")];
+    let before = |report: &tenter_warm::Report| report.warm + report.cold;
+    let begun = warm.folder.calls().len() as u64 + 2;
+    eventually(|| before(&warm.folder.status()[0]) >= begun);
     warm.project.write("go", "");
-    assert_eq!(text(&call.wait_with_output().unwrap().stdout), "now\nlate");
+    calls.into_iter().for_each(|call| assert!(call.wait_with_output().unwrap().status.success()));
+    eventually(|| warm.folder.status()[0].standbys.len() == 2);
 }
 
 #[test]
-fn parallel_calls_each_get_their_own_answer_and_then_their_own_standby() {
-    let warm = Warm::new("read -r n; touch $n; until test -e go; do sleep 0.01; done; echo $n");
-    for (round, served) in [("a", 0), ("b", 4)] {
-        let events: Vec<_> = (0..6).map(|number| format!("{round}{number}")).collect();
-        let begin = |event: &String| {
-            let call = start(warm.command(&GUARD), &format!("{event}\n"));
-            eventually(|| warm.project.root.join(event).exists());
-            call
-        };
-        let calls: Vec<_> = events.iter().map(begin).collect();
-        warm.project.write("go", "");
-        for (call, event) in calls.into_iter().zip(&events) {
-            assert_eq!(text(&call.wait_with_output().unwrap().stdout), event);
-        }
-        fs::remove_file(warm.project.root.join("go")).unwrap();
-        let report = warm.settled();
-        assert_eq!((report.standbys.len(), report.warm), (4, served));
+fn a_standby_serves_no_call_that_inherits_anything_else() {
+    let (warm, standby) = Warm::primed(ECHO);
+    for prelude in ["umask 077;", "ulimit -n 300;", "trap '' USR1;", "export A=1;", "exec 7>log;"] {
+        let call = warm.cold(&format!("{prelude} exec \"$HOT\" warm -- {GUARD}"));
+        assert_ne!(text(&finish(call, "event\n").stdout), standby.to_string(), "{prelude}");
     }
+    assert_eq!(text(&finish(warm.guard(), "event\n").stdout), standby.to_string());
 }
 
 #[test]
-fn check_sees_the_script_behind_the_wrapper() {
-    let missing = "tenter warm --watch x -- sh \"$CLAUDE_PROJECT_DIR/no.sh\"";
-    let project = Project::guarded_by(&[missing, "tenter warm -- npx -y guard"]);
-    let findings = project.json(&["check"])["findings"].to_string();
-    assert!(
-        findings.contains("script-missing") && !findings.contains("slow-launcher"),
-        "{findings}"
-    );
+fn a_released_line_with_watch_still_runs_its_hook() {
+    let warm = Warm::new(ECHO);
+    let tenter = env!("CARGO_BIN_EXE_tenter");
+    let line = format!("'{tenter}' warm --watch policy.yaml --idle 60 -- {GUARD}");
+    warm.prime(|| warm.cold(&line));
+    let output = finish(warm.cold(&line), "event\n");
+    assert_eq!((output.status.code(), text(&output.stderr)), (Some(2), "event"));
 }

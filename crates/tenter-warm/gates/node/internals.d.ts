@@ -1,0 +1,2 @@
+// Node publishes no types for these.
+declare module "internal/*";

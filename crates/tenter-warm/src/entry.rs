@@ -1,0 +1,129 @@
+//! The command lines that stand in front of a hook.
+//!
+//! They are read here, and not by the command's argument parser. That would cost time, and would exit
+//! 2 on a typo, which blocks the user's work.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tenter_system::handover::{self, Program};
+
+use crate::caller::Caller;
+use crate::calls::Begun;
+use crate::kit::Follow;
+use crate::prefix::{self, PREFIX_PROGRAM};
+use crate::resolve::find;
+use crate::{Hook, keeper};
+
+/// The small program that does `tenter warm --` and `tenter hook` alone, and starts sooner.
+const HOT_PROGRAM: &str = "tenter-hot";
+
+/// What `tenter warm` does besides running a hook.
+const ACTIONS: [&str; 8] =
+    ["--on", "--off", "--status", "--json", "--stop", "--reset", "--help", "-h"];
+
+/// Does the job if `arguments`, the program's own first, are those of a hook, a keeper or Claude
+/// Code's shell prefix. It then gives an exit status, unless the hook has taken this process's place.
+///
+/// `prepare` is called first if so, and gives Tenter's state folder.
+///
+/// # Safety
+///
+/// This process must have one thread, because it forks.
+pub unsafe fn enter(
+    arguments: &[OsString],
+    prepare: impl FnOnce() -> Option<PathBuf>,
+) -> Option<u8> {
+    let is_action = |word: &OsString| ACTIONS.iter().any(|action| word == action);
+    let (own, rest) = arguments.split_first()?;
+    let (name, error) = match rest {
+        [line] if Path::new(own).file_stem().is_some_and(|name| name == PREFIX_PROGRAM) => {
+            prepare();
+            // SAFETY: the caller has promised one thread.
+            (line, unsafe { prefix::run(Path::new(own), line) })
+        }
+        [verb, ..] if verb != "warm" => return None,
+        [_, option, rest @ ..] if option == keeper::OPTION => {
+            prepare();
+            return Some(keeper::keep(rest).map_or(1, |()| 0));
+        }
+        // `library/follow.rs` writes this line.
+        [_, option, follow, path, arguments @ ..] if option == "--inner" => {
+            prepare();
+            (path, run_inner(follow, path, arguments))
+        }
+        [_, first, ..] if is_action(first) && !rest.contains(&"--".into()) => return None,
+        // SAFETY: the caller has promised one thread.
+        [_, rest @ ..] => return Some(unsafe { run_wrapped(rest, prepare()) }),
+        [] => return None,
+    };
+    Some(not_started(name, &error))
+}
+
+/// The small program if it is beside `tenter`, and otherwise `tenter`.
+pub fn hot_program_beside(tenter: PathBuf) -> PathBuf {
+    let hot = tenter.with_file_name(format!("{HOT_PROGRAM}{}", std::env::consts::EXE_SUFFIX));
+    if handover::is_executable(&hot) { hot } else { tenter }
+}
+
+/// `tenter warm [OPTIONS] -- COMMAND...`.
+unsafe fn run_wrapped(arguments: &[OsString], mut state_dir: Option<PathBuf>) -> u8 {
+    let mut hook = Hook::new([""; 0], "", std::env::vars_os());
+    if let Err(error) = hook.read_arguments(arguments) {
+        if hook.command.is_empty() {
+            complain(&error.to_string());
+            return 1;
+        }
+        complain(&format!("{error}. The hook runs cold"));
+        state_dir = None;
+    }
+    let words: Vec<_> = hook.command.iter().map(|word| word.to_string_lossy()).collect();
+    let call = Begun::now(&words.join(" "));
+    let caller = || {
+        let state_dir = std::path::absolute(state_dir?).ok()?;
+        let tenter = hot_program_beside(std::env::current_exe().ok()?);
+        let caller = Caller::new(Follow { tenter, state_dir })?;
+        Some(Caller { idle: hook.idle, ..caller })
+    };
+    if let Some(mut program) = find(&hook.command, &hook.environment, Path::new("")) {
+        name_in_underscore(&mut program);
+        if let Some(caller) = caller() {
+            // SAFETY: the caller has promised one thread.
+            _ = unsafe { caller.run_hook(program, call, 0) };
+        }
+    }
+    // This also runs a script that has no `#!` line, and says best why a program cannot start.
+    let mut command = Command::new(&hook.command[0]);
+    not_started(&hook.command[0], &handover::replace_with(command.args(&hook.command[1..])))
+}
+
+/// Bash and zsh tell a program its own path in `_`, and have told this one.
+pub(crate) fn name_in_underscore(program: &mut Program) {
+    let name = program.variable("_").and_then(|path| Path::new(path).file_name());
+    if name.is_some_and(|name| name.as_encoded_bytes().starts_with(b"tenter")) {
+        program.set_variable("_", program.path.clone());
+    }
+}
+
+fn run_inner(follow: &OsString, path: &OsString, arguments: &[OsString]) -> io::Error {
+    let environment = std::env::vars_os().collect();
+    let program = Program { path: path.into(), arguments: arguments.to_vec(), environment };
+    let found = follow.to_str().and_then(Follow::parse);
+    if let Some((trail, caller)) = found.and_then(|(trail, it)| Some((trail, Caller::new(it)?))) {
+        caller.run_inner(program.clone(), trail);
+    }
+    program.replace()
+}
+
+/// Gives the status that a shell would.
+fn not_started(name: &OsString, error: &io::Error) -> u8 {
+    complain(&format!("`{}`: {error}", name.display()));
+    if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
+}
+
+pub(crate) fn complain(message: &str) {
+    let plain: String = message.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
+    _ = writeln!(io::stderr(), "tenter warm: {plain}");
+}

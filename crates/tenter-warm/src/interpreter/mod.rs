@@ -1,0 +1,101 @@
+//! Which starts of an interpreter can be made ahead, and how each is held at its gate.
+//!
+//! An option or a variable can make an interpreter read a file or run code as it starts. So each
+//! interpreter has a list of those that are known not to, and any other means a cold run.
+
+mod jq;
+mod node;
+mod python;
+
+use std::path::{Path, PathBuf};
+
+use tenter_system::handover::Program;
+
+use crate::inputs::Inputs;
+use crate::kind::{self, Kind};
+use crate::kit::{Follow, Kit};
+use crate::resolve::Resolved;
+
+/// What every program reads as it starts: where its libraries are, and the time zone.
+const SYSTEM_FILES: [&str; 2] = ["/etc/ld.so.cache", "/etc/localtime"];
+
+/// One start of an interpreter that a standby can serve.
+#[derive(Clone)]
+pub(crate) struct Recipe {
+    pub(crate) program: Program,
+    pub(crate) kind: Kind,
+    pub(crate) folder: PathBuf,
+    takes_library: bool,
+    /// A file that the interpreter compiles before its gate.
+    script: Option<PathBuf>,
+    /// While these are unchanged, Python is known to stop at its gate.
+    proof: Option<Inputs>,
+}
+
+/// A standby to start.
+pub(crate) struct Gated {
+    pub(crate) program: Program,
+    /// A line that the gate expects before its lessons.
+    pub(crate) greeting: String,
+}
+
+impl Recipe {
+    /// Fails with the reason for a cold run. This is on the way to every call, so it is quick.
+    pub(crate) fn new(resolved: Resolved, folder: &Path) -> Result<Self, String> {
+        let Resolved { program, kind, takes_library } = resolved;
+        let words = program.arguments.iter().skip(1).map(|word| word.to_str());
+        let words: Vec<&str> = words.collect::<Option<_>>().ok_or("an argument is not text")?;
+        refuse_variables(&program, "LD_", &["LD_LIBRARY_PATH"])?;
+        refuse_variables(&program, "DYLD_", &[])?;
+        let script = match kind {
+            Kind::Python => python::check(&program, &words)?.map(|script| folder.join(script)),
+            Kind::Node => node::check(&program, &words).map(|()| None)?,
+            Kind::Jq => jq::check(&words, takes_library).map(|()| None)?,
+            Kind::Launcher => {
+                return Err("it starts no Python, Node or jq that can be served".into());
+            }
+        };
+        if script.as_ref().is_some_and(|script| !script.is_file()) {
+            return Err("its script is not a file".into());
+        }
+        Ok(Self { program, kind, folder: folder.to_owned(), takes_library, script, proof: None })
+    }
+
+    /// How to start a standby. What it will read, as far as that is known, is added to `inputs`.
+    pub(crate) fn gated(
+        &mut self,
+        kit: &Kit,
+        follow: Option<&Follow>,
+        inputs: &mut Inputs,
+    ) -> Result<Gated, String> {
+        let file = self.folder.join(&self.program.path);
+        inputs.add_with_real_path(&file);
+        self.script.iter().for_each(|script| inputs.add_with_real_path(script));
+        SYSTEM_FILES.iter().for_each(|path| inputs.add(path));
+        // A version manager's stand-in would choose its interpreter ahead of the event.
+        let real = file.canonicalize().map_err(|error| error.to_string())?;
+        if kind::of_name(real.file_name().unwrap_or_default().as_encoded_bytes()) != Some(self.kind)
+        {
+            return Err(format!("its interpreter is a link to {}", real.display()));
+        }
+        kit.install("").map_err(|error| format!("its gate cannot be written: {error}"))?;
+        match self.kind {
+            Kind::Python => python::gated(self, kit, inputs),
+            Kind::Node => node::gated(self, kit, follow, inputs),
+            Kind::Jq | Kind::Launcher => jq::gated(self, kit, inputs),
+        }
+    }
+}
+
+/// Fails for a variable whose name starts so, unless it is `known`.
+fn refuse_variables(program: &Program, start: &str, known: &[&str]) -> Result<(), String> {
+    let mut names = program.environment.iter().filter_map(|(name, _)| name.to_str());
+    match names.find(|name| name.starts_with(start) && !known.contains(name)) {
+        Some(name) => Err(format!("{name} is set")),
+        None => Ok(()),
+    }
+}
+
+fn unknown_option(option: &str) -> String {
+    format!("it has the option {}", option.split('=').next().unwrap_or_default())
+}

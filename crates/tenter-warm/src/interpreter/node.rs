@@ -1,0 +1,96 @@
+//! Node, whose gate is in `gates/node/`.
+
+use std::ffi::OsString;
+
+use tenter_system::handover::Program;
+
+use super::{Gated, Recipe, refuse_variables, unknown_option};
+use crate::calls::NAME_LENGTH;
+use crate::inputs::Inputs;
+use crate::kit::{Follow, Kit, LIBRARY, Trail};
+
+const OPTIONS: [&str; 10] = [
+    "--disable-warning",
+    "--dns-result-order",
+    "--enable-source-maps",
+    "--experimental-strip-types",
+    "--input-type",
+    "--max-old-space-size",
+    "--max_old_space_size",
+    "--no-deprecation",
+    "--no-warnings",
+    "--unhandled-rejections",
+];
+/// These name code, which Node runs after the gate. Its value may be the next word.
+const CODE_OPTIONS: [&str; 5] = ["-e", "--eval", "-r", "--require", "--import"];
+const VARIABLES: [&str; 7] = [
+    "NODE_ENV",
+    "NODE_EXTRA_CA_CERTS",
+    "NODE_NO_WARNINGS",
+    "NODE_OPTIONS",
+    "NODE_PATH",
+    "NODE_TLS_REJECT_UNAUTHORIZED",
+    "NODE_VERSION",
+];
+
+pub(super) fn check(program: &Program, words: &[&str]) -> Result<(), String> {
+    refuse_variables(program, "NODE_", &VARIABLES)?;
+    refuse_variables(program, "OPENSSL_", &["OPENSSL_DIR"])?;
+    // Code that is named there would run before the gate.
+    let inherited = program.variable("NODE_OPTIONS").unwrap_or_default().to_string_lossy();
+    if !inherited.split_whitespace().all(is_known) {
+        return Err("NODE_OPTIONS has an option that is not known".into());
+    }
+    // Node looks for this option among the script's arguments too.
+    if words.iter().any(|word| word.starts_with("--env-file")) {
+        return Err(unknown_option("--env-file"));
+    }
+    let (mut rest, mut has_code) = (words.iter().copied(), false);
+    while let Some(word) = rest.next() {
+        if !word.starts_with('-') && word != "inspect" {
+            return Ok(());
+        } else if CODE_OPTIONS.contains(&name(word)) {
+            has_code |= matches!(name(word), "-e" | "--eval");
+            if name(word) == word {
+                rest.next();
+            }
+        } else if !is_known(word) {
+            return Err(unknown_option(word));
+        }
+    }
+    if has_code { Ok(()) } else { Err("it reads its program from its input".into()) }
+}
+
+fn name(option: &str) -> &str {
+    option.split('=').next().unwrap_or_default()
+}
+
+/// An option that takes a value is known only with `=`, or its value could pass for the script.
+fn is_known(option: &str) -> bool {
+    let is_switch =
+        ["--enable-", "--experimental-", "--no-"].iter().any(|it| option.starts_with(it));
+    OPTIONS.contains(&name(option)) && is_switch != option.contains('=')
+}
+
+pub(super) fn gated(
+    recipe: &Recipe,
+    kit: &Kit,
+    follow: Option<&Follow>,
+    inputs: &mut Inputs,
+) -> Result<Gated, String> {
+    let mut program = recipe.program.clone();
+    if let Some(certificates) = program.variable("NODE_EXTRA_CA_CERTS") {
+        inputs.add(recipe.folder.join(certificates));
+    }
+    let mut require = OsString::from("--require=");
+    require.push(kit.path("node/gate.cjs"));
+    program.arguments.splice(1..1, ["--expose-internals".into(), require]);
+    if let Some(follow) = follow
+        && recipe.takes_library
+    {
+        // The library learns the call's name at the gate.
+        kit.preload(LIBRARY, follow.value(Trail::new(&"0".repeat(NAME_LENGTH))), &mut program);
+    }
+    let interpreter = serde_json::to_string(&recipe.folder.join(&program.path));
+    Ok(Gated { program, greeting: interpreter.map_err(|error| error.to_string())? + "\n" })
+}

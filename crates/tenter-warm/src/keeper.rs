@@ -1,0 +1,152 @@
+//! The process that keeps one command's standbys.
+//!
+//! The first caller starts it, so it inherits what the hook would: user, limits, confinement. It can
+//! start nothing but that command, and lends a standby only to a caller whose [`key`] is its own.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::Duration;
+
+use tenter_system::handover::{self, FileStamp, Link, Listener, Program, Shape};
+
+use crate::folder::Folder;
+use crate::interpreter::Recipe;
+use crate::kit::{EDITION, Follow};
+use crate::pool::Pool;
+use crate::resolve::resolve;
+use crate::standby::{Owner, Plan};
+
+/// The first byte of a request. A call goes on with the caller's id and key.
+pub(crate) const CALL: u8 = b'c';
+pub(crate) const STATUS: u8 = b's';
+pub(crate) const STOP: u8 = b'x';
+pub(crate) const OPTION: &str = "--keep";
+
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+const REQUEST_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Equal for two calls only if a standby that was started for one could serve the other.
+pub(crate) fn key(recipe: &Recipe, shape: Shape, has_one_thread: bool) -> Vec<u8> {
+    let Program { path, arguments, environment } = &recipe.program;
+    let place = FileStamp::of(&recipe.folder).map(|folder| folder.identity());
+    let counts = (arguments.len(), environment.len());
+    let mut key = format!("{:?}", (EDITION, shape.word(), place, counts)).into_bytes();
+    let variables = environment.iter().flat_map(|(name, value)| [name, value]);
+    let words = arguments.iter().chain(variables).map(OsString::as_os_str);
+    for part in [path.as_os_str(), recipe.folder.as_os_str()].into_iter().chain(words) {
+        key.extend(part.as_encoded_bytes().iter().chain(&[0]));
+    }
+    key.extend(handover::inherited(has_one_thread));
+    key
+}
+
+/// Starts the keeper for the call that this process is about to run cold. It ends with `agent`,
+/// unless that is 0.
+pub(crate) fn start(recipe: &Recipe, shape: Shape, follow: &Follow, idle: Duration, agent: u32) {
+    let numbers = format!("{} {} {} {agent}", shape.word(), idle.as_millis(), std::process::id());
+    let before = ["tenter-keeper", "warm", OPTION, &numbers].map(OsString::from);
+    let paths = [follow.tenter.clone(), follow.state_dir.clone(), recipe.program.path.clone()];
+    let words = before.into_iter().chain(paths.map(Into::into));
+    let arguments = words.chain(recipe.program.arguments.iter().cloned()).collect();
+    let environment = recipe.program.environment.clone();
+    _ = Program { path: follow.tenter.clone(), arguments, environment }.detach();
+}
+
+/// The keeper's whole life. `arguments` are those that [`start`] put after the option.
+pub(crate) fn keep(arguments: &[OsString]) -> Option<()> {
+    let [numbers, tenter, state_dir, path, arguments @ ..] = arguments else { return None };
+    let [shape, idle, first_caller, agent] = numbers.to_str()?.split(' ').collect::<Vec<_>>()[..]
+    else {
+        return None;
+    };
+    let (shape, idle) = (Shape::from_word(shape)?, Duration::from_millis(idle.parse().ok()?));
+    let environment = std::env::vars_os().collect();
+    let program = Program { path: path.into(), arguments: arguments.to_vec(), environment };
+    let agent = agent.parse().ok().filter(|&id| handover::is_running(id));
+    let here = std::env::current_dir().ok()?;
+    let recipe = Recipe::new(resolve(&program, &here)?, &here).ok()?;
+
+    let (key, folder) = (key(&recipe, shape, true), Folder::open(Path::new(state_dir)).ok()?);
+    folder.make_room().then_some(())?;
+    let socket = folder.socket(&key);
+    let listener = Listener::claim(&socket).ok()??;
+    let socket_identity = || FileStamp::of(&socket).map(|file| file.identity());
+    let own_socket = socket_identity();
+    let owner = Owner::Keeper(Follow { tenter: tenter.into(), state_dir: state_dir.into() });
+    let pool = Pool::new(Plan { recipe, kit: folder.kit(), shape, owner }).ok()?;
+
+    let (stop, stop_requests) = mpsc::channel();
+    let keeper = Arc::new(Keeper { pool, key, stop });
+    let (own, first_caller) = (Arc::clone(&keeper), first_caller.parse().ok()?);
+    keeper.pool.begin();
+    thread::spawn(move || own.wait_for_cold_call(first_caller));
+    let own = Arc::clone(&keeper);
+    thread::spawn(move || own.listen(&listener));
+
+    let mut asker = Err(RecvTimeoutError::Timeout);
+    while asker.is_err()
+        && keeper.pool.idle() <= idle
+        && agent.is_none_or(handover::is_running)
+        && socket_identity() == own_socket
+    {
+        asker = stop_requests.recv_timeout(LOOK_EVERY);
+    }
+    if socket_identity() == own_socket {
+        _ = std::fs::remove_file(&socket);
+    }
+    keeper.pool.close();
+    drop((asker, stop_requests));
+    // Calls under way still need their status.
+    while keeper.pool.idle().is_zero() {
+        thread::sleep(Duration::from_millis(10));
+    }
+    Some(())
+}
+
+struct Keeper {
+    pool: Pool,
+    key: Vec<u8>,
+    /// Takes the link of whoever asked, which closes once the standbys are gone.
+    stop: Sender<Link>,
+}
+
+impl Keeper {
+    fn listen(self: Arc<Self>, listener: &Listener) {
+        loop {
+            match listener.accept() {
+                Ok(link) => {
+                    let own = Arc::clone(&self);
+                    _ = thread::Builder::new().spawn(move || own.answer(link));
+                }
+                Err(_) => thread::sleep(LOOK_EVERY),
+            }
+        }
+    }
+
+    fn answer(&self, link: Link) {
+        match link.receive(Some(REQUEST_PATIENCE)).as_deref() {
+            Ok([CALL, a, b, c, d, key @ ..]) if *key == self.key => match self.pool.begin() {
+                Some(standby) => self.pool.end(&standby.lend(&link)),
+                None => {
+                    drop(link);
+                    self.wait_for_cold_call(u32::from_ne_bytes([*a, *b, *c, *d]));
+                }
+            },
+            Ok([STATUS]) => {
+                let answer = (self.pool.report(), self.pool.idle());
+                _ = serde_json::to_vec(&answer).map(|answer| link.send(&answer));
+            }
+            Ok([STOP]) => _ = self.stop.send(link),
+            _ => {}
+        }
+    }
+
+    /// A standby that started meanwhile would slow the call down.
+    fn wait_for_cold_call(&self, caller: u32) {
+        handover::wait_for_end(caller);
+        self.pool.end(&[]);
+    }
+}

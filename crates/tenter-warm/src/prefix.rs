@@ -1,0 +1,136 @@
+//! The program that `tenter warm --on` names in `CLAUDE_CODE_SHELL_PREFIX`.
+//!
+//! It is a copy of Tenter's small program, kept beside the settings that name it, so it needs nothing
+//! of Tenter's to be there. Claude Code gives it one line, which is a Bash tool call, an MCP server's
+//! command, or a hook or status line. Only the last kind is ever served by a standby.
+
+use std::ffi::{OsStr, OsString};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use tenter_system::handover::Program;
+
+use crate::caller::Caller;
+use crate::calls::Begun;
+use crate::entry::name_in_underscore;
+use crate::hook::one_program;
+use crate::kit::Follow;
+use crate::resolve::{find, resolve};
+use crate::{SHELL_PREFIX, behind_prefix, words};
+
+/// The name under which Tenter's programs act as the prefix.
+pub const PREFIX_PROGRAM: &str = "tenter-prefix";
+
+/// What the prefix program is told, in a file beside it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PrefixSetup {
+    /// The installed `tenter`. Once that is gone, every line runs plainly.
+    pub tenter: PathBuf,
+    /// Tenter's state folder, which the agent may not be told.
+    pub state_dir: PathBuf,
+    /// The user's own prefix, through which every line still goes.
+    pub earlier_prefix: Option<String>,
+}
+
+impl PrefixSetup {
+    /// Where the prefix program at `program` finds it.
+    pub fn path(program: &Path) -> PathBuf {
+        program.with_extension("json")
+    }
+
+    /// None if it is missing or damaged.
+    pub fn read(program: &Path) -> Option<Self> {
+        serde_json::from_slice(&std::fs::read(Self::path(program)).ok()?).ok()
+    }
+}
+
+/// Runs the line in this process's place. It returns only if nothing can start.
+///
+/// # Safety
+///
+/// This process must have one thread, because it forks.
+pub(crate) unsafe fn run(own: &Path, line: &OsStr) -> io::Error {
+    let setup = PrefixSetup::read(own).unwrap_or_default();
+    let earlier = setup.earlier_prefix.as_deref();
+    let mut shell = in_shell("/bin/sh".as_ref(), line, earlier);
+    let Some(text) = line.to_str() else { return shell.replace() };
+    let behind = OsString::from(behind_prefix(earlier.unwrap_or_default(), text));
+
+    if is_tool_call(text)
+        && let Some(users_shell) = shell.variable("SHELL")
+    {
+        return in_shell(users_shell, &behind, earlier).replace();
+    }
+    if let Some(server) = mcp_server(text, &shell, earlier) {
+        return server.replace();
+    }
+    shell = in_shell("/bin/sh".as_ref(), &behind, earlier);
+    let follow = Follow { tenter: own.to_owned(), state_dir: setup.state_dir };
+    if setup.tenter.is_file()
+        && own.is_absolute()
+        && let Some(caller) = Caller::new(follow)
+    {
+        let agent = shell.variable("CLAUDE_PID").and_then(|id| id.to_str()?.parse::<i32>().ok());
+        let (program, agent) = match without_shell(&shell) {
+            Some(program) => (program, 0),
+            None => (shell.clone(), agent.unwrap_or(0).max(0) as u32),
+        };
+        // SAFETY: the caller has promised one thread.
+        _ = unsafe { caller.run_hook(program, Begun::now(text), agent) };
+    }
+    shell.replace()
+}
+
+/// A shell for the line, with the variables that it would have had without Tenter.
+fn in_shell(shell: &OsStr, line: &OsStr, earlier_prefix: Option<&str>) -> Program {
+    let arguments = vec![shell.into(), "-c".into(), line.into()];
+    let environment = std::env::vars_os().collect();
+    let mut program = Program { path: shell.into(), arguments, environment };
+    match earlier_prefix {
+        Some(prefix) => program.set_variable(SHELL_PREFIX, prefix),
+        None => program.environment.retain(|(name, _)| name != SHELL_PREFIX),
+    }
+    name_in_underscore(&mut program);
+    program
+}
+
+/// Claude Code marks a tool call's process, sets `SHELL` to the shell that it chose for it, and ends
+/// its line by noting the folder. Either sign is enough, so that neither alone must last.
+fn is_tool_call(line: &str) -> bool {
+    let is_marked = std::env::var("AI_AGENT").is_ok_and(|mark| mark.ends_with("_agent"));
+    let is_hook = std::env::var_os("CLAUDE_PROJECT_DIR").is_some();
+    (is_marked && !is_hook) || (line.contains("eval ") && line.contains(" && pwd -P >| "))
+}
+
+/// Claude Code starts a server with no shell and no `CLAUDE_PID`, and quotes its words for the prefix.
+fn mcp_server(line: &str, shell: &Program, earlier_prefix: Option<&str>) -> Option<Program> {
+    if shell.variable("AI_AGENT").is_none() || shell.variable("CLAUDE_PID").is_some() {
+        return None;
+    }
+    let words = match earlier_prefix {
+        Some(prefix) => vec![prefix.to_owned(), line.to_owned()],
+        None => words::split(line, &|_| None)?,
+    };
+    let words: Vec<_> = words.into_iter().map(OsString::from).collect();
+    find(&words, &shell.environment, Path::new(""))
+}
+
+/// The one program that the shell would start, if that is all that it would do. The shell that
+/// Claude Code started for this process has already made its changes to the environment.
+fn without_shell(shell: &Program) -> Option<Program> {
+    let is_function = |name: &OsString| name.as_encoded_bytes().starts_with(b"BASH_FUNC_");
+    if shell.environment.iter().any(|(name, _)| is_function(name)) {
+        return None;
+    }
+    let variable = |name: &str| shell.variable(name)?.to_str().map(str::to_owned);
+    let words = one_program(shell.arguments.last()?.to_str()?, &variable)?;
+    let words: Vec<_> = words.into_iter().map(OsString::from).collect();
+    let mut program = find(&words, &shell.environment, Path::new(""))?;
+    if shell.variable("_") == Some(shell.path.as_os_str()) {
+        program.set_variable("_", program.path.clone());
+    }
+    // A bare name might be one of the shell's own commands, unless it is a program that is known.
+    let is_file = words[0].as_encoded_bytes().contains(&b'/');
+    (is_file || resolve(&program, Path::new("")).is_some()).then_some(program)
+}

@@ -1,0 +1,122 @@
+//! One interpreter that waits at its gate.
+//!
+//! The gate is a private channel, on which this is said, in turn:
+//!
+//! 1. To the standby: a length in 8 digits, and that many bytes of *lessons*.
+//! 2. From it, once it is ready: the files that it has read, each ended by a zero, and another zero.
+//! 3. To it, at the event: the call's name in 16 bytes, with the caller's streams; then the id of the
+//!    caller's parent in 16 digits.
+//! 4. From it: one byte, after which it runs the hook. Without that byte it never does.
+//! 5. From it: new lessons.
+//!
+//! A lesson is a line that names something worth loading or compiling ahead. Only the gate that wrote
+//! it can read it. Lessons can hold words of an event, so they are never written to a file.
+
+use std::io::{BufRead, BufReader, Write};
+use std::time::SystemTime;
+
+use tenter_system::handover::{Program, Shape, Waiting};
+
+use crate::inputs::Inputs;
+use crate::interpreter::Recipe;
+use crate::kit::{Follow, Kit};
+
+pub(crate) const UNSETTLED: &str = "its files are still changing";
+const ENDED: &str = "its standby ended before it was ready";
+
+/// How the standbys of one pool are started.
+pub(crate) struct Plan {
+    pub(crate) recipe: Recipe,
+    pub(crate) kit: Kit,
+    pub(crate) shape: Shape,
+    pub(crate) owner: Owner,
+}
+
+pub(crate) enum Owner {
+    Keeper(Follow),
+    /// A host, which may want this shell line in front of the interpreter.
+    #[cfg(unix)]
+    Host(Option<&'static str>),
+}
+
+pub(crate) struct Standby {
+    pub(crate) waiting: Waiting,
+    inputs: Inputs,
+}
+
+/// Why there is no standby.
+pub(crate) struct Refusal {
+    pub(crate) why: String,
+    /// Another try is pointless until one of these changes. None if the cause may be elsewhere.
+    pub(crate) inputs: Option<Inputs>,
+}
+
+impl Standby {
+    /// Starts one, and waits until it is ready.
+    pub(crate) fn start(plan: &mut Plan, lessons: &str) -> Result<Self, Refusal> {
+        let (start, mut inputs) = (SystemTime::now(), Inputs::default());
+        let passing = |why: String| Refusal { why, inputs: None };
+        let follow = match &plan.owner {
+            Owner::Keeper(follow) => Some(follow),
+            #[cfg(unix)]
+            Owner::Host(_) => None,
+        };
+        let for_host = follow.is_none();
+        let gated = plan.recipe.gated(&plan.kit, follow, &mut inputs).map_err(passing)?;
+        let program = in_front(&plan.owner, gated.program);
+        let waiting = Waiting::start(&program, &plan.recipe.folder, plan.shape, for_host)
+            .map_err(|error| passing(format!("its standby did not start: {error}")))?;
+
+        let files = converse(&waiting, &(gated.greeting + lessons));
+        // What is printed now, such as a syntax warning, would be missing from the hook's output.
+        let printed = waiting.printed();
+        if !printed.is_empty() {
+            let said = String::from_utf8_lossy(&printed).trim().replace('\n', " ");
+            let why = format!("its interpreter says: {}", tenter_base::head(&said, 200));
+            let is_lasting = plan.recipe.kind == crate::kind::Kind::Python && lessons.is_empty();
+            return Err(Refusal { why, inputs: is_lasting.then_some(inputs) });
+        }
+        let files = files.ok_or_else(|| passing(ENDED.into()))?;
+        inputs.add_list(&files, &plan.recipe.folder).map_err(passing)?;
+        if !inputs.were_settled_at(start) {
+            return Err(passing(UNSETTLED.into()));
+        }
+        Ok(Self { waiting, inputs })
+    }
+
+    /// Whether it is as an interpreter that started now would be.
+    pub(crate) fn is_fresh(&self) -> bool {
+        !self.waiting.has_ended() && self.inputs.are_unchanged()
+    }
+}
+
+/// The message that lets a standby go on. A `parent` of 0 leaves it its own.
+pub(crate) fn release_message(call: &str, parent: u32) -> Vec<u8> {
+    format!("{call}{parent:016}").into_bytes()
+}
+
+fn in_front(owner: &Owner, program: Program) -> Program {
+    match owner {
+        #[cfg(unix)]
+        Owner::Host(Some(line)) => {
+            let shell = ["/bin/sh", "-c", line, "/bin/sh"].map(Into::into);
+            let arguments = shell.into_iter().chain(program.arguments).collect();
+            Program { path: "/bin/sh".into(), arguments, ..program }
+        }
+        _ => program,
+    }
+}
+
+/// Gives the standby its lessons, and gets its list of files.
+fn converse(waiting: &Waiting, lessons: &str) -> Option<Vec<u8>> {
+    let mut gate = waiting.gate();
+    gate.write_all(format!("{:08}{lessons}", lessons.len()).as_bytes()).ok()?;
+    let (mut gate, mut files) = (BufReader::new(gate), Vec::new());
+    loop {
+        match gate.read_until(0, &mut files).ok()? {
+            0 => return None,
+            1 if files.ends_with(&[0]) => return Some(files),
+            _ => {}
+        }
+    }
+}

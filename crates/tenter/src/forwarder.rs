@@ -1,0 +1,77 @@
+//! Handing a hook's payload to the board on this machine. `tenter-hot` is built from this file too.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal, Write};
+use std::panic::{UnwindSafe, catch_unwind};
+
+use anyhow::{Context, Result, anyhow, bail};
+use tenter_board::dialect::{self, claude};
+use tenter_board::local::{Client, Hook, VARIABLES, read_payload};
+
+/// The words after `hook`, if that is the command and they do not ask for help.
+pub(crate) fn words(arguments: &[OsString]) -> Option<&[OsString]> {
+    match arguments {
+        [_, _, only] if only == "--help" || only == "-h" => None,
+        [_, verb, words @ ..] if verb == "hook" => Some(words),
+        _ => None,
+    }
+}
+
+/// Calls `forward`, and lets no failure out. Only a person is told of one.
+pub(crate) fn run(is_debugged: bool, forward: impl FnOnce() -> Result<()> + UnwindSafe) {
+    _ = catch_unwind(|| {
+        let is_by_hand = io::stdin().is_terminal();
+        let forwarded = if is_by_hand {
+            Err(anyhow!("agents run this, with a payload on standard input"))
+        } else {
+            forward()
+        };
+        if let Err(error) = forwarded
+            && (is_by_hand || is_debugged)
+        {
+            _ = writeln!(io::stderr(), "tenter hook: {error:#}");
+        }
+    });
+}
+
+/// The hook and its payload, unless the board is switched off.
+pub(crate) fn read(words: &[OsString]) -> Result<Option<(Hook, Vec<u8>)>> {
+    let payload = read_payload(io::stdin().lock()).context("the payload is over 32 MiB")?;
+    let hook = parse(words)?;
+    let is_on = variable("TENTER_BOARD").as_deref() != Some("off");
+    Ok(is_on.then_some((hook, payload)))
+}
+
+/// Sends the payload, and prints a person's answer if there is one.
+pub(crate) fn send(mut hook: Hook, payload: &[u8]) -> Result<()> {
+    hook.variables.extend(VARIABLES.iter().filter_map(|&it| Some((it.into(), variable(it)?))));
+    let state_dir = crate::state::own_folder().context("neither HOME nor TENTER_HOME is set")?;
+    if let Some(answer) = Client::new(state_dir).forward(hook, payload)? {
+        let mut output = io::stdout();
+        output.write_all(answer.as_bytes())?;
+        output.flush()?;
+    }
+    Ok(())
+}
+
+pub(crate) fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn parse(words: &[OsString]) -> Result<Hook> {
+    let mut hook = Hook { agent: claude::NAME.to_owned(), ..Hook::default() };
+    let mut words = words.iter().map(|word| word.to_string_lossy());
+    while let Some(word) = words.next() {
+        let (flag, value) = match word.split_once('=') {
+            Some((flag, value)) => (flag, Some(value.to_owned())),
+            None => (&*word, words.next().map(Into::into)),
+        };
+        match (flag, value) {
+            ("--agent", Some(name)) if dialect::named(&name).is_some() => hook.agent = name,
+            ("--agent", Some(name)) => bail!("there is no agent `{name}`"),
+            ("--event", Some(name)) => hook.event = Some(name),
+            _ => bail!("cannot read `{word}`: see `tenter hook --help`"),
+        }
+    }
+    Ok(hook)
+}
