@@ -48,6 +48,7 @@ impl Warm {
         shell.env("HOME", self.project.root.with_file_name("home"));
         shell.env("TENTER_MANAGED_DIR", self.project.root.with_file_name("managed"));
         shell.env("TENTER_HOME", state_of(&self.project));
+        shell.env("CLAUDE_PID", std::process::id().to_string());
         // SAFETY: `setsid` is one system call.
         unsafe { shell.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
         shell
