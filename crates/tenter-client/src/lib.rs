@@ -2,4 +2,6 @@
 
 pub mod headless;
 pub mod model;
+pub mod package;
+pub mod roster;
 pub mod transcript;

@@ -40,7 +40,7 @@ impl History {
         take: &mut dyn FnMut(Entry) -> ControlFlow<()>,
     ) -> Result<Totals> {
         let reader =
-            Reader { keeps_responses, progress: Some(&self.bytes), stop: self.stop.clone() };
+            Reader { keeps_responses, keeps_notes: true, progress: Some(&self.bytes), stop: self.stop.clone() };
         let places = config.places();
         let project = places.project.to_string_lossy();
         reader.read(&self.transcripts, &mut |mut entry| {

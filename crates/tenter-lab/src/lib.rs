@@ -4,7 +4,6 @@ mod error;
 pub mod history;
 pub mod profile;
 pub mod replay;
-mod roster;
 pub mod sandbox;
 pub mod staging;
 pub mod test;

@@ -26,6 +26,29 @@ pub struct Transcript {
 
 /// The transcripts of the sessions that began in the project.
 pub fn of_project(config: &Config) -> Result<Vec<Transcript>> {
+    find(&project_folders(config))
+}
+
+/// The files of those sessions with the time of their last change, latest first. This is quick,
+/// since it looks for no subagent.
+pub fn sessions_of_project(config: &Config) -> Result<Vec<(SystemTime, PathBuf)>> {
+    let mut sessions = Vec::new();
+    for folder in project_folders(config) {
+        let entries = folder.read_dir().map_err(|source| Error::Io { path: folder, source })?;
+        for entry in entries.flatten() {
+            let path = entry.path();
+            if path.extension().is_some_and(|end| end == "jsonl")
+                && let Ok(modified) = entry.metadata().and_then(|file| file.modified())
+            {
+                sessions.push((modified, path));
+            }
+        }
+    }
+    sessions.sort_by(|a, b| b.cmp(a));
+    Ok(sessions)
+}
+
+fn project_folders(config: &Config) -> Vec<PathBuf> {
     let usual = config.transcript_folder();
     let name = usual.file_name().unwrap_or_default().to_string_lossy();
     // The client cuts a long name short, and adds a hash.
@@ -34,7 +57,7 @@ pub fn of_project(config: &Config) -> Result<Vec<Transcript>> {
     let cut = (siblings.into_iter().flatten().flatten())
         .filter(|folder| folder.file_name().to_string_lossy().starts_with(&*name));
     let folders = cut.map(|folder| folder.path()).chain([usual.clone()]);
-    find(&folders.filter(|folder| folder.is_dir()).collect::<Vec<_>>())
+    folders.filter(|folder| folder.is_dir()).collect()
 }
 
 /// The transcripts in these files and folders. Each session comes before its subagents, and before

@@ -7,6 +7,7 @@
 mod event;
 mod find;
 mod moved;
+mod note;
 mod reader;
 mod record;
 mod seen;
@@ -21,8 +22,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tenter_engine::{EventKind, PermissionMode};
 
-pub use self::find::{Transcript, find, of_project};
+pub use self::find::{Transcript, find, of_project, sessions_of_project};
 pub use self::moved::Move;
+pub use self::note::{Note, NoteKind};
 pub use self::reader::{LINE_BYTES, Reader};
 
 /// One thing that happened in a session.
@@ -38,6 +40,10 @@ pub struct Entry {
     pub setting: Arc<Setting>,
     /// What it was.
     pub happening: Happening,
+    /// What the client noted of its hooks, if the [`Reader`] keeps that.
+    pub notes: Vec<Note>,
+    /// Whether the transcript ends while more could still be said of it.
+    pub is_last: bool,
 }
 
 /// How a session stood at one moment.
@@ -47,6 +53,8 @@ pub struct Setting {
     pub session: String,
     /// The session's transcript, which is also what a subagent's hooks are given.
     pub transcript: String,
+    /// The client's version.
+    pub version: String,
     /// The directory in which the session began.
     pub start: String,
     /// The directory that it had moved to.
@@ -149,9 +157,18 @@ impl Shown {
 }
 
 impl Entry {
+    /// Its call, if it is one.
+    pub fn call(&self) -> Option<&Call> {
+        match &self.happening {
+            Happening::Call(call) => Some(call),
+            Happening::Other(..) => None,
+        }
+    }
+
     /// About how many bytes it holds.
     pub fn weight(&self) -> usize {
         size_of::<Self>()
+            + self.notes.iter().map(Note::weight).sum::<usize>()
             + match &self.happening {
                 Happening::Call(call) => call.input.len() + call.id.len() + call.tool.len(),
                 Happening::Other(_, field) => field.as_ref().map_or(0, |(_, text)| text.len()),

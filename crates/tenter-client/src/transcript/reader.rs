@@ -22,6 +22,8 @@ pub const LINE_BYTES: usize = 8 << 20;
 pub struct Reader<'a> {
     /// Whether calls come with their responses.
     pub keeps_responses: bool,
+    /// Whether entries come with what the client noted of their hooks.
+    pub keeps_notes: bool,
     /// Counts the bytes as they are read.
     pub progress: Option<&'a AtomicU64>,
     /// Ends the reading early.
@@ -43,7 +45,7 @@ impl Reader<'_> {
             }
         };
         for transcript in transcripts.iter().take_while(|_| !stop.is_cancelled()) {
-            let mut thread = Thread::new(transcript, &mut memory, self.keeps_responses, &mut take);
+            let mut thread = Thread::new(transcript, &mut memory, self, &mut take);
             match self.read_lines(transcript, &mut thread, &stop) {
                 // The client removes old transcripts whenever it starts.
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}

@@ -8,6 +8,7 @@ use tenter_base::parse_json;
 use tenter_engine::EventKind;
 
 use super::Gate;
+use super::note::Attachment;
 
 /// A value of any type, or none.
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -54,6 +55,7 @@ pub(super) struct Record<'a> {
     pub(super) timestamp: Raw<'a>,
     pub(super) session_id: Raw<'a>,
     pub(super) cwd: Raw<'a>,
+    pub(super) version: Raw<'a>,
     pub(super) permission_mode: Raw<'a>,
     pub(super) agent_id: Raw<'a>,
     pub(super) is_sidechain: Raw<'a>,
@@ -61,6 +63,9 @@ pub(super) struct Record<'a> {
     pub(super) is_compact_summary: Raw<'a>,
     pub(super) compact_metadata: Raw<'a>,
     pub(super) message: Message<'a>,
+    pub(super) attachment: Attachment<'a>,
+    pub(super) content: Raw<'a>,
+    pub(super) hook_infos: Raw<'a>,
     pub(super) tool_use_result: Raw<'a>,
     permission_decision: Raw<'a>,
     tool_denial_kind: Raw<'a>,
@@ -85,7 +90,7 @@ pub(super) struct Block<'a> {
     pub(super) input: Raw<'a>,
     pub(super) tool_use_id: Raw<'a>,
     is_error: Raw<'a>,
-    content: Raw<'a>,
+    pub(super) content: Raw<'a>,
 }
 
 /// The fields that are wanted from several small objects.

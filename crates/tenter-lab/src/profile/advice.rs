@@ -14,7 +14,7 @@ use super::samples::{self, Recorded};
 use super::trial::{Form, Run, Trials, median};
 use super::{HookCost, Offer, Profile, Step, launcher};
 use crate::Result;
-use crate::roster::{Roster, place};
+use tenter_client::roster::{Roster, place};
 use crate::sandbox::Effect;
 
 /// The runs on which a time rests, unless they take longer than [`PATIENCE`].

@@ -22,7 +22,7 @@ pub use self::report::{Cost, HookCost, Offer, Path, Report, Stage, Step};
 use self::trial::Trials;
 use self::usage::Usage;
 use crate::history::History;
-use crate::roster::{Roster, place};
+use tenter_client::roster::{Roster, place};
 use crate::sandbox::{Isolation, Sandboxes, Setup};
 use crate::test::asks_a_model;
 use crate::{Error, Result};

@@ -13,7 +13,7 @@ use tenter_engine::{Event, EventKind, Result, Session};
 
 use super::samples::Recorded;
 use crate::history::History;
-use crate::roster::Roster;
+use tenter_client::roster::Roster;
 use crate::test::init::call;
 
 /// A longer silence is a break, and counts as this much work.

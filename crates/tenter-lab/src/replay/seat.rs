@@ -11,7 +11,7 @@ use tenter_system::contain::Needs;
 
 use super::side::Side;
 use super::verdict::{Grounds, Verdict};
-use crate::roster::Roster;
+use tenter_client::roster::Roster;
 use crate::sandbox::{Firing, Sandbox, Setup};
 use crate::{Error, Result};
 

@@ -12,7 +12,7 @@ use tenter_engine::tools::{Config, Handler, Hook, Plan};
 use tenter_engine::{Options, Result};
 
 use crate::names_file;
-use crate::roster::{Place, Roster, place};
+use tenter_client::roster::{Place, Roster, place};
 use crate::sandbox::{Isolation, Sandboxes, Setup};
 
 /// What a configuration is loaded from.

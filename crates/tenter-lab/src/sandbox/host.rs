@@ -14,7 +14,7 @@ use tenter_engine::{CancellationToken, Environment, Options, Session, StandIn};
 
 use super::request::FireReply;
 use super::{Firing, Request, Setup};
-use crate::roster::Roster;
+use tenter_client::roster::Roster;
 use crate::{Error, Result, staging};
 
 pub(super) struct Host {

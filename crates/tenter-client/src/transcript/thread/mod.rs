@@ -1,5 +1,7 @@
 //! Following the conversation of one session or subagent, record by record.
 
+mod notes;
+
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
@@ -9,7 +11,7 @@ use tenter_engine::{EventKind, PermissionMode};
 
 use super::record::{Block, Details, Raw, Record};
 use super::seen::Seen;
-use super::{Call, Entry, Gate, Happening, LINE_BYTES, Setting, Totals, Transcript};
+use super::{Call, Entry, Gate, Happening, LINE_BYTES, Reader, Setting, Totals, Transcript};
 
 /// Calls that wait for their results. Past this, the oldest is given without one.
 const OPEN_CALLS: usize = 256;
@@ -35,6 +37,7 @@ pub(super) struct Thread<'a> {
     memory: &'a mut Memory,
     take: &'a mut dyn FnMut(Entry),
     keeps_responses: bool,
+    keeps_notes: bool,
     file: Arc<Path>,
     is_subagent: bool,
     line: u64,
@@ -43,6 +46,9 @@ pub(super) struct Thread<'a> {
     /// How the start of this process is announced, until it has been.
     source: Option<&'static str>,
     open: VecDeque<Entry>,
+    /// Entries that notes may yet be about, and the model's message that led to them.
+    held: VecDeque<Entry>,
+    message: String,
     /// The latest message to have made a call, and the latest to have ended a turn. One message
     /// may take several records.
     batch: String,
@@ -53,7 +59,7 @@ impl<'a> Thread<'a> {
     pub(super) fn new(
         Transcript { path, parent, .. }: &Transcript,
         memory: &'a mut Memory,
-        keeps_responses: bool,
+        reader: &Reader,
         take: &'a mut dyn FnMut(Entry),
     ) -> Self {
         let transcript = parent.as_ref().unwrap_or(path).to_string_lossy().into_owned();
@@ -69,7 +75,8 @@ impl<'a> Thread<'a> {
         Self {
             memory,
             take,
-            keeps_responses,
+            keeps_responses: reader.keeps_responses,
+            keeps_notes: reader.keeps_notes,
             file: path.as_path().into(),
             is_subagent: parent.is_some(),
             line: 0,
@@ -77,6 +84,8 @@ impl<'a> Thread<'a> {
             setting: Arc::new(setting),
             source: Some("startup"),
             open: VecDeque::new(),
+            held: VecDeque::new(),
+            message: String::new(),
             batch: String::new(),
             turn: String::new(),
         }
@@ -87,7 +96,9 @@ impl<'a> Thread<'a> {
     }
 
     pub(super) fn finish(mut self) {
-        std::mem::take(&mut self.open).into_iter().for_each(&mut self.take);
+        for entry in self.held.drain(..).chain(self.open.drain(..)) {
+            (self.take)(Entry { is_last: true, ..entry });
+        }
         self.totals().subagents += usize::from(self.is_subagent);
         self.totals().sessions += usize::from(!self.is_subagent);
     }
@@ -99,6 +110,8 @@ impl<'a> Thread<'a> {
             "system" if record.subtype.word() == "compact_boundary" => {
                 self.locate(record, line).compacted(record)
             }
+            "system" if self.keeps_notes => self.remark(record, line),
+            "attachment" if self.keeps_notes => self.attachment(record, line),
             "permission-mode" => self.set_mode(record.permission_mode),
             // A process ends with this, and its skills' hooks end with it.
             "cost-state" => {
@@ -122,6 +135,10 @@ impl<'a> Thread<'a> {
                 (setting.cwd, setting.session) = (cwd.into_owned(), session.to_owned());
                 setting.agent_id = agent.to_owned();
             });
+        }
+        let version = record.version.word();
+        if !version.is_empty() && self.setting.version != version {
+            version.clone_into(&mut Arc::make_mut(&mut self.setting).version);
         }
         self.set_mode(record.permission_mode);
         let mut earlier = self.memory.timeline.iter().rev().filter(|(from, _)| *from <= self.at);
@@ -174,16 +191,20 @@ impl<'a> Thread<'a> {
 
     fn entry(&self, happening: Happening) -> Entry {
         let (file, setting) = (Arc::clone(&self.file), Arc::clone(&self.setting));
-        Entry { file, line: self.line, at: self.at, setting, happening }
+        Entry { file, line: self.line, at: self.at, setting, happening, notes: Vec::new(), is_last: false }
     }
 
     fn tell(&mut self, kind: EventKind, field: Option<(&'static str, &str)>) {
         let entry = self.entry(Happening::Other(kind, field.map(|(name, it)| (name, it.into()))));
-        (self.take)(entry);
+        self.give(entry);
     }
 
     fn assistant(&mut self, record: &Record) {
         let (blocks, id) = (record.message.content.read::<Vec<Block>>(), record.message.id.word());
+        if self.keeps_notes && (id.is_empty() || self.message != id) {
+            id.clone_into(&mut self.message);
+            self.release();
+        }
         let mut begins_batch = id.is_empty() || self.batch != id;
         for block in blocks.iter().filter(|block| block.r#type.word() == "tool_use") {
             if !self.is_new(&[block.id.word(), id, block.input.json()]) {
@@ -230,6 +251,9 @@ impl<'a> Thread<'a> {
         let is_prompt = !(record.is_meta.is_true()
             || record.is_compact_summary.is_true()
             || NOT_PROMPTS.iter().any(|start| text.starts_with(start)));
+        if self.keeps_notes && !is_prompt {
+            self.aside(record, &text);
+        }
         if !(is_prompt && self.is_new(&[record.uuid.word()])) || record.is_sidechain.is_true() {
             return;
         }
@@ -249,7 +273,7 @@ impl<'a> Thread<'a> {
 
     fn close(&mut self, record: &Record, result: &Block) {
         let id = result.tool_use_id.text();
-        let is_its = |it: &Entry| matches!(&it.happening, Happening::Call(call) if call.id == id);
+        let is_its = |it: &Entry| it.call().is_some_and(|call| call.id == id);
         let found = self.open.iter().rposition(is_its).and_then(|at| self.open.remove(at));
         let Some(mut entry) = found else { return };
         let (Some(fate), Happening::Call(call)) = (record.fate(result), &mut entry.happening)
@@ -273,7 +297,10 @@ impl<'a> Thread<'a> {
             }
             _ => {}
         }
-        (self.take)(entry);
+        if self.keeps_notes {
+            notes::add_refusal(&mut entry, result);
+        }
+        self.give(entry);
     }
 
     fn compacted(&mut self, record: &Record) {

@@ -1,0 +1,104 @@
+//! Finding the plugin, or the marketplace of plugins, that a folder is part of.
+//!
+//! The client loads a plugin only when it is installed or named. Its author's tools should see it
+//! without being told.
+
+use std::path::{Path, PathBuf};
+
+use tenter_engine::tools::load::{Drafts, Node, read_text};
+
+const MANIFEST: &str = ".claude-plugin/plugin.json";
+const CATALOGUE: &str = ".claude-plugin/marketplace.json";
+const HOOKS_FILE: &str = "hooks/hooks.json";
+
+/// The folders of the plugins that `folder` stands in: the one that holds it, or all that are in
+/// the marketplace that does. The search goes up to the top of the repository, and stops short of
+/// `home`.
+pub fn plugins_around(folder: &Path, home: &Path) -> Vec<PathBuf> {
+    for folder in folder.ancestors().take_while(|folder| !home.starts_with(folder)) {
+        let mut plugins = listed_in(folder);
+        // A repository can have a manifest at its top for a plugin that it lists further down.
+        let is_plugin = plugins.is_empty() && folder.join(MANIFEST).is_file();
+        if (is_plugin || has_plugin_hooks(folder)) && !plugins.iter().any(|it| it == folder) {
+            plugins.push(folder.to_owned());
+        }
+        if !plugins.is_empty() || folder.join(".git").exists() {
+            return plugins;
+        }
+    }
+    Vec::new()
+}
+
+/// A plugin needs no manifest. Other programs have a `hooks/hooks.json` too, so without one the
+/// file must speak of a plugin.
+fn has_plugin_hooks(folder: &Path) -> bool {
+    let Ok(Some(text)) = read_text(&folder.join(HOOKS_FILE)) else { return false };
+    folder.join(MANIFEST).is_file()
+        || (text.contains("CLAUDE_PLUGIN_ROOT") && !folder.ends_with(".claude"))
+}
+
+/// The plugins of a marketplace whose files are inside it.
+fn listed_in(folder: &Path) -> Vec<PathBuf> {
+    let Ok(Some(catalogue)) = Drafts::default().json(&folder.join(CATALOGUE)) else {
+        return Vec::new();
+    };
+    let entries = catalogue.root().and_then(|root| root.get("plugins"));
+    let mut plugins = Vec::new();
+    for entry in entries.map_or(&[][..], Node::items) {
+        if let Some(root) = catalogue.plugin_folder(folder, entry)
+            && root.is_dir()
+            && root.starts_with(folder)
+            && !root.components().any(|part| part == std::path::Component::ParentDir)
+            && !plugins.contains(&root)
+        {
+            plugins.push(root);
+        }
+    }
+    plugins
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(files: &[(&str, &str)], from: &str) -> Vec<String> {
+        let top = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = top.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        let plugins = plugins_around(&top.path().join(from), &top.path().join("home"));
+        let inside = |it: &PathBuf| it.strip_prefix(top.path()).unwrap().display().to_string();
+        plugins.iter().map(|it| inside(it).replace('\\', "/")).collect()
+    }
+
+    #[test]
+    fn a_marketplace_gives_its_own_plugins_and_a_plugin_gives_itself() {
+        let catalogue = r#"{"plugins": [{"source": "./a"}, {"source": "./b/"}, {"source": "./gone"},
+            {"source": "../other"}, {"source": {"source": "github", "repo": "x/y"}}]}"#;
+        let files = [
+            ("m/.claude-plugin/marketplace.json", catalogue),
+            ("m/.claude-plugin/plugin.json", "{}"),
+            ("m/a/.claude-plugin/plugin.json", "{}"),
+            ("m/b/hooks/hooks.json", "${CLAUDE_PLUGIN_ROOT}"),
+            ("other/.claude-plugin/plugin.json", "{}"),
+        ];
+        assert_eq!(found(&files, "m"), ["m/a", "m/b"]);
+        assert_eq!(found(&files, "m/docs"), ["m/a", "m/b"]);
+        assert_eq!(found(&files, "m/b/hooks"), ["m/b"]);
+    }
+
+    #[test]
+    fn other_folders_are_not_taken_for_plugins() {
+        let files = [
+            ("p/.claude-plugin/plugin.json", "{}"),
+            ("p/clone/.git", ""),
+            ("q/hooks/hooks.json", "{}"),
+            ("home/.claude-plugin/plugin.json", "{}"),
+        ];
+        for from in ["p/clone", "q", "home/work"] {
+            assert_eq!(found(&files, from), [""; 0], "{from}");
+        }
+    }
+}
