@@ -8,7 +8,9 @@ use std::sync::atomic::AtomicU64;
 use jiff::Timestamp;
 use tenter_client::transcript::{Entry, Move, Reader, Totals, Transcript};
 use tenter_engine::tools::Config;
-use tenter_engine::{CancellationToken, PermissionMode, Result};
+use tenter_engine::tools::rules::Places;
+use tenter_engine::{CancellationToken, Environment, PermissionMode, Result};
+use tenter_log::TimedCall;
 
 /// Which sessions to read, and how far the reading has come.
 #[derive(Default)]
@@ -39,10 +41,7 @@ impl History {
         keeps_responses: bool,
         take: &mut dyn FnMut(Entry) -> ControlFlow<()>,
     ) -> Result<Totals> {
-        let reader =
-            Reader { keeps_responses, keeps_notes: true, progress: Some(&self.bytes), stop: self.stop.clone() };
-        let places = config.places();
-        let project = places.project.to_string_lossy();
+        let reader = Reader { keeps_responses, keeps_notes: true, ..self.reader() };
         reader.read(&self.transcripts, &mut |mut entry| {
             if entry.at.zip(self.since).is_some_and(|(at, since)| at < since) {
                 return ControlFlow::Continue(());
@@ -50,16 +49,28 @@ impl History {
             if self.mode.is_some() {
                 Arc::make_mut(&mut entry.setting).mode = self.mode;
             }
-            let start = Path::new(&entry.setting.start);
-            // Moving a folder that holds the project or the home would move more than a project.
-            let is_elsewhere = entry.setting.start != project
-                && !start.starts_with(&places.project)
-                && ![&places.project, &places.home].iter().any(|it| it.starts_with(start));
-            if is_elsewhere {
-                entry = Move { from: entry.setting.start.clone(), to: project.to_string() }
-                    .entry(entry);
-            }
-            take(entry)
+            take(moved_here(entry, config.places()))
         })
     }
+
+    /// A reader that tells its progress here, and that `stop` ends.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader { progress: Some(&self.bytes), stop: self.stop.clone(), ..Reader::default() }
+    }
+}
+
+/// An entry as if its session had begun in the project.
+pub fn moved_here(entry: Entry, places: &Places) -> Entry {
+    let start = Path::new(&entry.setting.start);
+    // Moving a folder that holds the project or the home would move more than a project.
+    if start.starts_with(&places.project) || [&places.project, &places.home].iter().any(|it| it.starts_with(start)) {
+        return entry;
+    }
+    let to = places.project.to_string_lossy().into_owned();
+    Move { from: entry.setting.start.clone(), to }.entry(entry)
+}
+
+/// The runs of hooks that `tenter warm` has timed.
+pub fn timed_calls(_environment: &Environment) -> Vec<TimedCall> {
+    Vec::new()
 }

@@ -35,12 +35,6 @@ pub fn with_transcript(session: &Session, event: Event) -> Result<(Event, Option
     Ok((event.with("transcript_path", file.path().to_string_lossy())?, Some(file)))
 }
 
-/// The command, path or address by which a person knows a tool call.
-pub fn main_input(input: &tenter_engine::tools::Object) -> Option<&str> {
-    let names = ["command", "file_path", "notebook_path", "url", "pattern", "query", "skill"];
-    names.iter().find_map(|name| input.get(*name)?.as_str())
-}
-
 fn transcript(session: &Session, event: &Event) -> io::Result<NamedTempFile> {
     let mut file = tempfile::Builder::new().prefix("tenter-").suffix(".jsonl").tempfile()?;
     let reply = event.text("last_assistant_message").unwrap_or("I will do that.");

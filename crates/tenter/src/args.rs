@@ -12,7 +12,7 @@ use tenter_engine::{
 };
 use tenter_lab::sandbox::Firing;
 use tenter_lab::staging;
-use tenter_lab::test::Test;
+use tenter_lab::test::{Homes, Test};
 
 // Where the configuration comes from. (Clap would take a doc comment for the command's own.)
 #[derive(clap::Args)]
@@ -27,9 +27,12 @@ pub(crate) struct ConfigArgs {
     /// Read only these of user, project and local
     #[arg(long, value_name = "LIST")]
     setting_sources: Option<SettingSources>,
-    /// Load the plugin in this folder
+    /// Load the plugin in this folder [default: the plugins that the project is, or is in]
     #[arg(long, value_name = "DIR")]
     plugin_dir: Vec<PathBuf>,
+    /// Do not load the plugins that the project is, or is in
+    #[arg(long, conflicts_with = "plugin_dir")]
+    no_plugin_dir: bool,
     /// More MCP servers, as a file or as JSON
     #[arg(long, value_name = "FILE|JSON")]
     mcp_config: Vec<String>,
@@ -42,7 +45,33 @@ pub(crate) struct ConfigArgs {
 }
 
 impl ConfigArgs {
+    /// The options, with the plugins that the command stands in.
     pub(crate) fn options(&self) -> Result<Options> {
+        let mut options = self.client_options()?;
+        options.plugin_dirs.extend(self.plugins_here());
+        Ok(options)
+    }
+
+    /// The folders of the plugins that are loaded without being named.
+    pub(crate) fn plugins_here(&self) -> Vec<PathBuf> {
+        let project = self.project.as_deref().unwrap_or(Path::new("."));
+        let project = if cfg!(unix) { project.canonicalize() } else { std::path::absolute(project) };
+        match project {
+            Ok(project) if self.plugin_dir.is_empty() && !self.no_plugin_dir => {
+                let home = std::env::home_dir().unwrap_or_default();
+                tenter_client::package::plugins_around(&project, &home.canonicalize().unwrap_or(home))
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Where tests are kept.
+    pub(crate) fn homes(&self, project: &Path) -> Homes {
+        Homes::new(project, &[self.plugin_dir.clone(), self.plugins_here()].concat())
+    }
+
+    /// The options as the client would take the same flags.
+    pub(crate) fn client_options(&self) -> Result<Options> {
         // The client passes over a missing folder; here it is a typo that would hide a guard.
         if let Some(missing) = self.plugin_dir.iter().find(|folder| !folder.is_dir()) {
             bail!("--plugin-dir: there is no folder {}", missing.display());

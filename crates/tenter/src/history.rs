@@ -1,7 +1,7 @@
 //! What the commands that read past sessions share: their arguments, and waiting for them.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -22,12 +22,12 @@ pub(crate) struct HistoryArgs {
     paths: Vec<PathBuf>,
     /// Only what happened since this date, or for this long: 2027-01-31, 12h, 7d
     #[arg(long, value_name = "WHEN", value_parser = since)]
-    since: Option<Timestamp>,
+    pub(crate) since: Option<Timestamp>,
     /// Print the report as JSON
     #[arg(long)]
     pub(crate) json: bool,
     #[command(flatten)]
-    config: ConfigArgs,
+    pub(crate) config: ConfigArgs,
 }
 
 fn since(text: &str) -> Result<Timestamp> {
@@ -53,6 +53,27 @@ impl HistoryArgs {
         let mode = options.permission_mode.map(|_| config.permission_mode());
         let history = History { transcripts, since: self.since, mode, ..History::default() };
         Ok((options, config, history))
+    }
+
+    /// The files of the sessions, the latest first. Their subagents are left out.
+    pub(crate) fn sessions(&self, config: &Config) -> Result<Vec<PathBuf>> {
+        let mut sessions = if self.paths.is_empty() {
+            transcript::sessions_of_project(config)?
+        } else {
+            let all = transcript::find(&self.paths)?;
+            let is_listed = |parent: &PathBuf| all.iter().any(|it| it.path == *parent);
+            let own = all.iter().filter(|it| !it.parent.as_ref().is_some_and(is_listed));
+            own.map(|it| (it.modified.unwrap_or(UNIX_EPOCH), it.path.clone())).collect()
+        };
+        sessions.sort_by(|a, b| b.cmp(a));
+        let since = self.since.and_then(|since| since.try_into().ok());
+        sessions.retain(|(modified, _)| Some(*modified) >= since);
+        Ok(sessions.into_iter().map(|(_, path)| path).collect())
+    }
+
+    /// Whether the arguments say which sessions are wanted.
+    pub(crate) fn is_narrowed(&self) -> bool {
+        self.since.is_some() || !self.paths.is_empty()
     }
 
     /// Where and when transcripts were looked for.

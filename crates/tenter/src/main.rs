@@ -38,6 +38,8 @@ enum Command {
     Hooks(commands::hooks::Args),
     /// Find the silent faults in hooks and in the scripts that they name, without running any
     Check(commands::check::Args),
+    /// Show what each hook did in real sessions, and what went wrong, without running any
+    Log(commands::log::Args),
     /// Run the project's hook tests: on the engine, under faults, or on Claude Code itself
     Test(commands::test::Args),
     /// Put past sessions' tool calls through the configuration, and list the verdicts that change
@@ -88,6 +90,7 @@ fn main() -> ExitCode {
         Command::Explain(args) => commands::explain::execute(&args),
         Command::Hooks(args) => commands::hooks::execute(&args),
         Command::Check(args) => commands::check::execute(&args),
+        Command::Log(args) => commands::log::execute(&args),
         Command::Test(args) => commands::test::execute(&args),
         Command::Profile(args) => commands::profile::execute(&args),
         Command::Replay(args) => commands::replay::execute(&args),

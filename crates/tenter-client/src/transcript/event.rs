@@ -70,6 +70,12 @@ impl Entry {
     }
 }
 
+/// The command, path or address by which a person knows a tool call.
+pub fn main_input(input: &Object) -> Option<&str> {
+    let names = ["command", "file_path", "notebook_path", "url", "pattern", "query", "skill"];
+    names.iter().find_map(|name| input.get(*name)?.as_str())
+}
+
 /// The transcript has a path as the model wrote it; hooks are sent the whole one.
 fn make_absolute(input: &mut Value, cwd: &Path, home: &Path) {
     for name in ["file_path", "notebook_path"] {

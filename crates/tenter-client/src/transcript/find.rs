@@ -29,7 +29,7 @@ pub fn of_project(config: &Config) -> Result<Vec<Transcript>> {
     find(&project_folders(config))
 }
 
-/// The files of those sessions with the time of their last change, latest first. This is quick,
+/// The files of those sessions with the time of their last change. This is quick,
 /// since it looks for no subagent.
 pub fn sessions_of_project(config: &Config) -> Result<Vec<(SystemTime, PathBuf)>> {
     let mut sessions = Vec::new();
@@ -44,7 +44,6 @@ pub fn sessions_of_project(config: &Config) -> Result<Vec<(SystemTime, PathBuf)>
             }
         }
     }
-    sessions.sort_by(|a, b| b.cmp(a));
     Ok(sessions)
 }
 

@@ -22,6 +22,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tenter_engine::{EventKind, PermissionMode};
 
+pub use self::event::main_input;
 pub use self::find::{Transcript, find, of_project, sessions_of_project};
 pub use self::moved::Move;
 pub use self::note::{Note, NoteKind};
@@ -89,6 +90,8 @@ pub struct Call {
     pub input: String,
     /// What the client decided.
     pub gate: Gate,
+    /// Whether the person may have interrupted it, and its hooks, without being asked.
+    pub was_interrupted: bool,
     /// PostToolUse or PostToolUseFailure, if it is known to have run.
     pub ending: Option<EventKind>,
     /// The tool's response as JSON, if it is short and the [`Reader`] keeps responses.

@@ -7,7 +7,7 @@ use tenter_engine::event::Subject;
 use tenter_engine::tools::{Hook, Object};
 use tenter_engine::{Event, Result};
 
-use crate::staging::main_input;
+use tenter_client::transcript::main_input;
 use crate::test::init::{DANGERS, call, candidates};
 
 /// The most events of each origin: transcripts, stock, dangers.

@@ -153,7 +153,7 @@ pub(super) struct Tally {
 fn subject(input: &Value) -> String {
     input
         .as_object()
-        .and_then(crate::staging::main_input)
+        .and_then(tenter_client::transcript::main_input)
         .map_or_else(|| head(&input.to_string(), TEXT), |text| head(text, TEXT))
 }
 

@@ -27,18 +27,11 @@ const FIXED_WORDS: &[&str] = &["permission", "elicitation_action"];
 /// inputs that the event does not show. The rest of the file stays as it is.
 pub fn save(
     file: &Path,
-    (project, environment): (&Path, &Environment),
-    test: Test,
+    surroundings: (&Path, &Environment),
+    mut test: Test,
     event: &Event,
     outcome: &Outcome,
 ) -> Result<()> {
-    let mut test = with_event(test, event, project)?;
-    let secrets = Secrets::of(environment);
-    if let Some(name) = secrets.credential_in(&json!(test).to_string()) {
-        return Err(Error::Other(format!(
-            "the test was not saved, since its event holds the value of ${name}: use a made-up value"
-        )));
-    }
     test.expect = expectation(outcome);
     for run in ran(outcome).filter(|run| run.hook.handler.kind() != HandlerKind::Command) {
         let reply = serde_json::from_str(&run.stdout).ok().filter(Value::is_object);
@@ -47,6 +40,24 @@ pub fn save(
             (spec.reply, spec.fails) = (None, Some(stand_in::Failing::Error));
         }
         test.stand_ins.push(spec);
+    }
+    save_event(file, surroundings, test, event)
+}
+
+/// The same for a test that brings its own expectations.
+pub fn save_event(
+    file: &Path,
+    (project, environment): (&Path, &Environment),
+    test: Test,
+    event: &Event,
+) -> Result<()> {
+    let test = with_event(test, event, project)?;
+    let secrets = Secrets::of(environment);
+    let inputs = Test { expect: Object::new(), stand_ins: Vec::new(), ..test.clone() };
+    if let Some(name) = secrets.credential_in(&json!(inputs).to_string()) {
+        return Err(Error::Other(format!(
+            "the test was not saved, since its event holds the value of ${name}: use a made-up value"
+        )));
     }
     let mut written = json!(test);
     if project.parent().is_some() {

@@ -2,6 +2,7 @@
 
 mod effects;
 mod explanation;
+mod log;
 mod outcome;
 mod page;
 mod profile;
@@ -17,6 +18,7 @@ use serde::Serialize;
 
 pub(crate) use self::effects::{effects, note_on_copy};
 pub(crate) use self::explanation::explanation;
+pub(crate) use self::log::{Timeline, call, log, timeline};
 pub(crate) use self::outcome::outcome;
 pub(crate) use self::page::{shorten, title};
 pub(crate) use self::profile::profile;
@@ -65,14 +67,13 @@ pub(crate) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io:
 
 pub(crate) fn print_json(value: &impl Serialize) -> io::Result<()> {
     let mut out = io::BufWriter::with_capacity(64 * 1024, io::stdout().lock());
-    let written =
-        value.serialize(&mut serde_json::Serializer::with_formatter(&mut out, text::SafeJson));
-    unless_closed(
-        written
-            .map_err(io::Error::from)
-            .and_then(|()| out.write_all(b"\n"))
-            .and_then(|()| out.flush()),
-    )
+    unless_closed(write_json(&mut out, value).and_then(|()| out.flush()))
+}
+
+/// Writes a value as one line.
+pub(crate) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, text::SafeJson))?;
+    out.write_all(b"\n")
 }
 
 /// A reader that has seen enough, such as `head`, must not change the exit status.

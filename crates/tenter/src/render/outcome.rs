@@ -114,9 +114,14 @@ fn hook(page: &mut Page, run: &HookRun, ended: Option<&BackgroundResult>) -> io:
 }
 
 pub(super) fn duration(duration: Duration) -> String {
-    match duration.as_secs_f64() * 1000.0 {
+    milliseconds(duration.as_secs_f64() * 1000.0)
+}
+
+pub(super) fn milliseconds(ms: f64) -> String {
+    match ms {
         ms @ ..9.95 => format!("{ms:.1} ms"),
         ms @ ..999.5 => format!("{ms:.0} ms"),
+        ms @ 120_000.0.. => format!("{:.1} min", ms / 60_000.0),
         ms => format!("{:.1} s", ms / 1000.0),
     }
 }

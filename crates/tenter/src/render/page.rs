@@ -22,7 +22,7 @@ pub(super) struct Page<'a> {
 /// The event in one line: `PreToolUse  Bash  rm -rf build`.
 pub(crate) fn title(event: &Event) -> String {
     let detail = match event.tool() {
-        Some((_, input)) => tenter_lab::staging::main_input(input),
+        Some((_, input)) => tenter_client::transcript::main_input(input),
         None => event.text("prompt"),
     };
     let parts = [Some(event.kind().name()), event.subject(), detail].into_iter().flatten();

@@ -1,7 +1,6 @@
 //! The report of `tenter profile`.
 
 use std::io::{self, IsTerminal, Write};
-use std::time::Duration;
 
 use anstyle::Style;
 use ratatui::crossterm::terminal;
@@ -9,7 +8,7 @@ use tenter_base::counted;
 use tenter_engine::tools::{Config, Severity};
 use tenter_lab::profile::{Cost, HookCost, Path, Report};
 
-use super::outcome::duration;
+use super::outcome::milliseconds as time;
 use super::page::Page;
 use super::style::{FAINT, GOOD, NORMAL, STRONG, WARY};
 use super::text::one_line;
@@ -20,13 +19,6 @@ const WIDTH: f64 = 20.0;
 const PATHS: usize = 8;
 /// The effects that are listed for each hook.
 const EFFECTS: usize = 5;
-
-fn time(ms: f64) -> String {
-    match ms / 60_000.0 {
-        minutes @ 2.0.. => format!("{minutes:.1} min"),
-        _ => duration(Duration::from_secs_f64(ms / 1000.0)),
-    }
-}
 
 fn often(times_an_hour: f64) -> String {
     let decimals = usize::from(times_an_hour < 9.95);

@@ -65,7 +65,7 @@ async fn serve(args: &Args) -> Result<Exit> {
     let (mut inbox, outbox) = stdio::open()?;
     let observing = Arc::new(AtomicBool::new(false));
     let mut options =
-        args.config.options()?.observe(observer(outbox.clone(), Arc::clone(&observing)));
+        args.config.client_options()?.observe(observer(outbox.clone(), Arc::clone(&observing)));
     options.refusal_fallback.clone_from(&args.refusal_fallback);
     options.warm = args.warm;
     if args.untrusted {

@@ -220,6 +220,7 @@ impl<'a> Thread<'a> {
                 tool: block.name.text().into_owned(),
                 input: block.input.json().to_owned(),
                 gate: Gate::Unknown,
+                was_interrupted: false,
                 ending: None,
                 response: None,
             })));
@@ -282,6 +283,7 @@ impl<'a> Thread<'a> {
             return;
         };
         (call.gate, call.ending) = fate;
+        call.was_interrupted = record.is_interruption();
         let response = record.tool_use_result.json();
         if self.keeps_responses && (1..RESPONSE_BYTES).contains(&response.len()) {
             call.response = Some(response.to_owned());

@@ -139,7 +139,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         return Ok(Exit::Yes);
     }
 
-    let mut checker = Checker::new(args.config.options()?);
+    let mut checker = Checker::new(args.config.client_options()?);
     checker.paths.clone_from(&args.paths);
     checker.target = args.target_version.unwrap_or(checker.target);
     let inactive = args.inactive_files(&checker.options)?;

@@ -1,0 +1,268 @@
+//! Working out which hook each of the client's notes is about.
+//!
+//! A note that names a hook is matched by that name. One that does not is put down to a hook only if
+//! no other can have caused it. Otherwise it stays unnamed, and the hooks that it may be about are
+//! not said to have ended well.
+
+use tenter_client::transcript::{Entry, Gate, Note, NoteKind};
+use tenter_engine::EventKind;
+use tenter_engine::event::Audience;
+use tenter_engine::tools::HandlerKind;
+
+use crate::occasion::failures_are_noted;
+use crate::{Ending, Evidence, Hooks, Run};
+
+/// This much of a reason is looked for in a hook's code. The rest often holds values.
+const REASON_CHARACTERS: usize = 16;
+
+struct Attribution<'a> {
+    hooks: &'a mut Hooks,
+    entry: &'a Entry,
+    event: EventKind,
+    expected: &'a [usize],
+    runs: Vec<Run>,
+    /// The hooks that an unnamed note may be about.
+    suspects: Vec<usize>,
+}
+
+/// The runs of one event. `expected` are the hooks that today's configuration fires on it.
+pub(crate) fn runs(
+    hooks: &mut Hooks,
+    entry: &Entry,
+    event: EventKind,
+    expected: &[usize],
+) -> Vec<Run> {
+    let notes = entry.notes.iter().filter(|it| it.event == event && it.kind != NoteKind::Late);
+    let (runs, suspects) = (Vec::new(), Vec::new());
+    let mut work = Attribution { hooks, entry, event, expected, runs, suspects };
+    let (mut unnamed, mut listed) = (Vec::new(), Vec::new());
+    for note in notes {
+        match (&note.name, note.kind) {
+            (Some(name), NoteKind::Listed) => listed.push((name, note)),
+            (Some(name), _) if work.is_a_name(name, note) => work.named(name, note),
+            _ => unnamed.push(note),
+        }
+    }
+    unnamed.into_iter().for_each(|note| work.unnamed(note));
+    let mut seen = Vec::new();
+    listed.iter().for_each(|(name, note)| work.listed(name, note, &mut seen));
+    work.infer_the_rest(!listed.is_empty());
+    work.runs.sort_by_key(|run| run.hook);
+    work.runs
+}
+
+/// The ends of background hooks that were noted with this entry.
+pub(crate) fn late_runs(hooks: &mut Hooks, entry: &Entry) -> Vec<(EventKind, Run)> {
+    let late = |note: &Note| {
+        let all: Vec<_> = hooks.on(note.event).filter(|&it| hooks.all()[it].is_background()).collect();
+        let hook = if let [only] = all[..] { only } else { hooks.unconfigured(note.event, None) };
+        // Exit 2 wakes the model or tells the person, so it is an answer.
+        let has_failed = !matches!(note.exit_code, None | Some(0 | 2));
+        let ending = if has_failed { Ending::Failed } else { Ending::Finished };
+        let run = Run {
+            exit_code: note.exit_code,
+            detail: note.text.clone(),
+            stdout: note.stdout.clone(),
+            at: note.at,
+            ..Run::new(hook, ending, Evidence::Deduced)
+        };
+        (note.event, run)
+    };
+    entry.notes.iter().filter(|note| note.kind == NoteKind::Late).map(late).collect()
+}
+
+impl Attribution<'_> {
+    fn has_run(&self, hook: usize) -> bool {
+        self.runs.iter().any(|run| run.hook == hook)
+    }
+
+    fn called(&self, name: &str) -> Vec<usize> {
+        self.hooks.on(self.event).filter(|&hook| self.hooks.all()[hook].answers_to(name)).collect()
+    }
+
+    /// A reason of the hook's own, such as `[policy]: no`, looks like the client's `[COMMAND]: no`.
+    fn is_a_name(&self, name: &str, note: &Note) -> bool {
+        note.kind != NoteKind::Blocked || name.contains([' ', '/', '\\']) || !self.called(name).is_empty()
+    }
+
+    fn named(&mut self, name: &str, note: &Note) {
+        let mut hooks = self.called(name);
+        if hooks.is_empty() {
+            let former = self.hooks.unconfigured(self.event, Some(name));
+            return self.add(former, Evidence::Recorded, note);
+        }
+        narrow(&mut hooks, |hook| self.expected.contains(&hook));
+        narrow(&mut hooks, |hook| self.hooks.all()[hook].is_plugin_in(name));
+        narrow(&mut hooks, |hook| !self.has_run(hook));
+        // Where as many notes as hooks share a name and an ending, each of them ended so.
+        let is_alike = |it: &&Note| (it.event, it.kind, &it.name) == (note.event, note.kind, &note.name);
+        let sharing = self.called(name).iter().filter(|it| self.expected.contains(it)).count();
+        if hooks.len() == 1 || self.entry.notes.iter().filter(is_alike).count() >= sharing.max(2) {
+            return self.add(hooks[0], Evidence::Recorded, note);
+        }
+        self.choose(hooks, note);
+    }
+
+    fn unnamed(&mut self, note: &Note) {
+        if let Some(run) = self.teller_of(note) {
+            return apply_aside(&mut self.runs[run], note);
+        }
+        let can_be = |&hook: &usize| !self.has_run(hook) && self.can_cause(hook, note);
+        let hooks = self.expected.iter().copied().filter(can_be).collect();
+        self.choose(hooks, note);
+    }
+
+    /// The run whose recorded answer holds this context, message or wish to stop.
+    fn teller_of(&self, note: &Note) -> Option<usize> {
+        self.runs.iter().position(|run| match note.kind {
+            NoteKind::Context => run.context_bytes == 0 && run.stdout.contains("\"additionalContext\""),
+            NoteKind::Message => run.stdout.contains("\"systemMessage\""),
+            NoteKind::Halted => {
+                !run.halted && (run.stdout.contains("\"stopReason\"") || (run.blocked && run.detail == note.text))
+                    || !run.halted && run.stdout.replace(' ', "").contains("\"continue\":false")
+            }
+            _ => false,
+        })
+    }
+
+    /// What the configuration alone rules out.
+    fn can_cause(&self, number: usize, note: &Note) -> bool {
+        let known = &self.hooks.all()[number];
+        let Some(hook) = known.configured().filter(|_| !known.is_background()) else { return false };
+        match note.kind {
+            // The client names every other kind of hook that fails.
+            NoteKind::Failed => !matches!(hook.handler.kind(), HandlerKind::Command),
+            NoteKind::Cancelled => {
+                let waited = note.at.zip(self.entry.at).map(|(end, start)| end.duration_since(start));
+                waited.is_none_or(|waited| waited.unsigned_abs() >= hook.time_limit())
+            }
+            _ => true,
+        }
+    }
+
+    fn choose(&mut self, mut hooks: Vec<usize>, note: &Note) {
+        let words: &[&str] = match note.kind {
+            NoteKind::Blocked => &["deny", "block"],
+            NoteKind::Context => &["additionalContext"],
+            NoteKind::Message => &["systemMessage"],
+            NoteKind::Halted => &["continue"],
+            _ => &[],
+        };
+        if hooks.len() > 1 && !words.is_empty() {
+            narrow(&mut hooks, |hook| self.hooks.may_say(hook, words));
+        }
+        let start: String = note.text.chars().take(REASON_CHARACTERS).collect();
+        if hooks.len() > 1 && start.len() >= REASON_CHARACTERS / 2 {
+            narrow(&mut hooks, |hook| {
+                self.hooks.trace(hook).mentions(&start) || note.text.contains(&self.hooks.all()[hook].command)
+            });
+        }
+        if let [only] = hooks[..] {
+            return self.add(only, Evidence::Deduced, note);
+        }
+        if note.kind.is_failure() || note.kind == NoteKind::Blocked {
+            self.suspects.extend(hooks);
+        }
+        let unnamed = self.hooks.unconfigured(self.event, None);
+        self.add(unnamed, Evidence::Recorded, note);
+    }
+
+    fn add(&mut self, hook: usize, evidence: Evidence, note: &Note) {
+        let ending = match note.kind {
+            NoteKind::Failed | NoteKind::FailedAndBlocked => Ending::Failed,
+            NoteKind::TimedOut | NoteKind::TimedOutAndBlocked | NoteKind::Cancelled => Ending::TimedOut,
+            NoteKind::Interrupted => Ending::Interrupted,
+            _ => Ending::Finished,
+        };
+        let mut run = Run {
+            blocked: matches!(
+                note.kind,
+                NoteKind::Blocked | NoteKind::FailedAndBlocked | NoteKind::TimedOutAndBlocked
+            ),
+            discarded: ending == Ending::Failed && is_invalid_answer(&note.text),
+            exit_code: note.exit_code,
+            duration_ms: note.duration_ms,
+            detail: note.text.clone(),
+            stdout: note.stdout.clone(),
+            at: note.at,
+            ..Run::new(hook, ending, evidence)
+        };
+        apply_aside(&mut run, note);
+        if note.kind == NoteKind::Succeeded {
+            if let Some(fault) = self.hooks.fault_in(hook, &note.stdout) {
+                (run.discarded, run.detail) = (true, fault.message.clone());
+            }
+            let printed = note.stdout.trim();
+            let is_answer = printed.starts_with('{') && printed.ends_with('}');
+            if !is_answer && self.event.spec().text == Audience::Model {
+                run.context_bytes = printed.len().min(tenter_engine::tools::TEXT_CAP);
+            }
+        }
+        self.runs.push(run);
+    }
+
+    /// Stop's summary names every hook that ran, with its time. `seen` are the runs that it has.
+    fn listed(&mut self, name: &str, note: &Note, seen: &mut Vec<usize>) {
+        let mut hooks = self.called(name);
+        narrow(&mut hooks, |hook| self.expected.contains(&hook));
+        narrow(&mut hooks, |hook| !seen.contains(&hook));
+        let hook = match hooks.first() {
+            Some(&hook) => hook,
+            None => self.hooks.unconfigured(self.event, Some(name)),
+        };
+        seen.push(hook);
+        if let Some(run) = self.runs.iter_mut().find(|run| run.hook == hook) {
+            run.duration_ms = run.duration_ms.or(note.duration_ms);
+        } else {
+            let run = Run::new(hook, self.unnoted_ending(hook), Evidence::Recorded);
+            self.runs.push(Run { duration_ms: note.duration_ms, at: note.at, ..run });
+        }
+    }
+
+    /// `is_complete` says that the transcript has listed every hook that the client waited for.
+    fn infer_the_rest(&mut self, is_complete: bool) {
+        for &hook in self.expected {
+            let ending = self.unnoted_ending(hook);
+            if !self.has_run(hook) && (!is_complete || ending == Ending::Background) {
+                self.runs.push(Run::new(hook, ending, Evidence::Inferred));
+            }
+        }
+    }
+
+    fn unnoted_ending(&self, hook: usize) -> Ending {
+        let was_cut_short = self.entry.call().is_some_and(|call| {
+            self.event == EventKind::PreToolUse && (call.was_interrupted || call.gate == Gate::Unknown)
+        });
+        if self.hooks.all()[hook].is_background() {
+            Ending::Background
+        } else if was_cut_short || self.suspects.contains(&hook) || !failures_are_noted(self.event) {
+            Ending::Unknown
+        } else {
+            Ending::Finished
+        }
+    }
+}
+
+/// Keeps the hooks that pass a test, unless none does.
+fn narrow(hooks: &mut Vec<usize>, passes: impl Fn(usize) -> bool) {
+    if hooks.len() > 1 && hooks.iter().any(|&hook| passes(hook)) {
+        hooks.retain(|&hook| passes(hook));
+    }
+}
+
+/// Adds to a run what the client notes apart from its ending.
+fn apply_aside(run: &mut Run, note: &Note) {
+    match note.kind {
+        NoteKind::Context => run.context_bytes = note.text.len(),
+        NoteKind::Halted => run.halted = true,
+        _ => {}
+    }
+}
+
+fn is_invalid_answer(error: &str) -> bool {
+    let first = error.lines().next().unwrap_or_default();
+    ["Hook JSON output", "Hook output ", "HTTP hook must return", "JSON validation failed"]
+        .iter()
+        .any(|start| first.starts_with(start))
+        || first.contains("Hook returned incorrect event name")
+}

@@ -1,0 +1,113 @@
+//! What hooks did in real sessions. Nothing is run.
+//!
+//! Transcripts give events, and notes about some of the hooks that fired on them. Today's
+//! configuration gives the hooks that should have fired. [`Log`] puts the two together into
+//! [`Occasion`]s, in which each run says whether it is recorded or inferred. A [`Summary`] adds
+//! those up for each hook, and says what went wrong.
+
+mod attribute;
+mod chart;
+mod hooks;
+mod moment;
+mod occasion;
+mod planner;
+mod summary;
+mod tally;
+mod trouble;
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+
+use jiff::Timestamp;
+use tenter_client::transcript::{Entry, Reader, Totals, Transcript};
+use tenter_engine::Result;
+use tenter_engine::tools::Config;
+
+pub use self::chart::Column;
+pub use self::hooks::{Hooks, Identity, Known};
+pub use self::moment::{Moment, Name, Part, Skipped};
+pub use self::occasion::{Ending, Evidence, Occasion, Run};
+use self::planner::Planner;
+pub use self::summary::{HookSummary, Summary, TimedCall};
+pub use self::tally::Counts;
+pub use self::trouble::{Cure, Trouble, TroubleKind};
+
+/// Entries go from the thread that reads them to the one that weighs them in batches of this size.
+const BATCH_BYTES: usize = 128 << 10;
+
+/// Reads sessions in the light of one configuration.
+pub struct Log {
+    hooks: Hooks,
+    planner: Planner,
+    since: Option<Timestamp>,
+}
+
+impl Log {
+    /// `unconfirmed` are the folders of plugins that the sessions may not have loaded. Their hooks
+    /// are taken to have run only once a session has named one of them.
+    pub fn new(config: Arc<Config>, unconfirmed: Vec<PathBuf>, since: Option<Timestamp>) -> Self {
+        let planner = Planner::new(Arc::clone(&config), unconfirmed);
+        Self { hooks: Hooks::new(config, planner.hooks()), planner, since }
+    }
+
+    /// The hooks that runs are numbered by.
+    pub fn hooks(&self) -> &Hooks {
+        &self.hooks
+    }
+
+    /// Gives `take` each event of these transcripts, with the hooks that ran on it.
+    pub fn read(
+        &mut self,
+        reader: Reader,
+        transcripts: &[Transcript],
+        mut take: impl FnMut(&Hooks, Occasion),
+    ) -> Result<Totals> {
+        let reader = Reader { keeps_notes: true, ..reader };
+        let (sender, batches) = mpsc::sync_channel(4);
+        std::thread::scope(|scope| {
+            let reading = scope.spawn(move || read_in_batches(&reader, transcripts, &sender));
+            for entry in batches.into_iter().flatten() {
+                if entry.at.zip(self.since).is_none_or(|(at, since)| at >= since) {
+                    self.weigh(&Arc::new(entry), &mut take);
+                }
+            }
+            reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    fn weigh(&mut self, entry: &Arc<Entry>, take: &mut impl FnMut(&Hooks, Occasion)) {
+        for event in occasion::events_of(entry) {
+            let planned = self.planner.planned(entry, event);
+            let expected = planned.as_ref().map_or(&[][..], |it| &it.firing);
+            let mut runs = attribute::runs(&mut self.hooks, entry, event, expected);
+            self.planner.drop_unconfirmed(entry, &mut runs);
+            take(&self.hooks, Occasion { event, entry: Arc::clone(entry), runs, is_late: false });
+        }
+        for (event, run) in attribute::late_runs(&mut self.hooks, entry) {
+            let (entry, runs) = (Arc::clone(entry), vec![run]);
+            take(&self.hooks, Occasion { event, entry, runs, is_late: true });
+        }
+    }
+}
+
+fn read_in_batches(
+    reader: &Reader,
+    transcripts: &[Transcript],
+    sender: &mpsc::SyncSender<Vec<Entry>>,
+) -> Result<Totals> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    let totals = reader.read(transcripts, &mut |entry| {
+        bytes += entry.weight();
+        batch.push(entry);
+        if bytes > BATCH_BYTES {
+            bytes = 0;
+            if sender.send(std::mem::take(&mut batch)).is_err() {
+                return ControlFlow::Break(());
+            }
+        }
+        ControlFlow::Continue(())
+    });
+    _ = sender.send(batch);
+    totals
+}

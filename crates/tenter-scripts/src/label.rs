@@ -1,0 +1,77 @@
+//! Short names for hooks and for their errors, as a person would give them.
+
+use tenter_engine::tools::Hook;
+
+use crate::Trace;
+
+/// Longer arguments are code or paths, and do not help to tell hooks apart.
+const ARGUMENTS: usize = 40;
+
+/// The name of the script that does a hook's work, with the arguments that follow it in the
+/// command. For a hook that runs no script, its command, URL, tool or prompt.
+pub fn label(hook: &Hook, trace: &Trace) -> String {
+    let command = hook.handler.label();
+    // A script that is missing cannot be followed, and is still what its author calls the hook.
+    let named = || trace.scripts.iter().rfind(|it| it.is_in_command && it.language.is_some());
+    let script = trace.main_script().or_else(|| named()?.path.as_deref());
+    match script.and_then(|path| path.file_name()?.to_str()) {
+        Some(name) => with_arguments(name, &command),
+        None => command.into_owned(),
+    }
+}
+
+fn with_arguments(script: &str, command: &str) -> String {
+    let Some((_, rest)) = command.rsplit_once(script) else { return script.to_owned() };
+    let rest = rest.trim_start_matches(['"', '\'']).lines().next().unwrap_or_default();
+    let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "-_:=.".contains(c));
+    let mut label = script.to_owned();
+    for word in rest.split_whitespace().take_while(is_plain) {
+        if label.len() + word.len() > script.len() + ARGUMENTS {
+            break;
+        }
+        label.extend([" ", word]);
+    }
+    label
+}
+
+/// The line of a failed hook's stderr that says what went wrong. Node opens with the place in its
+/// own code, and Python with "Traceback".
+pub fn error_line(stderr: &str) -> &str {
+    let mut lines = stderr.lines().filter(|line| !line.trim().is_empty());
+    let names_an_error = |line: &&str| {
+        let name = line.split([':', ' ']).next().unwrap_or_default();
+        name.ends_with("Error") || name.ends_with("Exception")
+    };
+    let telling = if stderr.contains("Traceback (most recent call last)") {
+        lines.clone().rfind(names_an_error).or(lines.clone().next_back())
+    } else {
+        lines.clone().find(names_an_error)
+    };
+    telling.or(lines.next()).unwrap_or_default().trim()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_keeps_the_plain_arguments_of_its_script() {
+        for (command, label) in [
+            (r#"node "$ROOT/run.cjs" "$ROOT/a.js" hook start"#, "a.js hook start"),
+            ("node -e 'x' node flags.js id scripts/a.js standard,strict", "a.js"),
+            ("node a.js --fast 2>/dev/null || true", "a.js --fast"),
+            ("./launcher", "a.js"),
+        ] {
+            assert_eq!(with_arguments("a.js", command), label);
+        }
+    }
+
+    #[test]
+    fn the_telling_line_of_a_crash_is_found() {
+        let node = "node:internal/modules/cjs/loader:1386\n  throw err;\n  ^\n\nError: Cannot find module 'x'\n    at f";
+        assert_eq!(error_line(node), "Error: Cannot find module 'x'");
+        let python = "Traceback (most recent call last):\n  File \"g.py\"\nKeyError: 'a'\n";
+        assert_eq!(error_line(python), "KeyError: 'a'");
+        assert_eq!(error_line("\nsh: 1: jq: not found\nmore"), "sh: 1: jq: not found");
+    }
+}

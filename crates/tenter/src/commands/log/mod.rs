@@ -1,0 +1,180 @@
+//! `tenter log`.
+
+mod follow;
+mod save;
+
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::{Context, Result, bail};
+use indicatif::{DecimalBytes, ProgressBar};
+use tenter_client::transcript::{self, Reader, Transcript};
+use tenter_engine::Permission;
+use tenter_engine::tools::Config;
+use tenter_lab::history::{History, timed_calls};
+use tenter_log::{Log, Moment, Occasion, Summary};
+
+use crate::history::{HistoryArgs, attend};
+use crate::{Exit, render};
+
+/// How many sessions are read, unless more are asked for.
+const LATEST: usize = 20;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  tenter log                    what went wrong in the latest sessions, and each hook's part
+  tenter log --last             the last session, event by event
+  tenter log --call 4Xk9aB      one call: what each hook said, and why the others did not fire
+  tenter log --call 4Xk9aB --save 'a force push is refused' --expect deny
+  tenter log --follow           watch the session that is running
+
+It reads Claude Code's transcripts, and runs nothing. The exit status is 1 if a hook went wrong.")]
+pub(crate) struct Args {
+    /// How many of the latest sessions to read [default: 20]
+    #[arg(long, short = 'n', value_name = "N", group = "scope")]
+    latest: Option<NonZero<usize>>,
+    /// Read every session
+    #[arg(long, group = "scope")]
+    all: bool,
+    /// Show the last session, event by event
+    #[arg(long, group = "scope")]
+    last: bool,
+    /// Show the session whose id begins so, event by event
+    #[arg(long, value_name = "ID", group = "scope")]
+    session: Option<String>,
+    /// Show the latest tool call whose id ends so, or with `last`, the latest of all
+    #[arg(long, value_name = "ID", group = "scope")]
+    call: Option<String>,
+    /// Show the latest session's events as they happen
+    #[arg(long, short, group = "scope")]
+    follow: bool,
+    /// Add that call to the hook tests, under this name
+    #[arg(long, value_name = "NAME", requires = "call")]
+    save: Option<String>,
+    /// What the test is to expect: allow, ask or deny [default: what happened]
+    #[arg(long, value_name = "PERMISSION", requires = "save", value_parser = save::permission)]
+    expect: Option<Permission>,
+    #[command(flatten)]
+    history: HistoryArgs,
+}
+
+/// A session's report: its summary, and its events.
+#[derive(serde::Serialize)]
+struct Timeline<'a> {
+    #[serde(flatten)]
+    summary: &'a Summary,
+    events: &'a [Moment],
+}
+
+pub(crate) fn execute(args: &Args) -> Result<Exit> {
+    let config = Arc::new(Config::load(args.history.config.options()?)?);
+    let found_here = args.history.config.plugins_here();
+    let mut log = Log::new(Arc::clone(&config), found_here, args.history.since);
+    if args.follow {
+        return follow::follow(args, &config, &mut log);
+    }
+    let sessions = args.history.sessions(&config)?;
+    if sessions.is_empty() {
+        bail!("there are no sessions {}", args.history.scope(&config));
+    }
+    if let Some(id) = &args.call {
+        return show_call(args, &mut log, &sessions, id);
+    }
+
+    let has_timeline = args.last || args.session.is_some();
+    let chosen = args.choose(&sessions)?;
+    let history = History { transcripts: transcript::find(chosen)?, ..History::default() };
+    let (size, timed) = (history.size(), timed_calls(config.hook_environment()));
+    let show = |bar: &ProgressBar| {
+        bar.set_length(size);
+        bar.set_position(history.bytes.load(Relaxed));
+        bar.set_message(format!("of {}", DecimalBytes(size)));
+    };
+    let mut occasions = Vec::new();
+    let keep = |occasion: Occasion| occasions.extend(has_timeline.then_some(occasion));
+    let read = || log.summary(history.reader(), &history.transcripts, &timed, keep);
+    let summary = match attend(&history.stop, show, read)? {
+        Ok(summary) => summary?,
+        Err(exit) => return Ok(exit),
+    };
+
+    let events = log.moments(occasions);
+    if args.history.json && has_timeline {
+        render::print_json(&Timeline { summary: &summary, events: &events })?;
+    } else if args.history.json {
+        render::print_json(&summary)?;
+    } else {
+        render::print(|out| {
+            render::timeline(out, &events, &config)?;
+            let unread = if has_timeline { 0 } else { sessions.len() - chosen.len() };
+            render::log(out, &summary, unread, &config)
+        })?;
+    }
+    Ok(if summary.troubles.is_empty() { Exit::Yes } else { Exit::No })
+}
+
+impl Args {
+    /// The sessions to read, out of these, which are the latest first.
+    fn choose<'a, P: AsRef<Path>>(&self, sessions: &'a [P]) -> Result<&'a [P]> {
+        if let Some(id) = &self.session {
+            let is_it = |path: &P| {
+                path.as_ref().file_name().is_some_and(|name| name.to_string_lossy().starts_with(id))
+            };
+            let position = sessions.iter().position(is_it);
+            let at = position.with_context(|| format!("no session's id begins with `{id}`"))?;
+            return Ok(&sessions[at..=at]);
+        }
+        let count = match self.latest {
+            Some(count) => count.get(),
+            None if self.last => 1,
+            None if self.all || self.history.is_narrowed() => usize::MAX,
+            None => LATEST,
+        };
+        Ok(&sessions[..count.min(sessions.len())])
+    }
+}
+
+fn show_call(args: &Args, log: &mut Log, sessions: &[std::path::PathBuf], id: &str) -> Result<Exit> {
+    let ending = if id == "last" { "" } else { id.trim_start_matches('#') };
+    let mut occasions = Vec::new();
+    for session in sessions {
+        occasions = latest_call(log, &transcript::find(std::slice::from_ref(session))?, ending)?;
+        if !occasions.is_empty() {
+            break;
+        }
+    }
+    let Some(first) = occasions.first().cloned() else {
+        bail!("no call's id ends with `{id}`; `tenter log --last` shows the ids");
+    };
+    let config = Arc::clone(log.hooks().config());
+    let is_faulty = occasions.iter().flat_map(|it| &it.runs).any(tenter_log::Run::is_faulty);
+    let events = log.moments(occasions);
+    if args.history.json {
+        render::print_json(&serde_json::json!({"events": events}))?;
+    } else {
+        render::print(|out| render::call(out, &events, &config))?;
+    }
+    if let Some(name) = &args.save {
+        save::save(args, name, &first, log.hooks())?;
+        return Ok(Exit::Yes);
+    }
+    Ok(if is_faulty { Exit::No } else { Exit::Yes })
+}
+
+/// The events of the latest call whose id has this ending.
+fn latest_call(log: &mut Log, transcripts: &[Transcript], ending: &str) -> Result<Vec<Occasion>> {
+    let mut found: Vec<Occasion> = Vec::new();
+    log.read(Reader::default(), transcripts, |_, occasion| {
+        if occasion.is_late || !occasion.entry.call().is_some_and(|call| call.id.ends_with(ending)) {
+            return;
+        }
+        match found.first() {
+            Some(first) if Arc::ptr_eq(&first.entry, &occasion.entry) => found.push(occasion),
+            Some(first) if first.entry.at > occasion.entry.at => {}
+            _ => found = vec![occasion],
+        }
+    })?;
+    Ok(found)
+}
