@@ -13,6 +13,7 @@ mod edits;
 mod explain;
 mod faults;
 mod hooks;
+mod log;
 mod profile;
 mod replay;
 mod rpc;
