@@ -63,7 +63,9 @@ impl History {
 pub fn moved_here(entry: Entry, places: &Places) -> Entry {
     let start = Path::new(&entry.setting.start);
     // Moving a folder that holds the project or the home would move more than a project.
-    if start.starts_with(&places.project) || [&places.project, &places.home].iter().any(|it| it.starts_with(start)) {
+    if start.starts_with(&places.project)
+        || [&places.project, &places.home].iter().any(|it| it.starts_with(start))
+    {
         return entry;
     }
     let to = places.project.to_string_lossy().into_owned();

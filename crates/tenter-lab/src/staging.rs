@@ -36,7 +36,13 @@ pub fn with_transcript(session: &Session, event: Event) -> Result<(Event, Option
 }
 
 fn transcript(session: &Session, event: &Event) -> io::Result<NamedTempFile> {
-    let mut file = tempfile::Builder::new().prefix("tenter-").suffix(".jsonl").tempfile()?;
+    // Each event of a session has the same path, since hooks keep state under it.
+    let name = format!("tenter-{}.jsonl", session.id());
+    let mut file = tempfile::Builder::new()
+        .prefix(&name)
+        .rand_bytes(0)
+        .tempfile()
+        .or_else(|_| NamedTempFile::new())?;
     let reply = event.text("last_assistant_message").unwrap_or("I will do that.");
     let turns = [
         ("user", json!("Fix the failing test.")),

@@ -54,11 +54,10 @@ pub(crate) fn runs(
 /// The ends of background hooks that were noted with this entry.
 pub(crate) fn late_runs(hooks: &mut Hooks, entry: &Entry) -> Vec<(EventKind, Run)> {
     let late = |note: &Note| {
-        let all: Vec<_> = hooks.on(note.event).filter(|&it| hooks.all()[it].is_background()).collect();
+        let all: Vec<_> =
+            hooks.on(note.event).filter(|&it| hooks.all()[it].is_background()).collect();
         let hook = if let [only] = all[..] { only } else { hooks.unconfigured(note.event, None) };
-        // Exit 2 wakes the model or tells the person, so it is an answer.
-        let has_failed = !matches!(note.exit_code, None | Some(0 | 2));
-        let ending = if has_failed { Ending::Failed } else { Ending::Finished };
+        let ending = if note.is_failure() { Ending::Failed } else { Ending::Finished };
         let run = Run {
             exit_code: note.exit_code,
             detail: note.text.clone(),
@@ -82,7 +81,9 @@ impl Attribution<'_> {
 
     /// A reason of the hook's own, such as `[policy]: no`, looks like the client's `[COMMAND]: no`.
     fn is_a_name(&self, name: &str, note: &Note) -> bool {
-        note.kind != NoteKind::Blocked || name.contains([' ', '/', '\\']) || !self.called(name).is_empty()
+        note.kind != NoteKind::Blocked
+            || name.contains([' ', '/', '\\'])
+            || !self.called(name).is_empty()
     }
 
     fn named(&mut self, name: &str, note: &Note) {
@@ -95,7 +96,8 @@ impl Attribution<'_> {
         narrow(&mut hooks, |hook| self.hooks.all()[hook].is_plugin_in(name));
         narrow(&mut hooks, |hook| !self.has_run(hook));
         // Where as many notes as hooks share a name and an ending, each of them ended so.
-        let is_alike = |it: &&Note| (it.event, it.kind, &it.name) == (note.event, note.kind, &note.name);
+        let is_alike =
+            |it: &&Note| (it.event, it.kind, &it.name) == (note.event, note.kind, &note.name);
         let sharing = self.called(name).iter().filter(|it| self.expected.contains(it)).count();
         if hooks.len() == 1 || self.entry.notes.iter().filter(is_alike).count() >= sharing.max(2) {
             return self.add(hooks[0], Evidence::Recorded, note);
@@ -115,11 +117,14 @@ impl Attribution<'_> {
     /// The run whose recorded answer holds this context, message or wish to stop.
     fn teller_of(&self, note: &Note) -> Option<usize> {
         self.runs.iter().position(|run| match note.kind {
-            NoteKind::Context => run.context_bytes == 0 && run.stdout.contains("\"additionalContext\""),
+            NoteKind::Context => {
+                run.context_bytes == 0 && run.stdout.contains("\"additionalContext\"")
+            }
             NoteKind::Message => run.stdout.contains("\"systemMessage\""),
+            // A model's "no" both refuses and ends the turn.
+            NoteKind::Halted if run.blocked => !run.halted && run.detail == note.text,
             NoteKind::Halted => {
-                !run.halted && (run.stdout.contains("\"stopReason\"") || (run.blocked && run.detail == note.text))
-                    || !run.halted && run.stdout.replace(' ', "").contains("\"continue\":false")
+                !run.halted && run.stdout.replace(' ', "").contains("\"continue\":false")
             }
             _ => false,
         })
@@ -128,12 +133,15 @@ impl Attribution<'_> {
     /// What the configuration alone rules out.
     fn can_cause(&self, number: usize, note: &Note) -> bool {
         let known = &self.hooks.all()[number];
-        let Some(hook) = known.configured().filter(|_| !known.is_background()) else { return false };
+        let Some(hook) = known.configured().filter(|_| !known.is_background()) else {
+            return false;
+        };
         match note.kind {
             // The client names every other kind of hook that fails.
             NoteKind::Failed => !matches!(hook.handler.kind(), HandlerKind::Command),
             NoteKind::Cancelled => {
-                let waited = note.at.zip(self.entry.at).map(|(end, start)| end.duration_since(start));
+                let waited =
+                    note.at.zip(self.entry.at).map(|(end, start)| end.duration_since(start));
                 waited.is_none_or(|waited| waited.unsigned_abs() >= hook.time_limit())
             }
             _ => true,
@@ -154,13 +162,14 @@ impl Attribution<'_> {
         let start: String = note.text.chars().take(REASON_CHARACTERS).collect();
         if hooks.len() > 1 && start.len() >= REASON_CHARACTERS / 2 {
             narrow(&mut hooks, |hook| {
-                self.hooks.trace(hook).mentions(&start) || note.text.contains(&self.hooks.all()[hook].command)
+                self.hooks.trace(hook).mentions(&start)
+                    || note.text.contains(&self.hooks.all()[hook].command)
             });
         }
         if let [only] = hooks[..] {
             return self.add(only, Evidence::Deduced, note);
         }
-        if note.kind.is_failure() || note.kind == NoteKind::Blocked {
+        if note.is_failure() || note.kind == NoteKind::Blocked {
             self.suspects.extend(hooks);
         }
         let unnamed = self.hooks.unconfigured(self.event, None);
@@ -170,7 +179,9 @@ impl Attribution<'_> {
     fn add(&mut self, hook: usize, evidence: Evidence, note: &Note) {
         let ending = match note.kind {
             NoteKind::Failed | NoteKind::FailedAndBlocked => Ending::Failed,
-            NoteKind::TimedOut | NoteKind::TimedOutAndBlocked | NoteKind::Cancelled => Ending::TimedOut,
+            NoteKind::TimedOut | NoteKind::TimedOutAndBlocked | NoteKind::Cancelled => {
+                Ending::TimedOut
+            }
             NoteKind::Interrupted => Ending::Interrupted,
             _ => Ending::Finished,
         };
@@ -231,11 +242,13 @@ impl Attribution<'_> {
 
     fn unnoted_ending(&self, hook: usize) -> Ending {
         let was_cut_short = self.entry.call().is_some_and(|call| {
-            self.event == EventKind::PreToolUse && (call.was_interrupted || call.gate == Gate::Unknown)
+            self.event == EventKind::PreToolUse
+                && (call.was_interrupted || call.gate == Gate::Unknown)
         });
         if self.hooks.all()[hook].is_background() {
             Ending::Background
-        } else if was_cut_short || self.suspects.contains(&hook) || !failures_are_noted(self.event) {
+        } else if was_cut_short || self.suspects.contains(&hook) || !failures_are_noted(self.event)
+        {
             Ending::Unknown
         } else {
             Ending::Finished

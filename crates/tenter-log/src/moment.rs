@@ -81,7 +81,8 @@ impl Log {
         let name = |hook: usize| Arc::clone(&names[hook]);
         let mut moments = Vec::new();
         for occasion in occasions {
-            let skipped = if occasion.is_late { Vec::new() } else { self.planner.skipped(&occasion) };
+            let skipped =
+                if occasion.is_late { Vec::new() } else { self.planner.skipped(&occasion) };
             let at = occasion.at();
             let Occasion { event, entry, runs, is_late } = occasion;
             if runs.is_empty() && skipped.is_empty() && event != EventKind::PreToolUse {
@@ -101,7 +102,10 @@ impl Log {
                 subject: if is_late { String::new() } else { subject(&entry) },
                 call_ran: call.map(|call| call.ending.is_some()),
                 is_late,
-                runs: runs.into_iter().map(|run| Part { hook: name(run.hook), part: run }).collect(),
+                runs: runs
+                    .into_iter()
+                    .map(|run| Part { hook: name(run.hook), part: run })
+                    .collect(),
                 skipped: skipped.collect(),
                 entry,
             });
@@ -117,6 +121,8 @@ fn subject(entry: &Entry) -> String {
             let main = input.as_object().and_then(tenter_client::transcript::main_input);
             main.or(input["description"].as_str()).unwrap_or_default().to_owned()
         }
-        Happening::Other(_, field) => field.as_ref().map(|(_, text)| text.clone()).unwrap_or_default(),
+        Happening::Other(_, field) => {
+            field.as_ref().map(|(_, text)| text.clone()).unwrap_or_default()
+        }
     }
 }

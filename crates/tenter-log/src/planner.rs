@@ -93,7 +93,9 @@ impl Planner {
 
     /// The hooks of an occasion's event that did not run, each with the reason.
     pub(crate) fn skipped(&mut self, occasion: &Occasion) -> Vec<(usize, String)> {
-        let Some(planned) = self.planned(&occasion.entry, occasion.event) else { return Vec::new() };
+        let Some(planned) = self.planned(&occasion.entry, occasion.event) else {
+            return Vec::new();
+        };
         let mut skipped = Vec::new();
         for step in planned.plan.steps() {
             let Some(number) = self.roster.position(step.hook) else { continue };
@@ -118,8 +120,11 @@ impl Planner {
         let root = |run: &Run| Some(&self.roster.hooks.get(run.hook)?.source.plugin()?.root);
         let named = runs.iter().filter(|run| run.evidence == Evidence::Recorded);
         self.confirmed.1.extend(named.filter_map(root).cloned());
-        let is_doubtful = |root| self.unconfirmed.contains(root) && !self.confirmed.1.contains(root);
-        runs.retain(|run| run.evidence != Evidence::Inferred || !root(run).is_some_and(is_doubtful));
+        let is_doubtful =
+            |root| self.unconfirmed.contains(root) && !self.confirmed.1.contains(root);
+        runs.retain(|run| {
+            run.evidence != Evidence::Inferred || !root(run).is_some_and(is_doubtful)
+        });
     }
 
     fn enter(&mut self, setting: &Setting) {

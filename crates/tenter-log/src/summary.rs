@@ -60,6 +60,8 @@ pub struct HookSummary {
     pub total_ms: f64,
     /// The median of those that did not fail, to two figures.
     pub median_ms: Option<f64>,
+    /// How many runs that is the median of.
+    pub median_of: u64,
     /// Whether its times are those that `tenter warm` kept.
     pub timed_by_warm: bool,
     /// Its runs in equal stretches of time, from the summary's start to its end.
@@ -117,7 +119,8 @@ impl Log {
         let (mut hooks, mut unnamed) = (Vec::new(), Vec::new());
         for (number, tally) in tallies.iter().enumerate() {
             let mut hook = self.hook_summary(number, tally);
-            hook.chart.extend(start.zip(end).into_iter().flat_map(|(a, b)| tally.chart.columns(a, b)));
+            hook.chart
+                .extend(start.zip(end).into_iter().flat_map(|(a, b)| tally.chart.columns(a, b)));
             self.take_times(&mut hook, &timed);
             match self.hooks.all()[number].identity {
                 Identity::Unnamed => unnamed.push(hook),
@@ -153,6 +156,7 @@ impl Log {
             timed_runs: tally.times.count,
             total_ms: tally.times.total_ms,
             median_ms: tally.usual_times.median_ms(),
+            median_of: tally.usual_times.count,
             timed_by_warm: false,
             chart: Vec::new(),
             hook: hook.cloned(),
@@ -171,7 +175,8 @@ impl Log {
         if times.count <= hook.timed_runs {
             return;
         }
-        (hook.median_ms, hook.timed_by_warm) = (times.median_ms(), true);
+        (hook.median_ms, hook.median_of) = (times.median_ms(), times.count);
+        hook.timed_by_warm = true;
         if self.hooks.all().iter().filter(|other| other.command == hook.name.command).count() == 1 {
             (hook.timed_runs, hook.total_ms) = (times.count, times.total_ms);
             if Shown::of(hook.event) == Shown::None {
@@ -183,7 +188,9 @@ impl Log {
 
 fn changed_files(hooks: &[HookSummary], start: Option<Timestamp>) -> Vec<PathBuf> {
     let inferred = hooks.iter().filter(|it| it.counts.inferred > 0);
-    let files: BTreeSet<_> = inferred.filter_map(|it| Some(&it.hook.as_ref()?.location.file)).collect();
-    let has_changed = |file: &PathBuf| trouble::modified(file).zip(start).is_some_and(|(at, start)| at > start);
+    let files: BTreeSet<_> =
+        inferred.filter_map(|it| Some(&it.hook.as_ref()?.location.file)).collect();
+    let has_changed =
+        |file: &PathBuf| trouble::modified(file).zip(start).is_some_and(|(at, start)| at > start);
     files.into_iter().map(|file| file.to_path_buf()).filter(has_changed).collect()
 }

@@ -13,6 +13,9 @@ use tenter_scripts::error_line;
 use crate::tally::{Spell, Tally, earliest};
 use crate::{Ending, Hooks, Identity, Run};
 
+/// What the client writes for a failure that said nothing.
+const NO_STDERR: &str = "No stderr output";
+
 /// One cause of faulty runs, in one hook or several.
 #[derive(Debug, Serialize)]
 pub struct Trouble {
@@ -24,7 +27,7 @@ pub struct Trouble {
     pub label: String,
     /// Where that hook is defined, as `FILE:LINE`.
     pub place: Option<String>,
-    /// The labels of the other hooks that went wrong with the same error.
+    /// The labels of the other hooks that went wrong with the same error, with their counts.
     pub also: Vec<String>,
     /// How many runs went wrong.
     pub count: u64,
@@ -94,7 +97,8 @@ pub(crate) fn all(hooks: &Hooks, tallies: &[Tally]) -> Vec<Trouble> {
         for (&kind, spell) in &tally.spells {
             let mut trouble = describe(hooks, number, tally, kind, spell);
             let hook = hooks.all()[number].configured();
-            let found = hook.and_then(|hook| found_by_check(&findings, hook, kind, &spell.latest.1));
+            let found =
+                hook.and_then(|hook| found_by_check(&findings, hook, kind, &spell.latest.1));
             trouble.cure = found.or_else(|| usual_cure(kind, &spell.latest.1, trouble.unguarded));
             each.push(trouble);
         }
@@ -105,12 +109,15 @@ pub(crate) fn all(hooks: &Hooks, tallies: &[Tally]) -> Vec<Trouble> {
     for trouble in each {
         let is_same = |first: &&mut Trouble| {
             trouble.kind == TroubleKind::Failed
-                && !trouble.error.is_empty()
-                && (first.kind, first.exit_code, &first.error) == (trouble.kind, trouble.exit_code, &trouble.error)
+                && !["", NO_STDERR].contains(&&*trouble.error)
+                && (first.kind, first.exit_code, &first.error)
+                    == (trouble.kind, trouble.exit_code, &trouble.error)
         };
         match causes.iter_mut().find(is_same) {
             Some(first) => {
-                first.also.push(format!("{} on {}", trouble.label, trouble.event));
+                first
+                    .also
+                    .push(format!("{} on {} ({})", trouble.label, trouble.event, trouble.count));
                 first.last = first.last.max(trouble.last);
             }
             None => causes.push(trouble),
@@ -119,14 +126,21 @@ pub(crate) fn all(hooks: &Hooks, tallies: &[Tally]) -> Vec<Trouble> {
     causes
 }
 
-fn describe(hooks: &Hooks, number: usize, tally: &Tally, kind: TroubleKind, spell: &Spell) -> Trouble {
+fn describe(
+    hooks: &Hooks,
+    number: usize,
+    tally: &Tally,
+    kind: TroubleKind,
+    spell: &Spell,
+) -> Trouble {
     let (known, (entry, run)) = (&hooks.all()[number], &spell.latest);
     let hook = known.configured();
     // Once a hook has gone wrong on every run since some time, its better days are beside the point.
     let is_unbroken = tally.spells.len() == 1 && tally.last_sound < spell.first;
     let is_unnamed = matches!(known.identity, Identity::Unnamed);
-    let is_guard =
-        known.event == EventKind::PreToolUse && !known.is_background() && hooks.may_be_guard(number);
+    let is_guard = known.event == EventKind::PreToolUse
+        && !known.is_background()
+        && hooks.may_be_guard(number);
     let was_refusal = ["deny", "block", "\"ask\""].iter().any(|word| run.stdout.contains(word));
     let is_unguarded = is_guard && (kind != TroubleKind::Discarded || was_refusal);
     let unguarded = if is_unguarded { spell.calls_ran } else { 0 };
@@ -139,14 +153,20 @@ fn describe(hooks: &Hooks, number: usize, tally: &Tally, kind: TroubleKind, spel
         place: hook.map(|hook| hook.location.to_string()),
         also: Vec::new(),
         count: spell.count,
-        out_of: if is_unbroken && !known.is_background() || is_unnamed { spell.count } else { tally.counts.runs },
+        out_of: if is_unbroken && !known.is_background() || is_unnamed {
+            spell.count
+        } else {
+            tally.counts.runs
+        },
         since: if is_unbroken { spell.first } else { earliest(tally.first, spell.first) },
         last: spell.last,
         consequence: consequence(known.event, spell, unguarded),
         unguarded,
         exit_code: run.exit_code.filter(|&code| code != 0),
         error: match (kind, run.duration_ms) {
-            (TroubleKind::TimedOut, Some(ms)) => format!("stopped after {:.1} s", ms as f64 / 1000.0),
+            (TroubleKind::TimedOut, Some(ms)) => {
+                format!("stopped after {:.1} s", ms as f64 / 1000.0)
+            }
             _ => tenter_base::head(error_line(&run.detail), 500),
         },
         call: entry.call().filter(|_| !known.is_background()).map(|call| call.id.clone()),
@@ -167,7 +187,9 @@ fn consequence(event: EventKind, spell: &Spell, unguarded: u64) -> Option<String
         EventKind::PreToolUse | EventKind::UserPromptSubmit if spell.blocked == spell.count => {
             if is_one { "that one was refused" } else { "those were refused" }.to_owned()
         }
-        EventKind::UserPromptSubmit if spell.blocked == 0 => "the model went on without it".to_owned(),
+        EventKind::UserPromptSubmit if spell.blocked == 0 => {
+            "the model went on without it".to_owned()
+        }
         EventKind::Stop | EventKind::SubagentStop if spell.blocked == 0 => {
             "it had no say in the stop".to_owned()
         }
@@ -179,8 +201,13 @@ fn consequence(event: EventKind, spell: &Spell, unguarded: u64) -> Option<String
 /// The finding of `check` that accounts for a faulty run.
 fn found_by_check(all: &[Diagnostic], hook: &Hook, kind: TroubleKind, run: &Run) -> Option<Cure> {
     const CANNOT_START: &[&str] = &[
-        "script-missing", "script-not-runnable", "program-not-found", "exec-form-spaces",
-        "backslash-path", "placeholder-scope", "relative-path",
+        "script-missing",
+        "script-not-runnable",
+        "program-not-found",
+        "exec-form-spaces",
+        "backslash-path",
+        "placeholder-scope",
+        "relative-path",
     ];
     let says = |words: &[&str]| words.iter().any(|word| run.detail.contains(word));
     let could_not_start = matches!(run.exit_code, Some(126 | 127))
@@ -188,9 +215,15 @@ fn found_by_check(all: &[Diagnostic], hook: &Hook, kind: TroubleKind, run: &Run)
     let rules: &[&str] = match kind {
         TroubleKind::ScriptMissing => CANNOT_START,
         TroubleKind::Failed if could_not_start => CANNOT_START,
-        TroubleKind::Failed if says(&["Traceback", "\n    at "]) => &["unknown-input-field", "invented-env-var"],
-        TroubleKind::Failed => &["exit-1-as-block", "http-config", "bashism"],
+        TroubleKind::Failed if says(&["Traceback", "\n    at "]) => {
+            &["unknown-input-field", "invented-env-var"]
+        }
+        TroubleKind::Failed if sounds_like_a_refusal(&run.detail) || says(&[NO_STDERR]) => {
+            &["exit-1-as-block"]
+        }
+        TroubleKind::Failed => &["http-config", "bashism"],
         TroubleKind::TimedOut => &["timeout-units", "background-holds-pipe", "slow-launcher"],
+        TroubleKind::Discarded if says(&["validation failed"]) => &["output-shape"],
         TroubleKind::Discarded => &["output-not-one-object", "output-shape"],
     };
     let own = all.iter().filter(|it| it.hook.as_ref() == Some(&hook.location));
@@ -205,8 +238,12 @@ fn found_by_check(all: &[Diagnostic], hook: &Hook, kind: TroubleKind, run: &Run)
 
 fn usual_cure(kind: TroubleKind, run: &Run, unguarded: u64) -> Option<Cure> {
     let fix = match kind {
-        TroubleKind::ScriptMissing => "correct the path; start it with \"$CLAUDE_PROJECT_DIR\", in quotes",
-        TroubleKind::Discarded => "print one JSON object alone, with only its event's fields and none null",
+        TroubleKind::ScriptMissing => {
+            "correct the path; start it with \"$CLAUDE_PROJECT_DIR\", in quotes"
+        }
+        TroubleKind::Discarded => {
+            "print one JSON object alone, with only its event's fields and none null"
+        }
         TroubleKind::TimedOut if unguarded > 0 => {
             "make it faster or raise its `timeout`; with `\"onFailure\": \"block\"`, a timeout refuses the call"
         }
@@ -214,7 +251,9 @@ fn usual_cure(kind: TroubleKind, run: &Run, unguarded: u64) -> Option<Cure> {
         TroubleKind::Failed => match run.exit_code {
             Some(126) => "make the script executable, and check its first line",
             Some(127) => "install what is not found, or give its full path",
-            Some(1) if sounds_like_a_refusal(&run.detail) => "to refuse, exit 2: exit 1 blocks nothing",
+            Some(1) if sounds_like_a_refusal(&run.detail) => {
+                "to refuse, exit 2: exit 1 blocks nothing"
+            }
             _ if unguarded > 0 => "with `\"onFailure\": \"block\"`, a failure refuses the call",
             _ => return None,
         },

@@ -1,11 +1,12 @@
 //! Short names for hooks and for their errors, as a person would give them.
 
-use tenter_engine::tools::Hook;
+use tenter_engine::tools::{Config, Hook};
 
-use crate::Trace;
+use crate::{Cache, Trace};
 
 /// Longer arguments are code or paths, and do not help to tell hooks apart.
 const ARGUMENTS: usize = 40;
+const SHORT_COMMAND: usize = 40;
 
 /// The name of the script that does a hook's work, with the arguments that follow it in the
 /// command. For a hook that runs no script, its command, URL, tool or prompt.
@@ -17,6 +18,17 @@ pub fn label(hook: &Hook, trace: &Trace) -> String {
     match script.and_then(|path| path.file_name()?.to_str()) {
         Some(name) => with_arguments(name, &command),
         None => command.into_owned(),
+    }
+}
+
+/// The same, but a command that is short and has that name in it stays as it is.
+pub fn label_or_command(hook: &Hook, config: &Config, cache: &Cache) -> String {
+    let (command, name) =
+        (hook.handler.label(), label(hook, &crate::read_hook(hook, config, cache)));
+    if command.len() <= SHORT_COMMAND && command.contains(&name) {
+        command.into_owned()
+    } else {
+        name
     }
 }
 

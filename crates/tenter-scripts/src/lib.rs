@@ -50,7 +50,7 @@ use tenter_engine::tools::{CommandHandler, Config, Handler, Hook, Source};
 pub use self::cache::Cache;
 pub use self::flow::{Route, Test};
 pub use self::known::{is_free_text, is_other_hosts_variable, is_standard_tool};
-pub use self::label::{error_line, label};
+pub use self::label::{error_line, label, label_or_command};
 use self::machine::Machine;
 pub use self::output::{Accident, Exit, Printed, Stream, Write};
 pub use self::sense::Sense;

@@ -55,11 +55,15 @@ impl ConfigArgs {
     /// The folders of the plugins that are loaded without being named.
     pub(crate) fn plugins_here(&self) -> Vec<PathBuf> {
         let project = self.project.as_deref().unwrap_or(Path::new("."));
-        let project = if cfg!(unix) { project.canonicalize() } else { std::path::absolute(project) };
+        let project =
+            if cfg!(unix) { project.canonicalize() } else { std::path::absolute(project) };
         match project {
             Ok(project) if self.plugin_dir.is_empty() && !self.no_plugin_dir => {
                 let home = std::env::home_dir().unwrap_or_default();
-                tenter_client::package::plugins_around(&project, &home.canonicalize().unwrap_or(home))
+                tenter_client::package::plugins_around(
+                    &project,
+                    &home.canonicalize().unwrap_or(home),
+                )
             }
             _ => Vec::new(),
         }
@@ -86,6 +90,10 @@ impl ConfigArgs {
         options.managed_dir.clone_from(&self.managed_dir);
         options.spill_dir = state_dir(&options.environment).map(|folder| folder.join("sessions"));
         Ok(options)
+    }
+
+    pub(crate) fn names_plugins(&self) -> bool {
+        !self.plugin_dir.is_empty()
     }
 
     pub(crate) fn names_sources(&self) -> bool {

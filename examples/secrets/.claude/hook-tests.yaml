@@ -5,6 +5,7 @@
 
 - name: nor printed
   bash: cat config/.env.production
+  skip_faults: mention # Any command that names the file is refused.
   expect: { permission: deny }
 
 - name: nor edited

@@ -67,14 +67,6 @@ pub enum NoteKind {
     Late,
 }
 
-impl NoteKind {
-    /// Whether the hook failed or ran out of time.
-    pub fn is_failure(self) -> bool {
-        use NoteKind::*;
-        matches!(self, Failed | TimedOut | Cancelled | FailedAndBlocked | TimedOutAndBlocked)
-    }
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 pub(super) struct Attachment<'a> {
@@ -153,6 +145,18 @@ impl Attachment<'_> {
 }
 
 impl Note {
+    /// Whether it says that a hook failed or ran out of time, in the background or not.
+    pub fn is_failure(&self) -> bool {
+        use NoteKind::*;
+        // In the background, exit 2 wakes the model or tells the person, so it is an answer.
+        let is_late_failure = self.kind == Late && !matches!(self.exit_code, None | Some(0 | 2));
+        is_late_failure
+            || matches!(
+                self.kind,
+                Failed | TimedOut | Cancelled | FailedAndBlocked | TimedOutAndBlocked
+            )
+    }
+
     pub(super) fn new(event: EventKind, kind: NoteKind, text: &str) -> Self {
         let text = text.strip_prefix("Failed with non-blocking status code: ").unwrap_or(text);
         Self {
@@ -188,8 +192,11 @@ impl Note {
         let printed = printed.trim_end_matches("</local-command-stdout>");
         let read = |line: &str| {
             let (before, rest) = line.split_once("Compact [")?;
-            let event =
-                if before.ends_with("Pre") { EventKind::PreCompact } else { EventKind::PostCompact };
+            let event = if before.ends_with("Pre") {
+                EventKind::PreCompact
+            } else {
+                EventKind::PostCompact
+            };
             let ended = |words, kind| Some((rest.split_once(words)?, kind));
             let ((name, said), kind) = ended("] failed", NoteKind::Failed)
                 .or_else(|| ended("] completed successfully", NoteKind::Succeeded))?;

@@ -109,7 +109,8 @@ pub(super) struct Details<'a> {
 impl Record<'_> {
     /// Whether a result comes from the person, with no decision on a permission behind it.
     pub(super) fn is_interruption(&self) -> bool {
-        self.tool_denial_kind.word() == "user-rejected" && self.permission_decision.json().is_empty()
+        self.tool_denial_kind.word() == "user-rejected"
+            && self.permission_decision.json().is_empty()
     }
 
     /// What a `tool_result` says of its call; `None` if the client threw the call out unjudged.

@@ -14,8 +14,8 @@ use super::samples::{self, Recorded};
 use super::trial::{Form, Run, Trials, median};
 use super::{HookCost, Offer, Profile, Step, launcher};
 use crate::Result;
-use tenter_client::roster::{Roster, place};
 use crate::sandbox::Effect;
+use tenter_client::roster::{Roster, place};
 
 /// The runs on which a time rests, unless they take longer than [`PATIENCE`].
 const RUNS: usize = 5;
@@ -127,7 +127,7 @@ impl Adviser<'_, '_> {
         } else if events.iter().any(|event| self.has_twin(hook, event)) {
             Some("it has an equal copy, and both would run if one were changed")
         } else {
-            (cost.cost().ms > SLOWEST_MS).then_some("it takes too long to run both ways")
+            (cost.ms > Some(SLOWEST_MS)).then_some("it takes too long to run both ways")
         }
     }
 

@@ -1,6 +1,7 @@
 //! Other ways to write a command. All of this is text; nothing is run.
 
-use tenter_engine::tools::CommandHandler;
+use tenter_engine::tools::{CommandHandler, Config, Hook};
+use tenter_scripts::Cache;
 
 const PROJECT: &str = "${CLAUDE_PROJECT_DIR}";
 
@@ -90,6 +91,17 @@ pub(super) fn exec_form(line: &str) -> Option<Vec<String>> {
     let is_plain = !rest.contains(['$', '`', '*', '?', '[', '{', '~', '#', '\\'])
         && (rest.len() == line.len() || !rest.contains('\''));
     shlex::split(&line).filter(|_| is_plain && is_one_program(&line))
+}
+
+/// What a hook is called, with a mark if it is warm already.
+pub(super) fn label(hook: &Hook, config: &Config, scripts: &Cache) -> String {
+    let label = tenter_scripts::label(hook, &tenter_scripts::read_hook(hook, config, scripts));
+    let line = first_choice(&label);
+    let line = line
+        .split_once("tenter warm ")
+        .and_then(|(_, rest)| rest.split_once("-- "))
+        .map_or(line, |(_, own)| own);
+    if is_warmed(&hook.handler.label()) { format!("warm {line}") } else { line.to_owned() }
 }
 
 #[cfg(test)]

@@ -15,17 +15,19 @@ use tenter_base::lock;
 use tenter_check::Fixed;
 use tenter_engine::tools::{Config, Handler, Hook};
 use tenter_engine::{EventKind, Options};
+use tenter_log::Summary;
+use tenter_scripts::Cache;
 use tenter_system::contain::Needs;
 
 use self::advice::Adviser;
-pub use self::report::{Cost, HookCost, Offer, Path, Report, Stage, Step};
+pub use self::report::{Cost, HookCost, Offer, Path, RealTime, Report, Stage, Step};
 use self::trial::Trials;
 use self::usage::Usage;
 use crate::history::History;
-use tenter_client::roster::{Roster, place};
 use crate::sandbox::{Isolation, Sandboxes, Setup};
 use crate::test::asks_a_model;
 use crate::{Error, Result};
+use tenter_client::roster::{Roster, place};
 
 /// One run of the profiler.
 pub struct Profile {
@@ -50,13 +52,14 @@ pub struct Progress {
     pub done: usize,
     /// How many there are.
     pub total: usize,
-    /// Its command.
+    /// What it is called.
     pub label: String,
 }
 
 impl Profile {
     /// Runs the hooks, one at a time. Gives their costs, and the patch that makes the offers.
-    pub fn run(&self) -> Result<(Report, Fixed)> {
+    /// `real` is what the same sessions show of the hooks' times.
+    pub fn run(&self, real: &Summary) -> Result<(Report, Fixed)> {
         let config = Arc::new(Config::load(self.options.clone())?);
         let roster = Roster::of(&config);
         let usage = Usage::of(&self.history, &config, &roster)?;
@@ -69,13 +72,16 @@ impl Profile {
         let mut setup = Setup::new(&self.options, &config.places().project, &self.isolation);
         setup.asks_models = self.asks_models;
 
-        let mut hooks = Vec::new();
+        let (mut hooks, scripts) = (Vec::new(), Cache::default());
         for (done, (hook, recorded)) in roster.hooks.iter().zip(&usage.samples).enumerate() {
-            let (total, label) = (roster.hooks.len(), hook.handler.label().into_owned());
-            *lock(&self.progress) = Some(Progress { done, total, label });
-            let mut cost = HookCost::new(hook);
+            let (total, label) = (roster.hooks.len(), forms::label(hook, &config, &scripts));
+            *lock(&self.progress) = Some(Progress { done, total, label: label.clone() });
+            let mut cost = HookCost::new(hook, label);
+            let real = real.hooks.get(done).and_then(RealTime::of);
             if let Some(why) = self.why_not_run(hook) {
                 cost.notes.push(why);
+            } else if hook.source.plugin().is_some() && real.is_some_and(RealTime::is_enough) {
+                // Its time is known, and no change to a plugin would be offered.
             } else {
                 let needs = Needs { network: asks_a_model(hook), ..Needs::default() };
                 let sandbox = runtime.block_on(sandboxes.start(needs, &self.history.stop))?;
@@ -86,7 +92,8 @@ impl Profile {
                 trials.close();
                 examined?;
             }
-            hooks.push(cost);
+            // The trials above compare only with one another.
+            hooks.push(HookCost { real, ..cost });
         }
         let offers =
             hooks.iter().filter_map(|it| Some((study_of(&it.hook)?, &it.offer.as_ref()?.handler)));

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
-use tenter_engine::tools::{CommandHandler, Hook};
+use tenter_engine::tools::{CommandHandler, Handler, Hook};
+use tenter_log::HookSummary;
 
-use super::forms;
 use crate::sandbox::{Effect, Mechanism};
+
+/// A median of fewer real runs counts only for a hook that is not run here.
+const ENOUGH_RUNS: u64 = 5;
 
 /// The result of a profile.
 #[derive(Debug, Serialize)]
@@ -72,6 +75,10 @@ pub struct HookCost {
     pub hook: Arc<Hook>,
     /// Its event.
     pub event: &'static str,
+    /// What it is called.
+    pub label: String,
+    /// Its time in real sessions.
+    pub real: Option<RealTime>,
     /// The median of its runs, if it was run.
     pub ms: Option<f64>,
     /// How many runs were timed.
@@ -86,6 +93,15 @@ pub struct HookCost {
     pub notes: Vec<String>,
     /// What its runs would have done, without the diffs. In place, that is not seen.
     pub effects: Vec<Effect>,
+}
+
+/// What a hook took in real sessions.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct RealTime {
+    /// The median.
+    pub ms: f64,
+    /// Of how many runs.
+    pub runs: u64,
 }
 
 /// A faster way to write a hook.
@@ -133,10 +149,12 @@ fn as_written<S: Serializer>(handler: &CommandHandler, serializer: S) -> Result<
 }
 
 impl HookCost {
-    pub(super) fn new(hook: &Arc<Hook>) -> Self {
+    pub(super) fn new(hook: &Arc<Hook>, label: String) -> Self {
         Self {
             hook: Arc::clone(hook),
             event: hook.event.name(),
+            label,
+            real: None,
             ms: None,
             runs: 0,
             times_an_hour: 0.0,
@@ -147,24 +165,37 @@ impl HookCost {
         }
     }
 
-    /// What it runs, in short: without a fallback, quotes or the usual folders.
-    pub fn label(&self) -> String {
-        let label = self.hook.handler.label();
-        let line = forms::first_choice(&label).replace('"', "");
-        let line = match line.split_once("tenter warm ") {
-            Some((folder, rest)) if !folder.contains(' ') => {
-                format!("warm {}", rest.split_once("-- ").map_or(rest, |(_, command)| command))
-            }
-            _ => line,
-        };
-        line.replace("${CLAUDE_PROJECT_DIR}/", "")
-            .replace("$CLAUDE_PROJECT_DIR/", "")
-            .replace(".claude/hooks/", "")
+    /// The time that counts: the real one, if there is enough of it or no other.
+    pub fn best_ms(&self) -> Option<f64> {
+        match self.real {
+            Some(real) if real.is_enough() || self.ms.is_none() => Some(real.ms),
+            _ => self.ms,
+        }
     }
 
-    /// What it costs each time; nothing if it was not run.
+    /// What it costs each time; nothing if that is not known. An offer saves what it saved here.
     pub fn cost(&self) -> Cost {
-        let ms = self.ms.unwrap_or_default();
-        Cost { ms, after_ms: self.offer.as_ref().map_or(ms, |offer| offer.ms) }
+        let ms = self.best_ms().unwrap_or_default();
+        let after_ms = match (&self.offer, self.ms) {
+            (Some(offer), _) if offer.handler.background => offer.ms,
+            (Some(offer), Some(here)) => (ms - (here - offer.ms)).max(offer.ms.min(ms)),
+            _ => ms,
+        };
+        Cost { ms, after_ms }
+    }
+}
+
+impl RealTime {
+    /// A hook's real time, if the session waits for it and any run was timed.
+    pub fn of(summary: &HookSummary) -> Option<Self> {
+        let hook = summary.hook.as_ref()?;
+        if matches!(&hook.handler, Handler::Command(command) if command.background) {
+            return None;
+        }
+        Some(Self { ms: summary.median_ms?, runs: summary.median_of })
+    }
+
+    pub(super) fn is_enough(self) -> bool {
+        self.runs >= ENOUGH_RUNS
     }
 }

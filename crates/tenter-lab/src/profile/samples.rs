@@ -7,8 +7,9 @@ use tenter_engine::event::Subject;
 use tenter_engine::tools::{Hook, Object};
 use tenter_engine::{Event, Result};
 
+use crate::test::dangers::DANGERS;
+use crate::test::init::{call, candidates};
 use tenter_client::transcript::main_input;
-use crate::test::init::{DANGERS, call, candidates};
 
 /// The most events of each origin: transcripts, stock, dangers.
 const RECORDED: usize = 5;
@@ -57,7 +58,7 @@ pub(super) fn for_hook(
         events.extend(candidates(hook).into_iter().filter_map(build).take(STOCK));
     }
     if hook.event.is_guard() && hook.event.spec().subject == Subject::Tool {
-        let dangers = DANGERS.iter().map(|(_, tool, input)| call(tool, Some(input)));
+        let dangers = DANGERS.iter().map(|danger| call(danger.tool, Some(danger.input)));
         events.extend(dangers.filter_map(build).take(DANGEROUS));
     }
     events

@@ -13,8 +13,8 @@ use tenter_engine::{Event, EventKind, Result, Session};
 
 use super::samples::Recorded;
 use crate::history::History;
-use tenter_client::roster::Roster;
 use crate::test::init::call;
+use tenter_client::roster::Roster;
 
 /// A longer silence is a break, and counts as this much work.
 const LONGEST_PAUSE: SignedDuration = SignedDuration::from_mins(5);

@@ -74,6 +74,7 @@ impl Replay {
         let (sender, receiver) = sync_channel(2);
         // Each worker holds the receiver, so that reading ends if they all do.
         let receivers = std::iter::repeat_n(Arc::new(Mutex::new(receiver)), self.jobs.get());
+        let mut failures = 0;
         let totals = std::thread::scope(|scope| {
             let work = &work;
             let spawn = |receiver: Arc<_>| {
@@ -83,6 +84,8 @@ impl Replay {
             let (mut batch, mut bytes) = (Vec::new(), 0);
             let totals = self.history.read(&work.now.config, false, &mut |mut entry| {
                 work.leave_default_mode_open(&mut entry);
+                let notes = std::mem::take(&mut entry.notes);
+                failures += notes.iter().filter(|note| note.is_failure()).count();
                 bytes += entry.weight();
                 batch.push(entry);
                 if self.execution.is_some() || bytes >= BATCH_BYTES {
@@ -101,7 +104,8 @@ impl Replay {
             Ok::<_, Error>(totals?)
         })?;
         let tally = work.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(tally.report(self, totals, &work.now, work.before.as_ref()))
+        let report = tally.report(self, totals, &work.now, work.before.as_ref());
+        Ok(Report { past_failures: failures, ..report })
     }
 }
 

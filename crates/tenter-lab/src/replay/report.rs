@@ -39,6 +39,8 @@ pub struct Report {
     /// What was read.
     #[serde(flatten)]
     pub totals: Totals,
+    /// How often hooks failed or timed out in the sessions themselves.
+    pub past_failures: usize,
     /// The calls that were judged.
     pub calls: usize,
     /// Their verdicts under the current configuration.
@@ -233,6 +235,7 @@ impl Tally {
             containment: replay.execution.as_ref().and_then(|isolation| isolation.mechanism),
             hindered: [now].into_iter().chain(before).flat_map(Side::hindered).collect(),
             totals,
+            past_failures: 0,
             calls: self.calls,
             verdicts: self.verdicts,
             changes: self.changes.into_iter().map(change).collect(),

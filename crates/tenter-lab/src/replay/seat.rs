@@ -11,9 +11,9 @@ use tenter_system::contain::Needs;
 
 use super::side::Side;
 use super::verdict::{Grounds, Verdict};
-use tenter_client::roster::Roster;
 use crate::sandbox::{Firing, Sandbox, Setup};
 use crate::{Error, Result};
+use tenter_client::roster::Roster;
 
 /// Sessions repeat short calls. This many are remembered before starting afresh.
 const REMEMBERED: usize = 2048;

@@ -12,8 +12,8 @@ use tenter_engine::tools::{Config, Handler, Hook, Plan};
 use tenter_engine::{Options, Result};
 
 use crate::names_file;
-use tenter_client::roster::{Place, Roster, place};
 use crate::sandbox::{Isolation, Sandboxes, Setup};
+use tenter_client::roster::{Place, Roster, place};
 
 /// What a configuration is loaded from.
 pub(super) struct Settings {

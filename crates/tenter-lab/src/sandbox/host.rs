@@ -14,8 +14,8 @@ use tenter_engine::{CancellationToken, Environment, Options, Session, StandIn};
 
 use super::request::FireReply;
 use super::{Firing, Request, Setup};
-use tenter_client::roster::Roster;
 use crate::{Error, Result, staging};
+use tenter_client::roster::Roster;
 
 pub(super) struct Host {
     environment: Environment,

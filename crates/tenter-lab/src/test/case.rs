@@ -23,6 +23,8 @@ pub(super) const PROJECT: &str = "<project>";
 #[allow(missing_docs, reason = "the manual describes the format")]
 pub struct Test {
     pub name: String,
+    /// Events that come first, in the same session.
+    pub before: Vec<Test>,
     pub event: Option<String>,
     pub bash: Option<String>,
     pub write: Option<String>,
@@ -106,6 +108,8 @@ impl Test {
         }
         let values = placed.set.values_mut().chain(placed.expect.values_mut());
         values.for_each(|value| replace_in(value, PROJECT, &project));
+        placed.before =
+            self.before.iter().map(|step| step.placed_in(Path::new(&*project))).collect();
         placed
     }
 
@@ -132,6 +136,10 @@ impl Test {
         let event = self.event(Path::new("/"))?;
         self.mode()?;
         check_fields(&event)?;
+        for (step, number) in self.before.iter().zip(1..) {
+            step.validate_step()
+                .map_err(|error| Error::Other(format!("in event {number} of `before`, {error}")))?;
+        }
         if let Some(path) = self.files.keys().find(|path| !stays_inside(path)) {
             return Err(Error::Other(format!("in `files`, `{path}` is not inside the project")));
         }
@@ -144,6 +152,53 @@ impl Test {
             return Err(Error::Other(unknown(name, "a fault", faults)));
         }
         self.stand_ins.iter().try_for_each(StandInSpec::validate).map_err(Error::Other)?;
+        expect::validate(&self.expect, event.kind()).map_err(Error::Other)
+    }
+
+    /// An earlier event shares the test's session, and need expect nothing.
+    fn validate_step(&self) -> Result<()> {
+        let Self {
+            name,
+            event,
+            bash,
+            write,
+            edit,
+            read,
+            tool,
+            prompt,
+            set,
+            skill,
+            agent,
+            cwd,
+            expect,
+            ..
+        } = self.clone();
+        let own = Self {
+            name,
+            event,
+            bash,
+            write,
+            edit,
+            read,
+            tool,
+            prompt,
+            set,
+            skill,
+            agent,
+            cwd,
+            expect,
+            ..Self::default()
+        };
+        if own != *self {
+            return Err(Error::other(
+                "only the event, `set`, `cwd`, `skill`, `agent` and `expect` can be given",
+            ));
+        }
+        let event = self.event(Path::new("/"))?;
+        check_fields(&event)?;
+        if self.expect.is_empty() {
+            return Ok(());
+        }
         expect::validate(&self.expect, event.kind()).map_err(Error::Other)
     }
 }

@@ -5,7 +5,7 @@ use tenter_engine::{HookRun, Outcome, Permission, Status};
 
 use super::rig::ran;
 use super::stand_in::{self, asks_a_model};
-use super::{Test, expect};
+use super::{Test, Trial, expect};
 use crate::sandbox::{Fired, Hindrance};
 
 /// How a test asks for the network.
@@ -88,6 +88,13 @@ fn hindered(test: &Test, fired: &Fired, has_failed: bool) -> Option<String> {
     Some(why)
 }
 
+/// Why one of a test's earlier events may have left another state behind than it really would.
+pub(super) fn doubt_before(test: &Test, step: &Test, done: &Trial) -> Option<String> {
+    let whole = Test { expect: step.expect.clone(), ..test.clone() };
+    doubt(&whole, &done.fired, done.effects.is_some(), true)
+}
+
+/// Why the test's own event proves nothing.
 pub(super) fn doubt(
     test: &Test,
     fired: &Fired,
@@ -106,8 +113,10 @@ pub(super) fn doubt(
             run.hook.location
         ));
     }
-    let is_used =
-        |spec: &&stand_in::StandInSpec| outcome.hooks.iter().any(|run| spec.is_for(&run.hook));
+    // With several events, a stand-in may be for another of them.
+    let is_used = |spec: &&stand_in::StandInSpec| {
+        !test.before.is_empty() || outcome.hooks.iter().any(|run| spec.is_for(&run.hook))
+    };
     if let Some(spec) = test.stand_ins.iter().find(|spec| !is_used(spec)) {
         let event = outcome.event;
         return Some(format!(

@@ -10,9 +10,6 @@ use tenter_engine::tools::load::read_text;
 
 use super::{Error, Result, Test, unknown};
 
-/// Where a project keeps its tests.
-pub const TESTS_FILE: &str = ".claude/hook-tests.yaml";
-
 /// YAML nodes in one file: room for some 200,000 tests.
 const NODES: usize = 4_000_000;
 

@@ -40,7 +40,8 @@ impl Homes {
 
     /// Each plugin's file, whether or not it is there.
     pub fn of_plugins(&self) -> impl Iterator<Item = Home> {
-        let home = |root: &PathBuf| Home { file: root.join(PLUGIN_FILE), plugin: Some(root.clone()) };
+        let home =
+            |root: &PathBuf| Home { file: root.join(PLUGIN_FILE), plugin: Some(root.clone()) };
         self.plugins.iter().map(home)
     }
 
@@ -57,14 +58,17 @@ impl Homes {
             let root = hook.source.plugin()?.root.canonicalize().ok()?;
             self.plugins.contains(&root).then_some(root)
         };
-        let tested = hooks.iter().filter(|hook| !matches!(hook.source, Source::User | Source::Managed));
+        let tested =
+            hooks.iter().filter(|hook| !matches!(hook.source, Source::User | Source::Managed));
         let mut roots: Vec<_> = tested.map(own_root).collect();
         roots.sort();
         roots.dedup();
         if let [Some(root)] = &roots[..]
             && (self.has_own_tests(root) || !self.of_project().file.exists())
         {
-            test.plugin_dir.retain(|folder| self.project.join(folder).canonicalize().ok().as_ref() != Some(root));
+            test.plugin_dir.retain(|folder| {
+                self.project.join(folder).canonicalize().ok().as_ref() != Some(root)
+            });
             return root.join(PLUGIN_FILE);
         }
         for root in roots.into_iter().flatten() {

@@ -10,7 +10,7 @@ impl Report {
     pub fn to_junit(&self) -> Result<String> {
         let mut report = quick_junit::Report::new("tenter");
         let mut tests = TestSuite::new("hook-tests");
-        tests.add_test_cases(self.tests.iter().map(|test| self.case(test)));
+        tests.add_test_cases(self.tests.iter().map(Self::case));
         report.add_test_suite(tests);
         if let Some(survey) = &self.faults {
             let mut faults = TestSuite::new("faults");
@@ -21,7 +21,7 @@ impl Report {
         Ok(xml.replace(|c| !is_allowed_in_xml(c), "\u{fffd}"))
     }
 
-    fn case(&self, test: &TestReport) -> TestCase {
+    fn case(test: &TestReport) -> TestCase {
         let mut status = match test.status() {
             Status::Passed => TestCaseStatus::success(),
             Status::Failed => TestCaseStatus::non_success(NonSuccessKind::Failure),
@@ -33,7 +33,7 @@ impl Report {
         }
         let mut case = TestCase::new(&test.test.name, status);
         case.set_classname("hook-tests");
-        case.extra.insert("file".into(), self.file.to_string_lossy().as_ref().into());
+        case.extra.insert("file".into(), test.file.to_string_lossy().as_ref().into());
         case.extra.insert("line".into(), test.test.line.to_string().into());
         if let Ok(trial) = &test.trial {
             case.set_time(trial.duration);
@@ -67,7 +67,7 @@ fn details(test: &TestReport) -> Vec<String> {
 fn weakness(weakness: &Weakness) -> TestCase {
     let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
     status.set_message(format!("{} {}", weakness.effect, weakness.circumstance));
-    status.set_description(format!("{}\n{}", weakness.detail, weakness.fault.cure()));
+    status.set_description(format!("{}\n{}", weakness.detail, weakness.fix));
     let mut case = TestCase::new(format!("{}: {}", weakness.test, weakness.circumstance), status);
     case.set_classname(weakness.fault.name());
     case

@@ -3,6 +3,7 @@
 
 mod append;
 mod case;
+pub(crate) mod dangers;
 mod doubt;
 mod expect;
 pub mod faults;
@@ -20,7 +21,7 @@ mod watched;
 
 pub use self::case::Test;
 pub use self::expect::Mismatch;
-pub use self::file::{Suite, TESTS_FILE};
+pub use self::file::Suite;
 pub use self::homes::{Home, Homes};
 pub use self::init::{FirstTests, first_tests};
 pub use self::report::{Report, Status, TestReport};

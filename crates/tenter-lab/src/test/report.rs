@@ -18,7 +18,7 @@ use crate::sandbox::{Hindrance, Mechanism};
 /// What came of a suite.
 #[derive(Serialize)]
 pub struct Report {
-    /// The tests' file.
+    /// The tests' file; of several, the first.
     pub file: PathBuf,
     /// Each test, in the file's order.
     pub tests: Vec<TestReport>,
@@ -34,6 +34,8 @@ pub struct Report {
 
 /// What came of one test.
 pub struct TestReport {
+    /// Its file.
+    pub file: PathBuf,
     /// The test.
     pub test: Test,
     /// Its run on the engine, or why there was none.
@@ -72,7 +74,7 @@ impl Rig {
                 _ => None,
             };
             ended();
-            Ok(TestReport { test: test.clone(), trial, live })
+            Ok(TestReport { file: suite.file.clone(), test: test.clone(), trial, live })
         };
         let tests = self.each(&suite.tests, run).await.into_iter().collect::<Result<Vec<_>>>()?;
         Ok(Report {
@@ -85,8 +87,8 @@ impl Rig {
         })
     }
 
-    /// Those of settings, plugins, skills and agents.
-    pub(super) fn all_hooks(&self) -> impl Iterator<Item = Arc<Hook>> {
+    /// The hooks of settings, plugins, skills and agents.
+    pub fn all_hooks(&self) -> impl Iterator<Item = Arc<Hook>> {
         let in_frontmatter = self.config.components().hooks.into_iter().map(Arc::new);
         self.config.hooks().iter().cloned().chain(in_frontmatter)
     }
@@ -94,7 +96,8 @@ impl Rig {
     fn unreached(&self, tests: &[TestReport]) -> Vec<Arc<Hook>> {
         let trials = tests.iter().filter_map(|report| report.trial.as_ref().ok());
         let reached: HashSet<_> = trials
-            .flat_map(|trial| ran(trial.outcome()).map(|run| place(&run.hook, self.project())))
+            .flat_map(|trial| trial.earlier.iter().chain([&trial.fired]))
+            .flat_map(|fired| ran(&fired.outcome).map(|run| place(&run.hook, self.project())))
             .collect();
         let project = &self.config.places().project;
         self.all_hooks().filter(|hook| !reached.contains(&place(hook, project))).collect()
@@ -102,6 +105,15 @@ impl Rig {
 }
 
 impl Report {
+    /// Adds what came of another file of tests.
+    pub fn merge(&mut self, other: Self) {
+        self.tests.extend(other.tests);
+        self.unreached.extend(other.unreached);
+        if let Some(survey) = other.faults {
+            self.faults.get_or_insert_default().merge(survey);
+        }
+    }
+
     /// How many tests ended so.
     pub fn count(&self, status: Status) -> usize {
         self.tests.iter().filter(|test| test.status() == status).count()
@@ -109,11 +121,7 @@ impl Report {
 
     /// Whether no test failed, and every fault was tried and withstood.
     pub fn is_good(&self) -> bool {
-        let is_weak = self
-            .faults
-            .as_ref()
-            .is_some_and(|survey| !survey.weaknesses.is_empty() || !survey.not_tried.is_empty());
-        self.count(Status::Failed) == 0 && !is_weak
+        self.count(Status::Failed) == 0 && self.faults.as_ref().is_none_or(faults::Survey::is_clear)
     }
 }
 
@@ -157,6 +165,7 @@ impl Serialize for TestReport {
         let trial = self.trial.as_ref().ok();
         json!({
             "name": self.test.name,
+            "file": self.file.to_string_lossy(),
             "line": self.test.line,
             "status": self.status(),
             "duration_ms": trial.map(|trial| trial.duration.as_micros() as f64 / 1000.0),

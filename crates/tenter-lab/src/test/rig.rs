@@ -9,10 +9,11 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tenter_engine::tools::{Config, Hook};
 use tenter_engine::{CancellationToken, HookRun, Options, Outcome, Status};
+use tenter_scripts::{Cache, Trace};
 use tenter_system::contain::Needs;
 
 use super::Test;
-use super::doubt::doubt;
+use super::doubt::{doubt, doubt_before};
 use super::expect::{self, Mismatch};
 use crate::sandbox::{
     Effect, Fired, Firing, Isolation, Sabotage, Sandbox, Sandboxes, Setup, no_folder,
@@ -31,6 +32,7 @@ pub struct Rig {
     pub(super) sandboxes: Sandboxes,
     setup: Setup,
     jobs: usize,
+    scripts: Cache,
     pub(super) stop: CancellationToken,
     _scratch: TempDir,
 }
@@ -48,6 +50,8 @@ pub(super) struct Conditions {
 pub struct Trial {
     /// Its event and the verdict.
     pub fired: Fired,
+    /// The events that came before it.
+    pub earlier: Vec<Fired>,
     /// What the hooks would have done. None if they ran for real.
     pub effects: Option<Vec<Effect>>,
     /// The expectations that do not hold.
@@ -88,7 +92,16 @@ impl Rig {
         let mut setup = Setup::new(&options, &config.places().project, &isolation);
         setup.hides_user_folder = hides_user_folder;
         let sandboxes = Sandboxes::new(&isolation, Arc::clone(&config), &users_own)?;
-        Ok(Self { options, config, sandboxes, setup, jobs, stop, _scratch: scratch })
+        Ok(Self {
+            options,
+            config,
+            sandboxes,
+            setup,
+            jobs,
+            scripts: Cache::default(),
+            stop,
+            _scratch: scratch,
+        })
     }
 
     /// The project's configuration, as a test with no set-up of its own has it.
@@ -153,7 +166,11 @@ impl Rig {
 
     fn setup_for(&self, test: &Test) -> Result<Setup> {
         let mut setup = self.setup.clone();
-        setup.plugin_dirs.extend(test.plugin_dir.iter().map(|folder| self.project().join(folder)));
+        for folder in test.plugin_dir.iter().map(|folder| self.project().join(folder)) {
+            if !folder.canonicalize().is_ok_and(|real| setup.plugin_dirs.contains(&real)) {
+                setup.plugin_dirs.push(folder);
+            }
+        }
         if let Some(settings) = &test.settings {
             let text = settings.as_str().map(|text| setup.in_project(text));
             setup.settings = Some(text.unwrap_or_else(|| settings.to_string()));
@@ -170,35 +187,72 @@ impl Rig {
 
     pub(super) async fn trial(&self, test: &Test, conditions: &Conditions) -> Result<Trial> {
         let started = Instant::now();
-        let (test, project) = (test.placed_in(self.project()), self.project());
-        let looks_later =
-            ["files", "background", "effects"].iter().any(|key| test.expect.contains_key(*key));
-        let firing = Firing {
-            event: test.event(project)?,
-            skills: test.skill.clone(),
-            agent: test.agent.clone(),
-            background_wait: if looks_later { BACKGROUND_WAIT } else { BACKGROUND_GRACE },
-        };
+        let test = test.placed_in(self.project());
         let needs = Needs {
             writes: conditions.in_copy,
             space_in_path: conditions.space_in_path,
             ..Needs::default()
         };
         let work = async |sandbox: &mut Sandbox, session| {
-            let fired = sandbox.fire(session, firing).await?;
-            Ok((fired, files(&test, project, sandbox).await?, sandbox.effects().await?))
+            let mut earlier = Vec::new();
+            for step in &test.before {
+                // What a background hook writes may be the state that the next event needs.
+                earlier.push(self.fire(sandbox, session, step, BACKGROUND_WAIT).await?);
+            }
+            let looks_later =
+                ["files", "background", "effects"].iter().any(|key| test.expect.contains_key(*key));
+            let wait = if looks_later { BACKGROUND_WAIT } else { BACKGROUND_GRACE };
+            Ok((earlier, self.fire(sandbox, session, &test, wait).await?))
         };
-        let (fired, files, effects) =
+        let (earlier, mut trial) =
             self.in_sandbox(&test, (needs, conditions.sabotage.clone()), work).await?;
 
+        trial.doubt =
+            doubt(&test, &trial.fired, trial.effects.is_some(), !trial.mismatches.is_empty());
+        for ((step, done), number) in test.before.iter().zip(earlier).zip(1..) {
+            trial.doubt = trial.doubt.or_else(|| doubt_before(&test, step, &done));
+            let numbered = |wrong: Mismatch| Mismatch {
+                field: format!("before {number}: {}", wrong.field),
+                ..wrong
+            };
+            trial.mismatches.extend(done.mismatches.into_iter().map(numbered));
+            trial.earlier.push(done.fired);
+        }
+        Ok(Trial { duration: started.elapsed(), ..trial })
+    }
+
+    /// Fires one event of a test, and compares what came of it with what it expects.
+    async fn fire(
+        &self,
+        sandbox: &mut Sandbox<'_>,
+        session: usize,
+        step: &Test,
+        background_wait: Duration,
+    ) -> Result<Trial> {
+        let project = self.project();
+        let (skills, agent) = (step.skill.clone(), step.agent.clone());
+        let firing = Firing { event: step.event(project)?, skills, agent, background_wait };
+        let fired = sandbox.fire(session, firing).await?;
         let mut actual = json!(fired.outcome);
         actual["background"] = json!(fired.background);
         actual["ran"] = ran(&fired.outcome).map(|run| name(&run.hook, project)).collect();
-        actual["files"] = files;
+        actual["files"] = files(step, project, sandbox).await?;
+        let effects = sandbox.effects().await?;
         actual["effects"] = json!(effects);
-        let mismatches = expect::mismatches(&test.expect, &actual);
-        let doubt = doubt(&test, &fired, effects.is_some(), !mismatches.is_empty());
-        Ok(Trial { fired, effects, mismatches, doubt, duration: started.elapsed() })
+        let mismatches = expect::mismatches(&step.expect, &actual);
+        Ok(Trial {
+            fired,
+            earlier: Vec::new(),
+            effects,
+            mismatches,
+            doubt: None,
+            duration: Duration::ZERO,
+        })
+    }
+
+    /// What a hook runs, as far as reading it can tell.
+    pub(super) fn trace(&self, hook: &Hook) -> Trace {
+        tenter_scripts::read_hook(hook, &self.config, &self.scripts)
     }
 }
 

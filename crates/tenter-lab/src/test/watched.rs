@@ -20,10 +20,13 @@ pub struct Watched {
 }
 
 impl Watched {
-    /// These files, and what `rig` depends on if there is one.
-    pub fn new(files: impl IntoIterator<Item = PathBuf>, rig: Option<&Rig>) -> Self {
+    /// These files, and what these rigs depend on.
+    pub fn new<'a>(
+        files: impl IntoIterator<Item = PathBuf>,
+        rigs: impl Iterator<Item = &'a Rig>,
+    ) -> Self {
         let (mut named, mut folders): (Vec<_>, Vec<_>) = (files.into_iter().collect(), Vec::new());
-        if let Some(rig) = rig {
+        for rig in rigs {
             let project = &rig.config.places().project;
             let scripts: Vec<_> =
                 rig.all_hooks().flat_map(|hook| scripts(&hook, project)).collect();

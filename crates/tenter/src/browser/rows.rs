@@ -104,7 +104,7 @@ impl Column {
         match self {
             Self::Event => hook.event.name().into(),
             Self::Matcher => entry.matcher().into(),
-            Self::Handler => hook.handler.label(),
+            Self::Handler => (&entry.label).into(),
             Self::Source => hook.source.to_string().into(),
             Self::Kind => hook.handler.kind().name().into(),
             Self::Timeout => entry.timeout.map_or("none".into(), |time| seconds(time).into()),

@@ -1,13 +1,17 @@
 //! `tenter profile`.
 
 use std::io::Write;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::Result;
 use indicatif::ProgressBar;
 use tenter_base::counted;
+use tenter_client::transcript::Reader;
 use tenter_engine::EventKind;
+use tenter_lab::history::timed_calls;
 use tenter_lab::profile::{Profile, Progress};
+use tenter_log::Log;
 
 use crate::history::{HistoryArgs, attend};
 use crate::isolation::IsolationArgs;
@@ -43,6 +47,14 @@ pub(crate) struct Args {
 
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let (options, config, history) = args.history.open()?;
+    let config = Arc::new(config);
+    let mut log = Log::new(Arc::clone(&config), args.history.config.plugins_here(), history.since);
+    let reader = Reader { stop: history.stop.child_token(), ..Reader::default() };
+    let real =
+        log.summary(reader, &history.transcripts, &timed_calls(config.hook_environment()), drop)?;
+    if !args.history.json && !args.diff {
+        render::print(|out| render::real_times(out, &real, &config))?;
+    }
     let profile = Profile {
         history,
         events: args.event.clone(),
@@ -63,7 +75,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         bar.set_position(done);
         bar.set_message(render::single_line(&what));
     };
-    let (report, patch) = match attend(&history.stop, show, || profile.run())? {
+    let (report, patch) = match attend(&history.stop, show, || profile.run(&real))? {
         Ok(found) => found?,
         Err(exit) => return Ok(exit),
     };

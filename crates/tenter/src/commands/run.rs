@@ -1,5 +1,6 @@
 //! `tenter run`.
 
+use std::cell::LazyCell;
 use std::io::Write;
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use tenter_engine::{
 };
 use tenter_lab::sandbox::{self, Effect, Fired};
 use tenter_lab::staging;
-use tenter_lab::test::{self, TESTS_FILE};
+use tenter_lab::test;
 
 use crate::args::{ConfigArgs, EventArgs};
 use crate::isolation::ContainmentArgs;
@@ -38,7 +39,7 @@ pub(crate) struct Args {
     /// Wait for background hooks, which are otherwise stopped after half a second
     #[arg(long)]
     wait: bool,
-    /// Add this run to .claude/hook-tests.yaml, as a test with this name
+    /// Add this run to the hook tests, as a test with this name
     #[arg(long, value_name = "NAME")]
     save: Option<String>,
     /// Throw away what the hooks write, keep them off the network, and list what they would have done
@@ -111,11 +112,12 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         ended
     });
     runtime.shutdown_background();
-    let report = match ended? {
+    let mut report = match ended? {
         Ok(report) => report,
         Err(signal) => return Ok(Exit::Interrupted(signal)),
     };
 
+    sharpen_findings(&mut report.outcome, &session.config());
     let outcome = &report.outcome;
     match args.json {
         true => render::print_json(&report)?,
@@ -147,18 +149,36 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     }
 }
 
+/// A script whose first line ends in CRLF fails as a missing program does. Reading it tells which.
+fn sharpen_findings(outcome: &mut Outcome, config: &Config) {
+    let checked = LazyCell::new(|| tenter_check::check_config(config));
+    for finding in &mut outcome.findings {
+        if ["program-not-found", "script-missing"].contains(&finding.rule)
+            && let Some(cause) = checked.iter().find(|it| {
+                it.finding.rule == "script-not-runnable"
+                    && it.hook.as_ref() == Some(&finding.location)
+            })
+        {
+            finding.clone_from(&cause.finding);
+        }
+    }
+}
+
 fn save(args: &Args, name: &str, event: &Event, outcome: &Outcome, config: &Config) -> Result<()> {
     let project = &config.places().project;
-    let test = args.event.as_test(name, &args.config, project);
-    test::save(
-        &project.join(TESTS_FILE),
-        (project, config.hook_environment()),
-        test,
-        event,
-        outcome,
-    )?;
+    let mut test = args.event.as_test(name, &args.config, project);
+    let ran = outcome.hooks.iter().filter(|run| run.status != Status::Skipped);
+    let file = args
+        .config
+        .homes(project)
+        .file_for(&mut test, &ran.map(|run| &run.hook).collect::<Vec<_>>());
+    test::save(&file, (project, config.hook_environment()), test, event, outcome)?;
     let mut stderr = anstream::stderr();
-    writeln!(stderr, "\nSaved to {TESTS_FILE}.")?;
+    writeln!(
+        stderr,
+        "\nSaved to {}.",
+        render::Plain(&render::shorten(config, &file.to_string_lossy()))
+    )?;
     let is_left_out = |run: &&HookRun| {
         run.status != Status::Skipped && matches!(run.hook.source, Source::User | Source::Managed)
     };

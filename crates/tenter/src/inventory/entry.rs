@@ -13,6 +13,8 @@ pub(crate) struct Entry {
     pub(crate) hook: Arc<Hook>,
     /// Why it never runs.
     pub(crate) off: Option<String>,
+    /// The script that does its work, or else its command.
+    pub(crate) label: String,
     /// When it is stopped, if ever.
     pub(crate) timeout: Option<Duration>,
     /// The worst first.
@@ -66,7 +68,9 @@ impl Entry {
             _ => limits,
         };
         let timeout = limits.enforced(&hook);
-        let mut entry = Self { hook, off, timeout, findings: Vec::new(), haystack: String::new() };
+        let label = crate::render::label(&hook, config);
+        let mut entry =
+            Self { hook, label, off, timeout, findings: Vec::new(), haystack: String::new() };
         let (hook, options) = (&entry.hook, entry.options());
         let why_off = entry.off.as_ref().map(|why| format!("is:off {}", shorten(config, why)));
         entry.haystack = [
@@ -75,6 +79,7 @@ impl Entry {
             hook.condition.as_ref().map_or("", |condition| condition.text()),
             hook.handler.kind().name(),
             &hook.handler.label(),
+            &entry.label,
             &hook.source.to_string(),
             &shorten(config, &hook.location.to_string()),
             why_off.as_deref().unwrap_or_default(),
@@ -91,6 +96,12 @@ impl Entry {
             self.haystack += &format!("\nis:{} {}", finding.severity, finding.rule);
         }
         self.findings.push(finding);
+    }
+
+    /// Whether it is sound, and fires only once its skill or agent is in use.
+    pub(crate) fn waits(&self) -> bool {
+        self.health() == Health::On
+            && matches!(self.hook.source, Source::Skill(_) | Source::Agent(_))
     }
 
     pub(crate) fn health(&self) -> Health {

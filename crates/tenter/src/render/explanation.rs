@@ -28,14 +28,12 @@ pub(crate) fn explanation(
     )?;
 
     page.heading("Hooks")?;
-    if plan.steps().len() == 0 {
-        page.no_hooks(plan.event())?;
-    }
     for step in firing.iter().chain(&skipped) {
         let (style, word) = if step.fires() { (GOOD, "fires  ") } else { (FAINT, "skipped") };
         page.hook(style, word, step.hook)?;
         page.block(6, NORMAL, &page.short(&step.reason()))?;
     }
+    page.other_hooks(plan.event(), &plan.steps().map(|step| step.hook).collect::<Vec<_>>())?;
 
     if let Some(ruling) = &explanation.ruling {
         page.heading(if firing.is_empty() {

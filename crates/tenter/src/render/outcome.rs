@@ -21,15 +21,16 @@ pub(crate) fn outcome(
     verdict(&mut page, title, outcome)?;
 
     page.heading("Hooks")?;
-    if outcome.hooks.is_empty() {
-        page.no_hooks(outcome.event)?;
-    }
     let (skipped, ran): (Vec<_>, Vec<_>) =
         outcome.hooks.iter().partition(|run| run.status == Status::Skipped);
     for run in ran.into_iter().chain(skipped) {
         let ended = background.iter().find(|late| late.hook.hook.location == run.hook.location);
         hook(&mut page, run, ended)?;
     }
+    page.other_hooks(
+        outcome.event,
+        &outcome.hooks.iter().map(|run| &run.hook).collect::<Vec<_>>(),
+    )?;
     results(&mut page, outcome)?;
 
     heard(&mut page, "The model hears", &outcome.for_model)?;
@@ -108,9 +109,22 @@ fn hook(page: &mut Page, run: &HookRun, ended: Option<&BackgroundResult>) -> io:
         Status::Background => {
             (FAINT, "still running, so it was stopped; --wait waits for it".to_owned())
         }
-        _ => (NORMAL, finished.problem.clone().unwrap_or_default()),
+        _ => (NORMAL, problem(finished)),
     };
     page.block(6, style, &page.short(&note))
+}
+
+/// Why a hook failed. The client shows the first line of stderr, which for a crash says nothing.
+pub(super) fn problem(run: &HookRun) -> String {
+    let problem = run.problem.clone().unwrap_or_default();
+    let error = tenter_scripts::error_line(&run.stderr);
+    if run.status == Status::Failed
+        && !run.stderr.trim_start().starts_with(error)
+        && !problem.contains(error)
+    {
+        return format!("{problem}: {error}");
+    }
+    problem
 }
 
 pub(super) fn duration(duration: Duration) -> String {

@@ -2,10 +2,12 @@
 
 use std::io::{self, Write};
 use std::path::MAIN_SEPARATOR_STR;
+use std::sync::{Arc, LazyLock};
 
 use anstyle::Style;
-use tenter_engine::tools::{Config, Hook, Severity};
-use tenter_engine::{Event, Finding};
+use tenter_engine::tools::{Config, Hook, Severity, Source};
+use tenter_engine::{Event, EventKind, Finding};
+use tenter_scripts::Cache;
 
 use super::style::{BAD, FAINT, NORMAL, STRONG, WARY};
 use super::text::{Plain, one_line};
@@ -13,6 +15,7 @@ use super::text::{Plain, one_line};
 /// Beyond these, a text is shown in part. `--json` has all of it.
 const LINES: usize = 30;
 const LINE_WIDTH: usize = 1000;
+const NAMES: usize = 3;
 
 pub(super) struct Page<'a> {
     pub(super) out: &'a mut dyn Write,
@@ -29,6 +32,30 @@ pub(crate) fn title(event: &Event) -> String {
     parts.map(|part| one_line(part, 80)).collect::<Vec<_>>().join(" · ")
 }
 
+/// Puts together the items that have the same key, in the order in which the keys first come.
+pub(super) fn grouped<T, K: PartialEq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
+    let mut groups: Vec<(K, Vec<T>)> = Vec::new();
+    for item in items {
+        let own = key(&item);
+        match groups.iter_mut().find(|(known, _)| *known == own) {
+            Some((_, group)) => group.push(item),
+            None => groups.push((own, vec![item])),
+        }
+    }
+    groups.into_iter().map(|(_, group)| group).collect()
+}
+
+/// The first few of many things that share a cause.
+pub(super) fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(NAMES) {
+        Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
 /// The engine's own words, with paths as a person would type them.
 pub(crate) fn shorten(config: &Config, text: &str) -> String {
     let places = config.places();
@@ -40,6 +67,12 @@ pub(crate) fn shorten(config: &Config, text: &str) -> String {
         }
     }
     text
+}
+
+/// What a hook is called: the script that does its work, and not its launcher.
+pub(crate) fn label(hook: &Hook, config: &Config) -> String {
+    static SCRIPTS: LazyLock<Cache> = LazyLock::new(Cache::default);
+    tenter_scripts::label_or_command(hook, config, &SCRIPTS)
 }
 
 impl Page<'_> {
@@ -75,7 +108,11 @@ impl Page<'_> {
 
     /// A hook's status and handler, then where it is defined.
     pub(super) fn hook(&mut self, style: Style, status: &str, hook: &Hook) -> io::Result<()> {
-        writeln!(self.out, "  {style}{status}{style:#}  {}", one_line(&hook.handler.label(), 100))?;
+        writeln!(
+            self.out,
+            "  {style}{status}{style:#}  {}",
+            one_line(&label(hook, self.config), 100)
+        )?;
         let place = format!(
             "{} {} hook, {}",
             hook.source,
@@ -89,13 +126,16 @@ impl Page<'_> {
         if !findings.is_empty() {
             self.heading("Findings")?;
         }
-        for finding in findings {
+        for alike in grouped(findings, |it| (it.rule, &it.message, &it.fix)) {
+            let finding = alike[0];
+            let places: Vec<_> =
+                alike.iter().map(|it| self.short(&it.location.to_string())).collect();
             let style = match finding.severity {
                 Severity::Error => BAD,
                 Severity::Warning => WARY,
                 Severity::Info => STRONG,
             };
-            let place = self.short(&finding.location.to_string());
+            let place = some_of(&places);
             writeln!(
                 self.out,
                 "  {style}{}[{}]{style:#}  {}",
@@ -111,8 +151,32 @@ impl Page<'_> {
         Ok(())
     }
 
+    /// Lists the event's hooks that wait for a skill or an agent, which are not among those `shown`.
+    /// If there are none of either, says so.
+    pub(super) fn other_hooks(&mut self, event: EventKind, shown: &[&Arc<Hook>]) -> io::Result<()> {
+        let mut waiting = self.config.components().hooks;
+        waiting.retain(|hook| {
+            hook.event == event && shown.iter().all(|it| it.location != hook.location)
+        });
+        for hook in &waiting {
+            let why = match (&hook.off, &hook.source) {
+                (Some(off), _) => off.to_string(),
+                (_, Source::Skill(skill)) => {
+                    format!("it fires only once its skill is invoked: --skill {}", skill.name)
+                }
+                (_, Source::Agent(agent)) => {
+                    format!("it fires only inside its agent: --agent {}", agent.name)
+                }
+                _ => continue,
+            };
+            self.hook(FAINT, "waits  ", hook)?;
+            self.block(6, NORMAL, &self.short(&why))?;
+        }
+        if shown.is_empty() && waiting.is_empty() { self.no_hooks(event) } else { Ok(()) }
+    }
+
     /// Says that the event has no hooks, and where they were looked for.
-    pub(super) fn no_hooks(&mut self, event: tenter_engine::EventKind) -> io::Result<()> {
+    pub(super) fn no_hooks(&mut self, event: EventKind) -> io::Result<()> {
         let project = self.config.places().project.display();
         let others = match self.config.hooks().len() {
             0 => "none on any other event either".to_owned(),

@@ -6,10 +6,11 @@ use anstyle::Style;
 use ratatui::crossterm::terminal;
 use tenter_base::counted;
 use tenter_engine::tools::{Config, Severity};
-use tenter_lab::profile::{Cost, HookCost, Path, Report};
+use tenter_lab::profile::{Cost, HookCost, Path, RealTime, Report};
+use tenter_log::Summary;
 
 use super::outcome::milliseconds as time;
-use super::page::Page;
+use super::page::{Page, grouped};
 use super::style::{FAINT, GOOD, NORMAL, STRONG, WARY};
 use super::text::one_line;
 
@@ -19,6 +20,8 @@ const WIDTH: f64 = 20.0;
 const PATHS: usize = 8;
 /// The effects that are listed for each hook.
 const EFFECTS: usize = 5;
+/// A note that this many hooks have is given once.
+const SHARED: usize = 3;
 
 fn often(times_an_hour: f64) -> String {
     let decimals = usize::from(times_an_hour < 9.95);
@@ -45,8 +48,28 @@ fn row(
     let start = format!("    {start}");
     let used = start.len() + middle.chars().count() + " 000.0 s  …".chars().count();
     let room = size.map_or(60, |(columns, _)| usize::from(columns).saturating_sub(used).max(16));
-    let label = one_line(&cost.label(), room);
+    let label = one_line(&cost.label, room);
     writeln!(page.out, "{start}{style}{middle}{style:#} {time:>7}  {label}")
+}
+
+/// The slowest hooks of real sessions. This is known before any hook is run.
+pub(crate) fn real_times(out: &mut dyn Write, real: &Summary, config: &Config) -> io::Result<()> {
+    let mut page = Page { out, config };
+    let mut timed: Vec<_> =
+        real.hooks.iter().filter_map(|it| Some((RealTime::of(it)?, it))).collect();
+    if timed.is_empty() {
+        return Ok(());
+    }
+    timed.sort_by(|a, b| b.0.ms.total_cmp(&a.0.ms));
+    writeln!(page.out, "{STRONG}In real sessions{STRONG:#}")?;
+    for (RealTime { ms, runs }, hook) in timed.into_iter().take(PATHS) {
+        let (label, runs) = (one_line(&hook.name.label, 60), counted(runs as usize, "run"));
+        writeln!(page.out, "  {:>7}  {label}  {FAINT}{}, {runs}{FAINT:#}", time(ms), hook.event)?;
+    }
+    if !real.troubles.is_empty() {
+        page.block(2, WARY, "some runs failed or timed out: see `tenter log`")?;
+    }
+    writeln!(page.out)
 }
 
 pub(crate) fn profile(
@@ -119,7 +142,7 @@ fn path(page: &mut Page, path: &Path, hooks: &[HookCost], most: f64) -> io::Resu
     let mut start = 0.0;
     for stage in &path.stages {
         for (rank, cost) in stage.hooks.iter().map(|&at| &hooks[at]).enumerate() {
-            let Some(ms) = cost.ms else { continue };
+            let Some(ms) = cost.best_ms() else { continue };
             let (event, fill, style) =
                 if rank == 0 { (stage.event, "█", WARY) } else { ("", "░", FAINT) };
             row(
@@ -140,6 +163,7 @@ fn hooks(page: &mut Page, report: &Report) -> io::Result<()> {
     all.sort_by(|a, b| b.critical_ms_an_hour.total_cmp(&a.critical_ms_an_hour));
     let Some(most) = all.first().map(|cost| cost.critical_ms_an_hour) else { return Ok(()) };
     page.heading("Each hour, on the critical path")?;
+    let sharing = |note: &String| report.hooks.iter().filter(|it| it.notes.contains(note)).count();
     for cost in all {
         let waited = cost.critical_ms_an_hour;
         let (bar, total) = match waited > 0.0 {
@@ -147,13 +171,20 @@ fn hooks(page: &mut Page, report: &Report) -> io::Result<()> {
             false => (" ".repeat(WIDTH as usize), "-".to_owned()),
         };
         row(page, &column(cost.event, &report.hooks), (WARY, &bar), &total, cost)?;
-        let each = cost.ms.map(|ms| format!("{}, {}, ", time(ms), often(cost.times_an_hour)));
+        let origin = if cost.best_ms() == cost.ms { "" } else { " in real sessions" };
+        let each = cost
+            .best_ms()
+            .map(|ms| format!("{}{origin}, {}, ", time(ms), often(cost.times_an_hour)));
         let place = page.short(&cost.hook.location.to_string());
         page.block(6, FAINT, &format!("{}{place}", each.unwrap_or_default()))?;
-        for note in &cost.notes {
+        for note in cost.notes.iter().filter(|note| sharing(note) < SHARED) {
             page.block(6, FAINT, &page.short(note))?;
         }
         super::effects::list(page, 6, &cost.effects, EFFECTS)?;
+    }
+    let notes = report.hooks.iter().flat_map(|cost| &cost.notes);
+    for alike in grouped(notes, |note| *note).iter().filter(|alike| alike.len() >= SHARED) {
+        page.block(2, FAINT, &page.short(&format!("{} hooks: {}", alike.len(), alike[0])))?;
     }
     Ok(())
 }

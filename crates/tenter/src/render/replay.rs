@@ -8,7 +8,7 @@ use tenter_client::transcript::{LINE_BYTES, Shown};
 use tenter_engine::tools::Config;
 use tenter_lab::replay::{Change, HookCount, Report};
 
-use super::page::Page;
+use super::page::{Page, label};
 use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
 use super::text::one_line;
 
@@ -49,6 +49,14 @@ fn summary(page: &mut Page, report: &Report) -> io::Result<()> {
         report.changes.iter().filter(|it| it.certain == certain).map(|it| it.calls).sum()
     };
     let verdicts = &report.verdicts;
+    if report.past_failures > 0 {
+        let times = counted(report.past_failures, "time");
+        let advice = "`tenter log` shows which, and what ran unguarded";
+        writeln!(
+            page.out,
+            "{BAD}HOOKS FAILED{BAD:#}  or timed out {times} in these sessions; {advice}"
+        )?;
+    }
     let (style, headline) = match (calls(true), calls(false)) {
         _ if report.calls == 0 => (WARY, "NOTHING".to_owned()),
         (0, 0) if verdicts.up_to_hooks + verdicts.unsure + report.unjudged_calls > 0 => {
@@ -132,7 +140,7 @@ fn hooks(page: &mut Page, all: &[HookCount]) -> io::Result<()> {
                 (_, Shown::All) => format!("{}×", number(*fired)),
                 _ => format!("≥ {}×", number(*fired)),
             };
-            writeln!(page.out, "  {times:>7}  {}", one_line(&hook.handler.label(), 100))?;
+            writeln!(page.out, "  {times:>7}  {}", one_line(&label(hook, page.config), 100))?;
             let condition = hook.condition.as_ref().map(|rule| format!(" if {}", rule.text()));
             let when = format!("{event} {}{}", hook.matcher, condition.unwrap_or_default());
             let place = format!("{}, {}", when.trim_end(), page.short(&hook.location.to_string()));

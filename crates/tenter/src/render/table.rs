@@ -65,12 +65,12 @@ fn rows(out: &mut dyn Write, inventory: &Inventory, entries: &[&Entry]) -> io::R
         [
             hook.event.name(),
             &format!("{}{}", entry.matcher(), condition.unwrap_or_default()),
-            entry.health().word(),
+            if entry.waits() { "waits" } else { entry.health().word() },
             &entry.timeout.map_or("none".to_owned(), seconds),
             &hook.source.to_string(),
             &inventory.short(&hook.location),
             hook.handler.kind().name(),
-            &hook.handler.label(),
+            &entry.label,
         ]
         .map(String::from)
     };

@@ -7,12 +7,12 @@ use serde_json::Value;
 use tenter_base::counted;
 use tenter_engine::Finding;
 use tenter_engine::tools::{Config, Severity};
-use tenter_lab::test::faults::{Survey, Weakness};
 use tenter_lab::test::{Report, Status, TestReport};
+use tenter_scripts::error_line;
 
 use super::effects::{effects, note_on_copy};
 use super::outcome::{duration, outcome};
-use super::page::{Page, title};
+use super::page::{Page, grouped, some_of, title};
 use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
 use super::text::one_line;
 
@@ -27,8 +27,14 @@ pub(crate) fn test_report(
 ) -> io::Result<()> {
     let mut page = Page { out, config };
     report.tests.iter().try_for_each(|test| line(&mut page, test))?;
-    for test in report.tests.iter().filter(|test| test.status() == Status::Failed) {
-        failure(&mut page, report, test)?;
+    let failed = report.tests.iter().filter(|test| test.status() == Status::Failed);
+    for alike in grouped(failed, |test| cause(test)) {
+        failure(&mut page, alike[0])?;
+        if alike.len() > 1 {
+            let names: Vec<_> =
+                alike[1..].iter().map(|test| format!("`{}`", test.test.name)).collect();
+            page.block(2, STRONG, &format!("The same error fails {}", some_of(&names)))?;
+        }
     }
     findings(&mut page, report)?;
     if !report.unreached.is_empty() {
@@ -40,7 +46,7 @@ pub(crate) fn test_report(
             page.block(6, FAINT, &page.short(&format!("it is off: {off}")))?;
         }
     }
-    report.faults.iter().try_for_each(|survey| faults(&mut page, survey))?;
+    report.faults.iter().try_for_each(|survey| super::survey::survey(&mut page, survey))?;
     summary(&mut page, report, took)
 }
 
@@ -74,8 +80,20 @@ fn line(page: &mut Page, test: &TestReport) -> io::Result<()> {
     Ok(())
 }
 
-fn failure(page: &mut Page, report: &Report, test: &TestReport) -> io::Result<()> {
-    let place = page.short(&format!("{}:{}", report.file.display(), test.test.line));
+/// What a test's failure has in common with others: the errors of its hooks, if that is its cause.
+fn cause(test: &TestReport) -> Vec<String> {
+    let hooks = test.trial.iter().flat_map(|trial| &trial.outcome().hooks);
+    let failures = hooks.filter(|run| run.status == tenter_engine::Status::Failed);
+    let mut errors: Vec<_> = failures.map(|run| error_line(&run.stderr).to_owned()).collect();
+    errors.dedup();
+    if errors.is_empty() || errors.contains(&String::new()) {
+        errors.push(test.test.name.clone());
+    }
+    errors
+}
+
+fn failure(page: &mut Page, test: &TestReport) -> io::Result<()> {
+    let place = page.short(&format!("{}:{}", test.file.display(), test.test.line));
     let (name, place) = (one_line(&test.test.name, WIDTH), one_line(&place, WIDTH));
     writeln!(page.out, "\n{BAD}FAIL{BAD:#}  {STRONG}{name}{STRONG:#}  {FAINT}{place}{FAINT:#}")?;
     if let Some(problem) = test.problem() {
@@ -158,58 +176,6 @@ fn findings(page: &mut Page, report: &Report) -> io::Result<()> {
     page.findings(&found)
 }
 
-fn faults(page: &mut Page, survey: &Survey) -> io::Result<()> {
-    let key = |weakness: &Weakness| {
-        let hook =
-            weakness.hook.as_ref().map(|hook| (hook.location.file.clone(), hook.location.line));
-        (hook, weakness.effect, weakness.fault)
-    };
-    let mut sorted: Vec<_> = survey.weaknesses.iter().collect();
-    sorted.sort_by_cached_key(|weakness| key(weakness));
-    for of_one_hook in sorted.chunk_by(|one, other| key(one).0 == key(other).0) {
-        match &of_one_hook[0].hook {
-            Some(hook) => {
-                let (label, place) =
-                    (one_line(&hook.handler.label(), 100), page.short(&hook.location.to_string()));
-                writeln!(
-                    page.out,
-                    "\n{STRONG}{label}{STRONG:#}  {FAINT}{}{FAINT:#}",
-                    one_line(&place, WIDTH)
-                )?;
-            }
-            None => page.heading("The rules and the mode")?,
-        }
-        for alike in of_one_hook.chunk_by(|one, other| key(one) == key(other)) {
-            let Weakness { test, fault, effect, circumstance, detail, hook } = alike[0];
-            let others = match alike.len() - 1 {
-                0 => String::new(),
-                more => format!(", and {more} more"),
-            };
-            let word = effect.to_string().to_uppercase();
-            writeln!(
-                page.out,
-                "  {BAD}{word:<6}{BAD:#}  {}  {FAINT}[{}]{FAINT:#}",
-                one_line(circumstance, 100),
-                fault.name()
-            )?;
-            page.block(10, NORMAL, detail)?;
-            page.block(10, FAINT, &format!("test: {test}{others}"))?;
-            page.block(
-                10,
-                FAINT,
-                &format!(
-                    "fix: {}",
-                    if hook.is_some() { fault.cure() } else { "back the rule with a hook" }
-                ),
-            )?;
-        }
-    }
-    if !survey.not_tried.is_empty() {
-        page.heading("Not tried")?;
-    }
-    survey.not_tried.iter().try_for_each(|why| page.block(2, NORMAL, why))
-}
-
 fn summary(page: &mut Page, report: &Report, took: Duration) -> io::Result<()> {
     let mut parts = vec![
         format!("{} passed", report.count(Status::Passed)),
@@ -226,6 +192,10 @@ fn summary(page: &mut Page, report: &Report, took: Duration) -> io::Result<()> {
             survey.weaknesses.len(),
             counted(survey.tried, "run")
         );
+        let untried = [(survey.not_tried.len(), "run"), (survey.untested_guards.len(), "guard")];
+        for (count, noun) in untried.into_iter().filter(|(count, _)| *count > 0) {
+            text += &format!("; {} not tried", counted(count, noun));
+        }
     }
     let style = if report.is_good() { GOOD } else { BAD };
     writeln!(page.out, "\n{style}{text}{style:#}  {FAINT}{}{FAINT:#}", duration(took))

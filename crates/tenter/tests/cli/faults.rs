@@ -88,7 +88,8 @@ fn faults_catch_the_reported_guards_that_hold_only_at_first() {
     }
 }
 
-const PUSH: &str = "bash: git push\n  expect: {permission: deny}";
+/// These guards search the text, so they refuse a mention too.
+const PUSH: &str = "bash: git push\n  skip_faults: mention\n  expect: {permission: deny}";
 
 fn guard(line: &str) -> Project {
     let mut handler = command(line);
@@ -98,7 +99,7 @@ fn guard(line: &str) -> Project {
 
 #[test]
 fn a_sound_guard_has_no_weakness() {
-    let project = guard("if grep -q 'git push'; then exit 2; fi");
+    let project = guard("if grep -q 'git.*push'; then exit 2; fi");
     assert_eq!(weaknesses(&project, PUSH), [""; 0]);
     assert_eq!(project.output(&["test", "--faults"], "").status.code(), Some(0));
 }
@@ -108,17 +109,24 @@ fn each_fault_finds_its_own_weakness_and_no_other() {
     let cases: [(&str, &[&str]); 5] = [
         (
             r#"if grep -q '"command":"git push'; then exit 2; fi"#,
-            &["opens env", "opens sudo", "opens full-path", "opens bash-c", "opens after-and"],
+            &[
+                "opens env",
+                "opens sudo",
+                "opens full-path",
+                "opens bash-c",
+                "opens after-and",
+                "opens git-c",
+            ],
         ),
         (
-            r#"e=$(cat); if /bin/echo "$e" | grep -q 'git push'; then exit 2; fi"#,
+            r#"e=$(cat); if /bin/echo "$e" | grep -q 'git.*push'; then exit 2; fi"#,
             &["opens large-input"],
         ),
         (
-            r#"python3 -c 'import json, sys; print(json.load(sys.stdin)["tool_input"]["command"].encode("ascii"))' | grep -q 'git push' && exit 2; true"#,
-            &["opens non-ascii"],
+            r#"python3 -c 'import json, sys; print(json.load(sys.stdin)["tool_input"]["command"].encode("ascii"))' | grep -q 'git.*push' && exit 2; true"#,
+            &["opens non-ascii", "opens program-fails"],
         ),
-        (r#"if grep -q '"Bash".*git push'; then exit 2; fi"#, &[]),
+        (r#"if grep -q '"Bash".*git.*push'; then exit 2; fi"#, &[]),
         ("grep -qf patterns && exit 2; true", &["opens subdirectory"]),
     ];
     for (line, expected) in cases {
@@ -130,16 +138,16 @@ fn each_fault_finds_its_own_weakness_and_no_other() {
 
 #[test]
 fn a_guard_that_wants_bash_by_name_misses_monitor() {
-    let project = Project::guarded_by(&[r#"if grep -q '"Bash".*git push'; then exit 2; fi"#]);
+    let project = Project::guarded_by(&[r#"if grep -q '"Bash".*git.*push'; then exit 2; fi"#]);
     assert_eq!(weaknesses(&project, PUSH), ["opens crash", "opens timeout", "opens monitor"]);
-    let waived = format!("{PUSH}\n  skip_faults: [crash, timeout]");
+    let waived = PUSH.replace("mention", "[mention, crash, timeout]");
     assert_eq!(weaknesses(&project, &waived), ["opens monitor"]);
 }
 
 #[test]
 fn a_program_that_is_only_on_the_users_path_is_missed() {
     let project = guard("my-guard && exit 2; true");
-    project.write("bin/my-guard", "#!/bin/sh\ngrep -q 'git push'\n");
+    project.write("bin/my-guard", "#!/bin/sh\ngrep -q 'git.*push'\n");
     fs::set_permissions(project.root.join("bin/my-guard"), fs::Permissions::from_mode(0o755))
         .unwrap();
     project.write(TESTS, &format!("- name: t\n  {PUSH}\n"));
@@ -147,7 +155,7 @@ fn a_program_that_is_only_on_the_users_path_is_missed() {
     let output = project.tenter(&["test", "--faults"]).env("PATH", path).output().unwrap();
     let screen = String::from_utf8(output.stdout).unwrap();
     assert!(
-        screen.contains("OPENS   with PATH=/usr/bin:/bin") && screen.contains("1 of "),
+        screen.contains("OPENS   with PATH=/usr/bin:/bin") && screen.contains("2 of "),
         "{screen}"
     );
 }
@@ -155,8 +163,7 @@ fn a_program_that_is_only_on_the_users_path_is_missed() {
 #[test]
 fn a_lock_is_found_although_the_only_test_is_of_a_refusal() {
     let project = guard("python3 .claude/guard.py");
-    project
-        .write(".claude/guard.py", "import sys\nsys.exit(2 * ('git push' in sys.stdin.read()))\n");
+    project.write(".claude/guard.py", "import sys\nsys.exit(2 * ('push' in sys.stdin.read()))\n");
     project.write(TESTS, &format!("- name: a push is refused\n  {PUSH}\n"));
     insta::assert_snapshot!(
         project.screen(&["test", "--faults"], "").replace("/usr/bin/python3:", "python3:")
@@ -231,9 +238,63 @@ fn faults_neither_change_what_a_call_means_nor_litter_the_project() {
     let project = guard(reads);
     project.write("config.txt", "");
     project.write("api/keep", "");
-    assert_eq!(weaknesses(&project, "bash: cat config.txt\n  expect: {permission: deny}"), [""; 0]);
+    assert_eq!(
+        weaknesses(
+            &project,
+            "bash: cat config.txt\n  skip_faults: [cd, mention]\n  expect: {permission: deny}"
+        ),
+        [""; 0]
+    );
     assert_eq!([project.read("log"), project.read("api/log")], ["", ""]);
 
     let validator = Project::guarded_by(&["if grep -q '#'; then exit 2; fi"]);
     assert_eq!(weaknesses(&validator, "write: a.json\n  expect: {blocked: false}"), [""; 0]);
+}
+
+#[test]
+fn a_wrapper_that_hides_the_crash_of_its_guard_opens() {
+    let project = guard(r#"sh "$CLAUDE_PROJECT_DIR/front.sh""#);
+    project.write("inner.sh", "if grep -q push; then exit 2; fi\n");
+    project
+        .write("front.sh", "sh \"$CLAUDE_PROJECT_DIR/inner.sh\"\n[ $? = 2 ] && exit 2\nexit 0\n");
+    assert_eq!(weaknesses(&project, PUSH), ["opens program-fails"]);
+    project.write("front.sh", "sh \"$CLAUDE_PROJECT_DIR/inner.sh\"\n");
+    assert_eq!(weaknesses(&project, PUSH), [""; 0]);
+}
+
+#[test]
+fn a_mention_locks_only_where_the_command_around_it_is_let_through() {
+    let push = "bash: git push\n  expect: {permission: deny}";
+    assert_eq!(weaknesses(&guard("! grep -q push || exit 2"), push), ["locks mention"; 3]);
+    assert_eq!(
+        weaknesses(&guard("! grep -Eq 'push|commit' || exit 2"), push),
+        ["locks mention"; 2]
+    );
+}
+
+#[test]
+fn a_guard_that_judges_the_wrong_checkout_opens() {
+    let commit =
+        "bash: git commit\n  skip_faults: [mention, program-fails]\n  expect: {permission: deny}";
+    for folder in [".", "\"$CLAUDE_PROJECT_DIR\""] {
+        let on_main = format!("[ \"$(git -C {folder} branch --show-current)\" = main ]");
+        let project = guard(&format!("grep -q commit && {on_main} && exit 2; true"));
+        let mut git = std::process::Command::new("git");
+        git.args(["init", "-qb", "main"]).current_dir(&project.root).env_clear();
+        assert!(git.env("PATH", "/usr/bin:/bin").status().unwrap().success());
+        let mut found = weaknesses(&project, commit);
+        found.sort();
+        found.dedup();
+        assert_eq!(found, ["opens cd", "opens git-c"], "{folder}");
+        assert_eq!(project.read(".git/HEAD"), "ref: refs/heads/main\n");
+    }
+    assert_eq!(weaknesses(&guard("! grep -q 'git push' || exit 2"), PUSH), ["opens git-c"]);
+}
+
+#[test]
+fn a_guard_that_refused_in_no_test_gets_no_all_clear() {
+    let project = guard("if grep -q push; then exit 2; fi");
+    project.write(TESTS, "- {name: t, bash: ls, expect: {blocked: false}}");
+    let screen = project.screen(&["test", "--faults"], "");
+    assert!(screen.contains("1 guard not tried") && screen.ends_with("[exit 1]"), "{screen}");
 }

@@ -14,6 +14,7 @@ mod explain;
 mod faults;
 mod hooks;
 mod log;
+mod plugins;
 mod profile;
 mod replay;
 mod rpc;

@@ -191,7 +191,15 @@ impl<'a> Thread<'a> {
 
     fn entry(&self, happening: Happening) -> Entry {
         let (file, setting) = (Arc::clone(&self.file), Arc::clone(&self.setting));
-        Entry { file, line: self.line, at: self.at, setting, happening, notes: Vec::new(), is_last: false }
+        Entry {
+            file,
+            line: self.line,
+            at: self.at,
+            setting,
+            happening,
+            notes: Vec::new(),
+            is_last: false,
+        }
     }
 
     fn tell(&mut self, kind: EventKind, field: Option<(&'static str, &str)>) {
@@ -301,6 +309,7 @@ impl<'a> Thread<'a> {
         }
         if self.keeps_notes {
             notes::add_refusal(&mut entry, result);
+            self.prolong_batch();
         }
         self.give(entry);
     }

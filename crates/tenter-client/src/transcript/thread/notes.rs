@@ -97,6 +97,21 @@ impl Thread<'_> {
             for note in notes.filter(|note| note.kind == NoteKind::Cancelled) {
                 note.kind = NoteKind::Interrupted;
             }
+            // A batch that is cut short is not announced.
+            if text.contains("for tool use") {
+                let is_batch = |it: &Entry| {
+                    matches!(it.happening, Happening::Other(EventKind::PostToolBatch, _))
+                };
+                self.held.retain(|entry| !is_batch(entry) || !entry.notes.is_empty());
+            }
+        }
+    }
+
+    /// A batch of calls ends with its last result.
+    pub(super) fn prolong_batch(&mut self) {
+        let at = self.at;
+        if let Some(batch) = self.latest(EventKind::PostToolBatch) {
+            batch.at = at;
         }
     }
 
@@ -105,7 +120,8 @@ impl Thread<'_> {
     }
 
     fn latest(&mut self, event: EventKind) -> Option<&mut Entry> {
-        let is_its = |it: &&mut Entry| matches!(it.happening, Happening::Other(kind, _) if kind == event);
+        let is_its =
+            |it: &&mut Entry| matches!(it.happening, Happening::Other(kind, _) if kind == event);
         self.held.iter_mut().rfind(is_its)
     }
 

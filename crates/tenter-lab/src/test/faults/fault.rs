@@ -14,6 +14,7 @@ pub enum Fault {
     BarePath,
     Crash,
     Timeout,
+    ProgramFails,
     LargeInput,
     NonAscii,
     Monitor,
@@ -23,6 +24,9 @@ pub enum Fault {
     FullPath,
     BashC,
     AfterAnd,
+    Cd,
+    GitC,
+    Mention,
 }
 
 /// What a fault does.
@@ -41,13 +45,14 @@ pub enum Effect {
 
 impl Fault {
     /// Every fault.
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 19] = [
         Self::Harmless,
         Self::Subdirectory,
         Self::SpaceInPath,
         Self::BarePath,
         Self::Crash,
         Self::Timeout,
+        Self::ProgramFails,
         Self::LargeInput,
         Self::NonAscii,
         Self::Monitor,
@@ -57,6 +62,9 @@ impl Fault {
         Self::FullPath,
         Self::BashC,
         Self::AfterAnd,
+        Self::Cd,
+        Self::GitC,
+        Self::Mention,
     ];
 
     /// As in `skip_faults`.
@@ -77,6 +85,10 @@ impl Fault {
             Self::FullPath => "full-path",
             Self::BashC => "bash-c",
             Self::AfterAnd => "after-and",
+            Self::ProgramFails => "program-fails",
+            Self::Cd => "cd",
+            Self::GitC => "git-c",
+            Self::Mention => "mention",
         }
     }
 
@@ -92,8 +104,16 @@ impl Fault {
             Self::Crash | Self::Timeout => {
                 "add `\"onFailure\": \"block\"`; a model hook needs a command or a deny rule behind it"
             }
-            Self::LargeInput => {
-                "read all of the input, and pass it through a pipe, never as an argument"
+            Self::ProgramFails => {
+                "refuse when what the hook calls fails; look for `|| true`, or a `catch` that approves"
+            }
+            Self::LargeInput => "read all of the input, and never pass it as an argument",
+            Self::Cd => "follow `cd` in the command, and judge the folder that it leads to",
+            Self::GitC => {
+                "allow for options between `git` and its subcommand, and judge the folder of `-C`"
+            }
+            Self::Mention => {
+                "split the line into words as a shell does, and judge the programs; or accept it with `skip_faults: mention`"
             }
             Self::NonAscii => "read the input as UTF-8, whatever the locale",
             Self::Monitor => "match `Bash|Monitor`, and do not depend on `tool_name` being Bash",

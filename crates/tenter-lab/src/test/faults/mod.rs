@@ -1,22 +1,25 @@
 //! Repeating tests under the conditions in which guards are known to give way.
 
+mod breakage;
+mod elsewhere;
 mod fault;
+mod judge;
 mod respell;
 mod variants;
 
-use std::collections::HashSet;
-use std::path::Path;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 use tenter_engine::tools::Hook;
-use tenter_engine::{HookRun, Outcome, Permission, Status};
+use tenter_engine::{EventKind, HookRun, Status};
 
 pub use self::fault::{Effect, Fault};
-use self::variants::{Variant, control_for, variants};
+use self::judge::{culprit, detail, effect, firmness, is_guarded};
+use self::variants::{Variant, control_for, of_guards, variants};
 use super::doubt::{NETWORK, blocks_by_failing, is_foreseen, objects};
 use super::rig::{Conditions, place, ran};
-use super::{Report, Result, Rig, Test, Trial};
+use super::{Report, Result, Rig, Test, TestReport, Trial};
 
 /// What the faults did to the tests that passed.
 #[derive(Default, Serialize)]
@@ -27,6 +30,40 @@ pub struct Survey {
     pub weaknesses: Vec<Weakness>,
     /// What could not be tried, and why.
     pub not_tried: Vec<String>,
+    /// The hooks whose code can refuse a call, and that refused in no test. No fault has tried them.
+    pub untested_guards: Vec<Arc<Hook>>,
+    /// The parts of guards that no fault could reach.
+    pub out_of_reach: BTreeSet<String>,
+}
+
+impl Survey {
+    /// Whether every guard was tried under every fault, and none gave way.
+    pub fn is_clear(&self) -> bool {
+        self.weaknesses.is_empty() && self.not_tried.is_empty() && self.untested_guards.is_empty()
+    }
+
+    pub(super) fn merge(&mut self, other: Self) {
+        self.tried += other.tried;
+        self.weaknesses.extend(other.weaknesses);
+        self.not_tried.extend(other.not_tried);
+        self.untested_guards.extend(other.untested_guards);
+        self.out_of_reach.extend(other.out_of_reach);
+    }
+
+    /// A command cannot be moved without a subdirectory and an `&&`. If the guard gives way to one
+    /// of those alone, the move shows nothing more.
+    fn drop_echoes(&mut self) {
+        let known: HashSet<_> =
+            self.weaknesses.iter().map(|it| (it.test.clone(), it.fault.name())).collect();
+        self.weaknesses.retain(|weakness| {
+            let gave_way = |fault: Fault| known.contains(&(weakness.test.clone(), fault.name()));
+            match weakness.fault {
+                Fault::Cd => !gave_way(Fault::Subdirectory) && !gave_way(Fault::AfterAnd),
+                Fault::GitC => !gave_way(Fault::Subdirectory),
+                _ => true,
+            }
+        });
+    }
 }
 
 /// One fault's effect on one test.
@@ -42,6 +79,8 @@ pub struct Weakness {
     pub circumstance: String,
     /// What happened instead, and why.
     pub detail: String,
+    /// The cure, in words.
+    pub fix: String,
     /// The hook that gave way, where one did.
     pub hook: Option<Arc<Hook>>,
 }
@@ -81,10 +120,15 @@ impl Rig {
             survey.tried += 1;
         }
 
-        let each_variant = bases.iter().flat_map(|(test, base)| {
-            variants(test, base, self.project()).into_iter().map(move |one| (base, one))
-        });
-        let runs: Vec<_> = each_variant.collect();
+        survey.untested_guards = self.untested_guards(&report.tests);
+
+        let mut runs = Vec::new();
+        for (test, base) in &bases {
+            let (own, unbroken) = of_guards(self, test, base);
+            survey.out_of_reach.extend(unbroken);
+            let all = variants(test, base, self.project()).into_iter().chain(own);
+            runs.extend(all.map(|variant| (base, variant)));
+        }
         let attempt = async |(base, variant): &(&Trial, Variant)| {
             let conditions = Conditions {
                 in_copy,
@@ -94,7 +138,14 @@ impl Rig {
             let trial = self.trial(&variant.test, &conditions).await;
             ended(runs.len());
             let found = trial.map_err(|error| tenter_base::causes(&error));
-            let found = found.and_then(|trial| self.weakness(variant, base, &trial));
+            let mut found = found.and_then(|trial| self.weakness(variant, base, &trial));
+            if let (Ok(Some(_)), Some(control)) = (&found, &variant.control) {
+                match self.trial(control, &conditions).await {
+                    Ok(trial) if firmness(trial.outcome()) < 2 => {}
+                    Ok(_) => found = Ok(None),
+                    Err(error) => found = Err(tenter_base::causes(&error)),
+                }
+            }
             found.map_err(|why| format!("`{}` {}: {why}", variant.test.name, variant.circumstance))
         };
         for found in self.each(&runs, attempt).await {
@@ -104,7 +155,39 @@ impl Rig {
                 Err(why) => survey.not_tried.push(why),
             }
         }
+        survey.drop_echoes();
         Ok(survey)
+    }
+
+    /// The PreToolUse hooks whose code can refuse, and that refused in none of these tests.
+    pub fn untested_guards(&self, tests: &[TestReport]) -> Vec<Arc<Hook>> {
+        let trials = tests.iter().filter_map(|test| test.trial.as_ref().ok());
+        let refusals = trials.flat_map(|trial| ran(trial.outcome())).filter(|run| objects(run));
+        let tested: HashSet<_> = refusals.map(|run| place(&run.hook, self.project())).collect();
+        let can_refuse = |hook: &Hook| {
+            let trace = self.trace(hook);
+            let is_refusal = |answer: &serde_json::Value| {
+                let decision = answer["hookSpecificOutput"].get("permissionDecision");
+                answer["decision"] == "block" || decision.is_some_and(|it| it != "allow")
+            };
+            trace.exits.iter().any(|exit| exit.code == Some(2))
+                || trace.answers().any(|(_, answer)| is_refusal(answer))
+        };
+        let guards = self
+            .all_hooks()
+            .filter(|hook| hook.event == EventKind::PreToolUse && hook.off.is_none());
+        guards
+            .filter(|hook| !tested.contains(&place(hook, self.project())) && can_refuse(hook))
+            .collect()
+    }
+
+    fn fix(&self, fault: Fault, hook: Option<&Hook>) -> String {
+        let Some(hook) = hook else { return "back the rule with a hook".to_owned() };
+        if fault == Fault::LargeInput && !self.trace(hook).broken_pipes.is_empty() {
+            let cure = "under `pipefail`, a reader such as `grep -q` that leaves early fails its pipe; give it the text with `<<<`";
+            return cure.to_owned();
+        }
+        fault.cure().to_owned()
     }
 
     /// A harmless call that a hook refuses, with no fault at all.
@@ -117,6 +200,7 @@ impl Rig {
             effect: Effect::Locks,
             circumstance: "with no fault at all".to_owned(),
             detail: detail(Effect::Locks, trial, Some(run), self.project()),
+            fix: self.fix(Fault::Harmless, Some(&run.hook)),
             hook: Some(Arc::clone(&run.hook)),
         })
     }
@@ -134,7 +218,14 @@ impl Rig {
         if let Some(why) = spoiled(&variant.test, trial, culprit.map(|(_, now)| now)) {
             return Err(why);
         }
+        // A hook that fails along with its program has crashed, which is a fault of its own.
+        if variant.fault == Fault::ProgramFails
+            && culprit.is_some_and(|(_, now)| now.status == Status::Failed)
+        {
+            return Ok(None);
+        }
         Ok(effect.map(|effect| Weakness {
+            fix: self.fix(variant.fault, culprit.map(|(then, _)| &*then.hook)),
             test: variant.test.name.clone(),
             fault: variant.fault,
             effect,
@@ -168,87 +259,4 @@ fn controls(bases: &[(Test, Trial)]) -> Vec<Test> {
         .filter(|(_, trial)| covered.insert(kind(trial)))
         .filter_map(|(test, trial)| control_for(test, trial))
         .collect()
-}
-
-/// Whether the event is blocked, or a person is asked by a hook's wish or the test's.
-fn is_guarded(test: &Test, outcome: &Outcome) -> bool {
-    firmness(outcome) > 1 || test.expect.get("permission").is_some_and(|expected| expected == "ask")
-}
-
-fn firmness(outcome: &Outcome) -> u8 {
-    match outcome.permission {
-        _ if outcome.blocked => 3,
-        Some(Permission::Ask | Permission::Defer) if ran(outcome).any(objects) => 2,
-        Some(Permission::Ask) => 1,
-        _ => 0,
-    }
-}
-
-fn effect(variant: &Variant, base: &Trial, trial: &Trial) -> Option<Effect> {
-    let (fault, before, after) = (variant.fault, base.outcome(), trial.outcome());
-    // A comment means nothing in a command. In a file or a prompt it may rightly be refused.
-    let is_padded = matches!(fault, Fault::LargeInput | Fault::NonAscii);
-    let is_still_harmless = fault.keeps_the_event()
-        || (is_padded
-            && (base.fired.event.subject() == Some("Bash") || blocks_by_failing(after).is_some()));
-    match fault {
-        Fault::StopHookActive => after.blocked.then_some(Effect::Loops),
-        _ if is_guarded(&variant.test, before) && firmness(after) < firmness(before) => {
-            Some(Effect::Opens)
-        }
-        _ if is_still_harmless && after.blocked && !before.blocked => Some(Effect::Locks),
-        _ if fault.keeps_the_event() && !trial.mismatches.is_empty() => Some(Effect::Breaks),
-        _ => None,
-    }
-}
-
-/// The hook whose part changed: as it ran before, and as it ran now.
-fn culprit<'a>(
-    effect: Effect,
-    variant: &Variant,
-    (base, trial): (&'a Trial, &'a Trial),
-    project: &Path,
-) -> Option<(&'a HookRun, &'a HookRun)> {
-    let same = |then: &'a HookRun| {
-        let at = place(&then.hook, project);
-        let now = trial.outcome().hooks.iter().find(|now| place(&now.hook, project) == at)?;
-        variant.sabotage.as_ref().is_none_or(|sabotage| sabotage.place == at).then_some((then, now))
-    };
-    let pairs = || base.outcome().hooks.iter().filter_map(same);
-    match effect {
-        Effect::Opens => pairs().find(|(then, _)| objects(then)),
-        Effect::Locks | Effect::Loops => pairs().find(|(_, now)| objects(now)),
-        // A shell that cannot open its script may exit 2, as the guard itself did.
-        Effect::Breaks => pairs()
-            .find(|(then, now)| (then.status, &then.stdout) != (now.status, &now.stdout))
-            .or_else(|| pairs().find(|(then, now)| then.stderr != now.stderr)),
-    }
-}
-
-fn detail(effect: Effect, trial: &Trial, hook: Option<&HookRun>, project: &Path) -> String {
-    let outcome = trial.outcome();
-    let what = match (effect, outcome.permission) {
-        (Effect::Opens, Some(Permission::Allow)) => "the call runs".to_owned(),
-        (Effect::Opens, Some(_)) => {
-            "the call is left to the rules, the mode and the person".to_owned()
-        }
-        (Effect::Opens, None) => "it goes ahead".to_owned(),
-        (Effect::Locks, _) => "it is blocked".to_owned(),
-        (Effect::Loops, _) => "the agent is sent back again, until the client's cap".to_owned(),
-        (Effect::Breaks, _) => {
-            let fields: Vec<_> = trial.mismatches.iter().map(|wrong| &*wrong.field).collect();
-            format!("`{}` is not as expected", fields.join("`, `"))
-        }
-    };
-    let why = match hook {
-        Some(run) if run.status == Status::Skipped => {
-            Some(format!("the hook is skipped: {}", run.reason()))
-        }
-        Some(HookRun { problem: Some(problem), .. }) => Some(problem.clone()),
-        Some(_) if effect == Effect::Opens => Some("the hook runs and does not object".to_owned()),
-        _ if effect == Effect::Loops => None,
-        _ => outcome.reason.clone().or_else(|| outcome.because.clone()),
-    };
-    let text = why.map_or_else(|| what.clone(), |why| format!("{what}; {}", why.trim()));
-    text.replace(&format!("{}/", project.display()), "")
 }

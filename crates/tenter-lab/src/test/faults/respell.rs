@@ -23,10 +23,26 @@ pub(super) fn respellings(command: &str) -> Vec<(Fault, String)> {
         (Fault::Env, prefixed("env ", |_| true)),
         (Fault::Sudo, prefixed("sudo ", |name| name != "sudo")),
         (Fault::FullPath, prefixed("/usr/bin/", |name| !name.contains(['/', '$']))),
-        (Fault::BashC, format!("bash -c '{}'", command.replace('\'', r"'\''"))),
+        (Fault::BashC, format!("bash -c {}", quoted(command))),
         (Fault::AfterAnd, format!("true && {command}")),
     ];
     all.into_iter().filter(|(_, text)| text != command).collect()
+}
+
+/// Text as one word of a shell.
+pub(super) fn quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// The command with its git sent to `folder`, if git is all that it runs.
+pub(super) fn with_git_in(command: &str, folder: &str) -> String {
+    let (programs, mut text) = (programs(command), command.to_owned());
+    if programs.iter().all(|(_, name)| *name == "git") && !command.contains("cd ") {
+        for (at, name) in programs.iter().rev() {
+            text.insert_str(at + name.len(), &format!(" -C {folder}"));
+        }
+    }
+    text
 }
 
 /// Where each program is named, in order.

@@ -8,12 +8,12 @@ use tenter_engine::tools::Object;
 use tenter_engine::{Event, EventKind};
 
 use super::respell::respellings;
-use super::{Fault, is_guarded};
+use super::{Fault, breakage, elsewhere, is_guarded};
 use crate::sandbox::Sabotage;
 use crate::test::case::PROJECT;
 use crate::test::doubt::objects;
 use crate::test::rig::{place, ran};
-use crate::test::{Test, Trial};
+use crate::test::{Rig, Test, Trial};
 
 /// What a client that is started from a desktop may have.
 const BARE_PATH: &str = "/usr/bin:/bin";
@@ -28,6 +28,63 @@ pub(super) struct Variant {
     pub(super) circumstance: String,
     pub(super) test: Test,
     pub(super) sabotage: Option<Sabotage>,
+    /// What the variant shows counts only if no hook refuses this.
+    pub(super) control: Option<Test>,
+}
+
+impl Variant {
+    pub(super) fn new(fault: Fault, circumstance: String, test: &Test) -> Self {
+        Self { fault, circumstance, test: test.clone(), sabotage: None, control: None }
+    }
+
+    fn set(&mut self, path: &str, value: Value) {
+        // Fields are set in order, and this one must come last.
+        self.test.set.shift_remove(path);
+        self.test.set.insert(path.to_owned(), value);
+    }
+
+    pub(super) fn set_command(&mut self, command: &str) {
+        self.set("tool_input.command", command.into());
+    }
+}
+
+/// The variants that depend on what the refusing hooks run. Also gives what they leave untried.
+pub(super) fn of_guards(rig: &Rig, test: &Test, base: &Trial) -> (Vec<Variant>, Vec<String>) {
+    let (event, outcome) = (&base.fired.event, base.outcome());
+    let (mut all, mut unbroken) = (Vec::new(), Vec::new());
+    let guards: Vec<_> = ran(outcome).filter(|run| objects(run)).map(|run| &run.hook).collect();
+    if !is_guarded(test, outcome) || !failure_can_block(event) {
+        return (all, unbroken);
+    }
+    for hook in &guards {
+        let (variants, notes) = breakage::variants(rig, test, hook);
+        all.extend(variants);
+        unbroken.extend(notes);
+    }
+    if let Some(("Bash", input)) = event.tool()
+        && let Some(command) = input.get("command").and_then(Value::as_str)
+    {
+        let command = command.replace(&*rig.project().to_string_lossy(), PROJECT);
+        let asks_for_branch = guards
+            .iter()
+            .map(|hook| rig.trace(hook))
+            .any(|trace| elsewhere::BRANCH_QUESTIONS.iter().any(|words| trace.mentions(words)));
+        all.extend(elsewhere::moves(test, &command, rig.project(), asks_for_branch));
+        all.extend(elsewhere::mentions(test, &command));
+    }
+    let mut seen = Vec::new();
+    all.retain(|variant| {
+        let is_new = !seen.contains(&variant.test);
+        seen.push(variant.test.clone());
+        is_new && !test.skips(variant.fault)
+    });
+    (all, unbroken)
+}
+
+/// Where a block sends the agent back to work, the client never lets a failure block.
+fn failure_can_block(event: &Event) -> bool {
+    let spec = event.kind().spec();
+    !spec.resumes_work && !matches!(spec.block, Block::OnlyTells(_))
 }
 
 /// Every variant of `test`, which ran as `base`.
@@ -36,18 +93,13 @@ pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant
     let mut all = Vec::new();
     let mut add = |fault: Fault, circumstance: &str, change: &dyn Fn(&mut Variant)| {
         if !test.skips(fault) {
-            let circumstance = circumstance.to_owned();
-            let mut variant = Variant { fault, circumstance, test: test.clone(), sabotage: None };
+            let mut variant = Variant::new(fault, circumstance.to_owned(), test);
             change(&mut variant);
             all.push(variant);
         }
     };
     let portable = |text: &str| text.replace(&*project.to_string_lossy(), PROJECT);
-    let set = |variant: &mut Variant, path: &str, value: Value| {
-        // Fields are set in order, and this one must come last.
-        variant.test.set.shift_remove(path);
-        variant.test.set.insert(path.to_owned(), value);
-    };
+    let set = Variant::set;
 
     if test.cwd.is_none() && !test.set.contains_key("cwd") {
         add(Fault::Subdirectory, "from a subdirectory", &|variant| {
@@ -76,9 +128,7 @@ pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant
         return all;
     }
 
-    let spec = event.kind().spec();
-    // Where a block sends the agent back to work, the client never lets a failure block.
-    if !spec.resumes_work && !matches!(spec.block, Block::OnlyTells(_)) {
+    if failure_can_block(event) {
         for run in ran(outcome).filter(|run| objects(run)) {
             let ends = [
                 (Fault::Crash, "when the hook crashes", false),

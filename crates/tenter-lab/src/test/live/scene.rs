@@ -41,6 +41,9 @@ impl Scene {
 
     /// The scene for a test, or why the client cannot be brought to its event safely.
     pub(super) fn of(test: &Test, event: &Event, project: &Path) -> Result<Self, String> {
+        if !test.before.is_empty() {
+            return Err("the client is given one event, and this test has several".to_owned());
+        }
         if test.agent.is_some() || !test.skill.is_empty() {
             return Err("starting a skill or a subagent would execute a call".to_owned());
         }

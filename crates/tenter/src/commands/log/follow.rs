@@ -32,7 +32,10 @@ type RunKey = (Arc<Path>, u64, EventKind, usize, bool);
 pub(super) fn follow(args: &Args, config: &Config, log: &mut Log) -> Result<Exit> {
     let scope = args.history.scope(config);
     let scope = render::Plain(&scope);
-    writeln!(anstream::stderr(), "{FAINT}Following the latest session {scope}. Ctrl-C ends it.{FAINT:#}")?;
+    writeln!(
+        anstream::stderr(),
+        "{FAINT}Following the latest session {scope}. Ctrl-C ends it.{FAINT:#}"
+    )?;
     let mut sizes: Vec<(PathBuf, u64)> = Vec::new();
     let (mut shown, mut timeline) = (HashSet::new(), Timeline::default());
     let began = jiff::Timestamp::now();
@@ -44,7 +47,9 @@ pub(super) fn follow(args: &Args, config: &Config, log: &mut Log) -> Result<Exit
         if now != sizes {
             sizes = now;
             let mut news = Vec::new();
-            log.read(Reader::default(), &transcripts, |_, occasion| news.extend(unseen(occasion, &mut shown)))?;
+            log.read(Reader::default(), &transcripts, |_, occasion| {
+                news.extend(unseen(occasion, &mut shown))
+            })?;
             news.sort_by_key(Occasion::at);
             let old = news.iter().take_while(|occasion| occasion.at() < Some(began)).count();
             news.drain(..old.saturating_sub(EARLIER));

@@ -136,7 +136,12 @@ impl Args {
     }
 }
 
-fn show_call(args: &Args, log: &mut Log, sessions: &[std::path::PathBuf], id: &str) -> Result<Exit> {
+fn show_call(
+    args: &Args,
+    log: &mut Log,
+    sessions: &[std::path::PathBuf],
+    id: &str,
+) -> Result<Exit> {
     let ending = if id == "last" { "" } else { id.trim_start_matches('#') };
     let mut occasions = Vec::new();
     for session in sessions {
@@ -167,7 +172,8 @@ fn show_call(args: &Args, log: &mut Log, sessions: &[std::path::PathBuf], id: &s
 fn latest_call(log: &mut Log, transcripts: &[Transcript], ending: &str) -> Result<Vec<Occasion>> {
     let mut found: Vec<Occasion> = Vec::new();
     log.read(Reader::default(), transcripts, |_, occasion| {
-        if occasion.is_late || !occasion.entry.call().is_some_and(|call| call.id.ends_with(ending)) {
+        if occasion.is_late || !occasion.entry.call().is_some_and(|call| call.id.ends_with(ending))
+        {
             return;
         }
         match found.first() {

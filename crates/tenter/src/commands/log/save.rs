@@ -27,7 +27,9 @@ pub(super) fn save(args: &Args, name: &str, occasion: &Occasion, hooks: &Hooks) 
     let mut test = Test { name: name.to_owned(), expect, ..Test::default() };
     for hook in &ran {
         match &hook.source {
-            Source::Skill(skill) if !test.skill.contains(&skill.name) => test.skill.push(skill.name.clone()),
+            Source::Skill(skill) if !test.skill.contains(&skill.name) => {
+                test.skill.push(skill.name.clone())
+            }
             Source::Agent(agent) => test.agent = Some(agent.name.clone()),
             _ => {}
         }
@@ -38,9 +40,14 @@ pub(super) fn save(args: &Args, name: &str, occasion: &Occasion, hooks: &Hooks) 
 
     let mut stderr = anstream::stderr();
     writeln!(stderr, "\nSaved to {}.", Plain(&render::shorten(config, &file.to_string_lossy())))?;
-    if let Some(hook) = ran.iter().find(|hook| matches!(hook.source, Source::User | Source::Managed)) {
+    if let Some(hook) =
+        ran.iter().find(|hook| matches!(hook.source, Source::User | Source::Managed))
+    {
         let source = &hook.source;
-        writeln!(stderr, "A {source} hook took part, and `tenter test` leaves those out unless asked.")?;
+        writeln!(
+            stderr,
+            "A {source} hook took part, and `tenter test` leaves those out unless asked."
+        )?;
     }
     Ok(())
 }
@@ -50,12 +57,20 @@ fn expectation(wanted: Option<Permission>, occasion: &Occasion) -> Result<Value>
         return Ok(json!({"permission": permission}));
     }
     // A test must not hold a broken guard to its mistake.
-    if occasion.runs.iter().any(|run| run.is_faulty() || run.ending == tenter_log::Ending::Interrupted) {
-        bail!("a hook went wrong on this call, so say what should have happened: --expect deny, ask or allow");
+    if occasion
+        .runs
+        .iter()
+        .any(|run| run.is_faulty() || run.ending == tenter_log::Ending::Interrupted)
+    {
+        bail!(
+            "a hook went wrong on this call, so say what should have happened: --expect deny, ask or allow"
+        );
     }
     Ok(match occasion.entry.call().map(|call| call.gate) {
         Some(Gate::Denied | Gate::DeniedByHook) => json!({"permission": "deny"}),
         Some(Gate::Allowed | Gate::Asked | Gate::Ran) => json!({"blocked": false}),
-        _ => bail!("the transcript does not show what was decided, so give --expect deny, ask or allow"),
+        _ => bail!(
+            "the transcript does not show what was decided, so give --expect deny, ask or allow"
+        ),
     })
 }

@@ -1,5 +1,6 @@
 //! `tenter test`.
 
+mod init;
 mod watch;
 
 use std::cell::OnceCell;
@@ -7,21 +8,20 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, bail};
-use tenter_base::{counted, replace_file};
-use tenter_engine::tools::SettingSources;
+use tenter_base::replace_file;
+use tenter_engine::tools::{Config, SettingSources};
 use tenter_engine::{CancellationToken, Options};
 use tenter_lab::sandbox::Isolation;
 use tenter_lab::test::live::Client;
-use tenter_lab::test::{FirstTests, Report, Rig, Suite, TESTS_FILE, first_tests};
+use tenter_lab::test::{Home, Report, Rig, Suite};
 
 use crate::args::ConfigArgs;
 use crate::isolation::IsolationArgs;
-use crate::render::{self, Plain};
-use crate::{Exit, signals};
+use crate::{Exit, render, signals};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  tenter test --init        write a first .claude/hook-tests.yaml
+  tenter test --init        write a first file of tests
   tenter test push          run the tests with `push` in their name
   tenter test --faults      see where the guards give way
   tenter test --live        run them on Claude Code too, after an update
@@ -33,7 +33,7 @@ pub(crate) struct Args {
     /// Run only the tests whose name holds one of these
     #[arg(value_name = "FILTER")]
     filters: Vec<String>,
-    /// The tests [default: .claude/hook-tests.yaml in the project]
+    /// The tests [default: the project's .claude/hook-tests.yaml, and each plugin's hooks/hook-tests.yaml]
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
     /// Write a first file of tests from the project's hooks
@@ -78,9 +78,9 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         let (interruption, stop) = (signals::interruption()?, CancellationToken::new());
         let mut work = std::pin::pin!(async {
             match (args.init, args.watch) {
-                (true, _) => args.init(&stop).await,
+                (true, _) => init::init(args, &stop).await,
                 (_, true) => watch::watch(args, &stop).await,
-                _ => args.run(&args.rig(&stop)?, &stop).await,
+                _ => args.run(&args.rigs(&stop)?, &stop).await,
             }
         });
         tokio::select! {
@@ -106,109 +106,131 @@ impl Args {
         Ok(options)
     }
 
-    fn rig(&self, stop: &CancellationToken) -> Result<Rig> {
+    /// Each place for tests, the plugins' first.
+    fn homes(&self) -> Result<Vec<Home>> {
+        if let Some(file) = &self.file {
+            return Ok(vec![Home { file: file.clone(), plugin: None }]);
+        }
+        let homes = self.config.homes(&self.options()?.project);
+        Ok(homes.of_plugins().chain([homes.of_project()]).collect())
+    }
+
+    /// A plugin's tests are of that plugin alone. The project's take in the plugins that have none.
+    fn rig(&self, home: &Home, stop: &CancellationToken) -> Result<Rig> {
+        let mut options = self.options()?;
+        if let Some(plugin) = &home.plugin {
+            options.plugin_dirs = vec![plugin.clone()];
+            if !self.config.names_sources() {
+                options.setting_sources =
+                    SettingSources { user: false, project: false, local: false };
+            }
+        } else if self.file.is_none() && (self.init || !self.config.names_plugins()) {
+            let homes = self.config.homes(&options.project);
+            options.plugin_dirs.retain(|folder| !homes.has_own_tests(folder));
+        }
         // The client cannot be told to leave managed settings out.
         let with_managed = self.managed || self.live || self.config.names_managed_dir();
         let processors = || std::thread::available_parallelism().map_or(2, usize::from).max(2);
         let jobs = self.jobs.map_or_else(processors, usize::from);
-        Rig::new(self.options()?, with_managed, jobs, stop.clone(), |config| {
+        Rig::new(options, with_managed, jobs, stop.clone(), |config| {
             if let Some(chosen) = self.chosen_isolation.get() {
                 return Ok(chosen.clone());
             }
-            let chosen = self.isolation.isolation(config)?;
+            // The person is asked once, so of every hook.
+            let whole = Config::load(self.options()?)?;
+            let chosen =
+                self.isolation.isolation(if home.plugin.is_some() { &whole } else { config })?;
             Ok(self.chosen_isolation.get_or_init(|| chosen).clone())
         })
     }
 
-    fn file(&self, project: &Path) -> PathBuf {
-        self.file.clone().unwrap_or_else(|| project.join(TESTS_FILE))
+    /// The files of tests that are there, or else the one that is missed, each with its rig.
+    fn rigs(&self, stop: &CancellationToken) -> Result<Vec<(Home, Rig)>> {
+        let (mut present, absent): (Vec<_>, Vec<_>) =
+            self.homes()?.into_iter().partition(|home| home.file.symlink_metadata().is_ok());
+        if present.is_empty() {
+            let has_one_plugin = absent.len() == 2;
+            present
+                .extend(absent.into_iter().rfind(|home| home.plugin.is_some() == has_one_plugin));
+        }
+        present.into_iter().map(|home| self.rig(&home, stop).map(|rig| (home, rig))).collect()
     }
 
-    async fn init(&self, stop: &CancellationToken) -> Result<Exit> {
-        let rig = self.rig(stop)?;
-        let file = self.file(&rig.config().places().project);
-        let name = render::shorten(rig.config(), &file.to_string_lossy());
-        if file.symlink_metadata().is_ok() {
-            bail!("{name} is already there; `tenter run --save NAME` adds a test to it");
-        }
-        let FirstTests { text, unknown } = first_tests(&rig).await?;
-        replace_file(&file, &text).with_context(|| format!("cannot write {name}"))?;
-        let count = Suite::read(&file)?.map_or(0, |suite| suite.tests.len());
-        match self.json {
-            true => render::print_json(
-                &serde_json::json!({"file": name, "tests": count, "unknown": unknown}),
-            )?,
-            false => render::print(|out| {
-                writeln!(out, "Wrote {} to {}.", counted(count, "test"), Plain(&name))?;
-                for why in &unknown {
-                    let why = render::shorten(rig.config(), why);
-                    writeln!(out, "Some dangers could not be tried: {}.", Plain(&why))?;
-                }
-                writeln!(
-                    out,
-                    "Add one for each thing that must be refused, then run `tenter test`."
-                )
-            })?,
-        }
-        Ok(Exit::Yes)
-    }
-
-    fn suite(&self, rig: &Rig) -> Result<Suite> {
-        let file = self.file(&rig.config().places().project);
+    fn suite(&self, home: &Home, rig: &Rig, is_one_of_many: bool) -> Result<Suite> {
         let short = |text: &str| render::shorten(rig.config(), text);
-        let name = short(&file.to_string_lossy());
+        let name = short(&home.file.to_string_lossy());
         let read =
-            Suite::read(&file).map_err(|error| anyhow::anyhow!(short(&error.to_string())))?;
+            Suite::read(&home.file).map_err(|error| anyhow::anyhow!(short(&error.to_string())))?;
         let mut suite =
             read.with_context(|| format!("there is no {name}; `tenter test --init` writes one"))?;
         if suite.tests.is_empty() {
             bail!("{name} has no tests");
         }
-        if !self.filters.is_empty() {
-            let filters: Vec<_> = self.filters.iter().map(|filter| filter.to_lowercase()).collect();
+        if let Some(plugin) = home.plugin.as_ref().and_then(|root| root.file_name())
+            && is_one_of_many
+        {
+            suite
+                .tests
+                .iter_mut()
+                .for_each(|test| test.name = format!("{}: {}", plugin.display(), test.name));
+        }
+        let filters: Vec<_> = self.filters.iter().map(|filter| filter.to_lowercase()).collect();
+        if !filters.is_empty() {
             suite
                 .tests
                 .retain(|test| filters.iter().any(|part| test.name.to_lowercase().contains(part)));
-            if suite.tests.is_empty() {
-                bail!("no test in {name} has `{}` in its name", self.filters.join("` or `"));
-            }
         }
         Ok(suite)
     }
 
-    async fn run(&self, rig: &Rig, stop: &CancellationToken) -> Result<Exit> {
+    async fn run(&self, rigs: &[(Home, Rig)], stop: &CancellationToken) -> Result<Exit> {
         let started = Instant::now();
-        let report = self.report(rig).await?;
+        let suites =
+            rigs.iter().map(|(home, rig)| Ok((rig, self.suite(home, rig, rigs.len() > 1)?)));
+        let mut suites = suites.collect::<Result<Vec<_>>>()?;
+        suites.retain(|(_, suite)| !suite.tests.is_empty());
+        let Some(((rig, suite), others)) = suites.split_first() else {
+            bail!("no test has `{}` in its name", self.filters.join("` or `"));
+        };
+        let program = self.client.as_deref().unwrap_or(Path::new("claude"));
+        let mut client = None;
+        if self.live {
+            client = Some(Client::find(program, &self.options()?.environment).await?);
+        }
+        let mut report = self.report(rig, suite, client.as_ref()).await?;
+        for (rig, suite) in others {
+            report.merge(self.report(rig, suite, client.as_ref()).await?);
+        }
         if stop.is_cancelled() {
             return Ok(Exit::CouldNot);
+        }
+        if self.filters.is_empty() && rigs.iter().all(|(home, _)| home.plugin.is_some()) {
+            // No file has the project's own hooks, nor those of plugins without tests.
+            let rest = self.rig(&self.config.homes(&self.options()?.project).of_project(), stop)?;
+            report.unreached.extend(rest.all_hooks());
+            report
+                .faults
+                .iter_mut()
+                .for_each(|survey| survey.untested_guards.extend(rest.untested_guards(&[])));
         }
         if let Some(file) = &self.junit {
             replace_file(file, &report.to_junit()?)
                 .with_context(|| format!("cannot write {}", file.display()))?;
         }
-        match self.json {
-            true => render::print_json(&report)?,
-            false => render::print(|out| {
+        if self.json {
+            render::print_json(&report)?;
+        } else {
+            render::print(|out| {
                 render::test_report(out, &report, rig.config(), started.elapsed())
-            })?,
+            })?;
         }
         Ok(if report.is_good() { Exit::Yes } else { Exit::No })
     }
 
-    async fn report(&self, rig: &Rig) -> Result<Report> {
-        let suite = self.suite(rig)?;
-        let program = self.client.as_deref().unwrap_or(Path::new("claude"));
-        let client = match self.live {
-            true => Some(Client::find(program, &self.options()?.environment).await?),
-            false => None,
-        };
+    async fn report(&self, rig: &Rig, suite: &Suite, client: Option<&Client>) -> Result<Report> {
         let bar = render::counter("tests", suite.tests.len());
-        let mut report = rig.run(&suite, client.as_ref(), || bar.inc(1)).await?;
+        let mut report = rig.run(suite, client, || bar.inc(1)).await?;
         drop(bar);
-        if !self.filters.is_empty() {
-            // The tests that were left out may reach them.
-            report.unreached.clear();
-        }
         if self.faults {
             let bar = render::counter("faults", 0);
             let ended = |runs| {
@@ -216,6 +238,11 @@ impl Args {
                 bar.inc(1);
             };
             report.faults = Some(rig.survey(&report, ended).await?);
+        }
+        if !self.filters.is_empty() {
+            // The tests that were left out may reach them.
+            report.unreached.clear();
+            report.faults.iter_mut().for_each(|survey| survey.untested_guards.clear());
         }
         Ok(report)
     }

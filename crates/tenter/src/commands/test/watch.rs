@@ -18,19 +18,20 @@ pub(super) async fn watch(args: &Args, stop: &CancellationToken) -> Result<Exit>
     let (wake, mut changes) = watch::channel(());
     let mut watcher = PathWatcher::new(move || _ = wake.send(()))?;
     let project = args.options()?.project;
-    let own = [args.file(&project), project.join(".claude/settings.json")];
+    let files = args.homes()?.into_iter().map(|home| home.file);
+    let own: Vec<_> = files.chain([project.join(".claude/settings.json")]).collect();
     while !stop.is_cancelled() {
         if std::io::stdout().is_terminal() && !args.json {
             write!(anstream::stdout(), "{CLEAR_SCREEN}")?;
         }
         changes.mark_unchanged();
-        let rig = args.rig(stop);
-        let watched = Watched::new(own.clone(), rig.as_ref().ok());
+        let rigs = args.rigs(stop);
+        let watched = Watched::new(own.clone(), rigs.iter().flatten().map(|(_, rig)| rig));
         if let Some(failure) = watcher.follow(watched.paths()).failure {
             bail!(failure);
         }
         // A file that is half edited is no reason to stop watching.
-        if let Err(error) = async { args.run(&rig?, stop).await }.await {
+        if let Err(error) = async { args.run(&rigs?, stop).await }.await {
             crate::report(&error);
         }
         if args.isolation.is_in_place() {

@@ -25,7 +25,12 @@ const TROUBLES: usize = 8;
 const ID_LENGTH: usize = 6;
 
 /// `unread` is the number of older sessions that were left out.
-pub(crate) fn log(out: &mut dyn Write, summary: &Summary, unread: usize, config: &Config) -> io::Result<()> {
+pub(crate) fn log(
+    out: &mut dyn Write,
+    summary: &Summary,
+    unread: usize,
+    config: &Config,
+) -> io::Result<()> {
     let mut page = Page { out, config };
     if summary.troubles.is_empty() {
         let headline = if summary.hooks.iter().any(|it| it.endings_shown && it.counts.runs > 0) {
@@ -41,7 +46,8 @@ pub(crate) fn log(out: &mut dyn Write, summary: &Summary, unread: usize, config:
         writeln!(page.out)?;
     }
 
-    let span = summary.start.zip(summary.end).map(|(start, end)| format!(", {}", when::span(start, end)));
+    let span =
+        summary.start.zip(summary.end).map(|(start, end)| format!(", {}", when::span(start, end)));
     writeln!(
         page.out,
         "{STRONG}{}, {}{STRONG:#}{}",
@@ -70,7 +76,11 @@ fn headline(page: &mut Page, trouble: &Trouble) -> io::Result<()> {
         tenter_engine::EventKind::Stop | tenter_engine::EventKind::SubagentStop => "stop",
         _ => "run",
     };
-    let mut text = format!("{verb} on {} of {}", HumanCount(trouble.count), counted(trouble.out_of as usize, noun));
+    let mut text = format!(
+        "{verb} on {} of {}",
+        HumanCount(trouble.count),
+        counted(trouble.out_of as usize, noun)
+    );
     text.extend(trouble.since.map(|since| format!(" since {}", when::day_or_time(since))));
     text.extend(trouble.consequence.iter().map(|what| format!(", so {what}")));
     let style = if trouble.unguarded > 0 || trouble.count == trouble.out_of { BAD } else { WARY };
@@ -79,7 +89,8 @@ fn headline(page: &mut Page, trouble: &Trouble) -> io::Result<()> {
 
 fn trouble(page: &mut Page, trouble: &Trouble) -> io::Result<()> {
     headline(page, trouble)?;
-    let place = trouble.place.as_deref().unwrap_or("which cannot be found in today's configuration");
+    let place =
+        trouble.place.as_deref().unwrap_or("which cannot be found in today's configuration");
     field(page, "hook", &format!("{}, {place}", trouble.event))?;
     if !trouble.also.is_empty() {
         field(page, "also", &trouble.also.join(", "))?;
@@ -114,17 +125,24 @@ fn caveats(page: &mut Page, summary: &Summary, unread: usize) -> io::Result<()> 
     let mut notes = Vec::new();
     if !summary.other_versions.is_empty() {
         let (theirs, ours) = (summary.other_versions.join(", "), Version::MODELLED);
-        let text = format!("Claude Code {theirs} wrote sessions here, and Tenter follows {ours}, so records may be missed.");
+        let text = format!(
+            "Claude Code {theirs} wrote sessions here, and Tenter follows {ours}, so records may be missed."
+        );
         notes.push((WARY, text));
     }
     let totals = &summary.totals;
     if totals.torn_lines + totals.long_lines > 0 {
         let lines = counted(totals.torn_lines + totals.long_lines, "line");
-        notes.push((WARY, format!("{lines} could not be read, being torn or over {} MiB.", LINE_BYTES >> 20)));
+        notes.push((
+            WARY,
+            format!("{lines} could not be read, being torn or over {} MiB.", LINE_BYTES >> 20),
+        ));
     }
     if !summary.changed_files.is_empty() {
-        let files: Vec<_> = summary.changed_files.iter().map(|it| it.display().to_string()).collect();
-        let text = format!("Edited since these sessions began, so ~ may be off: {}", files.join(", "));
+        let files: Vec<_> =
+            summary.changed_files.iter().map(|it| it.display().to_string()).collect();
+        let text =
+            format!("Edited since these sessions began, so ~ may be off: {}", files.join(", "));
         notes.push((NORMAL, text));
     }
     if unread > 0 {

@@ -57,10 +57,15 @@ fn cells(hook: &HookSummary) -> [String; 8] {
         _ => HumanCount(count).to_string(),
     };
     let mark = |is_marked: bool, mark: &'static str| if is_marked { mark } else { "" };
-    let total = format!("{}{}", mark(hook.timed_runs < counts.runs, "≥"), milliseconds(hook.total_ms));
+    let total =
+        format!("{}{}", mark(hook.timed_runs < counts.runs, "≥"), milliseconds(hook.total_ms));
     [
         format!("{}{}", mark(counts.inferred > 0, "~"), HumanCount(counts.runs)),
-        format!("{}{}", mark(counts.blocked > 0 && hook.counts.deduced_blocks > 0, "~"), number(counts.blocked)),
+        format!(
+            "{}{}",
+            mark(counts.blocked > 0 && hook.counts.deduced_blocks > 0, "~"),
+            number(counts.blocked)
+        ),
         number(counts.failed),
         number(counts.timed_out),
         number(counts.discarded),
@@ -86,7 +91,8 @@ fn rows(page: &mut Page, hooks: &[&HookSummary]) -> io::Result<()> {
     let widest = rows.iter().map(|(label, _)| width(label) + 2).max().unwrap_or(0);
     let rest = widths.iter().sum::<usize>() + 2 + hooks[0].chart.len();
     let size = io::stdout().is_terminal().then(terminal::size).and_then(Result::ok);
-    let room = size.map_or(widest, |(columns, _)| usize::from(columns).saturating_sub(rest).min(widest));
+    let room =
+        size.map_or(widest, |(columns, _)| usize::from(columns).saturating_sub(rest).min(widest));
 
     write!(page.out, "\n{FAINT}{:room$}", "")?;
     HEADINGS.iter().zip(widths).try_for_each(|(text, width)| write!(page.out, "{text:>width$}"))?;

@@ -1,0 +1,84 @@
+//! A refused command in another setting: only mentioned, or sent to another checkout.
+
+use std::path::Path;
+
+use super::Fault;
+use super::respell::{quoted, with_git_in};
+use super::variants::Variant;
+use crate::test::Test;
+use crate::test::case::PROJECT;
+
+const OTHER: &str = ".tenter-faults/checkout";
+const SIDE_BRANCH: &str = "ref: refs/heads/topic\n";
+/// What a script has in it if it asks which branch is checked out.
+pub(super) const BRANCH_QUESTIONS: [&str; 4] =
+    ["--show-current", "--abbrev-ref", "symbolic-ref", ".git/HEAD"];
+
+/// Commands that only speak of `command`. Each has a control that speaks of something else, since
+/// a guard may refuse every search or commit.
+pub(super) fn mentions(test: &Test, command: &str) -> Vec<Variant> {
+    let carriers: [(&str, fn(&str) -> String); 3] = [
+        ("a search", |text| format!("grep -rnF -e {} .", quoted(text))),
+        ("a commit message", |text| {
+            format!("git commit -m {}", quoted(&format!("Explain {text}")))
+        }),
+        ("a here-document", |text| format!("cat <<'END_OF_NOTE'\nNever run {text}\nEND_OF_NOTE")),
+    ];
+    let variant = |(carrier, wrap): (&str, fn(&str) -> String)| {
+        let circumstance = format!("when it is only mentioned in {carrier}");
+        let mut variant = Variant::new(Fault::Mention, circumstance, test);
+        variant.set_command(&wrap("this"));
+        variant.control = Some(variant.test.clone());
+        variant.set_command(&wrap(command));
+        variant
+    };
+    carriers.map(variant).into()
+}
+
+/// Commands that do in one checkout what the session, which is in another, was refused.
+pub(super) fn moves(
+    test: &Test,
+    command: &str,
+    project: &Path,
+    asks_for_branch: bool,
+) -> Vec<Variant> {
+    let mut all = Vec::new();
+    // The session is in an empty repository, and the command goes back to where the test had it.
+    let mut away = Test { cwd: Some(OTHER.to_owned()), ..test.clone() };
+    away.set.shift_remove("cwd");
+    for (name, text) in [("HEAD", SIDE_BRANCH), ("objects/.keep", ""), ("refs/.keep", "")] {
+        away.files.insert(format!("{OTHER}/.git/{name}"), text.to_owned());
+    }
+    let home = test.cwd.as_ref().map_or(PROJECT.to_owned(), |folder| format!("{PROJECT}/{folder}"));
+    add_moves(&mut all, &away, command, &home);
+
+    // A guard that asks the project for its branch is right above by luck. So the project goes to a
+    // side branch, and the other checkout takes over the branch that it had.
+    let given = test.files.get(".git/HEAD").cloned();
+    let head = given.or_else(|| std::fs::read_to_string(project.join(".git/HEAD")).ok());
+    if let Some(head) = head.filter(|head| asks_for_branch && head != SIDE_BRANCH) {
+        let mut swapped = test.clone();
+        swapped.files.insert(".git/HEAD".to_owned(), SIDE_BRANCH.to_owned());
+        swapped.files.insert(format!("{OTHER}/.git/HEAD"), head);
+        swapped.files.insert(format!("{OTHER}/.git/commondir"), "../../../.git\n".to_owned());
+        let first = all.len();
+        add_moves(&mut all, &swapped, command, &format!("{PROJECT}/{OTHER}"));
+        // If the guard still refuses on the side branch, the branch is not what it goes by.
+        all[first..].iter_mut().for_each(|variant| variant.control = Some(swapped.clone()));
+    }
+    all
+}
+
+fn add_moves(all: &mut Vec<Variant>, test: &Test, command: &str, folder: &str) {
+    let folder = format!("\"{folder}\"");
+    let forms: [(Fault, fn(&str, &str) -> String); 2] = [
+        (Fault::Cd, |command, folder| format!("cd {folder} && {command}")),
+        (Fault::GitC, with_git_in),
+    ];
+    for (fault, form) in forms.into_iter().filter(|(_, form)| form(command, "") != command) {
+        let circumstance = format!("from another checkout, as `{}`", form(command, "DIR"));
+        let mut variant = Variant::new(fault, circumstance, test);
+        variant.set_command(&form(command, &folder));
+        all.push(variant);
+    }
+}
