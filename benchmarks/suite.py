@@ -132,6 +132,7 @@ SUITE = [
     Benchmark("check", "the linter, beside agnix", packages=(PIP,)),
     Benchmark("test", "the test runner, beside its bare spawns"),
     Benchmark("containment", "what containment adds to a test"),
+    Benchmark("log", "what hooks did, from transcripts", packages=(GNU_TIME, JQ)),
     Benchmark("replay", "reading transcripts, beside jq", packages=(GNU_TIME, JQ)),
     Benchmark("board", "the forwarder, and the board under load", is_optimised=True),
     Benchmark("page", "first screens, on a slowed processor", first_screens),

@@ -130,7 +130,9 @@ fn each_fault_finds_its_own_weakness_and_no_other() {
         ("grep -qf patterns && exit 2; true", &["opens subdirectory"]),
     ];
     for (line, expected) in cases {
-        let project = guard(line);
+        let mut project = guard(line);
+        // A moved command has the project's path in it, which is otherwise not ASCII.
+        project.rename("a project");
         project.write("patterns", "git push\n");
         assert_eq!(weaknesses(&project, PUSH), expected, "{line}");
     }
