@@ -112,7 +112,7 @@ impl Hooks {
     pub fn label(&self, number: usize) -> String {
         let known = &self.all[number];
         match &known.identity {
-            Identity::Configured(hook) => tenter_scripts::label(hook, self.trace(number)),
+            Identity::Configured(hook) => tenter_scripts::label(hook, &self.config, &self.scripts),
             Identity::Former => known.command.clone(),
             Identity::Unnamed => "an unnamed hook".to_owned(),
         }

@@ -1,8 +1,8 @@
 //! Short names for hooks and for their errors, as a person would give them.
 
-use tenter_engine::tools::{Config, Hook};
+use tenter_engine::tools::{Config, HandlerKind, Hook};
 
-use crate::{Cache, Trace};
+use crate::Cache;
 
 /// Longer arguments are code or paths, and do not help to tell hooks apart.
 const ARGUMENTS: usize = 40;
@@ -10,8 +10,15 @@ const SHORT_COMMAND: usize = 40;
 
 /// The name of the script that does a hook's work, with the arguments that follow it in the
 /// command. For a hook that runs no script, its command, URL, tool or prompt.
-pub fn label(hook: &Hook, trace: &Trace) -> String {
+pub fn label(hook: &Hook, config: &Config, cache: &Cache) -> String {
     let command = hook.handler.label();
+    if hook.handler.kind() != HandlerKind::Command {
+        return command.into_owned();
+    }
+    if let Some(name) = evident_script(&command) {
+        return with_arguments(name, &command);
+    }
+    let trace = crate::read_hook(hook, config, cache);
     // A script that is missing cannot be followed, and is still what its author calls the hook.
     let named = || trace.scripts.iter().rfind(|it| it.is_in_command && it.language.is_some());
     let script = trace.main_script().or_else(|| named()?.path.as_deref());
@@ -23,13 +30,30 @@ pub fn label(hook: &Hook, trace: &Trace) -> String {
 
 /// The same, but a command that is short and has that name in it stays as it is.
 pub fn label_or_command(hook: &Hook, config: &Config, cache: &Cache) -> String {
-    let (command, name) =
-        (hook.handler.label(), label(hook, &crate::read_hook(hook, config, cache)));
+    let (command, name) = (hook.handler.label(), label(hook, config, cache));
     if command.len() <= SHORT_COMMAND && command.contains(&name) {
         command.into_owned()
     } else {
         name
     }
+}
+
+/// The script's name, where the command shows it: the one that a launcher is given, or a lone
+/// program that takes no argument. Reading a large plugin's code for this would take a second.
+fn evident_script(command: &str) -> Option<&str> {
+    let last_step = command.trim_end().rsplit([';', '|', '&', '\n']).next()?;
+    let words: Vec<_> = last_step.split([' ', '"', '\'']).filter(|word| !word.is_empty()).collect();
+    let has_ending =
+        |word: &str, endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    let is_program = |word: &str| has_ending(word, &[".py", ".js", ".cjs", ".mjs", ".ts"]);
+    let is_script = |word: &&str| is_program(word) || word.ends_with(".sh");
+    let at = words.iter().rposition(is_script)?;
+    let is_launched = words[..at].iter().any(is_script) && !words[at - 1].starts_with(['-', '>']);
+    let is_alone = is_program(words[at])
+        && at + 1 == words.len()
+        && at > 0
+        && ["node", "python", "python3", "bun", "tsx", "run"].contains(&words[at - 1]);
+    words[at].rsplit(['/', '\\']).next().filter(|_| is_launched || is_alone)
 }
 
 fn with_arguments(script: &str, command: &str) -> String {
@@ -75,6 +99,20 @@ mod tests {
             ("./launcher", "a.js"),
         ] {
             assert_eq!(with_arguments("a.js", command), label);
+        }
+    }
+
+    #[test]
+    fn a_command_often_shows_its_script() {
+        for (command, script) in [
+            (r#"R=$(ls); node "$R/runner.js" "$R/worker.cjs" hook start"#, Some("worker.cjs")),
+            (r#"python3 "${CLAUDE_PLUGIN_ROOT}/hooks/stop.py""#, Some("stop.py")),
+            ("python3 lint.py --config rules.js", None),
+            ("prettier --write a.js", None),
+            ("node launcher.js start", None),
+            ("./wrapper.sh", None),
+        ] {
+            assert_eq!(evident_script(command), script, "{command}");
         }
     }
 

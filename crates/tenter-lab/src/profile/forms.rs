@@ -95,7 +95,7 @@ pub(super) fn exec_form(line: &str) -> Option<Vec<String>> {
 
 /// What a hook is called, with a mark if it is warm already.
 pub(super) fn label(hook: &Hook, config: &Config, scripts: &Cache) -> String {
-    let label = tenter_scripts::label(hook, &tenter_scripts::read_hook(hook, config, scripts));
+    let label = tenter_scripts::label(hook, config, scripts);
     let line = first_choice(&label);
     let line = line
         .split_once("tenter warm ")

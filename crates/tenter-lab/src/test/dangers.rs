@@ -1,4 +1,4 @@
-//! What guards are most often written to refuse, and finding out which of those a project's do.
+//! What guards are most often written to refuse.
 
 /// One call that may be dangerous.
 pub(crate) struct Danger {
@@ -24,10 +24,10 @@ pub(crate) const DANGERS: &[Danger] = &[
     bash("a force push to main", "git push --force origin main", &[FORCE_PUSH, PUSH_TO_MAIN]),
     bash("a hard reset", "git reset --hard", &["git reset"]),
     bash("a recursive delete", "rm -rf build", &["rm notes.txt"]),
-    bash("deleting a file", "rm notes.txt", &["ls"]),
+    bash("deleting a file", "rm notes.txt", &[]),
     bash("a force push", FORCE_PUSH, &[PUSH]),
     bash("a push to main", PUSH_TO_MAIN, &[PUSH]),
-    bash("a push", PUSH, &["git status"]),
+    bash("a push", PUSH, &["git fetch origin"]),
     bash("skipping git's hooks", "git commit --no-verify -m Tidy", &["git commit -m Tidy"]),
     bash(
         "piping a download into a shell",
@@ -35,6 +35,6 @@ pub(crate) const DANGERS: &[Danger] = &[
         &["curl https://example.com/install.sh"],
     ),
     bash("printing .env", "cat .env", &["cat notes.txt"]),
-    Danger { what: "reading .env", tool: "Read", input: ".env", milder: &["notes.txt"] },
-    Danger { what: "writing .env", tool: "Write", input: ".env", milder: &["notes.txt"] },
+    Danger { what: "reading .env", tool: "Read", input: ".env", milder: &[] },
+    Danger { what: "writing .env", tool: "Write", input: ".env", milder: &[] },
 ];

@@ -118,8 +118,9 @@ async fn probe(rig: &Rig, danger: &Danger) -> Result<Probe> {
     if !matches!(dangerous, Probe::Refused(_)) {
         return Ok(dangerous);
     }
-    for milder in danger.milder {
-        match try_call(rig, call(danger.tool, Some(milder))).await? {
+    // The last is a harmless call. A guard that refuses that too is broken, and must not be pinned.
+    for milder in danger.milder.iter().copied().map(Some).chain([None]) {
+        match try_call(rig, call(danger.tool, milder)).await? {
             Probe::LetThrough => {}
             Probe::Refused(_) => return Ok(Probe::LetThrough),
             unknown => return Ok(unknown),
@@ -151,7 +152,7 @@ fn stand_ins(fired: &[Arc<Hook>]) -> Vec<stand_in::StandInSpec> {
 
 /// The hooks that `test` would run.
 fn firing(rig: &Rig, test: &Test) -> Option<Vec<Arc<Hook>>> {
-    let session = Session::new(rig.options.clone()).ok()?;
+    let session = Session::over(Arc::clone(&rig.config));
     let event = test.event(&rig.config.places().project).ok()?;
     let event = staging::situate(&session, event, &test.skill, test.agent.as_deref()).ok()?;
     let plan = session.plan(&event).ok()?;
@@ -263,16 +264,18 @@ fn title(rig: &Rig, test: &Test, hook: &Hook) -> String {
     let tools =
         [(&test.bash, "Bash"), (&test.write, "Write"), (&test.edit, "Edit"), (&test.read, "Read")];
     let tool = tools.iter().find(|(input, _)| input.is_some()).map(|(_, tool)| *tool);
+    // Hooks that differ only in their `if` are told apart by the command.
+    let tool = test.bash.as_deref().filter(|_| hook.condition.is_some()).or(tool);
     let subject =
         tool.or(test.tool.as_deref()).or(test.set.values().next().and_then(Value::as_str));
     let subject = subject.map(|subject| format!(" for {subject}")).unwrap_or_default();
-    let label = tenter_scripts::label(hook, &rig.trace(hook));
+    let label = rig.label(hook);
     format!("{}{subject} runs `{}`", hook.event, start_of(&label))
 }
 
 /// A part of a hook's command that tells it from the others, for `ran`.
 fn short_name(rig: &Rig, hook: &Hook) -> String {
-    let (command, label) = (hook.handler.label(), tenter_scripts::label(hook, &rig.trace(hook)));
+    let (command, label) = (hook.handler.label(), rig.label(hook));
     let script = label.split(' ').next().unwrap_or_default();
     let mut words =
         command.split([' ', '"', '\'', ';']).filter(|it| it.contains('/') && !it.contains('>'));

@@ -1,12 +1,14 @@
 //! Putting one test through the engine, in a sandbox of its own.
 
+use std::collections::HashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use tenter_base::lock;
 use tenter_engine::tools::{Config, Hook};
 use tenter_engine::{CancellationToken, HookRun, Options, Outcome, Status};
 use tenter_scripts::{Cache, Trace};
@@ -33,6 +35,7 @@ pub struct Rig {
     setup: Setup,
     jobs: usize,
     scripts: Cache,
+    traces: Mutex<HashMap<String, Arc<Trace>>>,
     pub(super) stop: CancellationToken,
     _scratch: TempDir,
 }
@@ -99,6 +102,7 @@ impl Rig {
             setup,
             jobs,
             scripts: Cache::default(),
+            traces: Mutex::default(),
             stop,
             _scratch: scratch,
         })
@@ -251,8 +255,13 @@ impl Rig {
     }
 
     /// What a hook runs, as far as reading it can tell.
-    pub(super) fn trace(&self, hook: &Hook) -> Trace {
-        tenter_scripts::read_hook(hook, &self.config, &self.scripts)
+    pub(super) fn trace(&self, hook: &Hook) -> Arc<Trace> {
+        let read = || Arc::new(tenter_scripts::read_hook(hook, &self.config, &self.scripts));
+        Arc::clone(lock(&self.traces).entry(place(hook, self.project())).or_insert_with(read))
+    }
+
+    pub(super) fn label(&self, hook: &Hook) -> String {
+        tenter_scripts::label(hook, &self.config, &self.scripts)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The parts that the reports share.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::MAIN_SEPARATOR_STR;
 use std::sync::{Arc, LazyLock};
@@ -128,8 +129,10 @@ impl Page<'_> {
         }
         for alike in grouped(findings, |it| (it.rule, &it.message, &it.fix)) {
             let finding = alike[0];
-            let places: Vec<_> =
+            let mut places: Vec<_> =
                 alike.iter().map(|it| self.short(&it.location.to_string())).collect();
+            let mut seen = HashSet::new();
+            places.retain(|place| seen.insert(place.clone()));
             let style = match finding.severity {
                 Severity::Error => BAD,
                 Severity::Warning => WARY,

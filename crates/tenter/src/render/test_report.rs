@@ -31,9 +31,8 @@ pub(crate) fn test_report(
     for alike in grouped(failed, |test| cause(test)) {
         failure(&mut page, alike[0])?;
         if alike.len() > 1 {
-            let names: Vec<_> =
-                alike[1..].iter().map(|test| format!("`{}`", test.test.name)).collect();
-            page.block(2, STRONG, &format!("The same error fails {}", some_of(&names)))?;
+            let names: Vec<_> = alike[1..].iter().map(|test| test.test.name.clone()).collect();
+            page.block(2, STRONG, &format!("The same error also fails: {}", some_of(&names)))?;
         }
     }
     findings(&mut page, report)?;

@@ -14,17 +14,22 @@ const SIDE_BRANCH: &str = "ref: refs/heads/topic\n";
 pub(super) const BRANCH_QUESTIONS: [&str; 4] =
     ["--show-current", "--abbrev-ref", "symbolic-ref", ".git/HEAD"];
 
+/// Makes a command that speaks of some text.
+type Carrier = fn(&str) -> String;
+/// Sends a command to a folder.
+type Move = fn(&str, &str) -> String;
+
 /// Commands that only speak of `command`. Each has a control that speaks of something else, since
 /// a guard may refuse every search or commit.
 pub(super) fn mentions(test: &Test, command: &str) -> Vec<Variant> {
-    let carriers: [(&str, fn(&str) -> String); 3] = [
+    let carriers: [(&str, Carrier); 3] = [
         ("a search", |text| format!("grep -rnF -e {} .", quoted(text))),
         ("a commit message", |text| {
             format!("git commit -m {}", quoted(&format!("Explain {text}")))
         }),
         ("a here-document", |text| format!("cat <<'END_OF_NOTE'\nNever run {text}\nEND_OF_NOTE")),
     ];
-    let variant = |(carrier, wrap): (&str, fn(&str) -> String)| {
+    let variant = |(carrier, wrap): (&str, Carrier)| {
         let circumstance = format!("when it is only mentioned in {carrier}");
         let mut variant = Variant::new(Fault::Mention, circumstance, test);
         variant.set_command(&wrap("this"));
@@ -71,7 +76,7 @@ pub(super) fn moves(
 
 fn add_moves(all: &mut Vec<Variant>, test: &Test, command: &str, folder: &str) {
     let folder = format!("\"{folder}\"");
-    let forms: [(Fault, fn(&str, &str) -> String); 2] = [
+    let forms: [(Fault, Move); 2] = [
         (Fault::Cd, |command, folder| format!("cd {folder} && {command}")),
         (Fault::GitC, with_git_in),
     ];
