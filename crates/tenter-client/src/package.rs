@@ -12,21 +12,32 @@ const CATALOGUE: &str = ".claude-plugin/marketplace.json";
 const HOOKS_FILE: &str = "hooks/hooks.json";
 
 /// The folders of the plugins that `folder` stands in: the one that holds it, or all that are in
-/// the marketplace that does. The search goes up to the top of the repository, and stops short of
-/// `home`.
+/// the marketplace that does. The search goes up to the top of the repository or of a project, and
+/// stops short of `home` and of anyone else's folder, since these hooks may be run.
 pub fn plugins_around(folder: &Path, home: &Path) -> Vec<PathBuf> {
-    for folder in folder.ancestors().take_while(|folder| !home.starts_with(folder)) {
+    let is_ours = |above: &&Path| !home.starts_with(above) && owner(above) == owner(folder);
+    for folder in folder.ancestors().take_while(is_ours) {
         let mut plugins = listed_in(folder);
         // A repository can have a manifest at its top for a plugin that it lists further down.
         let is_plugin = plugins.is_empty() && folder.join(MANIFEST).is_file();
         if (is_plugin || has_plugin_hooks(folder)) && !plugins.iter().any(|it| it == folder) {
             plugins.push(folder.to_owned());
         }
-        if !plugins.is_empty() || folder.join(".git").exists() {
+        if !plugins.is_empty() || [".git", ".claude"].iter().any(|top| folder.join(top).exists()) {
             return plugins;
         }
     }
     Vec::new()
+}
+
+#[cfg(unix)]
+fn owner(folder: &Path) -> Option<u32> {
+    folder.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::uid(&found))
+}
+
+#[cfg(not(unix))]
+fn owner(_: &Path) -> Option<u32> {
+    None
 }
 
 /// A plugin needs no manifest. Other programs have a `hooks/hooks.json` too, so without one the
@@ -81,6 +92,7 @@ mod tests {
             ("m/.claude-plugin/marketplace.json", catalogue),
             ("m/.claude-plugin/plugin.json", "{}"),
             ("m/a/.claude-plugin/plugin.json", "{}"),
+            ("m/docs/a.md", ""),
             ("m/b/hooks/hooks.json", "${CLAUDE_PLUGIN_ROOT}"),
             ("other/.claude-plugin/plugin.json", "{}"),
         ];
@@ -94,10 +106,11 @@ mod tests {
         let files = [
             ("p/.claude-plugin/plugin.json", "{}"),
             ("p/clone/.git", ""),
+            ("p/demo/.claude/settings.json", "{}"),
             ("q/hooks/hooks.json", "{}"),
             ("home/.claude-plugin/plugin.json", "{}"),
         ];
-        for from in ["p/clone", "q", "home/work"] {
+        for from in ["p/clone", "p/demo", "q", "home/work"] {
             assert_eq!(found(&files, from), [""; 0], "{from}");
         }
     }

@@ -9,8 +9,7 @@ use jiff::Timestamp;
 use tenter_client::transcript::{Entry, Move, Reader, Totals, Transcript};
 use tenter_engine::tools::Config;
 use tenter_engine::tools::rules::Places;
-use tenter_engine::{CancellationToken, Environment, PermissionMode, Result};
-use tenter_log::TimedCall;
+use tenter_engine::{CancellationToken, PermissionMode, Result};
 
 /// Which sessions to read, and how far the reading has come.
 #[derive(Default)]
@@ -70,9 +69,4 @@ pub fn moved_here(entry: Entry, places: &Places) -> Entry {
     }
     let to = places.project.to_string_lossy().into_owned();
     Move { from: entry.setting.start.clone(), to }.entry(entry)
-}
-
-/// The runs of hooks that `tenter warm` has timed.
-pub fn timed_calls(_environment: &Environment) -> Vec<TimedCall> {
-    Vec::new()
 }

@@ -168,8 +168,14 @@ impl Log {
     fn take_times(&self, hook: &mut HookSummary, timed: &[&TimedCall]) {
         let Some(configured) = &hook.hook else { return };
         let root = configured.source.plugin().map(|plugin| plugin.root.to_string_lossy());
-        let expanded = root.map(|root| hook.name.command.replace("${CLAUDE_PLUGIN_ROOT}", &root));
-        let is_its = |line: &String| *line == hook.name.command || Some(line) == expanded.as_ref();
+        let project = self.hooks.config().places().project.to_string_lossy();
+        // The client fills these in before a wrapper sees the line.
+        let expand = |line: &str| {
+            let line = line.replace("${CLAUDE_PROJECT_DIR}", &project);
+            line.replace("${CLAUDE_PLUGIN_ROOT}", root.as_deref().unwrap_or_default())
+        };
+        let expanded = expand(&hook.name.command);
+        let is_its = |line: &String| *line == hook.name.command || *line == expanded;
         let mut times = Times::default();
         timed.iter().filter(|it| is_its(&it.command)).for_each(|it| times.add(it.microseconds));
         if times.count <= hook.timed_runs {

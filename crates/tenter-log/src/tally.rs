@@ -88,8 +88,8 @@ impl Times {
 impl Tally {
     pub(crate) fn add(&mut self, occasion: &Occasion, run: &Run) {
         let (counts, at) = (&mut self.counts, occasion.at());
-        // A background hook's run was counted when it began.
-        let is_new = !occasion.is_late || counts.runs == counts.deduced;
+        // A background hook's run was counted when it began, if the configuration has that hook.
+        let is_new = !occasion.is_late || counts.inferred == 0;
         counts.runs += u64::from(is_new);
         counts.inferred += u64::from(run.evidence == Evidence::Inferred);
         counts.deduced += u64::from(run.evidence == Evidence::Deduced);

@@ -8,10 +8,11 @@ use indicatif::{ProgressBar, ProgressStyle};
 use jiff::{Span, Timestamp, ZonedDateTime, civil};
 use tenter_client::transcript;
 use tenter_engine::tools::Config;
-use tenter_engine::{CancellationToken, Options};
+use tenter_engine::{CancellationToken, Environment, Options};
 use tenter_lab::history::History;
+use tenter_log::TimedCall;
 
-use crate::args::ConfigArgs;
+use crate::args::{ConfigArgs, state_dir};
 use crate::{Exit, signals};
 
 // Which sessions to read, for which configuration, and how to report.
@@ -82,6 +83,22 @@ impl HistoryArgs {
         let since = self.since.map(|since| format!(" since {since:.0}"));
         format!("in {}{}", place.display(), since.unwrap_or_default())
     }
+}
+
+/// The runs of hooks that `tenter warm` has timed.
+pub(crate) fn timed_calls() -> Vec<TimedCall> {
+    // Opening the folder would make it.
+    let state = state_dir(&Environment::inherit()).filter(|folder| folder.join("warm").is_dir());
+    let folder = state.and_then(|state| tenter_warm::Folder::open(&state).ok());
+    let timed = |call: tenter_warm::CallRecord| {
+        Some(TimedCall {
+            at: Timestamp::from_millisecond(call.started_ms.try_into().ok()?).ok()?,
+            session: call.session?,
+            command: call.command,
+            microseconds: call.duration_us,
+        })
+    };
+    folder.iter().flat_map(tenter_warm::Folder::calls).filter_map(timed).collect()
 }
 
 /// Does blocking work on another thread, and shows how far it is. A signal cancels `stop`, and

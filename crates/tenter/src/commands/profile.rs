@@ -9,11 +9,10 @@ use indicatif::ProgressBar;
 use tenter_base::counted;
 use tenter_client::transcript::Reader;
 use tenter_engine::EventKind;
-use tenter_lab::history::timed_calls;
 use tenter_lab::profile::{Profile, Progress};
 use tenter_log::Log;
 
-use crate::history::{HistoryArgs, attend};
+use crate::history::{HistoryArgs, attend, timed_calls};
 use crate::isolation::IsolationArgs;
 use crate::{Exit, render};
 
@@ -49,9 +48,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let (options, config, history) = args.history.open()?;
     let config = Arc::new(config);
     let mut log = Log::new(Arc::clone(&config), args.history.config.plugins_here(), history.since);
-    let reader = Reader { stop: history.stop.child_token(), ..Reader::default() };
-    let real =
-        log.summary(reader, &history.transcripts, &timed_calls(config.hook_environment()), drop)?;
+    let real = log.summary(Reader::default(), &history.transcripts, &timed_calls(), drop)?;
     if !args.history.json && !args.diff {
         render::print(|out| render::real_times(out, &real, &config))?;
     }

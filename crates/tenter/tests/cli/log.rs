@@ -221,3 +221,23 @@ fn following_shows_each_new_run_once() {
 fn no_sessions_is_no_all_clear() {
     assert!(screen(&Project::guarded_by(&["true"]), &["log"]).ends_with("[exit 2]"));
 }
+
+#[test]
+fn the_times_that_warm_kept_fill_in_for_silent_runs_and_profile_shows_them_first() {
+    let project = with_session(Project::guarded_by(&["cat"]), &call(1, "ls", failure()));
+    let state = project.root.with_file_name("state");
+    let record = |session: &str, microseconds: u64| {
+        let call = json!({"started_ms": 1, "duration_us": microseconds, "command": "cat", "session": session, "warm": true});
+        format!("{}\n", json!({"ended": ["name", call]}))
+    };
+    project.write("../state/warm/calls.jsonl", &(record("s1", 250_000) + &record("other", 9)));
+    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+    std::fs::set_permissions(state.join("warm"), private).unwrap();
+    let stdout =
+        |args: &[&str]| project.tenter(args).env("TENTER_HOME", &state).output().unwrap().stdout;
+    let hook = &serde_json::from_slice::<Value>(&stdout(&["log", "--json"])).unwrap()["hooks"][0];
+    assert_eq!((&hook["median_ms"], &hook["timed_runs"]), (&json!(250.0), &json!(1)));
+    let profile = String::from_utf8(stdout(&["profile", "--event", "Stop"])).unwrap();
+    assert!(profile.starts_with("In real sessions\n   250 ms  cat"), "{profile}");
+    assert!(profile.contains("Hooks add 250 ms to each tool call"), "{profile}");
+}

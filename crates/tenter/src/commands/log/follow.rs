@@ -3,7 +3,7 @@
 //! The latest session is read again whenever its files have grown. That also picks up its subagents,
 //! and a newer session when one begins.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -12,8 +12,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tenter_client::transcript::{self, Reader};
 use tenter_engine::EventKind;
-use tenter_engine::tools::Config;
-use tenter_log::{Evidence, Log, Occasion};
+use tenter_log::{Evidence, Hooks, Log, Occasion, Run};
 
 use super::Args;
 use crate::Exit;
@@ -26,40 +25,46 @@ const IDLENESS: u32 = 10;
 /// The events from before the start that are shown.
 const EARLIER: usize = 10;
 
-/// A run, by its transcript and line, its event, its hook, and whether it is a late end.
-type RunKey = (Arc<Path>, u64, EventKind, usize, bool);
+/// What has been shown of each occasion, by its transcript and line, its event, and whether it is
+/// a late end.
+type Shown = HashMap<(Arc<Path>, u64, EventKind, bool), Progress>;
 
-pub(super) fn follow(args: &Args, config: &Config, log: &mut Log) -> Result<Exit> {
-    let scope = args.history.scope(config);
-    let scope = render::Plain(&scope);
-    writeln!(
-        anstream::stderr(),
-        "{FAINT}Following the latest session {scope}. Ctrl-C ends it.{FAINT:#}"
-    )?;
+#[derive(Default)]
+struct Progress {
+    commands: Vec<String>,
+    is_done: bool,
+}
+
+pub(super) fn follow(args: &Args, mut log: Log) -> Result<Exit> {
+    let scope = args.history.scope(log.hooks().config());
+    let notice = format!("Following the latest session {}. Ctrl-C ends it.", render::Plain(&scope));
+    writeln!(anstream::stderr(), "{FAINT}{notice}{FAINT:#}")?;
     let mut sizes: Vec<(PathBuf, u64)> = Vec::new();
-    let (mut shown, mut timeline) = (HashSet::new(), Timeline::default());
+    let (mut shown, mut timeline) = (Shown::new(), Timeline::default());
     let began = jiff::Timestamp::now();
     loop {
         let started = Instant::now();
-        let latest = args.history.sessions(config)?.into_iter().take(1).collect::<Vec<_>>();
+        let mut latest = args.history.sessions(log.hooks().config())?;
+        latest.truncate(1);
         let transcripts = transcript::find(&latest)?;
         let now: Vec<_> = transcripts.iter().map(|it| (it.path.clone(), it.bytes)).collect();
         if now != sizes {
             sizes = now;
+            // Whoever follows a session is often editing its hooks, and may be halfway through.
+            log = args.open().unwrap_or(log);
             let mut news = Vec::new();
-            log.read(Reader::default(), &transcripts, |_, occasion| {
-                news.extend(unseen(occasion, &mut shown))
+            log.read(Reader::default(), &transcripts, |hooks, occasion| {
+                news.extend(unseen(hooks, occasion, &mut shown));
             })?;
             news.sort_by_key(Occasion::at);
             let old = news.iter().take_while(|occasion| occasion.at() < Some(began)).count();
             news.drain(..old.saturating_sub(EARLIER));
-            let moments = log.moments(news);
             let mut text = Vec::new();
-            for moment in &moments {
+            for moment in &log.moments(news) {
                 if args.history.json {
                     render::write_json(&mut text, moment)?;
                 } else {
-                    timeline.moment(&mut text, moment, config)?;
+                    timeline.moment(&mut text, moment, log.hooks().config())?;
                 }
             }
             match anstream::stdout().write_all(&text) {
@@ -73,12 +78,20 @@ pub(super) fn follow(args: &Args, config: &Config, log: &mut Log) -> Result<Exit
 
 /// The part of an occasion that has not been shown. That a hook was silent is known only once the
 /// session has moved on.
-fn unseen(mut occasion: Occasion, shown: &mut HashSet<RunKey>) -> Option<Occasion> {
+fn unseen(hooks: &Hooks, mut occasion: Occasion, shown: &mut Shown) -> Option<Occasion> {
+    let entry = &occasion.entry;
+    let key = (Arc::clone(&entry.file), entry.line, occasion.event, occasion.is_late);
+    let progress = shown.entry(key).or_default();
+    if progress.is_done {
+        return None;
+    }
     let is_settled = occasion.is_settled();
-    let (entry, event, is_late) = (&occasion.entry, occasion.event, occasion.is_late);
+    let command = |run: &Run| &hooks.all()[run.hook].command;
     occasion.runs.retain(|run| {
         (is_settled || run.evidence != Evidence::Inferred)
-            && shown.insert((Arc::clone(&entry.file), entry.line, event, run.hook, is_late))
+            && !progress.commands.contains(command(run))
     });
+    progress.commands.extend(occasion.runs.iter().map(command).cloned());
+    progress.is_done = is_settled && !occasion.is_late;
     (!occasion.runs.is_empty()).then_some(occasion)
 }

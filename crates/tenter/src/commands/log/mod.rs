@@ -4,7 +4,7 @@ mod follow;
 mod save;
 
 use std::num::NonZero;
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -13,10 +13,10 @@ use indicatif::{DecimalBytes, ProgressBar};
 use tenter_client::transcript::{self, Reader, Transcript};
 use tenter_engine::Permission;
 use tenter_engine::tools::Config;
-use tenter_lab::history::{History, timed_calls};
+use tenter_lab::history::History;
 use tenter_log::{Log, Moment, Occasion, Summary};
 
-use crate::history::{HistoryArgs, attend};
+use crate::history::{HistoryArgs, attend, timed_calls};
 use crate::{Exit, render};
 
 /// How many sessions are read, unless more are asked for.
@@ -69,12 +69,11 @@ struct Timeline<'a> {
 }
 
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
-    let config = Arc::new(Config::load(args.history.config.options()?)?);
-    let found_here = args.history.config.plugins_here();
-    let mut log = Log::new(Arc::clone(&config), found_here, args.history.since);
+    let mut log = args.open()?;
     if args.follow {
-        return follow::follow(args, &config, &mut log);
+        return follow::follow(args, log);
     }
+    let config = Arc::clone(log.hooks().config());
     let sessions = args.history.sessions(&config)?;
     if sessions.is_empty() {
         bail!("there are no sessions {}", args.history.scope(&config));
@@ -86,7 +85,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let has_timeline = args.last || args.session.is_some();
     let chosen = args.choose(&sessions)?;
     let history = History { transcripts: transcript::find(chosen)?, ..History::default() };
-    let (size, timed) = (history.size(), timed_calls(config.hook_environment()));
+    let (size, timed) = (history.size(), timed_calls());
     let show = |bar: &ProgressBar| {
         bar.set_length(size);
         bar.set_position(history.bytes.load(Relaxed));
@@ -116,11 +115,16 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
 }
 
 impl Args {
+    fn open(&self) -> Result<Log> {
+        let config = Arc::new(Config::load(self.history.config.options()?)?);
+        Ok(Log::new(config, self.history.config.plugins_here(), self.history.since))
+    }
+
     /// The sessions to read, out of these, which are the latest first.
-    fn choose<'a, P: AsRef<Path>>(&self, sessions: &'a [P]) -> Result<&'a [P]> {
+    fn choose<'a>(&self, sessions: &'a [PathBuf]) -> Result<&'a [PathBuf]> {
         if let Some(id) = &self.session {
-            let is_it = |path: &P| {
-                path.as_ref().file_name().is_some_and(|name| name.to_string_lossy().starts_with(id))
+            let is_it = |path: &PathBuf| {
+                path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(id))
             };
             let position = sessions.iter().position(is_it);
             let at = position.with_context(|| format!("no session's id begins with `{id}`"))?;
@@ -136,12 +140,7 @@ impl Args {
     }
 }
 
-fn show_call(
-    args: &Args,
-    log: &mut Log,
-    sessions: &[std::path::PathBuf],
-    id: &str,
-) -> Result<Exit> {
+fn show_call(args: &Args, log: &mut Log, sessions: &[PathBuf], id: &str) -> Result<Exit> {
     let ending = if id == "last" { "" } else { id.trim_start_matches('#') };
     let mut occasions = Vec::new();
     for session in sessions {

@@ -89,8 +89,7 @@ fn headline(page: &mut Page, trouble: &Trouble) -> io::Result<()> {
 
 fn trouble(page: &mut Page, trouble: &Trouble) -> io::Result<()> {
     headline(page, trouble)?;
-    let place =
-        trouble.place.as_deref().unwrap_or("which cannot be found in today's configuration");
+    let place = trouble.place.as_deref().unwrap_or("not identified in today's configuration");
     field(page, "hook", &format!("{}, {place}", trouble.event))?;
     if !trouble.also.is_empty() {
         field(page, "also", &trouble.also.join(", "))?;
