@@ -1,0 +1,1 @@
+"""The parts of `compare`: making commands, judging them twice, and shrinking what differs."""
