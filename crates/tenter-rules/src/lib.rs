@@ -4,7 +4,7 @@
 //! say what becomes of it once the hooks have answered. Where the client's behaviour cannot be
 //! known the answer is [`Permission::Ask`], marked [`Ruling::unsure`].
 //!
-//! Reading symbolic links is the only I/O.
+//! The only I/O is to see where paths lead.
 //!
 //! ```
 //! use std::path::Path;

@@ -59,7 +59,7 @@ fn a_denial_names_the_rule_its_place_and_the_part_that_fits() {
 #[test]
 fn dont_ask_denies_only_what_would_surely_ask() {
     assert_eq!(decide(&Rules::default(), "git push", DontAsk).permission, Permission::Deny);
-    let unknown = decide(&Rules::default(), "git log --frobnicate", DontAsk);
+    let unknown = decide(&Rules::default(), "docker logs a..b", DontAsk);
     assert_eq!((unknown.permission, unknown.unsure), (Permission::Ask, true));
 }
 

@@ -71,15 +71,13 @@ impl CommandPattern {
         }
     }
 
-    /// The first literal word, without which no command fits.
-    pub(crate) fn first_word(&self) -> &str {
-        let word = match self {
-            Self::Exact(text) | Self::Prefix(text) => text.split_whitespace().next(),
-            Self::Wildcard(pieces) => {
-                pieces.iter().find_map(|piece| piece.split_whitespace().next())
-            }
+    /// Its literal words, without which no command fits.
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
+        let pieces = match self {
+            Self::Exact(text) | Self::Prefix(text) => std::slice::from_ref(text),
+            Self::Wildcard(pieces) => pieces,
         };
-        word.unwrap_or_default()
+        pieces.iter().flat_map(|piece| piece.split_whitespace())
     }
 
     /// The pattern is `x *`, `x:*` or `x*`, so a command's name alone decides.

@@ -1,13 +1,16 @@
 //! What the client knows about particular programs.
 
 mod git;
+mod known_options;
 mod operands;
 mod options;
 mod read_only;
+mod risks;
 mod sed;
 
-pub(crate) use operands::{Access, operands};
-pub(crate) use read_only::{is_read_only, is_read_only_under_xargs};
+pub(crate) use operands::{Access, Operands, operands};
+pub(crate) use read_only::{is_read_only, reads_what_it_is_fed};
+pub(crate) use risks::{is_risky_to_feed, needs_exact_rule};
 
 use crate::shell::Word;
 
@@ -20,9 +23,19 @@ pub(crate) enum Known {
 }
 
 impl Known {
-    /// What has been checked is a yes; the rest has not been measured.
-    fn if_checked(checked: bool) -> Self {
-        if checked { Self::Yes } else { Self::Unsure }
+    /// Whether both hold.
+    pub(crate) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::No, _) | (_, Self::No) => Self::No,
+            (Self::Yes, Self::Yes) => Self::Yes,
+            _ => Self::Unsure,
+        }
+    }
+}
+
+impl From<bool> for Known {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Yes } else { Self::No }
     }
 }
 
@@ -35,45 +48,19 @@ fn arguments(words: &[Word]) -> Vec<&str> {
     words.iter().skip(1).map(|word| word.text.as_str()).collect()
 }
 
-/// Whether `acceptEdits` approves the command, given that its paths are in order.
-pub(crate) fn is_plain_edit(words: &[Word]) -> Known {
-    match name(words) {
-        "mkdir" | "rm" | "rmdir" | "cp" | "mv" | "touch"
-            if words.iter().any(|word| word.text.starts_with('#')) =>
-        {
-            Known::Unsure
-        }
-        "mkdir" | "rm" | "rmdir" | "cp" | "mv" => Known::Yes,
-        "touch" => Known::if_checked(arguments(words).iter().all(|text| !text.starts_with('-'))),
-        "sed" => Known::if_checked(sed::only_substitutes(&arguments(words))),
-        _ => Known::No,
-    }
+/// Whether `word` stands in `text` with no letter, digit or `_` on either side.
+fn has_word(text: &str, word: &str) -> bool {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').any(|part| part == word)
 }
 
-/// Why nothing but an exact rule approves the command.
-pub(crate) fn needs_exact_rule(words: &[Word]) -> Option<&'static str> {
-    #[rustfmt::skip]
-    const RUNNERS: &[&str] = &[
-        ".", "alias", "bind", "chrt", "compgen", "complete", "coproc", "enable", "eval", "exec", "fc",
-        "flock", "hash", "ionice", "let", "ltrace", "mapfile", "nocorrect", "nsenter", "readarray",
-        "script", "setsid", "source", "strace", "taskset", "trap", "unshare", "watch",
-    ];
-    const FIND_ACTIONS: &[&str] = &[
-        "-delete", "-exec", "-execdir", "-fls", "-fprint", "-fprint0", "-fprintf", "-ok", "-okdir",
-    ];
-    let any = |test: fn(&Word) -> bool| words.iter().any(test);
-    if RUNNERS.contains(&name(words)) {
-        Some("it can run other commands")
-    } else if name(words) == "find"
-        && any(|word| word.is_glob || FIND_ACTIONS.contains(&word.text.as_str()))
-    {
-        Some("`find` could run commands or change files")
-    } else if any(|word| word.text.contains("/proc/") && word.text.contains("/environ")) {
-        Some("it reads a process's environment")
-    } else if any(|word| word.text.lines().skip(1).any(|line| line.trim_start().starts_with('#'))) {
-        Some("a quoted line starts with `#`")
-    } else {
-        None
+/// Whether `acceptEdits` approves the command, given that its paths are in order.
+pub(crate) fn is_plain_edit(words: &[Word]) -> Known {
+    let arguments = arguments(words);
+    match name(words) {
+        "mkdir" | "rm" | "rmdir" | "cp" => Known::Yes,
+        "touch" => arguments.iter().all(|text| !text.starts_with(['-', '#'])).into(),
+        "sed" => sed::only_substitutes(&arguments),
+        _ => Known::No,
     }
 }
 

@@ -1,7 +1,8 @@
 //! The paths that the client finds in a command's arguments.
+//!
+//! It knows few options, so it often takes a value for a path, as the `5` of `head -n 5`.
 
-use super::options::{Options, Parsed};
-use super::{arguments, git, name, read_only, sed};
+use super::{Known, arguments, name, sed};
 use crate::shell::Word;
 
 /// What a command does with a path.
@@ -17,121 +18,207 @@ pub(crate) enum Access {
 #[derive(Debug, Default)]
 pub(crate) struct Operands {
     pub(crate) paths: Vec<(Word, Access)>,
-    /// An unknown option may have taken one of the words as its value.
-    pub(crate) is_guess: bool,
+    /// The client counts the command as one that changes files, even if it names none.
+    pub(crate) changes_files: bool,
 }
 
-/// Empty for a program whose paths the client does not check.
-pub(crate) fn operands(words: &[Word]) -> Operands {
-    let texts = arguments(words);
-    let (program, words) = (name(words), words.get(1..).unwrap_or_default());
-    let every = |options, access| all_positional(words, &Options(options).parse(&texts), access);
-    match program {
-        "cat" | "cd" | "ls" | "wc" | "rev" | "tac" | "md5sum" | "sha1sum" | "sha256sum"
-        | "tsort" => Operands { is_guess: false, ..every("", Access::Read) },
-        "head" | "tail" => every("-# -n= -c= -q -v -f -F --lines= --bytes=", Access::Read),
-        "cut" => every("-d= -f= -c= -b= -s", Access::Read),
-        "paste" | "column" => every("-d= -t", Access::Read),
-        "stat" => every("-c= --format= -L", Access::Read),
-        "diff" => every("-u -r -q -w -b -i -N -y", Access::Read),
-        // The file after `-o` counts as one more that is read.
-        "sort" => every("-r -n -u -h -f -V -k= -t= -o", Access::Read),
-        "base64" | "cmp" | "comm" | "expand" | "file" | "fmt" | "fold" | "hexdump" | "man"
-        | "nl" | "numfmt" | "od" | "pr" | "strings" | "unexpand" | "uniq" => {
-            every("", Access::Read)
+#[rustfmt::skip]
+const READERS: &[&str] = &[
+    "base64", "cat", "cd", "cmp", "comm", "expand", "file", "fmt", "fold", "head", "hexdump", "man",
+    "md5sum", "nl", "numfmt", "od", "pr", "rev", "sha1sum", "sha256sum", "sort", "stat", "strings",
+    "tac", "tail", "tsort", "unexpand", "uniq", "wc",
+];
+#[rustfmt::skip]
+const GREP_VALUES: &[&str] = &[
+    "-A", "-B", "-C", "-m", "--after-context", "--before-context", "--context", "--exclude",
+    "--exclude-dir", "--include", "--max-count",
+];
+#[rustfmt::skip]
+const RIPGREP_VALUES: &[&str] = &[
+    "-A", "-B", "-C", "-T", "-g", "-m", "-t", "--after-context", "--before-context", "--context",
+    "--glob", "--max-count", "--max-depth", "--type", "--type-not",
+];
+
+/// `None` for a program whose paths the client does not check.
+pub(crate) fn operands(command: &[Word]) -> Option<Operands> {
+    let (program, words) = (name(command), command.get(1..).unwrap_or_default());
+    let has = |options: &[&str]| words.iter().any(|word| options.contains(&word.text.as_str()));
+    Some(match program {
+        _ if READERS.contains(&program) => reading(positional(words, &[])),
+        "ls" => reading(or_here(positional(words, &[]))),
+        "diff" => {
+            reading([positional(words, &[]), values(words, &["--from-file", "--to-file"])].concat())
         }
-        "mkdir" => every("-p -v -m= --parents", Access::Write),
-        "touch" => every("-a -c -m -d= -t= -r=", Access::Write),
-        "rm" | "rmdir" | "tee" => Operands { is_guess: false, ..every("", Access::Write) },
-        "cp" | "mv" => transfer(words, &texts, program == "mv"),
-        "grep" | "egrep" | "fgrep" => searched(words, &read_only::GREP.parse(&texts)),
-        "rg" => searched(words, &read_only::RIPGREP.parse(&texts)),
-        "jq" => after_program(words, &Options("-r -c -s -e -S").parse(&texts), Access::Read),
-        "awk" => after_program(words, &Options("-F= -v= -f=").parse(&texts), Access::Read),
-        "sed" => edited_by_sed(words, &texts),
-        "find" => searched_by_find(words),
-        "git" => match texts.split_first() {
-            Some((&"diff", rest)) => {
-                all_positional(&words[1..], &git::DIFF.parse(rest), Access::Read)
+        "cut" => reading(positional(words, &["-b", "-c", "-d", "-f", "--delimiter", "--fields"])),
+        "paste" => reading(positional(words, &["-d", "--delimiters"])),
+        "column" => reading(positional(words, &["-c", "-o", "-s", "--separator"])),
+        "grep" | "egrep" | "fgrep" if has(&["-r", "-R", "--recursive"]) => {
+            reading(or_here(searched(words, GREP_VALUES)))
+        }
+        "grep" | "egrep" | "fgrep" => reading(searched(words, GREP_VALUES)),
+        "rg" => reading(or_here(searched(words, RIPGREP_VALUES))),
+        "jq" => reading(after_program(words, &["--arg", "--argjson", "--indent"])),
+        "awk" => reading(after_program(words, &["-F", "-v"])),
+        "find" => reading(or_here(searched_by_find(words))),
+        "git" => reading(read_by_git(words)),
+        "sed" => given_to_sed(command),
+        "mkdir" | "rm" | "rmdir" | "touch" => writing(positional(words, &[])),
+        "tee" => {
+            let mut files = positional(words, &[]);
+            files
+                .retain(|file| !matches!(&*file.text, "/dev/null" | "/dev/stdout" | "/dev/stderr"));
+            Operands { changes_files: !files.is_empty(), ..writing(files) }
+        }
+        "cp" | "mv" => transferred(positional(words, &[]), program == "mv"),
+        _ => return None,
+    })
+}
+
+fn reading(paths: Vec<Word>) -> Operands {
+    let paths = paths.into_iter().map(|path| (path, Access::Read)).collect();
+    Operands { paths, changes_files: false }
+}
+
+fn writing(paths: Vec<Word>) -> Operands {
+    let paths = paths.into_iter().map(|path| (path, Access::Write)).collect();
+    Operands { paths, changes_files: true }
+}
+
+fn or_here(paths: Vec<Word>) -> Vec<Word> {
+    if paths.is_empty() { vec![Word::literal(".")] } else { paths }
+}
+
+fn is_option(word: &Word) -> bool {
+    word.text.starts_with('-') && word.text != "-"
+}
+
+/// The words that are neither options nor the values of those in `take_values`.
+fn positional(words: &[Word], take_values: &[&str]) -> Vec<Word> {
+    let mut found = Vec::new();
+    let mut rest = words.iter();
+    while let Some(word) = rest.next() {
+        if word.text == "--" {
+            found.extend(rest.by_ref().cloned());
+        } else if take_values.contains(&word.text.as_str()) {
+            rest.next();
+        } else if !is_option(word) {
+            found.push(word.clone());
+        }
+    }
+    found
+}
+
+/// The values given as `--option=value`.
+fn values(words: &[Word], options: &[&str]) -> Vec<Word> {
+    let pairs = words.iter().filter_map(|word| word.text.split_once('='));
+    pairs
+        .filter(|(name, _)| options.contains(name))
+        .map(|(_, value)| Word::literal(value))
+        .collect()
+}
+
+fn after_program(words: &[Word], take_values: &[&str]) -> Vec<Word> {
+    positional(words, take_values).into_iter().skip(1).filter(|word| word.text != "-").collect()
+}
+
+/// Once the pattern has been given, every word counts as a path, options included.
+fn searched(words: &[Word], take_values: &[&str]) -> Vec<Word> {
+    let mut paths = values(words, &["--file", "--exclude-from"]);
+    let mut has_pattern = words.iter().any(|word| word.text.starts_with("--file="));
+    let mut rest = words.iter();
+    while let Some(word) = rest.next() {
+        let text = word.text.as_str();
+        let is_bundle = !text.starts_with("--");
+        match text {
+            "-e" | "--regexp" => {
+                has_pattern = true;
+                rest.next();
             }
-            Some((&"grep", rest)) => {
-                after_program(&words[1..], &git::GREP.parse(rest), Access::Read)
+            _ if text == "--file" || (is_option(word) && is_bundle && text.ends_with('f')) => {
+                has_pattern = true;
+                paths.extend(rest.next().cloned());
             }
-            _ => Operands::default(),
-        },
-        _ => Operands::default(),
+            _ if text.starts_with("-e") || text.starts_with("--regexp=") => has_pattern = true,
+            _ if take_values.contains(&text) => _ = rest.next(),
+            "--" if !has_pattern => {
+                rest.next();
+                break;
+            }
+            "--" => break,
+            _ if is_option(word) => {}
+            _ => {
+                paths.extend(has_pattern.then(|| word.clone()));
+                break;
+            }
+        }
+    }
+    paths.extend(rest.cloned());
+    paths
+}
+
+fn read_by_git(words: &[Word]) -> Vec<Word> {
+    let mut rest = words;
+    loop {
+        rest = match rest {
+            [option, _, after @ ..] if matches!(&*option.text, "-C" | "-c") => after,
+            [option, after @ ..] if is_option(option) => after,
+            [command, after @ ..] if command.text == "diff" => return positional(after, &[]),
+            [command, after @ ..] if command.text == "grep" => return searched(after, GREP_VALUES),
+            _ => return Vec::new(),
+        };
     }
 }
 
-fn all_positional(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
-    let paths = parsed.positional.iter().map(|index| (words[*index].clone(), access));
-    Operands { paths: paths.collect(), is_guess: parsed.has_unknown }
-}
-
-/// The first positional argument is a pattern or a program, unless an option gave that.
-fn after_program(words: &[Word], parsed: &Parsed, access: Access) -> Operands {
-    let mut operands = all_positional(words, parsed, access);
-    if !parsed.has(&["-e", "-f", "--regexp", "--file", "--expression"]) {
-        operands.paths.drain(..operands.paths.len().min(1));
+fn transferred(mut paths: Vec<Word>, removes_sources: bool) -> Operands {
+    let destination = paths.pop();
+    let copied: Vec<_> = paths.iter().map(|source| (source.clone(), Access::Copy)).collect();
+    if !removes_sources {
+        paths.clear();
     }
-    let files = parsed.given.iter().filter(|(option, _)| matches!(*option, "-f" | "--file"));
-    operands.paths.extend(files.map(|(_, file)| (Word::literal(file), Access::Read)));
+    paths.extend(destination);
+    let mut operands = writing(paths);
+    operands.paths.splice(..0, copied);
     operands
 }
 
-/// After the pattern, the client takes the value of a filter such as `--exclude-dir` for a path.
-fn searched(words: &[Word], parsed: &Parsed) -> Operands {
-    let mut operands = after_program(words, parsed, Access::Read);
-    let after_pattern = parsed.positional.first().map_or(&[][..], |&pattern| &words[pattern + 1..]);
-    let is_filter = |word: &Word| {
-        matches!(&*word.text, "--include" | "--exclude" | "--exclude-dir" | "-g" | "--glob")
-    };
-    let filters = after_pattern.windows(2).filter(|pair| is_filter(&pair[0]));
-    operands.paths.extend(filters.map(|pair| (pair[1].clone(), Access::Read)));
-    operands
-}
-
-fn transfer(words: &[Word], texts: &[&str], removes_sources: bool) -> Operands {
-    let parsed = Options("-r -R -f -a -p -v -n -i").parse(texts);
-    let mut operands = all_positional(words, &parsed, Access::Copy);
-    let Some((destination, _)) = operands.paths.pop() else {
-        return operands;
-    };
-    if removes_sources {
-        let removed: Vec<_> =
-            operands.paths.iter().map(|(word, _)| (word.clone(), Access::Write)).collect();
-        operands.paths.extend(removed);
+/// A `sed` of any but the read-only forms counts as writing its files.
+fn given_to_sed(command: &[Word]) -> Operands {
+    let (mut files, mut has_script) = (Vec::new(), false);
+    let mut rest = command.iter().skip(1).peekable();
+    while let Some(word) = rest.next() {
+        match word.text.as_str() {
+            "-e" | "--expression" => {
+                has_script = true;
+                rest.next();
+            }
+            // The empty suffix that macOS wants.
+            "-i" => _ = rest.next_if(|suffix| suffix.text.is_empty()),
+            text if text.starts_with("--") => has_script |= text.starts_with("--expression="),
+            text if is_option(word) => {
+                has_script |= !text.starts_with("-i") && text.contains(['e', 'f'])
+            }
+            _ if has_script => files.push(word.clone()),
+            _ => has_script = true,
+        }
     }
-    operands.paths.push((destination, Access::Write));
-    operands
-}
-
-fn edited_by_sed(words: &[Word], texts: &[&str]) -> Operands {
-    let mut operands = after_program(words, &sed::OPTIONS.parse(texts), Access::Read);
-    if !sed::only_reads(texts) {
-        let written: Vec<_> =
-            operands.paths.iter().map(|(word, _)| (word.clone(), Access::Write)).collect();
-        operands.paths.extend(written);
+    let has_wildcard = command.iter().any(|word| word.is_glob);
+    let mut operands = reading(files.clone());
+    if has_wildcard || sed::only_reads(&arguments(command)) == Known::No {
+        operands.paths.extend(writing(files).paths);
+        operands.changes_files = true;
     }
     operands
 }
 
-fn searched_by_find(words: &[Word]) -> Operands {
+fn searched_by_find(words: &[Word]) -> Vec<Word> {
     let starts = words.iter().skip_while(|word| matches!(word.text.as_str(), "-H" | "-L" | "-P"));
     let starts = starts.take_while(|word| !word.text.starts_with(['-', '(', '!']));
     let takes_path = |test: &str| {
-        ["newer", "samefile", "path", "wholename", "lname"]
-            .iter()
-            .any(|part| test.starts_with('-') && test.contains(part))
+        let parts = ["newer", "samefile", "path", "wholename", "lname"];
+        test.starts_with('-') && parts.iter().any(|part| test.contains(part))
     };
     let is_stray =
         |pair: &[Word]| !pair[0].text.starts_with('-') && pair[1].text.starts_with(['/', '~', '.']);
-    let compared = words
-        .windows(2)
-        .filter(|pair| takes_path(&pair[0].text) || is_stray(pair))
-        .map(|pair| &pair[1]);
-    Operands {
-        paths: starts.chain(compared).map(|word| (word.clone(), Access::Read)).collect(),
-        is_guess: false,
-    }
+    let compared = words.windows(2).filter(|pair| takes_path(&pair[0].text) || is_stray(pair));
+    starts.chain(compared.map(|pair| &pair[1])).cloned().collect()
 }

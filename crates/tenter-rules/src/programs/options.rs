@@ -1,112 +1,98 @@
-//! Reads a command's options against a list of known ones.
+//! Checks a command's options against those that the client knows for its program.
 
-/// Known options, parted by spaces: `-v` takes no value, `-e=` any text, `-n#` a number, and
-/// `--format==` text that is attached. `-#` is any number, as in `head -5`.
-#[derive(Clone, Copy)]
-pub(super) struct Options(pub(super) &'static str);
-
-/// A command's arguments, sorted.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub(super) struct Parsed<'a> {
-    /// Each known option, with its value or an empty one.
-    pub(super) given: Vec<(&'static str, &'a str)>,
-    /// The indices of the arguments that are not options.
-    pub(super) positional: Vec<usize>,
-    pub(super) has_unknown: bool,
-    /// A value is spelled in a way that the client does not approve, as in `-n5`.
-    has_odd_value: bool,
+/// A program's known options, by what follows them.
+pub(super) struct Options {
+    pub(super) switches: &'static [&'static str],
+    pub(super) numbers: &'static [&'static str],
+    pub(super) texts: &'static [&'static str],
 }
 
-impl Parsed<'_> {
+/// How a program's options may be spelled, beyond what the client takes from all.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    Usual,
+    /// A number may touch its option, as in `-A3`.
+    Grep,
+    /// A number may stand for an option, as in `-5`, and `--sort=` takes a reversed key.
+    Git,
+    /// Options end at the first operand, which starts another command.
+    Xargs,
+}
+
+/// A command's arguments, sorted.
+#[derive(Debug, Default, PartialEq)]
+pub(super) struct Arguments<'a> {
+    /// Each option, with its value or an empty one.
+    pub(super) options: Vec<(&'static str, &'a str)>,
+    pub(super) operands: Vec<&'a str>,
+}
+
+impl<'a> Arguments<'a> {
     pub(super) fn has(&self, names: &[&str]) -> bool {
-        self.given.iter().any(|(name, _)| names.contains(name))
+        self.values(names).next().is_some()
     }
 
-    /// Every option is known and plainly spelled.
-    pub(super) fn is_plain(&self) -> bool {
-        !self.has_unknown && !self.has_odd_value
+    pub(super) fn values(&self, names: &[&str]) -> impl Iterator<Item = &'a str> {
+        self.options.iter().filter(|(name, _)| names.contains(name)).map(|(_, value)| *value)
     }
 }
 
 impl Options {
-    /// The option's name, and the mark for its kind of value.
-    fn find(self, wanted: &str) -> Option<(&'static str, &'static str)> {
-        let split = |entry: &'static str| entry.split_at(entry.trim_end_matches(['=', '#']).len());
-        self.0.split_ascii_whitespace().map(split).find(|(name, _)| *name == wanted)
-    }
-
-    pub(super) fn parse<'a>(self, arguments: &[&'a str]) -> Parsed<'a> {
-        let mut parsed = Parsed::default();
-        let mut rest = arguments.iter().copied().enumerate();
-        while let Some((index, argument)) = rest.next() {
-            let next = || rest.next().map(|(_, value)| value);
-            let read = match argument.strip_prefix('-') {
-                None | Some("") => {
-                    parsed.positional.push(index);
-                    continue;
-                }
-                Some("-") => {
-                    parsed.positional.extend(index + 1..arguments.len());
+    /// `None` if an option is unknown, or is spelled in a way that the client does not take.
+    pub(super) fn read<'a>(&self, given: &[&'a str], dialect: Dialect) -> Option<Arguments<'a>> {
+        let mut arguments = Arguments::default();
+        let mut rest = given.iter().copied();
+        while let Some(word) = rest.next() {
+            if word == "--" {
+                break;
+            }
+            if word.len() < 2 || !word.starts_with('-') {
+                arguments.operands.push(word);
+                if dialect == Dialect::Xargs {
                     break;
                 }
-                Some(digits) if is_number(digits) => self.find("-").map(drop),
-                Some(long) if long.starts_with('-') => self.read_long(argument, next, &mut parsed),
-                Some(letters) => self.read_letters(letters, next, &mut parsed),
-            };
-            parsed.has_unknown |= read.is_none();
-        }
-        parsed
-    }
-
-    fn read_long<'a>(
-        self,
-        argument: &'a str,
-        next: impl FnOnce() -> Option<&'a str>,
-        parsed: &mut Parsed<'a>,
-    ) -> Option<()> {
-        let (name, attached) =
-            argument.split_once('=').map_or((argument, None), |(name, value)| (name, Some(value)));
-        let (name, kind) = self.find(name)?;
-        let value = match kind {
-            "" => attached.unwrap_or_default(),
-            "==" => attached?,
-            _ => attached.or_else(next)?,
-        };
-        parsed.has_odd_value |= !fits_kind(kind, value);
-        parsed.given.push((name, value));
-        Some(())
-    }
-
-    fn read_letters<'a>(
-        self,
-        letters: &'a str,
-        next: impl FnOnce() -> Option<&'a str>,
-        parsed: &mut Parsed<'a>,
-    ) -> Option<()> {
-        for (at, letter) in letters.char_indices() {
-            let (name, kind) = self.find(&format!("-{letter}"))?;
-            if kind.is_empty() {
-                parsed.given.push((name, ""));
                 continue;
             }
-            let attached = &letters[at + 1..];
-            let value = if attached.is_empty() { next()? } else { attached };
-            let may_attach = matches!(name, "-A" | "-B" | "-C");
-            parsed.has_odd_value |=
-                at > 0 || !fits_kind(kind, value) || !(attached.is_empty() || may_attach);
-            parsed.given.push((name, value));
-            break;
+            let (name, attached) = match word.split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None => (word, None),
+            };
+            if let Some(name) = find(self.numbers, name) {
+                let value = attached.or_else(|| rest.next()).filter(|value| is_number(value))?;
+                arguments.options.push((name, value));
+            } else if let Some(name) = find(self.texts, name) {
+                let value = attached.or_else(|| rest.next())?;
+                let is_reversed_key =
+                    dialect == Dialect::Git && name == "--sort" && attached.is_some();
+                if value.starts_with('-') && !is_reversed_key {
+                    return None;
+                }
+                arguments.options.push((name, value));
+            } else if let Some(name) = find(self.switches, word) {
+                arguments.options.push((name, ""));
+            } else if !self.is_short_for_a_number(word, dialect) {
+                for letter in word[1..].chars() {
+                    arguments.options.push((find(self.switches, &format!("-{letter}"))?, ""));
+                }
+            }
         }
-        Some(())
+        arguments.operands.extend(rest);
+        Some(arguments)
+    }
+
+    fn is_short_for_a_number(&self, word: &str, dialect: Dialect) -> bool {
+        match (dialect, word.split_at_checked(2)) {
+            (Dialect::Git, _) => is_number(&word[1..]),
+            (Dialect::Grep, Some((name, value))) => {
+                is_number(value) && (self.numbers.contains(&name) || self.texts.contains(&name))
+            }
+            _ => false,
+        }
     }
 }
 
-fn fits_kind(kind: &str, value: &str) -> bool {
-    match kind {
-        "" => value.is_empty(),
-        "#" => is_number(value),
-        _ => !value.is_empty() && !value.starts_with('-'),
-    }
+fn find(known: &'static [&'static str], name: &str) -> Option<&'static str> {
+    known.iter().copied().find(|option| *option == name)
 }
 
 pub(super) fn is_number(text: &str) -> bool {
@@ -117,20 +103,21 @@ pub(super) fn is_number(text: &str) -> bool {
 mod tests {
     use super::*;
 
-    const OPTIONS: Options = Options("-i -n -A# -m# --glob=");
+    const OPTIONS: Options =
+        Options { switches: &["-i", "-n"], numbers: &["-A"], texts: &["--glob"] };
 
     #[test]
-    fn values_are_not_positional() {
-        let parsed = OPTIONS.parse(&["-in", "-A", "2", "x", "--glob=y", "--", "-z"]);
-        assert!(parsed.is_plain());
-        assert_eq!(parsed.positional, [3, 6]);
+    fn values_are_not_operands() {
+        let given = ["-in", "-A", "2", "x", "--glob=y", "--", "-z"];
+        assert_eq!(OPTIONS.read(&given, Dialect::Usual).unwrap().operands, ["x", "-z"]);
     }
 
     #[test]
-    fn anything_unusual_is_noticed() {
-        for arguments in [&["-io"][..], &["-5"], &["-m5"], &["-A", "x"], &["--glob", "-x"], &["-A"]]
-        {
-            assert!(!OPTIONS.parse(arguments).is_plain(), "{arguments:?}");
+    fn anything_unusual_is_refused() {
+        for given in [&["-io"][..], &["-5"], &["-A5"], &["-A", "x"], &["--glob", "-x"], &["-A"]] {
+            assert_eq!(OPTIONS.read(given, Dialect::Usual), None, "{given:?}");
         }
+        assert!(OPTIONS.read(&["-A5"], Dialect::Grep).is_some());
+        assert!(OPTIONS.read(&["-5"], Dialect::Git).is_some());
     }
 }

@@ -1,109 +1,219 @@
-//! The commands that run without approval. Each form that gives `Yes` has been measured.
+//! The commands that run without approval.
 
-use super::options::Options;
-use super::{Known, arguments, git, name, sed};
+use super::options::{Arguments, Dialect, Options, is_number};
+use super::{Known, arguments, git, has_word, known_options as known, name, sed};
 use crate::shell::Word;
 
-pub(super) const GREP: Options = Options(
-    "-r -R -n -i -l -L -c -v -w -x -o -q -s -h -H -I -E -F -P -a -e= -f= -m# -A# -B# -C# \
-     --include= --exclude= --exclude-dir= --color --recursive --line-number --ignore-case \
-     --regexp= --file=",
-);
-pub(super) const RIPGREP: Options = Options(
-    "-n -i -l -c -v -w -o -q -S -F -H -u -e= -f= -g= -t= -T= -m# -A# -B# -C# --glob= --type= \
-     --hidden --no-ignore --json --line-number --ignore-case --files-with-matches --count \
-     --no-heading --max-depth# --regexp=",
-);
-pub(super) const SORT: Options = Options("-r -n -u -h -f -V -k= -t=");
+/// These take any option, and wildcards.
+#[rustfmt::skip]
+const ANY_WORDS: &[&str] = &[
+    "basename", "cat", "cmp", "column", "cut", "df", "diff", "dirname", "du", "echo", "head",
+    "hexdump", "ls", "nl", "od", "readlink", "realpath", "rev", "stat", "strings", "tac", "tail",
+    "tr", "wc",
+];
+/// These take any option, and no wildcard.
+#[rustfmt::skip]
+const ANY_LITERALS: &[&str] = &[
+    "cal", "comm", "expand", "expr", "false", "find", "fmt", "fold", "free", "groups", "id",
+    "locale", "nproc", "numfmt", "paste", "pr", "seq", "sleep", "true", "tsort", "type", "uname",
+    "unexpand", "uptime",
+];
+/// With a wildcard among their arguments, these pass without a look at their options.
+const UNCHECKED_WITH_WILDCARD: &[&str] =
+    &["cd", "egrep", "fgrep", "grep", "md5sum", "sha1sum", "sha256sum"];
 
-/// Whether the client counts the command as read-only. Its paths are checked separately.
+/// Whether the client counts the command as read-only. Its paths are checked separately, and so
+/// are the [forms that no general rule approves](super::needs_exact_rule).
 pub(crate) fn is_read_only(words: &[Word]) -> Known {
-    let arguments = arguments(words);
-    let within = |options: Options| options.parse(&arguments).is_plain();
-    let only_options =
-        |options: Options| within(options) && options.parse(&arguments).positional.is_empty();
-    let has_glob = words.iter().any(|word| word.is_glob);
-    let has = |option: &str| arguments.iter().any(|argument| argument.starts_with(option));
-    Known::if_checked(match name(words) {
-        _ if words.iter().any(|word| word.text.contains(['$', '`', '\n'])) => {
-            return if is_listed(name(words)) { Known::Unsure } else { Known::No };
+    let (program, arguments) = (name(words), arguments(words));
+    if ANY_WORDS.contains(&program) {
+        return Known::Yes;
+    }
+    if words.iter().any(|word| word.is_glob) {
+        return UNCHECKED_WITH_WILDCARD.contains(&program).into();
+    }
+    match (program, &arguments[..]) {
+        _ if ANY_LITERALS.contains(&program) => Known::Yes,
+        ("pwd" | "whoami" | "history" | "ifconfig", [])
+        | ("arch", [] | ["--help" | "-h"])
+        | ("claude", ["--help" | "-h"])
+        | ("ip", ["addr"])
+        | ("node", ["--version" | "-v"])
+        | ("python" | "python3", ["--version"]) => Known::Yes,
+        ("history", [count]) => is_number(count).into(),
+        ("ifconfig", [device]) => device.starts_with(char::is_alphabetic).into(),
+        ("cd", [folder]) => (!folder.starts_with('-') || *folder == "-").into(),
+        ("docker", ["ps" | "images", rest @ ..]) => docker_stays_local(rest).into(),
+        ("jq", _) => jq_only_reads(&arguments).into(),
+        ("printf", _) => printf_only_prints(&arguments),
+        ("uniq", _) => uniq_has_no_file(&arguments).into(),
+        _ if arguments.iter().any(|argument| may_expand(argument)) => Known::No,
+        ("sed", _) if arguments.iter().any(|argument| argument.contains('`')) => Known::No,
+        ("git", _) => git::is_read_only(&arguments).into(),
+        ("sed", _) => sed::only_reads(&arguments),
+        ("test", _) => test_is_plain(&arguments).into(),
+        ("xargs", _) => xargs_only_reads(&arguments).into(),
+        ("docker", ["logs" | "inspect", rest @ ..]) if rest.iter().any(|it| it.contains("..")) => {
+            Known::Unsure
         }
-        "ls" | "cat" | "head" | "tail" | "stat" | "echo" => true,
-        "wc" | "diff" | "du" => {
-            !has("--files0-from") && !has("--from-file") && !has("--to-file") && !has("-X")
+        ("docker", ["logs", rest @ ..]) => read(&known::DOCKER_LOGS, rest).is_some().into(),
+        ("docker", ["inspect", rest @ ..]) => read(&known::DOCKER_INSPECT, rest).is_some().into(),
+        _ => has_only_known_options(program, &arguments).unwrap_or(false).into(),
+    }
+}
+
+/// The command is `xargs`, running a read-only program that opens the files that it is fed.
+pub(crate) fn reads_what_it_is_fed(words: &[Word]) -> bool {
+    let given = known::XARGS.read(&arguments(words), Dialect::Xargs);
+    let program = given.and_then(|given| given.operands.first().copied());
+    name(words) == "xargs" && !matches!(program, None | Some("echo" | "printf"))
+}
+
+/// Where it checks options, the client distrusts these even inside quotes.
+fn may_expand(argument: &str) -> bool {
+    let has_list = argument.contains('{') && (argument.contains(',') || argument.contains(".."));
+    has_list || argument.contains(['$', '`'])
+}
+
+fn read<'a>(options: &Options, arguments: &[&'a str]) -> Option<Arguments<'a>> {
+    options.read(arguments, Dialect::Usual)
+}
+
+fn has_only_known_options(program: &str, arguments: &[&str]) -> Option<bool> {
+    let search = |options: &Options| {
+        options.read(arguments, Dialect::Grep)?;
+        Some(!arguments.iter().any(|argument| argument.contains('\n')))
+    };
+    let all_operands = |options: &Options, is_fine: fn(&str) -> bool| {
+        Some(read(options, arguments)?.operands.into_iter().all(is_fine))
+    };
+    let any_operands = |options: &Options| all_operands(options, |_| true);
+    match program {
+        "grep" | "egrep" | "fgrep" => search(&known::GREP),
+        "rg" => search(&known::RIPGREP),
+        "base64" => any_operands(&known::BASE64),
+        "md5sum" | "sha1sum" | "sha256sum" => any_operands(&known::CHECKSUM),
+        "fd" | "fdfind" => any_operands(&known::FD),
+        "file" => any_operands(&known::FILE),
+        "netstat" => any_operands(&known::NETSTAT),
+        "pgrep" => any_operands(&known::PGREP),
+        "sort" => any_operands(&known::SORT),
+        "tree" => any_operands(&known::TREE),
+        "which" => any_operands(&known::WHICH),
+        "date" => all_operands(&known::DATE, |format| format.starts_with('+')),
+        "help" => all_operands(&known::HELP, |topic| !topic.contains('/')),
+        "hostname" => all_operands(&known::HOSTNAME, |_| false),
+        "lsof" => all_operands(&known::LSOF, |word| !word.starts_with("+m") && !word.contains('@')),
+        "man" => all_operands(&known::MAN, |page| !page.contains('/')),
+        "ss" => {
+            let given = read(&known::SS, arguments)?;
+            Some(matches!(given.operands[..], [] | ["state", _]))
         }
-        "grep" | "egrep" | "fgrep" => within(GREP),
-        name if has_glob => {
-            return if is_listed(name) { Known::Unsure } else { Known::No };
-        }
-        "basename" | "cal" | "cmp" | "column" | "comm" | "cut" | "df" | "dirname" | "expand"
-        | "expr" | "false" | "fmt" | "fold" | "free" | "groups" | "hexdump" | "id" | "locale"
-        | "nl" | "nproc" | "numfmt" | "od" | "paste" | "pr" | "readlink" | "realpath" | "rev"
-        | "seq" | "sleep" | "strings" | "tac" | "tr" | "true" | "tsort" | "type" | "uname"
-        | "unexpand" | "uptime" | "which" => !has("--files0-from") && !has("@"),
-        "arch" | "history" | "hostname" | "pwd" | "whoami" => arguments.is_empty(),
-        "base64" | "file" | "man" | "md5sum" | "sha1sum" | "sha256sum" | "fd" | "fdfind"
-        | "pgrep" => within(Options("")),
-        "cd" => arguments.len() == 1 && within(Options("")),
-        "date" => {
-            within(Options("-u")) && arguments.iter().all(|text| text.starts_with(['+', '-']))
-        }
-        "docker"
-            if matches!(arguments[..], ["run" | "exec" | "build" | "push" | "rm" | "rmi", ..]) =>
-        {
-            return Known::No;
-        }
-        "docker" => matches!(arguments[..], ["ps" | "images"] | ["ps", "-a"]),
-        "find" => !has("-files0-from") && !has("-follow") && !has("-L"),
-        "git" => return git::is_read_only(&arguments),
-        "jq" => {
-            let parsed = Options("-r -c -s -e -S").parse(&arguments);
-            let reaches_out = |text: &&str| {
-                ["env", "ENV", "include", "import", "system", "input_"]
-                    .iter()
-                    .any(|word| text.contains(word))
+        "tput" => all_operands(&known::TPUT, |word| !matches!(word, "init" | "reset" | "clear")),
+        "ps" => {
+            // In the BSD style, an `e` shows each process's environment.
+            let shows_environment = |word: &&str| {
+                word.contains('e') && word.bytes().all(|byte| byte.is_ascii_alphabetic())
             };
-            parsed.is_plain() && !arguments.iter().any(reaches_out)
+            Some(any_operands(&known::PS)? && !arguments.iter().any(shows_environment))
         }
-        "node" => {
-            return if matches!(arguments[..], ["--version" | "-v"]) {
-                Known::Yes
-            } else {
-                Known::No
-            };
-        }
-        "python" | "python3" => {
-            return if arguments == ["--version"] { Known::Yes } else { Known::No };
-        }
-        "printf" => arguments.first().is_some_and(|format| {
-            !format.starts_with('-') && format.split('%').skip(1).all(|rest| rest.starts_with('s'))
-        }),
-        "ps" => matches!(arguments[..], [] | ["aux" | "-ef"]),
-        "rg" => within(RIPGREP),
-        "sed" if has("-i") => return Known::No,
-        "sed" => sed::only_reads(&arguments),
-        "sort" => within(SORT),
-        "test" => matches!(arguments[..], ["-f" | "-d" | "-e" | "-n" | "-z", _] | [_]),
-        "tree" => within(Options("-a -d -L# -I=")),
-        "uniq" => only_options(Options("-c -d -u -i")),
-        name => {
-            return if is_listed(name) { Known::Unsure } else { Known::No };
-        }
+        _ => None,
+    }
+}
+
+/// No option names another daemon or its configuration.
+fn docker_stays_local(arguments: &[&str]) -> bool {
+    const ELSEWHERE: [&str; 8] = [
+        "--host",
+        "--context",
+        "--config",
+        "--tls",
+        "--url",
+        "--connection",
+        "--identity",
+        "--remote",
+    ];
+    !arguments.iter().any(|word| match word.strip_prefix('-') {
+        Some(letters) if !letters.starts_with('-') => letters.contains(['H', 'c', 'r']),
+        _ => ELSEWHERE.iter().any(|option| word.starts_with(option)),
     })
 }
 
-/// Whether `xargs` may run the command without approval.
-pub(crate) fn is_read_only_under_xargs(words: &[Word]) -> Known {
-    Known::if_checked(matches!(name(words), "echo" | "wc") && is_read_only(words) == Known::Yes)
+fn jq_only_reads(arguments: &[&str]) -> bool {
+    let reaches_out = |word: &&str| {
+        matches!(*word, "-" | "--" | "--run-tests")
+            || word.contains('`')
+            || word.contains("$ENV")
+            || has_word(word, "env")
+    };
+    // The client takes the first other word for the filter, even if it is the name after `--arg`.
+    let Some(filter) = arguments.iter().position(|word| !word.starts_with('-')) else {
+        return false;
+    };
+    !arguments[filter..].iter().any(|word| word.starts_with('-'))
+        && !arguments.iter().any(reaches_out)
 }
 
-/// Some form of the program is, or may be, in the client's set.
-fn is_listed(name: &str) -> bool {
-    const LISTED: &str = "arch base64 basename cal cat cd claude cmp column comm cut date df diff \
-        dirname docker du echo egrep expand expr false fd fdfind fgrep file find fmt fold free getconf gh \
-        git grep groups head help hexdump history hostname id ifconfig info ip jq locale ls lsof man \
-        md5sum netstat nl nproc numfmt od paste pgrep podman pr printf ps pwd pyright readlink realpath \
-        rev rg sed seq sha1sum sha256sum sleep sort ss stat strings tac tail test tput tr tree true \
-        tsort type uname unexpand uniq uptime wc which whoami xargs";
-    LISTED.split_ascii_whitespace().any(|listed| listed == name)
+/// In zsh, `printf` evaluates an argument that is printed as a number.
+fn printf_only_prints(arguments: &[&str]) -> Known {
+    let (format, values) = match arguments {
+        [] => return Known::Yes,
+        ["--", format, values @ ..] => (*format, values),
+        [format, ..] if format.starts_with('-') => return Known::No,
+        [format, values @ ..] => (*format, values),
+    };
+    if format.contains('$') || format.contains("\\u") || format.contains("\\U") {
+        return Known::No;
+    }
+    let format = format.replace("%%", "");
+    let is_modifier = |c: char| c.is_ascii_digit() || "-+ #.'lh".contains(c);
+    let conversions: Vec<Option<char>> = format
+        .split('%')
+        .skip(1)
+        .map(|rest| rest.trim_start_matches(is_modifier).chars().next())
+        .collect();
+    let is_numeric =
+        |value: &&str| value.parse::<f64>().is_ok() && value.contains(char::is_numeric);
+    if values.iter().all(is_numeric) && !conversions.contains(&Some('*')) {
+        return Known::Yes;
+    }
+    let takes_text = |conversion: &Option<char>| matches!(conversion, Some('s' | 'b' | 'q' | 'c'));
+    conversions.iter().all(takes_text).into()
+}
+
+/// A second file would be written to, so the client allows none.
+fn uniq_has_no_file(arguments: &[&str]) -> bool {
+    let mut follows_option = false;
+    arguments.iter().all(|word| {
+        let is_letters = |letters: &str| letters.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let is_option = word.starts_with("--") || word.strip_prefix('-').is_some_and(is_letters);
+        let is_fine = is_option || (follows_option && is_number(word));
+        follows_option = is_option;
+        is_fine
+    })
+}
+
+fn test_is_plain(arguments: &[&str]) -> bool {
+    #[rustfmt::skip]
+    const TEST: Options = Options {
+        switches: &[],
+        numbers: &[],
+        texts: &[
+            "-b", "-c", "-d", "-e", "-f", "-g", "-h", "-k", "-n", "-p", "-r", "-s", "-t", "-u", "-w",
+            "-x", "-z", "-G", "-L", "-N", "-O", "-S", "-ef", "-eq", "-ge", "-gt", "-le", "-lt", "-ne",
+            "-nt", "-ot",
+        ],
+    };
+    read(&TEST, arguments).is_some() && !arguments.iter().any(|word| word.contains('['))
+}
+
+/// The options of the program that `xargs` runs are not looked at.
+fn xargs_only_reads(arguments: &[&str]) -> bool {
+    const PROGRAMS: [&str; 8] = ["echo", "egrep", "fgrep", "grep", "head", "printf", "tail", "wc"];
+    known::XARGS.read(arguments, Dialect::Xargs).is_some_and(|given| {
+        given.values(&["-I"]).all(|mark| mark == "{}")
+            && given.values(&["-E"]).all(|end| end == "EOF")
+            && given.values(&["-d"]).all(|delimiter| delimiter.len() == 1)
+            && given.operands.first().is_none_or(|program| PROGRAMS.contains(program))
+    })
 }

@@ -2,10 +2,10 @@
 
 use super::Rules;
 use super::rule::{Rule, Scope};
-use super::standing::{Standing, quoted};
+use super::standing::Standing;
 use crate::pattern::CommandPattern;
-use crate::programs::{self, Known};
-use crate::shell::{Command, Opacity, Script};
+use crate::programs;
+use crate::shell::{Command, Opacity};
 use crate::tools::Family;
 use crate::{Behavior, PermissionMode, ToolCall};
 
@@ -16,7 +16,7 @@ impl Rules {
             self.restrict_command(call).into_iter().fold(approval, |own, rule| rule.and(own));
         match standing {
             Standing::Unapproved(because) | Standing::Doubtful(because)
-                if mode == PermissionMode::Plan && !only_reads(call.script()) =>
+                if mode == PermissionMode::Plan && !self.only_reads(call) =>
             {
                 Standing::Unplanned(because)
             }
@@ -48,7 +48,7 @@ impl Rules {
         self.restrict_command(call).into_iter().fold(approval, |own, rule| rule.and(own))
     }
 
-    fn patterns(
+    pub(super) fn patterns(
         &self,
         behavior: Behavior,
         call: &ToolCall,
@@ -80,8 +80,11 @@ impl Rules {
         let opacity = script.opacity.filter(|_| script.is_rough)?;
         let mut patterns =
             self.patterns(Behavior::Deny, call).chain(self.patterns(Behavior::Ask, call));
+        let unquoted = |text: &str| text.replace(['\'', '"', '\\'], "");
+        let text = unquoted(call.command());
         let (rule, _) = patterns.find(|(_, pattern)| {
-            call.family == Family::PowerShell || mentions(call.command(), pattern.first_word())
+            call.family == Family::PowerShell
+                || pattern.words().all(|word| text.contains(&unquoted(word)))
         })?;
         Some(Standing::Undecidable(format!("{opacity}, and {rule} may fit part of it")))
     }
@@ -98,113 +101,13 @@ impl Rules {
             Some((patterns.clone().find(|(_, pattern)| pattern.fits(text))?.0, text.clone()))
         };
         on_whole.map(|(rule, _)| (rule, whole.to_owned())).or_else(|| {
-            call.script().commands.iter().find_map(|command| {
+            let script = call.script();
+            script.commands.iter().chain(&script.misread).find_map(|command| {
                 let unfoldered = || command.without_folders().find_map(|text| on_part(&text));
                 command.spellings.iter().find_map(on_part).or_else(unfoldered)
             })
         })
     }
-
-    /// Whether every command is approved, leaving paths aside.
-    fn approve_script(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
-        let script = call.script();
-        if let Some(obstacle) = script.obstacle {
-            return Standing::Unapproved(format!(
-                "no rule approves a command that holds {obstacle}"
-            ));
-        }
-        let whole = call.command();
-        if let Some((rule, _)) = self
-            .patterns(Behavior::Allow, call)
-            .find(|(_, pattern)| pattern.is_exact() && pattern.fits(whole))
-        {
-            return Standing::allowed(rule, whole);
-        }
-        match script.opacity {
-            // The client's parser and this one do not reject quite the same texts.
-            Some(opacity @ Opacity::SyntaxError) => return Standing::Doubtful(opacity.to_string()),
-            Some(opacity) => {
-                return Standing::Unapproved(format!("{opacity}, so no rule approves it"));
-            }
-            None => {}
-        }
-        let each = script.commands.iter().map(|command| self.approve_command(command, call, mode));
-        let doubt = script.doubt.map(|doubt| {
-            Standing::Doubtful(format!("{doubt}, which the client approves only at times"))
-        });
-        each.chain(doubt)
-            .reduce(Standing::and)
-            .unwrap_or_else(|| Standing::Approved("the command runs nothing".to_owned()))
-    }
-
-    fn approve_command(
-        &self,
-        command: &Command,
-        call: &ToolCall,
-        mode: PermissionMode,
-    ) -> Standing {
-        let typed = command.typed();
-        let words = command.unwrapped();
-        if let Some(reason) = programs::needs_exact_rule(words) {
-            return Standing::Unapproved(format!(
-                "only an exact rule approves {}, as {reason}",
-                quoted(typed)
-            ));
-        }
-        let texts = command.allowable();
-        let set_aside = mode == PermissionMode::Auto && programs::is_interpreter(words);
-        let fits = |pattern: &CommandPattern| {
-            (pattern.is_exact() || !set_aside) && texts.iter().any(|text| pattern.fits(text))
-        };
-        if let Some((rule, _)) =
-            self.patterns(Behavior::Allow, call).find(|(_, pattern)| fits(pattern))
-        {
-            return Standing::allowed(rule, typed);
-        }
-        let edit = if mode.accepts_edits() { programs::is_plain_edit(words) } else { Known::No };
-        let is_fed = command.run_by_xargs().is_none() || call.script().commands.len() > 1;
-        let is_plain = is_fed
-            && !call.script().is_elaborate
-            && command.assignments.is_empty()
-            && has_plain_wrappers(command);
-        match (is_read_only(command), edit) {
-            (Known::Yes, _) if is_plain => {
-                Standing::Approved(format!("{} only reads", quoted(typed)))
-            }
-            (_, Known::Yes) if is_plain => {
-                Standing::Approved(format!("{mode} mode approves {}", quoted(typed)))
-            }
-            (Known::No, Known::No) => {
-                Standing::Unapproved(format!("no rule allows {}", quoted(typed)))
-            }
-            _ => Standing::Doubtful(format!(
-                "no rule allows {}, and the client may not count it as harmless",
-                quoted(typed)
-            )),
-        }
-    }
-}
-
-fn is_read_only(command: &Command) -> Known {
-    command.run_by_xargs().map_or_else(
-        || programs::is_read_only(command.unwrapped()),
-        programs::is_read_only_under_xargs,
-    )
-}
-
-/// The read-only set looks through fewer wrappers than allow rules do.
-fn has_plain_wrappers(command: &Command) -> bool {
-    let mut wrappers = command.levels().take_while(|level| level.len() > command.unwrapped().len());
-    wrappers
-        .all(|level| matches!(programs::name(level), "timeout" | "command" | "builtin" | "noglob"))
-}
-
-fn only_reads(script: &Script) -> bool {
-    script.opacity.is_none()
-        && script.obstacle.is_none()
-        && !script.is_elaborate
-        && script.redirects.iter().all(|redirect| !redirect.writes)
-        && script.commands.iter().all(|command| is_read_only(command) == Known::Yes)
 }
 
 /// `a|b` as `a | b`, if the command line is a pipeline and no more.
@@ -213,9 +116,4 @@ fn spaced_pipeline(line: &str) -> Option<String> {
         && !line.contains("||")
         && !line.contains(['\'', '"', '\\', ';', '&', '\n']);
     is_pipeline.then(|| line.split('|').map(str::trim).collect::<Vec<_>>().join(" | "))
-}
-
-/// Whether `word` occurs in `text` at the start of a word.
-fn mentions(text: &str, word: &str) -> bool {
-    text.match_indices(word).any(|(at, _)| !text[..at].ends_with(char::is_alphanumeric))
 }

@@ -1,171 +1,217 @@
 //! The paths that a shell command names. They are checked even when a rule allows the command.
 
+use std::path::Path;
+
 use super::Rules;
+use super::bash_folder::{MAX_MOVES, Movement, judge_moves, runs_git};
 use super::protected::is_protected;
 use super::removals::critical_removal;
 use super::standing::{Standing, quoted};
 use crate::call::fixed_folder;
 use crate::location::Location;
-use crate::programs::{self, Access};
-use crate::shell::{Command, Opacity, Word};
+use crate::programs::{self, Access, Operands};
+use crate::shell::{Command, Opacity, Redirect, Word};
 use crate::{Behavior, PermissionMode, ToolCall};
 
-/// Each change of directory lengthens the paths to check, so only this many are followed.
-const MAX_MOVES: usize = 16;
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+const THROUGH_A_LINK: &str = "could pass through a link";
 
-/// Follows a script's commands in order, and with them its directory.
 struct PathCheck<'c> {
     rules: &'c Rules,
     call: &'c ToolCall<'c>,
     mode: PermissionMode,
-    cwd: Location,
-    /// How many times the directory has changed.
-    moves: usize,
-    writes: bool,
-    standing: Standing,
+    movement: Movement,
 }
 
 impl Rules {
     pub(super) fn judge_paths(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
         let script = call.script();
-        let mut check = PathCheck {
-            rules: self,
-            call,
-            mode,
-            cwd: Location::clone(&call.roots().cwd),
-            moves: 0,
-            writes: false,
-            standing: Standing::Approved(String::new()),
-        };
-        let mut redirects = script.redirects.iter().peekable();
-        for position in 0..=script.commands.len() {
-            while let Some(redirect) = redirects.next_if(|redirect| redirect.position == position) {
-                check.redirect(
-                    &redirect.target,
-                    if redirect.writes { Access::Write } else { Access::Read },
-                );
-            }
-            if check.moves > MAX_MOVES {
-                check.note(Standing::Undecidable(
-                    "the command changes directory too often to follow".to_owned(),
-                ));
-                break;
-            }
-            if let Some(command) = script.commands.get(position) {
-                check.command(command);
-            }
+        let check = PathCheck { rules: self, call, mode, movement: self.movement(call) };
+        if check.entered().len() > MAX_MOVES {
+            let because = "the command changes directory too often to follow";
+            return Standing::Undecidable(because.to_owned());
         }
-        check.finish()
+        let removals =
+            script.commands.iter().filter_map(|it| critical_removal(it, &check.movement, call));
+        let mut found: Vec<Standing> = removals.collect();
+        // The client checks no other paths of a command that it cannot read.
+        if matches!(script.opacity, None | Some(Opacity::SyntaxError)) {
+            let commands = script.commands.iter().flat_map(|command| check.command(command));
+            let redirects = script.redirects.iter().map(|redirect| check.redirect(redirect));
+            found.extend(commands.chain(redirects).chain(judge_moves(call)).map(|standing| {
+                match standing {
+                    Standing::Denied { because, .. } | Standing::Protected(because)
+                        if script.opacity.is_some() =>
+                    {
+                        Standing::Undecidable(format!("{because}, if the command parses"))
+                    }
+                    other => other,
+                }
+            }));
+        }
+        found.into_iter().fold(approved(), Standing::and)
     }
 }
 
+fn approved() -> Standing {
+    Standing::Approved(String::new())
+}
+
+fn unapproved(because: &str) -> Standing {
+    Standing::Unapproved(because.to_owned())
+}
+
 impl PathCheck<'_> {
-    fn note(&mut self, found: Standing) {
-        let so_far = std::mem::replace(&mut self.standing, Standing::Approved(String::new()));
-        self.standing = so_far.and(found);
-    }
-
-    /// The client checks no paths of an unreadable command, except under some redirections.
-    fn note_path(&mut self, found: Standing) {
-        match (self.call.script().opacity, found) {
-            (None, found) => self.note(found),
-            (Some(opacity @ Opacity::Redirection), Standing::Denied { because, .. }) => {
-                self.note(Standing::Undecidable(format!("{because}, but {opacity}")));
-            }
-            _ => {}
+    /// Where the client takes relative paths to start.
+    fn start(&self) -> &Location {
+        match &self.movement {
+            Movement::Known(folder) => folder,
+            Movement::Unknown(_) => &self.call.roots().cwd,
         }
     }
 
-    fn command(&mut self, command: &Command) {
-        if let Some(found) = critical_removal(command, &self.cwd, self.call) {
-            self.note(found);
+    /// The folders that the line enters without the client following it.
+    fn entered(&self) -> &[Location] {
+        match &self.movement {
+            Movement::Known(_) => &[],
+            Movement::Unknown(folders) => folders,
         }
-        if self.call.script().opacity == Some(Opacity::TooLong) {
-            return;
-        }
+    }
+
+    fn is_lost(&self) -> bool {
+        matches!(self.movement, Movement::Unknown(_))
+    }
+
+    fn command(&self, command: &Command) -> Vec<Standing> {
         let words = command.operative();
-        let name = programs::name(words);
-        let operands = programs::operands(words);
-        for (word, access) in &operands.paths {
-            let found = match self.path(word, *access, true) {
-                Standing::Denied { because, .. } if operands.is_guess => {
-                    Standing::Undecidable(because)
-                }
-                Standing::Unapproved(because) if operands.is_guess => Standing::Doubtful(because),
-                found => found,
-            };
-            self.note_path(found);
+        let program = programs::name(words);
+        let Operands { mut paths, changes_files } = programs::operands(words).unwrap_or_default();
+        if program == "cd" {
+            return vec![self.change_of_directory(&mut paths)];
         }
-        if matches!(name, "cp" | "mv") && words.iter().any(|word| word.text.starts_with('-')) {
-            self.note(Standing::Doubtful(format!(
-                "the client does not follow most options of `{name}`"
-            )));
-        }
-        if matches!(name, "cd" | "pushd") {
-            self.enter(operands.paths.first().map(|(word, _)| word));
-        }
-    }
-
-    fn enter(&mut self, folder: Option<&Word>) {
-        let Some(folder) = folder.filter(|folder| folder.text != "-") else {
-            return self.note(Standing::Doubtful(
-                "it is not known where the command changes directory to".to_owned(),
-            ));
+        let has_options = || words.iter().any(|word| word.text.starts_with('-'));
+        let refusal = if changes_files && self.is_lost() {
+            Some(unapproved("the command changes directory, and then may change files"))
+        } else if matches!(program, "cp" | "mv") && has_options() {
+            Some(unapproved("the client does not follow the options of `cp` and `mv`"))
+        } else {
+            None
         };
-        let next = self.call.roots().locate(&folder.text, &self.cwd);
-        if next.written() != self.cwd.written() {
-            self.moves += 1;
-            self.cwd = next;
+        let denials =
+            paths.iter().filter_map(|(word, access)| self.denial(word, *access, self.start()));
+        let mut found: Vec<Standing> = denials.collect();
+        match refusal {
+            Some(refusal) => found.push(refusal),
+            None => found.extend(paths.iter().map(|(word, access)| self.operand(word, *access))),
+        }
+        if changes_files && self.mode == PermissionMode::Plan {
+            found.push(Standing::Doubtful("the command changes files in plan mode".to_owned()));
+        }
+        found
+    }
+
+    fn change_of_directory(&self, paths: &mut Vec<(Word, Access)>) -> Standing {
+        let from = &self.call.roots().cwd;
+        match paths.pop() {
+            _ if !paths.is_empty() => unapproved("`cd` is given more than one folder"),
+            Some((folder, _)) if folder.is_glob && self.rules.restricts_reading(Behavior::Deny) => {
+                Standing::Undecidable("`cd` may lead to files that a rule denies".to_owned())
+            }
+            Some((folder, access)) => self
+                .denial(&folder, access, from)
+                .unwrap_or_else(|| self.path(&folder, access, from, true)),
+            None => self.path(&Word::literal("~"), Access::Read, from, true),
         }
     }
 
-    fn redirect(&mut self, target: &Word, access: Access) {
-        let found = self.path(target, access, false);
-        self.note_path(found);
-        if access == Access::Write && target.text.starts_with('~') {
-            self.note(Standing::Unapproved(format!(
-                "the client does not follow a redirection to {}",
-                quoted(&target.raw)
-            )));
+    fn operand(&self, word: &Word, access: Access) -> Standing {
+        let is_relative = !word.text.starts_with(['/', '~']);
+        if access == Access::Read && word.text == "/dev/stdin" {
+            return approved();
         }
+        let standing = self.path(word, access, self.start(), true);
+        if self.is_lost() && is_relative && self.rules.restricts_reading(Behavior::Deny) {
+            let because = "the command changes directory, so the client cannot hold the files \
+                that it reads against the `Read` deny rules";
+            return standing.and(unapproved(because));
+        }
+        standing
     }
 
-    /// `is_operand`: approving the command approves its writes in the working directories.
-    fn path(&mut self, word: &Word, access: Access, is_operand: bool) -> Standing {
-        let (rules, call) = (self.rules, self.call);
-        let writes = access == Access::Write;
-        self.writes |= writes;
-        if access != Access::Read && word.is_glob {
-            return Standing::Unapproved(format!(
-                "the client does not expand {} to see what changes",
-                quoted(&word.raw)
-            ));
+    fn redirect(&self, Redirect { target, writes }: &Redirect) -> Standing {
+        let access = if *writes { Access::Write } else { Access::Read };
+        if let Some(denial) = self.denial(target, access, self.start()) {
+            return denial;
         }
-        let text = if word.is_glob { fixed_folder(&word.text) } else { &word.text };
-        let path = call.roots().locate(text, &self.cwd);
-        let tool = if writes { "Edit" } else { "Read" };
-        if let Some(rule) = rules.restricting_path(Behavior::Deny, tool, &path, call) {
+        if self.is_lost() && (*writes || !target.text.starts_with('/')) {
+            return unapproved("the command changes directory, and redirects to or from a file");
+        }
+        let standing = self.path(target, access, self.start(), false);
+        if target.is_glob || (*writes && target.text.starts_with('~')) {
+            let shown = quoted(&target.raw);
+            return standing
+                .and(unapproved(&format!("the client does not follow a redirection to {shown}")));
+        }
+        if *writes && self.mode == PermissionMode::Plan {
+            return standing.and(Standing::Doubtful("the command writes in plan mode".to_owned()));
+        }
+        standing
+    }
+
+    fn locate(&self, word: &Word, access: Access, from: &Location) -> Location {
+        let is_pattern = access == Access::Read && word.text.contains(WILDCARDS);
+        self.call
+            .roots()
+            .locate(if is_pattern { fixed_folder(&word.text) } else { &word.text }, from)
+    }
+
+    /// Deny rules are tried from where the line starts, and from each folder that it enters.
+    fn denial(&self, word: &Word, access: Access, from: &Location) -> Option<Standing> {
+        match unreadable_path(word, access) {
+            None => {}
+            Some(THROUGH_A_LINK) if self.climbs_from_a_folder(word, from) => {}
+            Some(_) => return None,
+        }
+        let (call, tool) = (self.call, tool_for(access));
+        std::iter::once(from).chain(self.entered()).find_map(|folder| {
+            let path = self.locate(word, access, folder);
+            let rule = self.rules.restricting_path(Behavior::Deny, tool, &path, call)?;
             let for_model = format!(
                 "Permission to use {} with command {} has been denied.",
                 call.tool,
                 call.command()
             );
-            return Standing::denied(rule, &path, for_model);
-        }
-        if let Some(guarded) = self.guarded(&path, access, is_operand) {
-            return guarded;
-        }
-        if word.is_dynamic || is_indirect(&word.text) || (self.moves > 0 && text.starts_with(".."))
-        {
-            return Standing::Doubtful(format!(
-                "it is not certain where {} leads",
+            Some(Standing::denied(rule, &path, for_model))
+        })
+    }
+
+    /// Whether what stands before a path's `..` exists, so that the client can resolve it.
+    fn climbs_from_a_folder(&self, word: &Word, from: &Location) -> bool {
+        let before = word.text.rsplit_once("/..").map_or("", |(before, _)| before);
+        Path::new(self.call.roots().locate(before, from).written()).is_dir()
+    }
+
+    /// `is_operand`: approving the command approves its writes in the working directories.
+    fn path(&self, word: &Word, access: Access, from: &Location, is_operand: bool) -> Standing {
+        let (rules, call) = (self.rules, self.call);
+        if let Some(why) = unreadable_path(word, access) {
+            return unapproved(&format!(
+                "the client does not follow {}, which {why}",
                 quoted(&word.raw)
             ));
         }
+        let path = self.locate(word, access, from);
+        if let Some(guarded) = self.guarded(&path, access, is_operand) {
+            return guarded;
+        }
+        let writes = access == Access::Write;
+        if writes && runs_git(call) && looks_like_a_repository(&word.text) {
+            return unapproved("the command makes what looks like a repository, and runs git");
+        }
         let is_inside = rules.is_in_working_directory(&path, call);
         if is_inside && (!writes || is_operand || self.mode.accepts_edits()) {
-            Standing::Approved(String::new())
-        } else if let Some(rule) = rules.allowing_path(tool, &path, call) {
+            approved()
+        } else if let Some(rule) = rules.allowing_path(tool_for(access), &path, call) {
             Standing::allowed(rule, &path)
         } else if is_inside {
             Standing::Unapproved(format!("no rule allows editing {}", quoted(&path)))
@@ -187,45 +233,37 @@ impl PathCheck<'_> {
             }
             _ => return None,
         };
-        let because = format!("{} {what}", quoted(path));
-        let is_certain = self.moves == 0 || self.mode == PermissionMode::BypassPermissions;
-        Some(if is_certain { Standing::Protected(because) } else { Standing::Undecidable(because) })
-    }
-
-    fn finish(mut self) -> Standing {
-        let runs = |program| {
-            self.call
-                .script()
-                .commands
-                .iter()
-                .filter(move |command| programs::name(command.operative()) == program)
-        };
-        let (changes, runs_git) = (runs("cd").count(), runs("git").next().is_some());
-        if self.moves > 0 && runs_git {
-            self.note(Standing::Unapproved(
-                "the command changes directory and runs git".to_owned(),
-            ));
-        } else if changes > 1
-            || (changes > 0 && self.writes)
-            || (self.writes && self.mode == PermissionMode::Plan)
-        {
-            self.note(Standing::Doubtful(
-                "the client may not follow where the command works".to_owned(),
-            ));
-        }
-        if self.mode.accepts_edits() && runs("mv").next().is_some() {
-            self.note(Standing::Doubtful("the client approves only some moves".to_owned()));
-        }
-        self.standing
+        Some(Standing::Protected(format!("{} {what}", quoted(path))))
     }
 }
 
-/// `~name`, a network path, what looks like a variable, or a `..` that could pass through a link.
-fn is_indirect(path: &str) -> bool {
-    let is_other_home =
-        path.strip_prefix('~').is_some_and(|rest| !rest.is_empty() && !rest.starts_with('/'));
-    is_other_home
-        || path.starts_with("//")
-        || path.contains(['$', '`'])
-        || path.split('/').skip_while(|part| matches!(*part, "." | "..")).any(|part| part == "..")
+fn tool_for(access: Access) -> &'static str {
+    if access == Access::Write { "Edit" } else { "Read" }
+}
+
+/// Why the client will not say where a path leads.
+fn unreadable_path(word: &Word, access: Access) -> Option<&'static str> {
+    let text = word.text.as_str();
+    let after_tilde = text.strip_prefix('~').unwrap_or("/");
+    let mut parts = text.split('/').skip_while(|part| matches!(*part, "" | "." | ".."));
+    if access != Access::Read && (word.is_dynamic || text.contains(WILDCARDS) || text.contains('{'))
+    {
+        Some("could stand for any file")
+    } else if (!word.is_dynamic && text.contains(['$', '`'])) || text.starts_with('=') {
+        Some("looks like an expansion")
+    } else if !after_tilde.is_empty() && !after_tilde.starts_with('/') {
+        Some("may be another user's home")
+    } else if text.starts_with("//") {
+        Some("may be a network path")
+    } else if parts.any(|part| part == "..") {
+        Some(THROUGH_A_LINK)
+    } else {
+        None
+    }
+}
+
+/// With these at its top, git could take the working directory for a bare repository.
+fn looks_like_a_repository(path: &str) -> bool {
+    let top = path.trim_start_matches("./").split('/').next();
+    matches!(top, Some("HEAD" | "hooks" | "objects" | "refs"))
 }

@@ -1,6 +1,8 @@
 //! Permission rules, and the decision that they reach with the hooks and the mode.
 
 mod bash;
+mod bash_approval;
+mod bash_folder;
 mod bash_paths;
 mod decide;
 mod files;
@@ -59,8 +61,18 @@ impl Rules {
         self.directories.push(Location::of(&dir));
     }
 
+    /// Whether a rule such as `Write(content:*x*)` looks at the input of this name.
+    pub fn has_rule_on_parameter(&self, name: &str) -> bool {
+        self.rules.iter().any(|rule| rule.parameter.as_ref().is_some_and(|(own, _)| own == name))
+    }
+
     fn listed(&self, behavior: Behavior) -> impl Iterator<Item = &Rule> + Clone {
         self.rules.iter().filter(move |rule| rule.behavior == behavior)
+    }
+
+    /// Whether any rule of this kind stands between the Read tool and some file.
+    fn restricts_reading(&self, behavior: Behavior) -> bool {
+        self.listed(behavior).any(|rule| rule.tool == "Read")
     }
 
     /// A rule on every call of `tool`.

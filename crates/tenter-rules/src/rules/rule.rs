@@ -66,7 +66,7 @@ pub(super) struct Rule {
     pub(super) scope: Scope,
     pub(super) text: String,
     /// The specifier read as `param:value`. `Bash(timeout:*)` is both that and a command.
-    parameter: Option<(String, String)>,
+    pub(super) parameter: Option<(String, String)>,
     origin: Arc<str>,
 }
 

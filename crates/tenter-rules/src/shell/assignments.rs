@@ -40,14 +40,34 @@ impl<'t> Walker<'t> {
         self.script.commands.push(Command::new(Vec::new(), words));
     }
 
+    /// An assignment that is a statement of its own.
+    pub(super) fn lone_assignment(&mut self, node: Node<'t>, scope: Scope) {
+        // Which names and values the client lets pass is known only in part.
+        self.script.doubt = Some("the command sets a variable");
+        let (name, value) = self.text(node).split_once('=').unwrap_or_default();
+        if changes_execution(name.trim_end_matches('+')) || value.starts_with('~') {
+            self.give_up(Opacity::Assignment);
+        }
+        self.assign(node, scope);
+    }
+
     /// Records an assignment, and returns it as a word.
     pub(super) fn assign(&mut self, node: Node<'t>, scope: Scope) -> Word {
         let value = self.value(node, scope);
         let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
         let appends = children(node).any(|part| part.kind() == "+=");
+        let is_sent_away = node.next_sibling().is_some_and(|next| next.kind() == "&");
+        if scope.in_loop {
+            self.set_in_loop.push(name);
+        }
         let binding = match self.variables.get(name) {
-            _ if scope.uncertain || value.text.len() > MAX_VALUE_BYTES => Binding::Unknown,
-            _ if value.is_dynamic => Binding::Output,
+            _ if value.text.len() > MAX_VALUE_BYTES || scope.forgets || is_sent_away => {
+                Binding::Unknown
+            }
+            _ if value.is_dynamic && value.raw.starts_with('"') && !scope.uncertain => {
+                Binding::PartlyText
+            }
+            _ if scope.uncertain || value.is_dynamic => Binding::Output,
             Some(Binding::Text(old)) if appends && old.len() <= MAX_VALUE_BYTES => {
                 Binding::Text(format!("{old}{}", value.text))
             }
@@ -67,7 +87,13 @@ impl<'t> Walker<'t> {
         }
         match assignment.child_by_field_name("value") {
             Some(value) if value.kind() == "command_substitution" => {
-                self.substitution(value, scope);
+                self.inner_shell(value, scope);
+                Word { is_dynamic: true, ..Word::literal(self.text(value)) }
+            }
+            Some(value)
+                if value.kind() == "simple_expansion"
+                    && matches!(self.binding(self.text(value)), Binding::Output) =>
+            {
                 Word { is_dynamic: true, ..Word::literal(self.text(value)) }
             }
             Some(value) => self.word(value, scope),

@@ -91,10 +91,11 @@ impl Command {
     }
 
     /// The texts that allow rules test. Only the program's name loses its quotes.
-    pub(crate) fn allowable(&self) -> Vec<String> {
+    pub(crate) fn allowable(&self, through_xargs: bool) -> Vec<String> {
         let mut texts = vec![self.typed()];
         if self.assignments.iter().all(|assignment| is_safe_assignment(assignment)) {
-            let levels = [Some(&self.words[..]), Some(self.unwrapped()), self.run_by_xargs()];
+            let fed = if through_xargs { self.run_by_xargs() } else { None };
+            let levels = [Some(&self.words[..]), Some(self.unwrapped()), fed];
             let parts = levels.into_iter().flatten().filter_map(<[Word]>::split_first);
             texts.extend(
                 parts.map(|(name, rest)| with_arguments(&name.text, rest, |word| &word.raw)),

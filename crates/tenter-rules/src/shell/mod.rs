@@ -8,6 +8,9 @@ mod plain;
 pub(crate) mod powershell;
 mod redirects;
 mod rough;
+mod simple_command;
+mod simple_line;
+mod spelling;
 mod variables;
 mod walk;
 mod words;
@@ -15,6 +18,7 @@ mod wrappers;
 
 pub(crate) use command::{Command, Word};
 pub use opacity::Opacity;
+pub(crate) use simple_line::is_simple_line;
 
 /// The client does not parse a command of more UTF-16 units than this.
 const MAX_PARSED_LENGTH: usize = 10_000;
@@ -30,8 +34,11 @@ pub(crate) struct Script {
     pub(crate) names_are_known: bool,
     /// The text was not fully parsed, so commands may be missing.
     pub(crate) is_rough: bool,
-    /// It holds more than commands joined by operators, so the read-only set does not apply.
-    pub(crate) is_elaborate: bool,
+    /// For each `|`, how many of the commands come before it.
+    pub(crate) pipes: Vec<usize>,
+    /// What the client takes for commands when it cuts the text at a `|` inside `$( )` or a block.
+    /// Deny and ask rules are tried on these too.
+    pub(crate) misread: Vec<Command>,
     /// Something that the client approves only at times, as a clause for a person.
     pub(crate) doubt: Option<&'static str>,
     /// A construct that no `Bash(...)` rule approves, named for a person.
@@ -43,8 +50,6 @@ pub(crate) struct Script {
 pub(crate) struct Redirect {
     pub(crate) target: Word,
     pub(crate) writes: bool,
-    /// How many of the script's commands come before it.
-    pub(crate) position: usize,
 }
 
 impl Script {
@@ -59,6 +64,11 @@ impl Script {
                 .or_else(|| walk::read(source, home))
                 .unwrap_or_else(|| rough::split(source, Opacity::SyntaxError))
         };
+        if !too_long && spelling::is_unreadable(source) {
+            script.opacity = Some(Opacity::Spelling);
+            script.names_are_known = false;
+            script.misread.clear();
+        }
         if script.commands.iter().any(Command::is_wrapped_too_deeply) {
             script.opacity = Some(Opacity::TooDeep);
             script.names_are_known = false;

@@ -26,7 +26,7 @@ pub enum Opacity {
     HereDocument,
     /// A redirection of an unusual form.
     Redirection,
-    /// `$'...'`, an escaped space, or an unusual character.
+    /// `$'...'`, an escaped space, a quote after `{`, or an unusual character.
     Spelling,
     /// It does not parse.
     SyntaxError,
@@ -51,7 +51,7 @@ impl fmt::Display for Opacity {
             Self::HereDocument => "the command holds a here-document that the client does not read",
             Self::Redirection => "the command holds an unusual redirection",
             Self::Spelling => {
-                "the command holds an escape or a character that the client does not read"
+                "the command holds an escape or a spelling that the client does not read"
             }
             Self::SyntaxError => "the command does not parse",
             Self::TooLong => "the command is over 10,000 characters long",

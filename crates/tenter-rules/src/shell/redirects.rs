@@ -21,6 +21,10 @@ impl<'t> Walker<'t> {
 
     pub(super) fn file_redirect(&mut self, node: Node<'t>, scope: Scope) {
         let operator = children(node).find(|part| !part.is_named()).map_or("", |part| part.kind());
+        // As in `git rebase <base>`, where the next line is then taken for a file's name.
+        let after_operator = self.text(node).split_once(operator).map_or("", |(_, rest)| rest);
+        self.is_misparsed |=
+            after_operator.trim_start_matches([' ', '\t']).starts_with(['\n', '#']);
         let targets =
             children(node).filter(|part| part.is_named() && part.kind() != "file_descriptor");
         let mut targets: Vec<Word> = targets.map(|target| self.word(target, scope)).collect();
@@ -34,7 +38,6 @@ impl<'t> Walker<'t> {
             return;
         }
         let target = targets.remove(0);
-        self.script.is_elaborate |= !matches!(operator, ">" | ">>" | "<" | ">&");
         if target.is_dynamic {
             self.give_up(Opacity::Redirection);
         }
@@ -43,17 +46,11 @@ impl<'t> Walker<'t> {
         let is_free =
             target.text == "/dev/null" || (operator == "<" && target.text == "/dev/stdin");
         if !is_descriptor && !is_free {
-            let position = self.script.commands.len();
-            self.script.redirects.push(Redirect {
-                target,
-                writes: operator.contains('>'),
-                position,
-            });
+            self.script.redirects.push(Redirect { target, writes: operator.contains('>') });
         }
     }
 
     pub(super) fn here_document(&mut self, node: Node<'t>, scope: Scope) {
-        self.script.is_elaborate = true;
         if !self.is_literal_here_document(node) {
             self.give_up(Opacity::HereDocument);
             self.descend(node, scope.branch());

@@ -37,6 +37,7 @@ pub(super) fn is_set_by_shell(name: &str) -> bool {
 /// Setting it changes what later commands mean.
 pub(super) fn changes_execution(name: &str) -> bool {
     matches!(name, "PATH" | "HOME" | "IFS" | "CDPATH" | "BASH_ENV" | "ENV" | "PS4")
+        || matches!(name, "LANG" | "SHELL" | "RANDOM" | "path" | "status")
         || name.starts_with("LD_")
         || name.starts_with("DYLD_")
 }
@@ -45,7 +46,11 @@ pub(super) fn changes_execution(name: &str) -> bool {
 #[derive(Clone, Debug)]
 pub(super) enum Binding {
     Text(String),
-    /// The output of a command that has been looked at.
+    /// Text with a command's output in it. In quotes, it may stand alone.
+    PartlyText,
+    /// A value that the client accepts as part of a longer text, such as a command's output.
     Output,
+    /// The same, but the client forgets it when it judges what follows a `|` by itself.
+    OutputBeforePipe,
     Unknown,
 }

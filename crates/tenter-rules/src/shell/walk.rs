@@ -1,11 +1,12 @@
 //! Walks a syntax tree's statements. The walk keeps its own stack, so depth cannot overflow it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use tree_sitter::{Node, Parser, Tree};
 
 use super::variables::{Binding, changes_execution};
-use super::{Command, Opacity, Script, Word, names, wrappers};
+use super::{Command, Opacity, Script, Word, names, rough, wrappers};
 
 /// Substitutions and subshells nested deeper than this are not read.
 const MAX_DEPTH: usize = 64;
@@ -16,6 +17,11 @@ pub(super) struct Scope {
     depth: usize,
     /// It may not run, or runs in another shell, so what it assigns is not known afterwards.
     pub(super) uncertain: bool,
+    /// It is inside `$( )`, `( )`, an `if` or a loop.
+    is_enclosed: bool,
+    /// It is inside an `if` or after `||`, where the client knows nothing of what is assigned.
+    pub(super) forgets: bool,
+    pub(super) in_loop: bool,
 }
 
 impl Scope {
@@ -24,7 +30,7 @@ impl Scope {
     }
 
     pub(super) fn nested(self) -> Self {
-        Self { depth: self.depth + 1, uncertain: true }
+        Self { depth: self.depth + 1, uncertain: true, is_enclosed: true, ..self }
     }
 }
 
@@ -37,34 +43,53 @@ pub(super) struct Walker<'t> {
     pub(super) resolves_variables: bool,
     /// Something other than a substitution or a variable is unreadable.
     is_wholly_opaque: bool,
-    pending: Vec<(Node<'t>, Scope)>,
+    /// The grammar has accepted what no shell does, and may have hidden a command in it.
+    pub(super) is_misparsed: bool,
+    /// The bytes of each `|`.
+    pipe_signs: Vec<Range<usize>>,
+    /// The text between two of those is no command line by itself.
+    has_enclosed_pipe: bool,
+    /// The variables set in a loop, which are not known after it.
+    pub(super) set_in_loop: Vec<&'t str>,
+    pub(super) pending: Vec<(Node<'t>, Scope)>,
 }
 
 /// `None` if `source` does not parse.
 pub(super) fn read(source: &str, home: &str) -> Option<Script> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    // The client's parser lets the end of the text close a single quote or an `if`.
-    let endings = [("", ""), ("'", "'"), ("then", "\nfi")];
+    // The client's parser lets the end of the text close a single quote, an `if` or a here-document.
+    let delimiter = missing_delimiter(source).unwrap_or_default();
+    let endings = [("", ""), ("<<", &delimiter), ("'", "'"), ("then", "\nfi")];
     endings.into_iter().filter(|(opener, _)| source.contains(opener)).find_map(|(_, ending)| {
         let source = format!("{source}{ending}");
         let tree = parser.parse(&source, None).filter(|tree| !tree.root_node().has_error())?;
-        Some(read_tree(&tree, &source, home))
+        read_tree(&tree, &source, home)
     })
 }
 
-fn read_tree(tree: &Tree, source: &str, home: &str) -> Script {
+/// The line that would end the first here-document, if no line does.
+fn missing_delimiter(source: &str) -> Option<String> {
+    let (_, rest) = source.split_once("<<")?;
+    let name = rest.split_whitespace().next()?.trim_matches(['-', '\'', '"']);
+    let is_ended = rest.lines().skip(1).any(|line| line.trim_start_matches('\t') == name);
+    (!is_ended).then(|| format!("\n{name}"))
+}
+
+fn read_tree(tree: &Tree, source: &str, home: &str) -> Option<Script> {
     let first = Walker::run(tree, source, home, true);
-    if first.script.opacity.is_none() {
-        return first.script;
+    if first.is_misparsed {
+        return None;
+    } else if first.script.opacity.is_none() {
+        return Some(first.finish());
     }
     let mut script = Walker::run(tree, source, home, false).script;
     script.opacity = first.script.opacity;
     script.names_are_known = !first.is_wholly_opaque
         && !script.commands.iter().any(|command| wrappers::is_wrapper(&command.words))
-        && !source.contains('\\')
-        && names::are_known(tree.root_node());
-    script
+        && !script.commands.iter().any(|command| names::interprets_arguments(&command.words))
+        && names::are_known(tree.root_node(), source);
+    Some(script)
 }
 
 pub(super) fn children(node: Node) -> impl DoubleEndedIterator<Item = Node> {
@@ -80,13 +105,51 @@ impl<'t> Walker<'t> {
             variables: HashMap::new(),
             resolves_variables,
             is_wholly_opaque: false,
+            is_misparsed: false,
+            pipe_signs: Vec::new(),
+            has_enclosed_pipe: false,
+            set_in_loop: Vec::new(),
             pending: vec![(tree.root_node(), Scope::default())],
         };
-        walker.check_spelling();
+        // The grammar does not show the commands inside nested backticks.
+        if source.contains("\\`") && source.replace("\\`", "").contains('`') {
+            walker.script.is_rough = true;
+        }
         while let Some((node, scope)) = walker.pending.pop() {
             walker.statement(node, scope);
         }
         walker
+    }
+
+    /// The client cuts a line at every `|`, however deep, and judges each piece by itself.
+    fn finish(mut self) -> Script {
+        if self.has_enclosed_pipe {
+            self.script.obstacle = Some("a `|` inside `$( )`, an `if` or a loop");
+            self.pipe_signs.sort_by_key(|sign| sign.start);
+            let starts = self.pipe_signs.iter().map(|sign| sign.end);
+            let ends = self.pipe_signs.iter().skip(1).map(|sign| sign.start);
+            for (start, end) in starts.zip(ends.chain([self.source.len()])) {
+                let piece = rough::split(&self.source[start..end], Opacity::SyntaxError);
+                self.script.misread.extend(piece.commands);
+            }
+        }
+        self.script
+    }
+
+    fn pipe(&mut self, sign: Node, scope: Scope) {
+        self.script.pipes.push(self.script.commands.len());
+        self.pipe_signs.push(sign.byte_range());
+        self.has_enclosed_pipe |= scope.is_enclosed;
+        let before = self.source[..sign.start_byte()].trim_end_matches([' ', '\t']);
+        let after = self.source[sign.end_byte()..].trim_start_matches([' ', '\t']);
+        if before.ends_with("\\\n") || after.starts_with("\\\n") {
+            self.script.obstacle = Some("a continued line next to a `|`");
+        }
+        for binding in self.variables.values_mut() {
+            if matches!(binding, Binding::Output) {
+                *binding = Binding::OutputBeforePipe;
+            }
+        }
     }
 
     pub(super) fn text(&self, node: Node) -> &'t str {
@@ -117,10 +180,15 @@ impl<'t> Walker<'t> {
         }
         match node.kind() {
             "&" => self.script.obstacle = Some("`&`"),
+            "done" => {
+                for name in self.set_in_loop.drain(..) {
+                    self.variables.insert(name, Binding::Unknown);
+                }
+            }
+            "|" | "|&" => self.pipe(node, scope),
             _ if !node.is_named() => {}
-            "comment" => self.script.is_elaborate = true,
-            "heredoc_start" | "heredoc_end" | "heredoc_content" | "test_operator" | "regex"
-            | "extglob_pattern" | "variable_name" => {}
+            "comment" | "heredoc_start" | "heredoc_end" | "heredoc_content" | "test_operator"
+            | "regex" | "extglob_pattern" | "variable_name" => {}
             "program" => self.descend(node, scope),
             "variable_assignments" => {
                 self.give_up(Opacity::Assignment);
@@ -131,11 +199,14 @@ impl<'t> Walker<'t> {
                 if children(node).any(|part| part.kind() == "comment") {
                     self.give_up(Opacity::SyntaxError);
                 }
-                let scopes = std::iter::once(scope).chain(std::iter::repeat(scope.branch()));
+                let is_fallback = children(node).any(|part| part.kind() == "||");
+                let later = Scope { forgets: scope.forgets || is_fallback, ..scope.branch() };
+                let scopes = std::iter::once(scope).chain(std::iter::repeat(later));
                 let parts: Vec<_> = children(node).zip(scopes).collect();
                 self.pending.extend(parts.into_iter().rev());
             }
             "pipeline"
+            | "negated_command"
             | "do_group"
             | "elif_clause"
             | "else_clause"
@@ -146,15 +217,14 @@ impl<'t> Walker<'t> {
             | "parenthesized_expression" => {
                 self.descend(node, scope.branch());
             }
-            "if_statement" | "while_statement" | "negated_command" | "for_statement" => {
-                self.control(node, scope)
-            }
+            "if_statement" | "while_statement" | "for_statement" => self.control(node, scope),
             "subshell" => {
                 self.script.obstacle = Some("`( )`");
                 self.inner_shell(node, scope);
             }
             "test_command" => {
-                self.script.obstacle = Some("a `[ ]` test");
+                let words = self.text(node).split_whitespace().map(Word::literal).collect();
+                self.script.commands.push(Command::new(Vec::new(), words));
                 if self.text(node).contains("$(") || self.text(node).contains('`') {
                     self.give_up(Opacity::Substitution);
                 }
@@ -169,102 +239,30 @@ impl<'t> Walker<'t> {
             }
             "command" => self.command(node, scope),
             "declaration_command" | "unset_command" => self.declaration(node, scope),
-            "variable_assignment" => {
-                self.script.doubt = Some("the command sets a variable");
-                if node
-                    .child_by_field_name("name")
-                    .is_some_and(|name| changes_execution(self.text(name)))
-                {
-                    self.give_up(Opacity::Assignment);
-                }
-                self.assign(node, scope);
-            }
+            "variable_assignment" => self.lone_assignment(node, scope),
             "file_redirect" => self.file_redirect(node, scope),
             "heredoc_redirect" => self.here_document(node, scope),
-            "herestring_redirect" => {
-                self.script.is_elaborate = true;
-                self.descend(node, scope);
-            }
-            "command_substitution" => self.substitution(node, scope),
+            "herestring_redirect" => self.descend(node, scope),
+            "command_substitution" => self.inner_shell(node, scope),
             _ => drop(self.word(node, scope)),
         }
     }
 
     fn control(&mut self, node: Node<'t>, scope: Scope) {
-        self.script.is_elaborate = true;
         if let Some(variable) = node.child_by_field_name("variable") {
             if self.text(node).starts_with("select") || changes_execution(self.text(variable)) {
                 self.give_up(Opacity::Assignment);
             }
             self.variables.insert(self.text(variable), Binding::Unknown);
         }
-        self.descend(node, scope.branch());
-    }
-
-    fn command(&mut self, node: Node<'t>, scope: Scope) {
-        let (mut assignments, mut words) = (Vec::new(), Vec::new());
-        let mut last_word_end = None;
-        for child in children(node) {
-            match child.kind() {
-                "variable_assignment" => {
-                    self.value(child, scope);
-                    assignments.push(self.text(child).to_owned());
-                }
-                "file_redirect" | "herestring_redirect" => self.pending.push((child, scope)),
-                "subshell" => {
-                    self.give_up(Opacity::Compound);
-                    self.pending.push((child, scope));
-                }
-                _ => {
-                    // The grammar parts some words that the shell joins, as around a continued line.
-                    let gap =
-                        last_word_end.and_then(|end| self.source.get(end..child.start_byte()));
-                    let gap = gap.map(|gap| gap.replace("\\\n", ""));
-                    if gap.is_some_and(|gap| gap.is_empty() || gap.contains(['\\', '\n'])) {
-                        self.give_up(Opacity::Spelling);
-                    }
-                    last_word_end = Some(child.end_byte());
-                    words.push(self.word(child, scope));
-                }
-            }
-        }
-        self.note_effects(node, &words);
-        self.script.commands.push(Command::new(assignments, words));
-    }
-
-    /// What a command means for the reading of the rest.
-    fn note_effects(&mut self, node: Node<'t>, words: &[Word]) {
-        let Some(name) = words.first() else { return };
-        let in_pipeline = || node.parent().is_some_and(|parent| parent.kind() == "pipeline");
-        match name.text.as_str() {
-            _ if name.is_dynamic => self.give_up(Opacity::Variable),
-            // After `time` or `!`, the grammar takes a group's brace for a word.
-            "{" => self.lose_track(Opacity::Compound),
-            "time" if words.get(1).is_some_and(|word| word.raw == "{") => {
-                self.lose_track(Opacity::Compound)
-            }
-            "time" => self.script.is_elaborate = true,
-            "cd" if self.source.contains("||") || in_pipeline() => {
-                self.script.doubt = Some("the command changes directory on one branch");
-            }
-            "read" => {
-                for variable in children(node).skip(1) {
-                    self.variables.insert(self.text(variable), Binding::Unknown);
-                }
-            }
-            _ => {}
+        let inner = Scope { is_enclosed: true, ..scope.branch() };
+        match node.kind() {
+            "if_statement" => self.descend(node, Scope { forgets: true, ..inner }),
+            _ => self.descend(node, Scope { in_loop: true, ..inner }),
         }
     }
 
-    pub(super) fn substitution(&mut self, node: Node<'t>, scope: Scope) {
-        self.script.is_elaborate = true;
-        if children(node).any(|part| part.kind() == "pipeline") {
-            self.script.doubt = Some("the command holds a pipeline inside `$( )`");
-        }
-        self.inner_shell(node, scope);
-    }
-
-    fn inner_shell(&mut self, node: Node<'t>, scope: Scope) {
+    pub(super) fn inner_shell(&mut self, node: Node<'t>, scope: Scope) {
         if children(node).any(|part| matches!(part.kind(), ";" | "&")) {
             self.give_up(Opacity::Compound);
         }

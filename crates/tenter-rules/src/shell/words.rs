@@ -2,29 +2,15 @@
 
 use tree_sitter::Node;
 
+use super::spelling::looks_like_brace_pattern;
 use super::variables::{Binding, is_set_by_shell};
 use super::walk::{Scope, Walker, children};
 use super::{Opacity, Word};
 
-impl<'t> Walker<'t> {
-    /// Looks for characters that shells and parsers read in different ways.
-    pub(super) fn check_spelling(&mut self) {
-        let is_odd = |c: char| {
-            (c.is_control() || c.is_whitespace() || c == '\u{200b}' || c == '\u{feff}')
-                && !" \t\n".contains(c)
-        };
-        if self.source.contains(is_odd)
-            || self.source.contains("\\ ")
-            || self.source.contains("\\\t")
-        {
-            self.give_up(Opacity::Spelling);
-        }
-        if self.source.contains("\\`") && self.source.replace("\\`", "").contains('`') {
-            self.lose_track(Opacity::Substitution);
-        }
-        self.script.is_elaborate |= self.source.contains('\n') || self.source.ends_with(';');
-    }
+/// Stands in a word's text for a value that the client accepts without knowing it.
+const UNKNOWN_PART: &str = "$_";
 
+impl<'t> Walker<'t> {
     pub(super) fn word(&mut self, node: Node<'t>, scope: Scope) -> Word {
         let node = if node.kind() == "command_name" { node.child(0).unwrap_or(node) } else { node };
         let mut word = Word { raw: self.text(node).to_owned(), ..Word::default() };
@@ -53,21 +39,17 @@ impl<'t> Walker<'t> {
                 _ => self.unreadable(part, &mut word, scope),
             }
         }
-        let is_ordinary = |c: char| c.is_ascii_alphanumeric() || "-_./:,=@%+*?^~\\;()".contains(c);
-        self.script.is_elaborate |= unquoted.starts_with('~') || !unquoted.chars().all(is_ordinary);
-        if unquoted.contains('{') && (unquoted.contains(',') || unquoted.contains("..")) {
+        let is_one_string = matches!(node.kind(), "string" | "raw_string");
+        let opens_list =
+            unquoted.contains('{') && (unquoted.contains(',') || unquoted.contains(".."));
+        if opens_list || (!is_one_string && looks_like_brace_pattern(&word.raw)) {
             self.give_up(Opacity::BraceExpansion);
         }
-        if word.raw.contains("~[") {
-            self.give_up(Opacity::Spelling);
-        }
-        // In zsh, `=name` is the path of a program.
-        if word
-            .raw
-            .strip_prefix('=')
-            .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_'))
-        {
-            self.give_up(Opacity::Spelling);
+        if word.is_dynamic && looks_like_an_option(&word.text) {
+            self.give_up(Opacity::Substitution);
+            if !is_one_string && word.text.contains(UNKNOWN_PART) {
+                self.give_up(Opacity::Spelling);
+            }
         }
         word
     }
@@ -76,22 +58,27 @@ impl<'t> Walker<'t> {
         let expansions =
             children(node).filter(|part| part.is_named() && part.kind() != "string_content");
         let (start, end) = (node.start_byte() + 1, node.end_byte() - 1);
+        let expansions: Vec<Node> = expansions.collect();
+        // The grammar counts blanks before an expansion as part of it.
+        let own_text = |part: &Node| self.text(*part).trim_start();
+        let unknown = expansions.iter().map(own_text).filter(|text| *text != "$HOME");
+        let literal_bytes = (end - start).saturating_sub(unknown.map(str::len).sum());
+        // The client accepts an unknown value only as part of a longer text.
+        let has_text = literal_bytes > 1;
         let mut at = start;
         for part in expansions {
-            // The grammar counts blanks before an expansion as part of it.
             let text = self.text(part).trim_start();
             let part_start = part.end_byte() - text.len();
             push_quoted(word, self.source.get(at..part_start).unwrap_or_default());
             at = part.end_byte();
-            // The client accepts an unknown value only as part of a longer text.
-            let is_alone = (part_start == start && at == end) || word.text == "-";
-            let is_vouched = match part.kind() {
+            let is_accepted = match part.kind() {
                 "simple_expansion" => match self.binding(text) {
                     Binding::Text(value) => {
                         word.text.push_str(&value);
                         continue;
                     }
-                    Binding::Output => !is_alone,
+                    Binding::Output | Binding::OutputBeforePipe => has_text,
+                    Binding::PartlyText => true,
                     Binding::Unknown => false,
                 },
                 "command_substitution" => match self.literal_cat(part) {
@@ -99,18 +86,18 @@ impl<'t> Walker<'t> {
                         self.push_cat_output(word, body, node);
                         continue;
                     }
-                    None if is_alone => false,
-                    None => {
-                        self.substitution(part, scope);
+                    None if has_text => {
+                        self.inner_shell(part, scope);
                         true
                     }
+                    None => false,
                 },
-                "arithmetic_expansion" => is_constant(text),
+                "arithmetic_expansion" => has_text && is_constant(text),
                 _ => false,
             };
-            if is_vouched {
+            if is_accepted {
                 word.is_dynamic = true;
-                word.text.push_str("$_");
+                word.text.push_str(UNKNOWN_PART);
             } else {
                 self.unreadable(part, word, scope);
             }
@@ -118,14 +105,24 @@ impl<'t> Walker<'t> {
         push_quoted(word, self.source.get(at..end).unwrap_or_default());
     }
 
-    fn binding(&mut self, expansion: &str) -> Binding {
-        self.script.is_elaborate = true;
-        match expansion.trim_start().get(1..).unwrap_or_default() {
-            _ if !self.resolves_variables => Binding::Unknown,
-            name if self.variables.contains_key(name) => self.variables[name].clone(),
-            "HOME" => Binding::Text(self.home.to_owned()),
-            name if is_set_by_shell(name) => Binding::Output,
-            _ => Binding::Unknown,
+    pub(super) fn binding(&mut self, expansion: &str) -> Binding {
+        let name = expansion.trim_start().get(1..).unwrap_or_default();
+        if !self.resolves_variables {
+            return Binding::Unknown;
+        }
+        match self.variables.get(name).cloned() {
+            Some(own @ (Binding::Text(_) | Binding::OutputBeforePipe)) => {
+                self.script.obstacle = Some("a variable that it sets itself");
+                own
+            }
+            Some(own) => own,
+            None if name == "HOME" => Binding::Text(self.home.to_owned()),
+            None if name == "!" => {
+                self.script.obstacle = Some("`$!`");
+                Binding::Output
+            }
+            None if is_set_by_shell(name) => Binding::Output,
+            None => Binding::Unknown,
         }
     }
 
@@ -146,8 +143,8 @@ impl<'t> Walker<'t> {
 
     /// The client drops a text of several lines, and trusts a single line only as an option's value.
     fn push_cat_output(&mut self, word: &mut Word, body: &str, string: Node) {
-        word.is_dynamic = true;
         if body.contains('\n') {
+            word.is_dynamic = true;
             return;
         }
         word.text.push_str(body);
@@ -156,7 +153,7 @@ impl<'t> Walker<'t> {
             .get(..string.start_byte())
             .and_then(|text| text.split_whitespace().next_back());
         if body.starts_with('-') || !before.is_some_and(|text| text.starts_with('-')) {
-            self.script.doubt = Some("an argument comes from a here-document");
+            self.script.obstacle = Some("an argument from a here-document of one line");
         }
     }
 
@@ -177,6 +174,12 @@ impl<'t> Walker<'t> {
             self.descend(part, scope.nested());
         }
     }
+}
+
+/// `-a` or `--all`, but not a rule of dashes or an arrow.
+fn looks_like_an_option(text: &str) -> bool {
+    let name = text.strip_prefix("--").or(text.strip_prefix('-'));
+    name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphanumeric()))
 }
 
 fn is_constant(arithmetic: &str) -> bool {

@@ -1,0 +1,142 @@
+//! How far the client follows a command line's changes of directory.
+
+use std::path::Path;
+
+use super::Rules;
+use super::standing::Standing;
+use crate::ToolCall;
+use crate::location::Location;
+use crate::programs::{self, Known};
+use crate::shell::{Command, Word};
+
+/// What the client makes of a line's `cd` commands.
+pub(super) enum Movement {
+    /// Every command runs in this folder.
+    Known(Location),
+    /// The client does not know where the commands run. These are the folders that the line enters.
+    Unknown(Vec<Location>),
+}
+
+/// Each change of directory lengthens the paths to check, so only this many are followed.
+pub(super) const MAX_MOVES: usize = 16;
+
+impl Rules {
+    pub(super) fn movement(&self, call: &ToolCall) -> Movement {
+        let roots = call.roots();
+        let here = Location::clone(&roots.cwd);
+        let mut folders: Vec<Location> = Vec::new();
+        for (_, command) in moves(call).take(MAX_MOVES + 1) {
+            let from = folders.last().unwrap_or(&here);
+            folders.push(roots.locate(destination(command).map_or("~", |word| &word.text), from));
+        }
+        match &folders[..] {
+            [] => Movement::Known(here),
+            [folder]
+                if self.is_in_working_directory(folder, call)
+                    && (is_followed(call) || self.only_looks_around(folder, call)) =>
+            {
+                Movement::Known(folder.clone())
+            }
+            _ => Movement::Unknown(folders),
+        }
+    }
+
+    /// Whatever joins its commands, the client follows a line that goes to a folder that exists
+    /// and only reads there, by plain names.
+    fn only_looks_around(&self, folder: &Location, call: &ToolCall) -> bool {
+        let script = call.script();
+        let starts_with_move = moves(call).all(|(position, command)| {
+            position == 0
+                && !is_redirected(command, call)
+                && destination(command).is_some_and(|to| is_explicit(&to.raw))
+        });
+        let is_plain =
+            |word: &Word| !word.is_glob && !word.text.split('/').any(|part| part == "..");
+        starts_with_move
+            && script.redirects.is_empty()
+            && !call.command().replace("< ", "<").contains("</dev/")
+            && script.commands.iter().all(|command| {
+                self.is_read_only(command) == Known::Yes && command.words.iter().all(is_plain)
+            })
+            && Path::new(folder.written()).is_dir()
+    }
+}
+
+/// What stops a line for its changes of directory, whatever paths it names.
+pub(super) fn judge_moves(call: &ToolCall) -> Option<Standing> {
+    let (script, roots) = (call.script(), call.roots());
+    let leaves = |(_, command): (usize, &Command)| {
+        let folder = destination(command).map(|word| roots.locate(&word.text, &roots.cwd));
+        is_redirected(command, call)
+            || folder.is_none_or(|folder| folder.written() != roots.cwd.written())
+    };
+    if runs_git(call) && moves(call).any(leaves) {
+        return Some(Standing::Unapproved("the command changes directory and runs git".to_owned()));
+    }
+    // The client counts them in each piece of a pipeline by itself.
+    let piece = |position: usize| script.pipes.partition_point(|&before| before <= position);
+    let pieces: Vec<usize> = moves(call).map(|(position, _)| piece(position)).collect();
+    let moves_twice = pieces.windows(2).any(|pair| pair[0] == pair[1]);
+    moves_twice.then(|| Standing::Unapproved("the command changes directory twice".to_owned()))
+}
+
+pub(super) fn runs_git(call: &ToolCall) -> bool {
+    call.script().commands.iter().any(|command| {
+        programs::name(command.run_by_xargs().unwrap_or(command.operative())) == "git"
+    })
+}
+
+/// The commands that change directory, with their places in the script.
+fn moves<'c>(call: &'c ToolCall) -> impl Iterator<Item = (usize, &'c Command)> {
+    call.script().commands.iter().enumerate().filter(|(_, command)| {
+        matches!(programs::name(command.operative()), "cd" | "pushd" | "popd")
+            && !is_dropped(command, call)
+    })
+}
+
+/// In a pipeline, a needless `cd` still counts as a move unless it begins the line, before `&&`.
+fn is_dropped(command: &Command, call: &ToolCall) -> bool {
+    let after = call.command().strip_prefix(&command.typed());
+    let leads = after.is_some_and(|after| after.trim_start().starts_with("&&"));
+    is_needless(command, call) && (leads || call.script().pipes.is_empty())
+}
+
+/// Models often begin with a `cd` to where they are. The client drops it, in this spelling alone.
+pub(super) fn is_needless(command: &Command, call: &ToolCall) -> bool {
+    let is_here = matches!(&command.words[..], [name, folder]
+        if name.raw == "cd" && folder.raw == call.roots().cwd.written());
+    is_here && command.assignments.is_empty() && !is_redirected(command, call)
+}
+
+fn is_redirected(command: &Command, call: &ToolCall) -> bool {
+    let after = call.command().split_once(&command.typed()).map(|(_, after)| after.trim_start());
+    after.is_some_and(|after| ["2>", ">", "&>"].iter().any(|sign| after.starts_with(sign)))
+}
+
+fn destination(command: &Command) -> Option<&Word> {
+    command.operative().iter().skip(1).find(|word| word.text == "-" || !word.text.starts_with('-'))
+}
+
+/// A bare name is not, since `CDPATH` could lead anywhere.
+fn is_explicit(folder: &str) -> bool {
+    folder == "." || folder.starts_with("./") || folder.starts_with('/')
+}
+
+/// The client follows a leading `cd` when all that comes after depends on it, through `&&`.
+fn is_followed(call: &ToolCall) -> bool {
+    let script = call.script();
+    let Some(first) = script.commands.iter().find(|command| !is_dropped(command, call)) else {
+        return false;
+    };
+    let [name, folder] = &first.words[..] else {
+        return false;
+    };
+    // It looks for the other operators in the bare text, so `2>&1` or a quoted `;` is one.
+    let text = call.command().replace("&&", "");
+    name.raw == "cd"
+        && is_explicit(&folder.text)
+        && !(folder.is_glob || folder.is_dynamic || is_redirected(first, call))
+        && script.pipes.is_empty()
+        && !text.contains([';', '&', '\n'])
+        && !text.contains("||")
+}
