@@ -25,6 +25,9 @@ impl Skill {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let problem = match read_text(path).map_err(Error::file(path))?.map(Self) {
             None => "there is no such file",
+            Some(skill) if skill.0.contains('\r') && !skill.0.contains('\n') => {
+                "its lines end in CR alone; save it with LF or CRLF"
+            }
             Some(skill) if skill.is_sound() => return Ok(skill),
             Some(_) => "it is damaged, or not saved as UTF-8",
         };

@@ -1,6 +1,6 @@
 //! Finding transcripts, and the order in which to read them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use tenter_engine::tools::Config;
 use tenter_engine::{Error, Result};
 
-/// How far below a folder transcripts are looked for. It also ends a loop of links.
+/// How far below a folder transcripts are looked for.
 const DEPTH: usize = 8;
 
 /// The file of one session or subagent.
@@ -51,7 +51,7 @@ fn project_folders(config: &Config) -> Vec<PathBuf> {
     let usual = config.transcript_folder();
     let name = usual.file_name().unwrap_or_default().to_string_lossy();
     // The client cuts a long name short, and adds a hash.
-    let is_cut = config.places().project.to_string_lossy().chars().count() > name.len();
+    let is_cut = config.places().project.to_string_lossy().encode_utf16().count() > name.len();
     let siblings = usual.parent().filter(|_| is_cut).and_then(|all| all.read_dir().ok());
     let cut = (siblings.into_iter().flatten().flatten())
         .filter(|folder| folder.file_name().to_string_lossy().starts_with(&*name));
@@ -62,14 +62,14 @@ fn project_folders(config: &Config) -> Vec<PathBuf> {
 /// The transcripts in these files and folders. Each session comes before its subagents, and before
 /// the younger sessions that may have been forked from it.
 pub fn find(paths: &[PathBuf]) -> Result<Vec<Transcript>> {
-    let mut found = BTreeMap::new();
+    let (mut found, mut entered) = (BTreeMap::new(), HashSet::new());
     for path in paths {
         let at = |source| Error::Io { path: path.clone(), source };
         let whole = std::path::absolute(path).map_err(at)?;
-        add(&whole, DEPTH, &mut found).map_err(at)?;
+        add(&whole, DEPTH, &mut found, &mut entered).map_err(at)?;
         let subagents = whole.with_extension("").join("subagents");
         if whole.is_file() && subagents.is_dir() {
-            add(&subagents, DEPTH, &mut found).map_err(at)?;
+            add(&subagents, DEPTH, &mut found, &mut entered).map_err(at)?;
         }
     }
     let mut all: Vec<_> = found.into_values().collect();
@@ -81,7 +81,12 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Transcript>> {
     Ok(all)
 }
 
-fn add(path: &Path, depth: usize, found: &mut BTreeMap<PathBuf, Transcript>) -> io::Result<()> {
+fn add(
+    path: &Path,
+    depth: usize,
+    found: &mut BTreeMap<PathBuf, Transcript>,
+    entered: &mut HashSet<PathBuf>,
+) -> io::Result<()> {
     let metadata = path.metadata()?;
     if !metadata.is_dir() {
         let parent = (path.ancestors().take(4).find(|folder| folder.ends_with("subagents")))
@@ -90,12 +95,29 @@ fn add(path: &Path, depth: usize, found: &mut BTreeMap<PathBuf, Transcript>) -> 
         found.insert(path.to_owned(), Transcript { path: path.into(), parent, bytes, modified });
         return Ok(());
     }
+    // Links can lead to one folder in any number of ways.
+    if !entered.insert(path.canonicalize()?) {
+        return Ok(());
+    }
     for entry in path.read_dir()? {
         let inner = entry?.path();
         let is_transcript = inner.extension().is_some_and(|end| end == "jsonl") && inner.is_file();
         if is_transcript || (depth > 0 && inner.is_dir()) {
-            add(&inner, depth.saturating_sub(1), found)?;
+            add(&inner, depth.saturating_sub(1), found, entered)?;
         }
     }
     Ok(())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    #[test]
+    fn links_to_a_folder_do_not_multiply_its_transcripts() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("a.jsonl"), "").unwrap();
+        for number in 0..6 {
+            std::os::unix::fs::symlink(".", folder.path().join(number.to_string())).unwrap();
+        }
+        assert_eq!(super::find(&[folder.path().to_owned()]).unwrap().len(), 1);
+    }
 }

@@ -30,7 +30,10 @@ impl Index {
             let is_first = std::mem::take(&mut opens_item);
             let Ok(mut url) = target else { continue };
             url.set_fragment(None);
-            if !(is_first || stem(url.path()).is_some())
+            // A list of other indexes, such as one for each language, holds no pages.
+            let is_index = url.path().ends_with(".txt");
+            if is_index
+                || !(is_first || stem(url.path()).is_some())
                 || url == *base
                 || !seen.insert(url.clone())
             {
@@ -65,7 +68,8 @@ mod tests {
     fn each_page_of_the_host_gets_one_name() {
         let text = "# Docs\n> See [home](/).\n\n- [A](en/a.md): like [B](/b) and [C](en/sdk/c.md#top)\n\
                     - [A again](https://d.test/docs/en/a.md#x)\n- [Other A](a.md)\n- [Bare](en/bare?v=2)\n\
-                    - [Away](https://other.test/x.md)\n- [Port](https://d.test:8/x.md)\n";
+                    - [Away](https://other.test/x.md)\n- [Port](https://d.test:8/x.md)\n\
+                    ## Indexes\n- [French](_llms/fr.txt)\n";
         let index = Index::parse(text, &Url::parse("https://d.test/docs/llms.txt").unwrap());
         assert_eq!(Vec::from_iter(index.pages.keys()), ["/docs/a.md", "a", "bare?v=2", "sdk/c"]);
         assert_eq!(index.elsewhere, ["https://other.test/x.md", "https://d.test:8/x.md"]);

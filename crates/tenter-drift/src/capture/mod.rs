@@ -146,5 +146,5 @@ fn decode(bytes: Vec<u8>) -> Result<String, String> {
         return Err(format!("it is over the limit of {} MiB", MAX_PAGE_BYTES >> 20));
     }
     let text = String::from_utf8(bytes).map_err(|_| "it is not UTF-8 text")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }

@@ -75,10 +75,11 @@ pub(super) fn sarif(diagnostics: &[Diagnostic], here: &Path) -> Value {
             }})
         };
         let finding = &diagnostic.finding;
+        // In a SARIF message, a single brace opens a placeholder.
         json!({
             "ruleId": finding.rule,
             "level": level(finding.severity),
-            "message": {"text": with_cure(finding)},
+            "message": {"text": with_cure(finding).replace('{', "{{").replace('}', "}}")},
             "locations": [place(&finding.location)],
             "relatedLocations": diagnostic.also.iter().map(place).collect::<Value>(),
         })
