@@ -46,6 +46,11 @@ impl Environment {
         self.get_os(name).or_else(|| self.get_os("HOME")).map(PathBuf::from)
     }
 
+    pub(crate) fn temp_dir(&self) -> PathBuf {
+        let (name, usual) = if cfg!(windows) { ("TEMP", r"C:\") } else { ("TMPDIR", "/tmp") };
+        self.get_os(name).unwrap_or(usual.as_ref()).into()
+    }
+
     /// What a hook or an MCP server may see of this environment.
     pub(crate) fn for_children(&self) -> Self {
         let scrub = matches!(self.get("CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"), Some("1" | "true"));
@@ -55,6 +60,17 @@ impl Environment {
                 || (scrub && is_credential(name))
         };
         self.iter().filter(|(name, _)| !is_withheld(&name.to_string_lossy())).collect()
+    }
+
+    /// What a `headersHelper` that came with a project or a plugin may see.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn without_secrets(&self) -> Self {
+        const MARKS: [&str; 6] = ["TOKEN", "SECRET", "PASSWORD", "KEY", "AUTH", "CREDENTIAL"];
+        let is_secret = |name: &OsStr| {
+            let name = name.to_string_lossy().to_ascii_uppercase();
+            MARKS.iter().any(|mark| name.contains(mark))
+        };
+        self.iter().filter(|(name, _)| !is_secret(name)).collect()
     }
 }
 

@@ -207,7 +207,7 @@ impl Hook {
 
     /// Whether it runs, and finishes, before the hooks of other sources start.
     pub fn goes_first(&self) -> bool {
-        self.source == Source::Managed && self.event != EventKind::PostToolUse
+        self.source == Source::Managed && self.event.spec().managed_go_first
     }
 }
 

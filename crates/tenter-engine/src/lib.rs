@@ -62,6 +62,7 @@ mod testing;
 mod time_limits;
 #[doc(hidden)]
 pub mod tools;
+mod wording;
 
 pub use tenter_rules::{Permission, PermissionMode};
 pub use tokio_util::sync::CancellationToken;

@@ -2,16 +2,12 @@
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use serde::Serialize;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
-use crate::combine::caps;
-use crate::execute::Task;
-use crate::interpret::{Late, Reply, interpret, interpret_late};
-use crate::{EventKind, Hook, HookRun, Outcome, Status, js, lock, storage};
+use crate::{EventKind, Hook, HookRun, Outcome, lock};
 
 /// Results kept for a host that never collects them. Beyond this the oldest are dropped.
 const UNCOLLECTED: usize = 1024;
@@ -83,35 +79,7 @@ impl Notifier {
         self.running.token()
     }
 
-    pub(crate) fn background_ended(&self, task: &Task, reply: Reply, duration: Duration) {
-        let (event, label) = (&task.job.event, task.job.event.label());
-        let Late { context, wake } = match &reply {
-            Reply::Exited(exit) => interpret_late(&task.hook, &label, exit),
-            _ => Late::default(),
-        };
-        let framed = context.into_iter().map(|text| {
-            let fits = js::length(&text) <= caps::TEXT;
-            let text = if fits {
-                text
-            } else {
-                caps::spilled(&text, storage::spill(&task.job.config, event, &text))
-            };
-            format!("{label} hook additional context: {}", caps::defuse(&text))
-        });
-        let mut hook = task.record.clone();
-        let mut reading = interpret(&task.hook, &reply, false);
-        if matches!(&reply, Reply::Exited(exit) if exit.code == Some(0)) {
-            (reading.status, reading.problem) = (Status::Success, None);
-        }
-        hook.complete(reply, &reading, duration);
-        hook.decision = None;
-        let result = BackgroundResult {
-            dispatch: task.job.number,
-            event: event.kind(),
-            hook,
-            wake: wake.is_some(),
-            for_model: framed.chain(wake.map(|text| caps::defuse(&text).into_owned())).collect(),
-        };
+    pub(crate) fn background_ended(&self, result: BackgroundResult) {
         let mut results = lock(&self.results);
         if results.len() == UNCOLLECTED {
             results.pop_front();

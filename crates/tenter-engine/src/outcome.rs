@@ -70,22 +70,8 @@ pub enum Verdict {
     /// Do not let it happen, and end the turn.
     BlockAndHalt,
     /// Tenter cannot tell what the client would do. The outcome's other fields hold a cautious
-    /// guess, in which no call is allowed.
+    /// guess, in which no call is allowed, and what is `blocked` stays so.
     Unsure,
-}
-
-impl Verdict {
-    pub(crate) fn of(outcome: &Outcome) -> Self {
-        match (outcome.permission, outcome.blocked, outcome.halt) {
-            _ if outcome.unsure => Self::Unsure,
-            (Some(Permission::Ask), ..) => Self::Ask,
-            (Some(Permission::Defer), ..) => Self::Defer,
-            (_, true, true) => Self::BlockAndHalt,
-            (_, true, false) => Self::Block,
-            (_, false, true) => Self::ProceedThenHalt,
-            (_, false, false) => Self::Proceed,
-        }
-    }
 }
 
 /// The results that only some events have. In JSON they stand beside the outcome's other fields.
@@ -182,29 +168,6 @@ pub enum Status {
     Background,
     /// Its output is past one of Tenter's limits, so its answer is unknown.
     OverLimit,
-}
-
-impl Outcome {
-    pub(crate) fn new(event: EventKind, hooks: Vec<HookRun>) -> Self {
-        Self {
-            event,
-            verdict: Verdict::Proceed,
-            blocked: false,
-            halt: false,
-            permission: None,
-            because: None,
-            reason: None,
-            unsure: false,
-            updated_input: None,
-            updated_output: None,
-            for_model: Vec::new(),
-            for_user: Vec::new(),
-            for_nobody: Vec::new(),
-            extras: Extras::default(),
-            hooks,
-            findings: Vec::new(),
-        }
-    }
 }
 
 impl HookRun {

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-use tenter_rules::{HookVerdict, InputError, Places, Rules, Ruling, ToolCall, check_input};
+use tenter_rules::{
+    HookVerdict, InputError, Places, Rules, Ruling, ToolCall, accept_input, check_input,
+};
 
 use crate::combine::Vote;
+use crate::event::{LONG_FIELDS, Voting};
 use crate::plan::Calls;
-use crate::{
-    Error, Event, EventKind, Finding, Object, Outcome, Permission, PermissionMode, Result, Severity,
-};
+use crate::{Error, Event, Object, Permission, PermissionMode, Result};
 
 /// Everything but the hooks that bears on one call.
 pub(crate) struct Judge<'a> {
@@ -29,7 +30,10 @@ impl<'a> Judge<'a> {
 
     /// The call that an event is about, if it is about one.
     pub(crate) fn calls(&self, event: &'a Event) -> Result<Option<Calls<'a>>> {
-        let Some((tool, input)) = event.tool() else {
+        // A file's content is decoded only if a rule is about it.
+        let needs_all = LONG_FIELDS.iter().any(|name| self.rules.has_rule_on_parameter(name));
+        let Some((tool, input)) = (if needs_all { event.tool() } else { event.tool_outline() })
+        else {
             return Ok(None);
         };
         if let Err(error @ InputError::WrongType { .. }) = check_input(tool, input) {
@@ -43,125 +47,93 @@ impl<'a> Judge<'a> {
         }))
     }
 
-    /// Fills in the outcome's permission. `refusal` is a ruling that came before any hook.
-    pub(crate) fn settle(
+    /// `refusal` is a ruling that came before any hook.
+    pub(crate) fn rule(
         &self,
         event: &Event,
         call: &ToolCall,
-        vote: Vote,
+        vote: &Vote,
         refusal: Option<&Ruling>,
-        outcome: &mut Outcome,
-    ) -> Result<()> {
-        let Some((tool, original)) = event.tool() else {
-            return Ok(());
+    ) -> Result<Option<CallRuling>> {
+        let voting = event.kind().spec().voting;
+        if voting == Voting::None {
+            return Ok(None);
+        }
+        let Some((tool, original)) = event.tool_outline() else { return Ok(None) };
+        let input = match &vote.rewrite {
+            None => None,
+            Some((hook, input)) => match accept_input(tool, input.clone()) {
+                Ok(input) => Some(input),
+                Err(fault) => {
+                    let basis = Basis::RejectedRewrite { hook: *hook, fault: fault.to_string() };
+                    return Ok(Some(CallRuling::new(Permission::Deny, basis)));
+                }
+            },
         };
-        let rewrite =
-            match vote.rewrite.map(|(hook, input)| (hook, tenter_rules::accept_input(tool, input)))
-            {
-                None => None,
-                Some((hook, Ok(input))) => {
-                    outcome.findings.extend(dropped_fields(outcome, hook, original, &input));
-                    Some(input)
-                }
-                Some((hook, Err(fault))) => {
-                    refuse_rewrite(outcome, hook, tool, &fault.to_string());
-                    return Ok(());
-                }
-            };
-        let rewritten = rewrite.as_ref().map(|input| self.call(tool, input)).transpose()?;
-        let ruling = match (event.kind(), refusal) {
-            (_, Some(refusal)) => Some(refusal.clone()),
-            (EventKind::PreToolUse, None) => {
-                let verdict =
-                    HookVerdict { decision: vote.decision, rewritten: rewritten.is_some() };
-                Some(self.rules.decide(rewritten.as_ref().unwrap_or(call), self.mode, verdict))
+        let rewritten = input.as_ref().map(|input| self.call(tool, input)).transpose()?;
+        let ruling = match (refusal, voting) {
+            (Some(refusal), _) => Some(refusal.clone()),
+            (None, Voting::Strictest) => {
+                let hooks = HookVerdict { decision: vote.decision, rewritten: rewritten.is_some() };
+                Some(self.rules.decide(rewritten.as_ref().unwrap_or(call), self.mode, hooks))
             }
-            _ => rewritten.as_ref().and_then(|call| self.rules.recheck(call, self.mode)),
+            // The rules have had their say, except on a new input.
+            (None, _) => rewritten.as_ref().and_then(|call| self.rules.recheck(call, self.mode)),
         };
         drop(rewritten);
 
-        let mut permission = ruling
-            .as_ref()
-            .map_or(vote.decision.unwrap_or(Permission::Ask), |ruling| ruling.permission);
-        match ruling {
-            Some(ruling) if !ruling.by_hook => {
-                outcome.unsure |= ruling.unsure;
-                outcome.because = Some(ruling.because);
-                outcome.reason = None;
-                outcome.for_model.extend(ruling.for_model);
-            }
-            None if vote.decision.is_none() => {
-                outcome.because = Some("no hook decided, so the person does".to_owned())
-            }
-            _ => {}
-        }
-        if outcome.unsure && permission == Permission::Allow {
-            permission = Permission::Ask;
-            outcome.because =
-                Some("a hook's answer is unknown, and it may have been a denial".to_owned());
-        }
+        let mut result = match (ruling, vote.decision) {
+            (Some(ruling), _) if ruling.by_hook => CallRuling::new(ruling.permission, Basis::Hooks),
+            (Some(Ruling { permission, because, for_model, unsure, .. }), _) => CallRuling {
+                unsure,
+                ..CallRuling::new(permission, Basis::Rules { because, for_model })
+            },
+            (None, Some(decision)) => CallRuling::new(decision, Basis::Hooks),
+            (None, None) => CallRuling::asking("no hook decided, so the person does".to_owned()),
+        };
         // The client never sends such an event. Denying it would look like a guard that holds.
-        let lacks = check_input(tool, rewrite.as_ref().unwrap_or(original));
-        if let (
-            Permission::Allow,
-            Err(InputError::Missing(field @ ("command" | "file_path" | "notebook_path" | "url"))),
-        ) = (permission, lacks)
+        if let Err(InputError::Missing(field @ ("command" | "file_path" | "notebook_path" | "url"))) =
+            check_input(tool, input.as_ref().unwrap_or(original))
+            && result.permission == Permission::Allow
         {
-            (permission, outcome.unsure) = (Permission::Ask, true);
-            outcome.because = Some(format!("the call has no `{field}`, so no rule can judge it"));
+            let because = format!("the call has no `{field}`, so no rule can judge it");
+            result = CallRuling { unsure: true, ..CallRuling::asking(because) };
         }
-        if permission != Permission::Allow {
-            outcome.extras.updated_permissions.clear();
-        }
-        conclude(outcome, permission);
-        outcome.updated_input = rewrite;
-        Ok(())
+        Ok(Some(CallRuling { input, ..result }))
     }
 }
 
-fn conclude(outcome: &mut Outcome, permission: Permission) {
-    outcome.permission = Some(permission);
-    outcome.blocked = permission == Permission::Deny;
-    outcome.unsure &= !outcome.blocked;
+/// What the rules and the mode make of the hooks' vote.
+#[derive(Debug)]
+pub(crate) struct CallRuling {
+    pub(crate) permission: Permission,
+    pub(crate) unsure: bool,
+    pub(crate) basis: Basis,
+    /// A hook's rewrite, as the tool takes it.
+    pub(crate) input: Option<Object>,
 }
 
-fn refuse_rewrite(outcome: &mut Outcome, hook: usize, tool: &str, fault: &str) {
-    let location = outcome.hooks[hook].hook.location.clone();
-    outcome.because =
-        Some(format!("the hook at {location} rewrote the input into one that {tool} rejects"));
-    outcome.reason = Some(fault.to_owned());
-    outcome.for_model.push(format!(
-        "{} hook for {tool} returned updatedInput that failed schema validation: {fault}",
-        outcome.event
-    ));
-    let message = format!(
-        "`updatedInput` replaces the whole input, and {tool} rejects this one ({fault}), so the call is denied"
-    );
-    outcome.findings.push(
-        Finding::new("partial-updated-input", Severity::Error, location, message)
-            .with_fix(KEEP_THE_REST),
-    );
-    outcome.extras.updated_permissions.clear();
-    conclude(outcome, Permission::Deny);
+#[derive(Debug)]
+pub(crate) enum Basis {
+    /// The vote stands.
+    Hooks,
+    Rules {
+        because: String,
+        for_model: Option<String>,
+    },
+    /// The tool does not take this hook's `updatedInput`.
+    RejectedRewrite {
+        hook: usize,
+        fault: String,
+    },
 }
 
-const KEEP_THE_REST: &str = "start from a copy of `tool_input`, and change only what must change";
+impl CallRuling {
+    pub(crate) fn new(permission: Permission, basis: Basis) -> Self {
+        Self { permission, unsure: false, basis, input: None }
+    }
 
-fn dropped_fields(
-    outcome: &Outcome,
-    hook: usize,
-    original: &Object,
-    rewrite: &Object,
-) -> Option<Finding> {
-    let lost: Vec<_> =
-        original.keys().filter(|name| !rewrite.contains_key(*name)).map(String::as_str).collect();
-    let message = format!(
-        "`updatedInput` replaces the whole input, so the call loses `{}`",
-        lost.join("`, `")
-    );
-    let location = outcome.hooks[hook].hook.location.clone();
-    (!lost.is_empty()).then(|| {
-        Finding::new("partial-updated-input", Severity::Warning, location, message)
-            .with_fix(KEEP_THE_REST)
-    })
+    fn asking(because: String) -> Self {
+        Self::new(Permission::Ask, Basis::Rules { because, for_model: None })
+    }
 }

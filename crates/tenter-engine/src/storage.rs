@@ -8,7 +8,9 @@ use crate::{Config, Event, EventKind};
 
 /// Text as one harmless part of a path. An event's `session_id` is not to be trusted with more.
 fn slug(text: &str) -> String {
-    text.chars().take(200).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect()
+    // The client works on UTF-16 units, so an emoji becomes two dashes.
+    let units = text.encode_utf16().take(200).map(|unit| u8::try_from(unit).unwrap_or_default());
+    units.map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '-' }).collect()
 }
 
 pub(crate) fn project_folder(config: &Config) -> PathBuf {
@@ -71,4 +73,12 @@ pub(crate) fn clear_directory_env(folder: &Path) -> io::Result<()> {
     env_files(folder, &[EventKind::CwdChanged, EventKind::FileChanged])
         .iter()
         .try_for_each(fs::remove_file)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_utf16_unit_becomes_one_dash() {
+        assert_eq!(super::slug("/café/app🙂"), "-caf--app--");
+    }
 }

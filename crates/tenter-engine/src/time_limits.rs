@@ -24,7 +24,7 @@ impl TimeLimits {
         let usual = set.unwrap_or(EventKind::SessionEnd.spec().timeout);
         let raised = hooks
             .into_iter()
-            .filter(|hook| hook.event == EventKind::SessionEnd)
+            .filter(|hook| hook.event.spec().shares_budget)
             .filter(|hook| hook.off.is_none() && hook.source.plugin().is_none())
             .filter_map(|hook| hook.timeout)
             .fold(usual, Duration::max);
@@ -44,9 +44,10 @@ impl TimeLimits {
     }
 
     pub(crate) fn of(&self, hook: &Hook) -> Duration {
-        match hook.event {
-            EventKind::SessionEnd => hook.timeout.unwrap_or(self.usual).min(self.budget),
-            _ => hook.time_limit(),
+        if hook.event.spec().shares_budget {
+            hook.timeout.unwrap_or(self.usual).min(self.budget)
+        } else {
+            hook.time_limit()
         }
     }
 }

@@ -4,7 +4,6 @@
 pub use tenter_rules as rules;
 pub use tenter_warm::Report as WarmReport;
 
-pub use crate::combine::caps::TEXT as TEXT_CAP;
 pub use crate::details::*;
 #[cfg(feature = "http")]
 pub use crate::execute::http_client;
@@ -15,6 +14,7 @@ pub use crate::packed::{PackedBackground, PackedOutcome};
 pub use crate::path_watcher::{Following, PathWatcher};
 pub use crate::plan::{MatcherForm, TooCostly, obstacles};
 pub use crate::time_limits::TimeLimits;
+pub use crate::wording::caps::TEXT as TEXT_CAP;
 
 /// Configuration, as it is read.
 pub mod load {

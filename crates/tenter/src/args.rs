@@ -1,15 +1,13 @@
 //! The arguments that several commands share.
 
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tenter_engine::event::{Recipe, Topic};
 use tenter_engine::tools::SettingSources;
-use tenter_engine::{
-    Environment, Event, EventKind, Options, PermissionMode, Session, Trust, limits,
-};
+use tenter_engine::{Environment, Event, EventKind, Options, PermissionMode, Session, Trust};
 use tenter_lab::sandbox::Firing;
 use tenter_lab::staging;
 use tenter_lab::test::{Homes, Test};
@@ -217,13 +215,10 @@ fn read_event() -> Result<Event> {
     let stdin = std::io::stdin().lock();
     let mut bytes = Vec::new();
     if !stdin.is_terminal() {
-        stdin
-            .take(limits::EVENT_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .context("cannot read standard input")?;
+        bytes = crate::input::Reader::new(stdin).rest().context("cannot read standard input")?;
     }
     if bytes.trim_ascii().is_empty() {
         bail!("there is no event: {HOW}");
     }
-    Ok(Event::parse(bytes)?)
+    Ok(Event::from_bytes(bytes)?)
 }

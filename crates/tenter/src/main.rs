@@ -5,6 +5,7 @@ mod browser;
 mod commands;
 mod forwarder;
 mod history;
+mod input;
 mod inventory;
 mod isolation;
 mod render;

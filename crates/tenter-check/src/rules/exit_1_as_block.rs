@@ -1,4 +1,3 @@
-use tenter_engine::EventKind;
 use tenter_engine::tools::{Severity, sounds_like_a_refusal};
 use tenter_scripts::{Sense, Test};
 
@@ -50,9 +49,8 @@ const VERDICTS: [&str; 4] = ["blocked", "denied", "refused", "rejected"];
 
 fn check(site: &Site, report: &mut Report) {
     let event = site.hook.event;
-    let is_any_status_enough =
-        matches!(event, EventKind::WorktreeCreate | EventKind::WorktreeRemove)
-            || (site.hook.blocks_on_failure == Some(true) && !event.spec().resumes_work);
+    let is_any_status_enough = event.spec().only_zero_counts
+        || (site.hook.blocks_on_failure == Some(true) && !event.spec().resumes_work);
     if !site.can_block() || is_any_status_enough {
         return;
     }

@@ -1,11 +1,13 @@
 //! One checked event.
 
+use std::fmt;
 use std::path::Path;
+use std::sync::OnceLock;
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::{EventKind, Subject, model_name};
+use super::{EventKind, LONG_FIELDS, Line, LongTexts, Outline, Subject, model_name};
 use crate::shape::{self, Null, record};
 use crate::{Error, Object, PermissionMode, Result, js, limits};
 
@@ -43,30 +45,32 @@ shape::shaped!(PermissionMode => shape::Shape::OneOf(
 ));
 
 /// An event as hooks receive it. Known fields have been checked; unknown ones are kept.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(transparent)]
+#[derive(Clone)]
 pub struct Event {
-    #[serde(skip)]
     kind: EventKind,
-    fields: Object,
+    /// The fields, with a mark in place of each of `texts`.
+    outline: Object,
+    texts: LongTexts,
+    /// The fields with those texts decoded, once somebody has asked for them.
+    whole: OnceLock<Object>,
 }
 
 impl Event {
     /// Reads an event from JSON text.
     pub fn parse(json: impl AsRef<[u8]>) -> Result<Self> {
-        let json = json.as_ref();
-        if json.len() > limits::EVENT_BYTES {
-            let mib = limits::EVENT_BYTES >> 20;
-            return Err(Error::Limit(format!("the event is over the limit of {mib} MiB")));
-        }
-        let value = js::parse_json(json).map_err(|error| match js::is_past_limit(&error) {
-            true => Error::Limit(format!(
-                "the event is nested more than {} deep, or holds a number out of range: {error}",
-                limits::NESTING
-            )),
-            false => Error::Event(format!("it is not JSON: {error}")),
-        })?;
-        Self::try_from(value)
+        check_size(json.as_ref())?;
+        Self::try_from(js::parse_json(json.as_ref()).map_err(unreadable)?)
+    }
+
+    /// The same, and quicker for a large event: it keeps the text, and hands the bulk of it on to
+    /// hooks as it is.
+    pub fn from_bytes(json: Vec<u8>) -> Result<Self> {
+        check_size(&json)?;
+        Self::try_from(Outline::parse(json).map_err(|(error, _)| unreadable(error))?)
+    }
+
+    fn new(kind: EventKind, outline: Object) -> Self {
+        Self { kind, outline, texts: LongTexts::default(), whole: OnceLock::new() }
     }
 
     /// A PreToolUse event. `input` must be an object.
@@ -80,13 +84,13 @@ impl Event {
         if let Ok(Value::Object(own)) = serde_json::to_value(own) {
             fields.extend(own);
         }
-        Self { kind, fields }
+        Self::new(kind, fields)
     }
 
     /// The event with one more field, or another value for one.
     pub fn with(mut self, name: &str, value: impl Into<Value>) -> Result<Self> {
         self.put(name, value.into());
-        Self::try_from(Value::Object(self.fields))
+        Self::try_from(Outline { value: Value::Object(self.outline), texts: self.texts })
     }
 
     /// Which event it is.
@@ -96,25 +100,47 @@ impl Event {
 
     /// All of its fields.
     pub fn fields(&self) -> &Object {
-        &self.fields
+        if self.texts.is_empty() {
+            return &self.outline;
+        }
+        self.whole.get_or_init(|| {
+            let mut whole = self.outline.clone();
+            whole.values_mut().for_each(|value| self.texts.restore(value));
+            whole
+        })
+    }
+
+    /// Its fields, for a reader who needs neither a file's content nor a tool's output.
+    #[doc(hidden)]
+    pub fn outline(&self) -> &Object {
+        &self.outline
     }
 
     /// Gives up its fields.
-    pub fn into_fields(self) -> Object {
-        self.fields
+    pub fn into_fields(mut self) -> Object {
+        self.outline.values_mut().for_each(|value| self.texts.restore(value));
+        self.outline
     }
 
     /// A top-level string.
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.fields.get(name)?.as_str()
+        let fields = if LONG_FIELDS.contains(&name) { self.fields() } else { &self.outline };
+        fields.get(name)?.as_str()
     }
 
     /// The tool's name and input, on the events about one tool call.
     pub fn tool(&self) -> Option<(&str, &Object)> {
+        let (tool, _) = self.tool_outline()?;
+        Some((tool, self.fields().get("tool_input")?.as_object()?))
+    }
+
+    /// The same, from the [outline](Self::outline).
+    #[doc(hidden)]
+    pub fn tool_outline(&self) -> Option<(&str, &Object)> {
         if self.kind.spec().subject != Subject::Tool {
             return None;
         }
-        Some((self.text("tool_name")?, self.fields.get("tool_input")?.as_object()?))
+        Some((self.text("tool_name")?, self.outline.get("tool_input")?.as_object()?))
     }
 
     /// The text that matchers are compared with. Without one, every matcher fits.
@@ -129,7 +155,7 @@ impl Event {
     }
 
     pub(crate) fn is_set(&self, flag: &str) -> bool {
-        self.fields.get(flag) == Some(&Value::Bool(true))
+        self.outline.get(flag) == Some(&Value::Bool(true))
     }
 
     pub(crate) fn mode(&self) -> Option<PermissionMode> {
@@ -138,7 +164,7 @@ impl Event {
 
     /// How the client names the event in what it tells the model.
     pub(crate) fn label(&self) -> String {
-        match self.tool() {
+        match self.tool_outline() {
             Some((tool, _)) => format!("{}:{tool}", self.kind),
             None => self.kind.name().to_owned(),
         }
@@ -146,29 +172,32 @@ impl Event {
 
     /// Sets a field that is absent.
     pub(crate) fn fill<T: Into<Value>>(&mut self, name: &str, value: impl FnOnce() -> T) {
-        if self.fields.get(name).is_none_or(Value::is_null) {
+        if self.outline.get(name).is_none_or(Value::is_null) {
             self.put(name, value().into());
         }
     }
 
     /// The client writes the common fields first, and hooks that search the text can tell.
     pub(super) fn put(&mut self, name: &str, value: Value) {
+        self.whole.take();
         let rank = |name: &str| Common::FIELDS.iter().position(|field| field.name == name);
-        match rank(name).filter(|_| !self.fields.contains_key(name)) {
+        match rank(name).filter(|_| !self.outline.contains_key(name)) {
             Some(own) => {
-                let earlier =
-                    self.fields.keys().take_while(|key| rank(key).is_some_and(|other| other < own));
-                self.fields.shift_insert(earlier.count(), name.to_owned(), value)
+                let earlier = self
+                    .outline
+                    .keys()
+                    .take_while(|key| rank(key).is_some_and(|other| other < own));
+                self.outline.shift_insert(earlier.count(), name.to_owned(), value)
             }
-            None => self.fields.insert(name.to_owned(), value),
+            None => self.outline.insert(name.to_owned(), value),
         };
     }
 
     /// A Monitor call as hooks written for Bash receive it.
     pub(crate) fn as_bash_call(&self) -> Self {
-        let mut call = self.clone();
-        call.fields["tool_name"] = "Bash".into();
-        if let Value::Object(input) = &mut call.fields["tool_input"] {
+        let mut call = Self { whole: OnceLock::new(), ..self.clone() };
+        call.outline["tool_name"] = "Bash".into();
+        if let Value::Object(input) = &mut call.outline["tool_input"] {
             *input = ["command", "description"]
                 .into_iter()
                 .filter_map(|name| input.remove_entry(name))
@@ -179,7 +208,58 @@ impl Event {
 
     /// The event on one line, as compact as the client writes it: hooks search it with `grep`.
     pub fn to_line(&self) -> String {
-        serde_json::to_string(&self.fields).expect("an object with string keys is JSON")
+        serde_json::to_string(self.fields()).expect("an object with string keys is JSON")
+    }
+
+    /// The same with a newline, and without a copy of the long texts.
+    pub(crate) fn line(&self) -> Line {
+        let outline =
+            serde_json::to_string(&self.outline).expect("an object with string keys is JSON");
+        Line::new(outline + "\n", self.texts.clone())
+    }
+}
+
+fn check_size(json: &[u8]) -> Result<()> {
+    if json.len() > limits::EVENT_BYTES {
+        let mib = limits::EVENT_BYTES >> 20;
+        return Err(Error::Limit(format!("the event is over the limit of {mib} MiB")));
+    }
+    Ok(())
+}
+
+fn unreadable(error: serde_json::Error) -> Error {
+    if !js::is_past_limit(&error) {
+        return Error::Event(format!("it is not JSON: {error}"));
+    }
+    let levels = limits::NESTING;
+    Error::Limit(format!(
+        "the event is nested more than {levels} deep, or holds a number out of range: {error}"
+    ))
+}
+
+impl PartialEq for Event {
+    fn eq(&self, other: &Self) -> bool {
+        self.fields() == other.fields()
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Event").field(self.fields()).finish()
+    }
+}
+
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.fields().serialize(serializer)
+    }
+}
+
+impl TryFrom<Outline> for Event {
+    type Error = Error;
+
+    fn try_from(Outline { value, texts }: Outline) -> Result<Self> {
+        Ok(Self { texts, ..Self::try_from(value)? })
     }
 }
 
@@ -216,7 +296,7 @@ impl TryFrom<Value> for Event {
                 )));
             }
         }
-        Ok(Self { kind, fields })
+        Ok(Self::new(kind, fields))
     }
 }
 

@@ -9,8 +9,12 @@
 //! assert_eq!(event.text("prompt"), Some("Hello"));
 //! ```
 
+mod columns;
 mod example;
 mod input;
+mod json_string;
+mod line;
+mod long_texts;
 mod model_name;
 mod recipe;
 mod spec;
@@ -19,9 +23,15 @@ mod table;
 use std::fmt;
 use std::str::FromStr;
 
+pub use self::columns::{Audience, Block, Subject};
+pub(crate) use self::columns::{Distrust, Framing, Halt, Product, Progress, Voting, Whose};
 pub use self::input::{Common, Event};
+pub(crate) use self::line::Line;
+pub(crate) use self::long_texts::LONG_FIELDS;
+#[doc(hidden)]
+pub use self::long_texts::{LongTexts, Outline};
 pub use self::recipe::{Recipe, Topic};
-pub use self::spec::{Audience, Block, Spec, Subject};
+pub use self::spec::Spec;
 pub use self::table::*;
 use crate::{Error, nearest};
 
@@ -110,12 +120,12 @@ impl EventKind {
 
     /// Whether its hooks guard a tool call. One bad entry under such an event costs its whole file.
     pub fn is_guard(self) -> bool {
-        self.decides_permission() || self == Self::PreSkillShellCommand
+        self.spec().guards
     }
 
     /// Whether its outcome has a permission.
     pub fn decides_permission(self) -> bool {
-        matches!(self, Self::PreToolUse | Self::PermissionRequest)
+        self.spec().voting != Voting::None
     }
 }
 

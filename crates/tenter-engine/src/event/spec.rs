@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use super::columns::{
+    Audience, Block, Distrust, Framing, Halt, Product, Progress, Subject, Voting, Whose,
+};
 use crate::HandlerKind;
 
 /// Everything that sets one event apart from the others.
@@ -35,47 +38,56 @@ pub struct Spec {
     /// Whether a block sends the agent back to work. A failure must not do that, or a broken hook
     /// would never let it rest.
     pub resumes_work: bool,
+    /// Whether its hooks guard a tool call. One bad entry under such an event costs its whole file.
+    pub(crate) guards: bool,
+    /// Whether managed hooks finish before the others start.
+    pub(crate) managed_go_first: bool,
+    /// Whether all its hooks share one budget of time.
+    pub(crate) shares_budget: bool,
+    /// Whether the agent is about to stop. Such events carry `stop_hook_active`, and hooks can
+    /// refuse them only so many times in a row.
+    pub(crate) is_stop: bool,
+    /// What it does to the count of those refusals.
+    pub(crate) progress: Progress,
+
+    /// Whether every exit status but 0 is a failure, even with an answer.
+    pub only_zero_counts: bool,
+    /// Whether `hookSpecificOutput` is read only on exit 0.
+    pub(crate) outputs_need_zero: bool,
+    /// Whether `decision: "block"` does what exit 2 does.
+    pub(crate) json_blocks: bool,
+    /// Whether exit 2 still blocks when it comes with an answer for another event.
+    pub(crate) exit_two_survives: bool,
+    /// Whose exit 2 is only a failure when stderr says that a file is missing.
+    pub(crate) excuses_missing_script: Whose,
+    /// Whose timeout blocks.
+    pub(crate) timeout_blocks: Whose,
+    /// What becomes of unfinished JSON while a leftover child holds the output open.
+    pub(crate) open_json: Distrust,
+    /// The same for an answer that allows, rewrites or adds context.
+    pub(crate) open_grant: Distrust,
+
+    /// How hooks' permission decisions are counted.
+    pub(crate) voting: Voting,
+    /// What ending the turn does to the thing that the event announces.
+    pub(crate) halt: Halt,
+    /// A field without which `continue: false` is ignored.
+    pub(crate) halts_only_with: Option<&'static str>,
+    /// A subject for which blocks are ignored.
+    pub(crate) unblockable: Option<&'static str>,
+    /// What the hooks make.
+    pub(crate) product: Product,
+
+    /// The words around a block's reason.
+    pub(crate) framing: Framing,
+    /// Whether all hooks' context reaches the model as one text.
+    pub(crate) joins_context: bool,
+    /// Whether plain stdout is passed on as `additionalContext` is.
+    pub(crate) text_is_context: bool,
+    /// Whether messages name the subject after the event, as in `SessionStart:startup`.
+    pub(crate) names_subject: bool,
     /// The event's own fields in a typical call, as JSON.
     pub(super) example: &'static str,
-}
-
-/// What an event's matchers are compared with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Subject {
-    /// Nothing: the matcher is ignored.
-    None,
-    /// `tool_name`. These are the events on which `if` works.
-    Tool,
-    /// This field.
-    Field(&'static str),
-    /// The last part of `file_path`.
-    FileName,
-    /// The canonical name of `to_model`.
-    Model,
-}
-
-/// What a block does, and who hears its reason.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Block {
-    /// What the event announces does not happen.
-    Prevents(Audience),
-    /// The turn ends.
-    Halts(Audience),
-    /// Nothing is prevented or undone.
-    OnlyTells(Audience),
-}
-
-/// Who hears a piece of text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Audience {
-    /// It goes to the debug log at most.
-    Nobody,
-    /// The model.
-    Model,
-    /// The person.
-    User,
-    /// Both.
-    Both,
 }
 
 impl Spec {
@@ -94,6 +106,28 @@ impl Spec {
         outputs: &[],
         halts: false,
         resumes_work: false,
+        guards: false,
+        managed_go_first: true,
+        shares_budget: false,
+        is_stop: false,
+        progress: Progress::None,
+        only_zero_counts: false,
+        outputs_need_zero: false,
+        json_blocks: true,
+        exit_two_survives: false,
+        excuses_missing_script: Whose::Nobody,
+        timeout_blocks: Whose::Nobody,
+        open_json: Distrust::None,
+        open_grant: Distrust::None,
+        voting: Voting::None,
+        halt: Halt::Afterwards,
+        halts_only_with: None,
+        unblockable: None,
+        product: Product::Nothing,
+        framing: Framing::Error,
+        joins_context: false,
+        text_is_context: false,
+        names_subject: false,
         example: "{}",
     };
 
@@ -106,16 +140,49 @@ impl Spec {
         ..Self::OBSERVED
     };
 
+    /// A prompt on its way to the model.
+    pub(super) const PROMPT: Self = Self {
+        block: Block::Prevents(Audience::User),
+        text: Audience::Model,
+        timeout_blocks: Whose::Callbacks,
+        open_json: Distrust::Blocks,
+        halt: Halt::DropsPrompt,
+        framing: Framing::DroppedPrompt,
+        ..Self::STEERED
+    };
+
+    /// An agent that is about to stop.
+    pub(super) const STOP: Self = Self {
+        block: Block::Prevents(Audience::Model),
+        resumes_work: true,
+        is_stop: true,
+        excuses_missing_script: Whose::Everybody,
+        framing: Framing::PrefacedFeedback,
+        ..Self::STEERED
+    };
+
+    /// A step in the life of a task or a teammate.
+    pub(super) const TEAMWORK: Self = Self {
+        block: Block::Prevents(Audience::Model),
+        message: Audience::Nobody,
+        outputs: &[],
+        framing: Framing::Feedback,
+        ..Self::STEERED
+    };
+
+    /// An MCP server's question, or the answer to it.
+    pub(super) const QUESTION: Self = Self {
+        subject: Subject::Field("mcp_server_name"),
+        block: Block::Prevents(Audience::Nobody),
+        outputs: &["action", "content"],
+        outputs_need_zero: true,
+        exit_two_survives: true,
+        product: Product::Reply,
+        ..Self::OBSERVED
+    };
+
     /// Whether the person gets a notice when a hook fails.
     pub(crate) fn reports_failures(&self) -> bool {
         self.message == Audience::User || self.block.audience() == Audience::User
-    }
-}
-
-impl Block {
-    /// Who hears the reason.
-    pub fn audience(self) -> Audience {
-        let (Self::Prevents(audience) | Self::Halts(audience) | Self::OnlyTells(audience)) = self;
-        audience
     }
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use serde_json::{Number, Value};
 
-use super::spec::Audience::{Both, Model, Nobody, User};
-use super::spec::Block::{Halts, OnlyTells, Prevents};
-use super::spec::{Spec, Subject};
+use super::columns::Audience::{Both, Model, Nobody, User};
+use super::columns::Block::{Halts, OnlyTells, Prevents};
+use super::columns::{Distrust, Framing, Halt, Product, Progress, Subject, Voting, Whose};
+use super::spec::Spec;
 use crate::HandlerKind::{Command, Http, McpTool, Prompt};
 use crate::Object;
 
@@ -30,6 +31,7 @@ super::events! {
         subject: Subject::Field("source"), values: &["startup", "resume", "clear", "compact", "fork"],
         handlers: &[Command, McpTool], env_file: true, block: OnlyTells(User), text: Model, message: User,
         outputs: &["additionalContext", "initialUserMessage", "sessionTitle", "watchPaths", "reloadSkills"],
+        joins_context: true, names_subject: true,
         example: r#"{"source":"startup"}"#, ..Spec::OBSERVED
     },
     /// The client was started with `--init`, `--init-only` or `--maintenance`.
@@ -41,7 +43,7 @@ super::events! {
     /// A session ends.
     SessionEnd { reason: String } => Spec {
         subject: Subject::Field("reason"), values: &["clear", "resume", "logout", "prompt_input_exit", "other"],
-        timeout: Duration::from_millis(1500), block: OnlyTells(User),
+        timeout: Duration::from_millis(1500), shares_budget: true, block: OnlyTells(User),
         example: r#"{"reason":"other"}"#, ..Spec::OBSERVED
     },
     /// A CLAUDE.md or rules file loads.
@@ -56,18 +58,20 @@ super::events! {
     },
     /// A prompt is sent, before any command in it expands.
     UserPromptSubmit { prompt: String, session_title: Text, source: Text, attachments: Option<Value> } => Spec {
-        timeout: THIRTY_SECONDS, block: Prevents(User), text: Model,
+        timeout: THIRTY_SECONDS,
         outputs: &["additionalContext", "sessionTitle", "suppressOriginalPrompt"],
-        example: r#"{"prompt":"Fix the failing test."}"#, ..Spec::STEERED
+        excuses_missing_script: Whose::Plugins,
+        progress: Progress::NewTurn,
+        example: r#"{"prompt":"Fix the failing test."}"#, ..Spec::PROMPT
     },
     /// A typed skill, command or MCP prompt expands.
     UserPromptExpansion {
         expansion_type: Text, command_name: String, command_args: Text, command_source: Text, prompt: Text,
     } => Spec {
-        subject: Subject::Field("command_name"), block: Prevents(User), text: Model,
+        subject: Subject::Field("command_name"),
         outputs: &["additionalContext", "suppressOriginalPrompt"],
         example: r#"{"expansion_type":"slash_command","command_name":"review","command_args":"","command_source":"projectSettings","prompt":"/review"}"#,
-        ..Spec::STEERED
+        ..Spec::PROMPT
     },
     /// A skill's inline shell command is about to run.
     PreSkillShellCommand {
@@ -76,6 +80,7 @@ super::events! {
     } => Spec {
         subject: Subject::Tool, values: &["Bash", "PowerShell"], block: Prevents(Both), message: User, halts: true,
         outputs: &["permissionDecision", "permissionDecisionReason", "updatedInput"],
+        guards: true, exit_two_survives: true, halt: Halt::BesideBlock, framing: Framing::SkippedCommand,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"git status"},"tool_use_id":"toolu_01","command_name":"review","command_source":"projectSettings","invoked_by":"user"}"#,
         ..Spec::OBSERVED
     },
@@ -89,6 +94,9 @@ super::events! {
     PreToolUse { tool_name: String, tool_input: Object, tool_use_id: Text, mcp_server: Option<Object> } => Spec {
         subject: Subject::Tool, block: Prevents(Model),
         outputs: &["permissionDecision", "permissionDecisionReason", "updatedInput", "additionalContext"],
+        guards: true, exit_two_survives: true, timeout_blocks: Whose::Callbacks, voting: Voting::Strictest,
+        open_json: Distrust::Blocks, open_grant: Distrust::Blocks, joins_context: true,
+        progress: Progress::Work,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_use_id":"toolu_01"}"#,
         ..Spec::STEERED
     },
@@ -98,6 +106,7 @@ super::events! {
         mcp_server: Option<Object>,
     } => Spec {
         subject: Subject::Tool, handlers: &[Command, Http, McpTool, Prompt], outputs: &["decision"],
+        guards: true, exit_two_survives: true, open_grant: Distrust::Drops, voting: Voting::First,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"permission_suggestions":[]}"#,
         ..Spec::OBSERVED
     },
@@ -116,6 +125,8 @@ super::events! {
     } => Spec {
         subject: Subject::Tool, block: OnlyTells(Model),
         outputs: &["additionalContext", "updatedToolOutput", "updatedMCPToolOutput", "classifierContext"],
+        managed_go_first: false, open_grant: Distrust::Drops, framing: Framing::FromCommand,
+        progress: Progress::Work,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_response":{"stdout":"","stderr":"","interrupted":false,"isImage":false,"noOutputExpected":false},"tool_use_id":"toolu_01","duration_ms":40}"#,
         ..Spec::STEERED
     },
@@ -125,12 +136,14 @@ super::events! {
         duration_ms: Count, mcp_server: Option<Object>,
     } => Spec {
         subject: Subject::Tool, block: OnlyTells(Model), halts: false,
+        framing: Framing::FromCommand,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_use_id":"toolu_01","error":"Exit code 1","is_interrupt":false,"duration_ms":40}"#,
         ..Spec::STEERED
     },
     /// Every call of a batch is done.
     PostToolBatch { tool_calls: Option<Vec<Object>> } => Spec {
         block: Halts(Both),
+        framing: Framing::FromCommand,
         example: r#"{"tool_calls":[{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_use_id":"toolu_01","tool_response":"ok"}]}"#,
         ..Spec::STEERED
     },
@@ -139,9 +152,8 @@ super::events! {
         stop_hook_active: Flag, last_assistant_message: Text, background_tasks: Option<Vec<Object>>,
         session_crons: Option<Vec<Object>>,
     } => Spec {
-        block: Prevents(Model), resumes_work: true,
         example: r#"{"stop_hook_active":false,"last_assistant_message":"Done.","background_tasks":[],"session_crons":[]}"#,
-        ..Spec::STEERED
+        ..Spec::STOP
     },
     /// An API error ended the turn.
     StopFailure { error: String, error_details: Text, last_assistant_message: Text } => Spec {
@@ -151,17 +163,20 @@ super::events! {
             "verification_required", "billing_error", "invalid_request", "model_not_found", "server_error",
             "max_output_tokens", "cloud_credential_error", "unknown",
         ],
+        progress: Progress::NewTurn,
         example: r#"{"error":"rate_limit","last_assistant_message":"API Error: Rate limit reached"}"#,
         ..Spec::OBSERVED
     },
     /// An interrupt ended the main turn.
     Interrupt { source: String, reason: Text, via: Text } => Spec {
         subject: Subject::Field("source"), values: &["user", "session", "system"], timeout: THIRTY_SECONDS,
+        progress: Progress::NewTurn,
         example: r#"{"source":"user","reason":"stop","via":"terminal"}"#, ..Spec::OBSERVED
     },
     /// A subagent starts or resumes.
     SubagentStart { agent_id: Text, agent_type: String } => Spec {
         subject: Subject::Field("agent_type"), outputs: &["additionalContext"],
+        joins_context: true,
         example: r#"{"agent_id":"a01","agent_type":"general-purpose"}"#, ..Spec::OBSERVED
     },
     /// A subagent is about to stop.
@@ -169,22 +184,24 @@ super::events! {
         agent_id: Text, agent_type: String, agent_transcript_path: Text, stop_hook_active: Flag,
         last_assistant_message: Text, background_tasks: Option<Vec<Object>>, session_crons: Option<Vec<Object>>,
     } => Spec {
-        subject: Subject::Field("agent_type"), block: Prevents(Model), resumes_work: true, message: Nobody,
+        subject: Subject::Field("agent_type"), message: Nobody,
         example: r#"{"agent_id":"a01","agent_type":"general-purpose","stop_hook_active":false,"agent_transcript_path":"./agent-a01.jsonl","last_assistant_message":"Done.","background_tasks":[],"session_crons":[]}"#,
-        ..Spec::STEERED
+        ..Spec::STOP
     },
     /// A task is being created.
     TaskCreated { task_id: Text, task_subject: Text, task_description: Text, teammate_name: Text, team_name: Text } => Spec {
-        block: Prevents(Model), message: Nobody, halts: false, outputs: &[], example: TASK, ..Spec::STEERED
+        halts: false, example: TASK, ..Spec::TEAMWORK
     },
     /// A task is being completed.
     TaskCompleted { task_id: Text, task_subject: Text, task_description: Text, teammate_name: Text, team_name: Text } => Spec {
-        block: Prevents(Model), message: Nobody, resumes_work: true, outputs: &[], example: TASK, ..Spec::STEERED
+        excuses_missing_script: Whose::Everybody, halts_only_with: Some("teammate_name"),
+        resumes_work: true, example: TASK, ..Spec::TEAMWORK
     },
     /// A teammate is about to go idle.
     TeammateIdle { teammate_name: Text, team_name: Text } => Spec {
-        block: Prevents(Model), message: Nobody, resumes_work: true, outputs: &[],
-        example: r#"{"teammate_name":"reviewer","team_name":"release"}"#, ..Spec::STEERED
+        resumes_work: true,
+        json_blocks: false,
+        example: r#"{"teammate_name":"reviewer","team_name":"release"}"#, ..Spec::TEAMWORK
     },
     /// The client notifies the person.
     Notification { message: Text, title: Text, notification_type: String } => Spec {
@@ -195,6 +212,7 @@ super::events! {
     /// The conversation is about to be compacted.
     PreCompact { trigger: String, custom_instructions: Text } => Spec {
         subject: Subject::Field("trigger"), values: &["manual", "auto"], block: Prevents(User), text: Model,
+        exit_two_survives: true, open_json: Distrust::Blocks, product: Product::Instructions,
         example: r#"{"trigger":"manual","custom_instructions":null}"#, ..Spec::OBSERVED
     },
     /// The conversation was compacted.
@@ -208,6 +226,7 @@ super::events! {
         prompt_cache_warm: Flag, cache_ttl: Text, estimated_cache_write_usd: Count, pricing: Text,
     } => Spec {
         subject: Subject::Model, timeout: THIRTY_SECONDS, block: Prevents(User), message: User,
+        timeout_blocks: Whose::Everybody, open_json: Distrust::Blocks,
         outputs: &["permissionDecision", "permissionDecisionReason"], example: SWITCH, ..Spec::OBSERVED
     },
     /// The model changed.
@@ -216,12 +235,14 @@ super::events! {
         prompt_cache_warm: Flag, cache_ttl: Text, estimated_cache_write_usd: Count, pricing: Text,
     } => Spec {
         subject: Subject::Model, timeout: THIRTY_SECONDS, block: OnlyTells(User), text: Model, message: User,
+        joins_context: true, text_is_context: true,
         outputs: &["additionalContext"], example: SWITCH, ..Spec::OBSERVED
     },
     /// A settings or skill file changed.
     ConfigChange { source: String, file_path: Text } => Spec {
         subject: Subject::Field("source"), block: Prevents(Nobody),
         values: &["user_settings", "project_settings", "local_settings", "policy_settings", "skills"],
+        exit_two_survives: true, unblockable: Some("policy_settings"),
         example: r#"{"source":"project_settings","file_path":"./.claude/settings.json"}"#, ..Spec::OBSERVED
     },
     /// The main shell changed directory.
@@ -241,10 +262,12 @@ super::events! {
     },
     /// A worktree is needed; hooks make it in place of git.
     WorktreeCreate { name: Text } => Spec {
+        only_zero_counts: true, product: Product::NewWorktree,
         block: Prevents(Both), outputs: &["worktreePath"], example: r#"{"name":"feature"}"#, ..Spec::OBSERVED
     },
     /// A worktree that a hook made is to be removed.
     WorktreeRemove { worktree_path: String } => Spec {
+        only_zero_counts: true, product: Product::RemovedWorktree,
         block: Prevents(Nobody), example: r#"{"worktree_path":"./.claude/worktrees/feature"}"#, ..Spec::OBSERVED
     },
     /// An MCP server asks the person for input.
@@ -252,16 +275,14 @@ super::events! {
         mcp_server_name: String, message: Text, mode: Text, url: Text, elicitation_id: Text,
         requested_schema: Option<Object>,
     } => Spec {
-        subject: Subject::Field("mcp_server_name"), block: Prevents(Nobody), outputs: &["action", "content"],
         example: r#"{"mcp_server_name":"tracker","message":"Which project?","mode":"form","requested_schema":{"type":"object","properties":{"project":{"type":"string"}}}}"#,
-        ..Spec::OBSERVED
+        ..Spec::QUESTION
     },
     /// The person answered an MCP server.
     ElicitationResult {
         mcp_server_name: String, action: Text, content: Option<Object>, mode: Text, elicitation_id: Text,
     } => Spec {
-        subject: Subject::Field("mcp_server_name"), block: Prevents(Nobody), outputs: &["action", "content"],
         example: r#"{"mcp_server_name":"tracker","action":"accept","content":{"project":"DOCS"},"mode":"form"}"#,
-        ..Spec::OBSERVED
+        ..Spec::QUESTION
     },
 }

@@ -123,7 +123,7 @@ pub(super) async fn run(task: &Task, callback: &Callback) -> Result<Reply, Failu
         Ok(Ok(json)) if json == "null" => Ok(Reply::Document(String::new())),
         Ok(Ok(json)) => Ok(Reply::Document(json)),
         Ok(Err(error)) if error.is::<Unanswerable>() => Err(Failure::ours(error.to_string())),
-        Ok(Err(error)) => Err(Failure::new(error.to_string())),
-        Err(_) => Err(Failure::new("the callback panicked")),
+        Ok(Err(error)) => Err(Failure::error_reply(error.to_string())),
+        Err(_) => Err(Failure::error_reply("the callback panicked")),
     }
 }

@@ -9,6 +9,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 use super::deadline::Deadline;
 use super::process::{Child, Input, Output, Started};
+use crate::event::Line;
 use crate::interpret::{Exit, announces_async};
 use crate::{js, limits};
 
@@ -20,7 +21,7 @@ const ANNOUNCEMENT_BYTES: usize = 4096;
 pub(super) struct Capture {
     child: Child,
     stdin: Option<Input>,
-    input: Arc<String>,
+    input: Arc<Line>,
     written: usize,
     stdout: Stream,
     stderr: Stream,
@@ -36,7 +37,7 @@ pub(super) enum End {
 }
 
 impl Capture {
-    pub(super) fn new(started: Started, input: Arc<String>, may_detach: bool) -> Self {
+    pub(super) fn new(started: Started, input: Arc<Line>, may_detach: bool) -> Self {
         let keep = limits::OUTPUT_BYTES + input.len();
         let stream = |source| Stream { source: Some(source), bytes: Vec::new(), keep, dropped: 0 };
         Self {
@@ -61,7 +62,7 @@ impl Capture {
             }
             let mut quiet = code.and_then(|_| Deadline::after(QUIET));
             tokio::select! {
-                written = write(&mut self.stdin, &self.input.as_bytes()[self.written..]) => {
+                written = write(&mut self.stdin, self.input.after(self.written)) => {
                     // A hook need not read its event, so a broken pipe is no fault.
                     self.written = written.map_or(self.input.len(), |count| self.written + count);
                     if let Some(mut stdin) = self.stdin.take_if(|_| self.written == self.input.len()) {

@@ -78,12 +78,9 @@ fn reply(task: &Task, end: io::Result<End>) -> Reply {
 fn not_started(launch: &Launch, error: &io::Error) -> Failure {
     let program = launch.program.to_string_lossy();
     let message = format!("`{program}` did not start: {error}");
-    let is_exhaustion =
-        matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::OutOfMemory)
-            || (cfg!(unix) && matches!(error.raw_os_error(), Some(23 | 24)));
+    // ENOEXEC, for a script without `#!`, has no kind of its own.
+    let is_not_a_program = cfg!(unix) && error.raw_os_error() == Some(8);
     let rule = match error.kind() {
-        // Too many open files or processes here says nothing about the hook.
-        _ if is_exhaustion => return Failure::ours(message),
         io::ErrorKind::NotFound if launch.cwd.join(&launch.program).is_file() => {
             "script-not-runnable"
         }
@@ -94,9 +91,14 @@ fn not_started(launch: &Launch, error: &io::Error) -> Failure {
         }
         io::ErrorKind::NotFound if program.contains(['/', '\\']) => "script-missing",
         io::ErrorKind::NotFound => "program-not-found",
-        _ => "script-not-runnable",
+        io::ErrorKind::PermissionDenied
+        | io::ErrorKind::NotADirectory
+        | io::ErrorKind::InvalidInput => "script-not-runnable",
+        _ if is_not_a_program => "script-not-runnable",
+        // Too many open files or processes here, say, tells nothing about the hook.
+        _ => return Failure::ours(message),
     };
-    Failure::under(rule, message)
+    Failure::mistake(rule, message)
 }
 
 fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Failure> {
@@ -104,7 +106,7 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
     let own = variables(task, handler);
     let plugin = task.hook.source.plugin();
     let is_exec_form = handler.args.is_some();
-    let out_of_scope = |why: String| Failure::under("placeholder-scope", why);
+    let out_of_scope = |why: String| Failure::mistake("placeholder-scope", why);
     let fill = |text: &str| {
         template::try_fill(text, |name| match (name, name.strip_prefix("user_config."), plugin) {
             (ROOT | DATA | PROJECT, ..) => match own.get_os(name) {
@@ -121,6 +123,9 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
             }
             (_, Some(key), Some(plugin)) => match plugin.options.get(key) {
                 Some(value) => Ok(Some(js::to_string(value))),
+                None if job.config.is_sensitive_option(plugin, key) => Err(Failure::ours(format!(
+                    "the plugin's option `{key}` is in the system's credential store, which Tenter does not read"
+                ))),
                 None => Err(out_of_scope(format!(
                     "the plugin's option `{key}` is not set, and a default is not applied"
                 ))),
@@ -131,13 +136,13 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
     let command = fill(&handler.command)?;
     let (program, args) = match &handler.args {
         _ if command.is_empty() => {
-            return Err(Failure::under("config-shape", "`command` is empty"));
+            return Err(Failure::mistake("config-shape", "`command` is empty"));
         }
         Some(_)
             if cfg!(windows)
                 && [".cmd", ".bat"].iter().any(|end| command.to_lowercase().ends_with(end)) =>
         {
-            return Err(Failure::under(
+            return Err(Failure::mistake(
                 "script-not-runnable",
                 "exec form cannot start a `.cmd` or `.bat` file",
             ));
@@ -160,7 +165,7 @@ fn variables(task: &Task, handler: &CommandHandler) -> Environment {
     own.set(PROJECT, &config.places.project);
     own.set("PWD", &task.job.cwd);
     own.set("CLAUDE_CODE_SESSION_ID", event.text("session_id").unwrap_or_default());
-    if let Some(level) = event.fields().get("effort").and_then(|effort| effort["level"].as_str()) {
+    if let Some(level) = event.outline().get("effort").and_then(|effort| effort["level"].as_str()) {
         own.set("CLAUDE_EFFORT", level);
     }
     match (&task.hook.source, task.hook.source.plugin()) {

@@ -1,9 +1,11 @@
 //! `http` hooks, and the HTTP clients that other handlers share.
 
+use std::error::Error;
 use std::sync::OnceLock;
+use std::{fs, io};
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Client, NoProxy, Proxy, Response, redirect};
+use reqwest::header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Certificate, Client, ClientBuilder, NoProxy, Proxy, Response, StatusCode, redirect};
 pub(super) use tenter_base::causes;
 use url::Url;
 
@@ -12,10 +14,11 @@ use crate::interpret::{Failure, Reply, over_output_limit};
 use crate::template::expand;
 use crate::{Environment, HttpHandler, limits};
 
-/// Loading the system's certificates is slow, and impossible in a bare container, so plain HTTP
-/// has a client without them.
+/// Each client is made when it is first needed.
 #[derive(Default)]
 pub(super) struct Clients {
+    /// Loading the system's certificates is slow, and impossible in a bare container, so plain HTTP
+    /// has a client without them.
     plain: OnceLock<Result<Client, String>>,
     secure: OnceLock<Result<Client, String>>,
 }
@@ -29,28 +32,54 @@ impl Clients {
     }
 }
 
-/// A client for URLs of this one's scheme, which uses the environment's proxy and follows no
-/// redirect.
+/// A client for URLs of this one's scheme, which uses the environment's proxy and certificates, and
+/// follows no redirect.
 pub fn http_client(url: &Url, environment: &Environment) -> reqwest::Result<Client> {
+    client_builder(url, environment)?.build()
+}
+
+pub(super) fn client_builder(
+    url: &Url,
+    environment: &Environment,
+) -> reqwest::Result<ClientBuilder> {
     let is_secure = url.scheme() == "https";
     let mut builder = Client::builder().redirect(redirect::Policy::none()).no_proxy();
     builder = builder.user_agent(concat!("tenter/", env!("CARGO_PKG_VERSION")));
-    if !is_secure {
-        builder = builder.tls_certs_only([]);
-    }
+    builder = if is_secure {
+        builder.tls_certs_merge(extra_certificates(environment))
+    } else {
+        builder.tls_certs_only([])
+    };
     let variable = |name: &str| environment.get(&name.to_lowercase()).or(environment.get(name));
     if let Some(proxy) = variable(if is_secure { "HTTPS_PROXY" } else { "HTTP_PROXY" }) {
         let direct =
             format!("localhost,127.0.0.0/8,::1,{}", variable("NO_PROXY").unwrap_or_default());
         builder = builder.proxy(Proxy::all(proxy)?.no_proxy(NoProxy::from_string(&direct)));
     }
-    builder.build()
+    Ok(builder)
+}
+
+/// Like the client, this goes on without a file that cannot be read.
+fn extra_certificates(environment: &Environment) -> Vec<Certificate> {
+    let bundle = environment.get_os("NODE_EXTRA_CA_CERTS").and_then(|path| fs::read(path).ok());
+    bundle.and_then(|pem| Certificate::from_pem_bundle(&pem).ok()).unwrap_or_default()
+}
+
+/// Only a refused connection is sure to fail the client too. It has its own certificates, its own
+/// way with proxies, and its own reading of a reply that breaks the protocol.
+pub(super) fn unreached(error: &(dyn Error + 'static)) -> Failure {
+    let mut chain = std::iter::successors(Some(error), |&error| error.source());
+    let is_refused = chain.any(|cause| {
+        cause.downcast_ref::<io::Error>().map(io::Error::kind)
+            == Some(io::ErrorKind::ConnectionRefused)
+    });
+    if is_refused { Failure::no_server(causes(error)) } else { Failure::ours(causes(error)) }
 }
 
 pub(super) async fn run(task: &Task, handler: &HttpHandler) -> Result<Reply, Failure> {
     let (config, url) = (&task.job.config, &handler.url);
     if !config.http_policy.admits_url(&task.hook.source, url) {
-        return Err(Failure::under(
+        return Err(Failure::mistake(
             "http-config",
             format!("{url} does not match any pattern in allowedHttpHookUrls"),
         ));
@@ -64,15 +93,23 @@ pub(super) async fn run(task: &Task, handler: &HttpHandler) -> Result<Reply, Fai
         header_map(handler.headers.iter().map(|(name, value)| (&**name, expand(value, variable))))?;
     headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
 
-    let target = Url::parse(url.trim()).map_err(|error| Failure::new(error.to_string()))?;
+    let target = Url::parse(url.trim()).map_err(|error| Failure::no_server(error.to_string()))?;
     if let Some(reply) = super::stand_in::reply(task) {
         return Ok(reply);
     }
     let client = task.job.services.http.for_url(&target, &config.environment)?;
-    let request = client.post(target).headers(headers).body(task.line().trim_end().to_owned());
-    let response = request.send().await.map_err(|error| Failure::new(causes(&error)))?;
+    let request =
+        client.post(target).headers(headers).body(task.line().text().trim_end().to_owned());
+    let response = request.send().await.map_err(|error| unreached(&error))?;
     if !response.status().is_success() {
-        return Err(Failure::new(format!("HTTP {} from {url}", response.status().as_u16())));
+        let message = format!("HTTP {} from {url}", response.status().as_u16());
+        return Err(match response.status() {
+            StatusCode::PROXY_AUTHENTICATION_REQUIRED => Failure::ours(message),
+            _ => Failure::error_reply(message),
+        });
+    }
+    if response.headers().get(CONTENT_ENCODING).is_some_and(|name| name != "identity") {
+        return Err(Failure::ours("the reply is compressed, though that was not asked for"));
     }
     let body = read_body(response, limits::OUTPUT_BYTES + task.line().len()).await?;
     Ok(body.map_or_else(|| Reply::OverLimit(over_output_limit()), Reply::Document))
@@ -84,7 +121,7 @@ pub(super) async fn read_body(
     limit: usize,
 ) -> Result<Option<String>, Failure> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| Failure::new(causes(&error)))? {
+    while let Some(chunk) = response.chunk().await.map_err(|error| Failure::ours(causes(&error)))? {
         if body.len() + chunk.len() > limit {
             return Ok(None);
         }
@@ -103,7 +140,7 @@ pub(super) fn header_map<'a>(
             .ok()
             .zip(HeaderValue::try_from(value.replace(['\r', '\n', '\0'], "")).ok());
         let (name, value) = parsed.ok_or_else(|| {
-            Failure::under("http-config", format!("`{name}` is not a valid header"))
+            Failure::mistake("http-config", format!("`{name}` is not a valid header"))
         })?;
         headers.insert(name, value);
     }

@@ -29,6 +29,7 @@ pub use self::http::http_client;
 #[cfg(feature = "model")]
 pub use self::model::{Model, ModelError};
 pub use self::stand_in::{StandIn, StandIns};
+use crate::event::Line;
 use crate::interpret::{Failure, Reply};
 use crate::notice::Notifier;
 use crate::{Config, Event, Handler, Hook, HookRun, View};
@@ -78,7 +79,7 @@ pub(crate) struct Job {
     pub(crate) rules: Arc<tenter_rules::Rules>,
     pub(crate) services: Arc<Services>,
     /// The event as each [`View`] sees it, written out once for all hooks.
-    pub(crate) lines: [OnceLock<Arc<String>>; 2],
+    pub(crate) lines: [OnceLock<Arc<Line>>; 2],
 }
 
 /// One hook's share of a job.
@@ -92,6 +93,8 @@ pub(crate) struct Task {
     pub(crate) ordinal: usize,
     pub(crate) view: View,
     pub(crate) limit: Duration,
+    /// Takes its reply through the later stages, if it ends in the background.
+    pub(crate) when_late: fn(&Self, Reply, Duration),
 }
 
 impl Task {
@@ -108,11 +111,17 @@ impl Task {
             #[cfg(feature = "http")]
             Handler::Http(handler) => self.in_time(Box::pin(http::run(self, handler))).await,
             #[cfg(feature = "mcp")]
-            Handler::McpTool(handler) => self.in_time(Box::pin(mcp::run(self, handler))).await,
+            Handler::McpTool(handler) => Box::pin(mcp::run(self, handler)).await,
             #[cfg(feature = "model")]
             Handler::Prompt(handler) | Handler::Agent(handler) => {
                 let _slot = self.job.services.model_slots.wait(self.hook.event).await;
-                self.in_time(Box::pin(model::run(self, handler))).await
+                // Tenter's prompts, tools and retries are not the client's, nor is the time they take.
+                match self.in_time(Box::pin(model::run(self, handler))).await {
+                    Ok(Reply::TimedOut(limit)) => {
+                        Err(Failure::ours(format!("no verdict came within {limit:?}")))
+                    }
+                    other => other,
+                }
             }
             #[cfg(not(all(feature = "mcp", feature = "model")))]
             other => Err(Failure::ours(format!(
@@ -136,13 +145,11 @@ impl Task {
     }
 
     /// The event as this hook receives it: one line, with its newline.
-    fn line(&self) -> &Arc<String> {
+    fn line(&self) -> &Arc<Line> {
         let event = &self.job.event;
         match self.view {
-            View::AsBash => {
-                self.job.lines[1].get_or_init(|| Arc::new(event.as_bash_call().to_line() + "\n"))
-            }
-            _ => self.job.lines[0].get_or_init(|| Arc::new(event.to_line() + "\n")),
+            View::AsBash => self.job.lines[1].get_or_init(|| Arc::new(event.as_bash_call().line())),
+            _ => self.job.lines[0].get_or_init(|| Arc::new(event.line())),
         }
     }
 
@@ -161,7 +168,7 @@ impl Task {
         services.tasks.spawn(services.closing.clone().run_until_cancelled_owned(async move {
             let started = Instant::now();
             let reply = work.await;
-            task.job.services.notifier.background_ended(&task, reply, started.elapsed());
+            (task.when_late)(&task, reply, started.elapsed());
             drop(running);
         }));
     }

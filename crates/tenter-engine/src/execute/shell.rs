@@ -6,6 +6,9 @@ use std::path::PathBuf;
 use crate::interpret::Failure;
 use crate::{CommandHandler, Environment};
 
+/// Left to itself, PowerShell turns the exit 2 of a script that it calls into 1, which blocks nothing.
+const PASS_ON_EXIT_TWO: &str = "\n; if (-not $?) { if ($LASTEXITCODE -eq 2) { exit 2 } }";
+
 /// Windows without Git Bash, where every shell-form command goes to PowerShell.
 pub(crate) fn is_fallback(environment: &Environment) -> bool {
     cfg!(windows) && git_bash(environment).is_none()
@@ -23,17 +26,20 @@ pub(super) fn invocation(
     if is_powershell(handler, environment) {
         let program = find("pwsh", environment).or_else(|| find("powershell", environment));
         let program = program.ok_or_else(|| {
-            Failure::under("program-not-found", "neither `pwsh` nor `powershell` is on PATH")
+            Failure::mistake("program-not-found", "neither `pwsh` nor `powershell` is on PATH")
         })?;
-        return Ok((
-            program.into(),
-            vec!["-NoProfile".into(), "-NonInteractive".into(), "-Command".into(), command],
-        ));
+        let options = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command"];
+        let arguments = options.map(String::from).into_iter().chain([command + PASS_ON_EXIT_TWO]);
+        return Ok((program.into(), arguments.collect()));
     }
-    // On Unix it is `/bin/sh` even with `shell: "bash"`.
+    Ok(usual(command, environment))
+}
+
+/// On Unix the shell is `/bin/sh`, even with `shell: "bash"`.
+pub(super) fn usual(command: String, environment: &Environment) -> (OsString, Vec<String>) {
     let program =
         cfg!(windows).then(|| git_bash(environment)).flatten().unwrap_or_else(|| "/bin/sh".into());
-    Ok((program.into(), vec!["-c".into(), command]))
+    (program.into(), vec!["-c".into(), command])
 }
 
 fn git_bash(environment: &Environment) -> Option<PathBuf> {

@@ -27,14 +27,14 @@ pub(super) fn reply(task: &Task) -> Option<Reply> {
         (_, Handler::Command(handler)) if handler.background => Reply::Detached,
         (StandIn::TimesOut, _) => Reply::TimedOut(task.limit),
         (StandIn::Crashes, Handler::Command(_)) => exit(1, String::new()),
-        (StandIn::Crashes, _) => Reply::Failed(Failure::new("its stand-in fails")),
+        (StandIn::Crashes, _) => Reply::Failed(Failure::error_reply("its stand-in fails")),
         (StandIn::Replies(text), Handler::Command(_)) => exit(0, text),
         (StandIn::Replies(text), Handler::McpTool(_)) => Reply::ToolText(text),
         (StandIn::Replies(text), Handler::Http(_) | Handler::Callback(_)) => Reply::Document(text),
         (StandIn::Replies(text), Handler::Prompt(_) | Handler::Agent(_)) => {
             let verdict = js::parse(&text).ok().filter(serde_json::Value::is_object);
             verdict.and_then(|verdict| serde_json::from_value(verdict).ok()).map_or_else(
-                || Reply::Failed(Failure::new("its stand-in's reply is not a verdict")),
+                || Reply::Failed(Failure::error_reply("its stand-in's reply is not a verdict")),
                 Reply::Judged,
             )
         }

@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::stdout::{Fault, buried_answer, has_too_many_values};
-use super::{Cause, Exit, Reading, Reply, says_file_is_missing};
+use super::{Cause, Exit, Failure, Reading, Reply, SharedCause, says_file_is_missing};
 use crate::Severity::{Error, Warning};
 use crate::answer::{Answer, SPECIFIC, Specific};
-use crate::event::{Audience, Block};
-use crate::{Event, EventKind, Finding, Hook, Severity, Status, js};
+use crate::event::{Audience, Block, Product, Voting};
+use crate::{Event, Finding, Hook, Severity, Status, js};
 
-struct Doctor<'a> {
+struct Examiner<'a> {
     hook: &'a Hook,
     reading: &'a Reading,
     findings: Vec<Finding>,
@@ -21,42 +21,40 @@ pub(crate) fn diagnose(
     reply: &Reply,
     reading: &Reading,
 ) -> Vec<Finding> {
-    let mut doctor = Doctor { hook, reading, findings: Vec::new() };
+    let mut examiner = Examiner { hook, reading, findings: Vec::new() };
     match reply {
         Reply::Exited(exit) if !exit.overflowed => {
-            doctor.output(&exit.stdout);
-            doctor.exit(exit);
+            examiner.output(&exit.stdout);
+            examiner.exit(exit);
         }
-        Reply::Document(text) | Reply::ToolText(text) => doctor.output(text),
-        Reply::Failed(failure) => {
-            if let Some(rule) = failure.rule {
-                let message = format!("{}; {}", failure.message, doctor.consequence());
-                doctor.findings.push(Finding::new(rule, Error, hook.location.clone(), message));
-            }
+        Reply::Document(text) | Reply::ToolText(text) => examiner.output(text),
+        Reply::Failed(Failure::Shared(SharedCause::Mistake(rule), message)) => {
+            let message = format!("{message}; {}", examiner.consequence());
+            examiner.findings.push(Finding::new(rule, Error, hook.location.clone(), message));
         }
-        Reply::TimedOut(limit) if hook.event == EventKind::SessionEnd => doctor.report(
+        Reply::TimedOut(limit) if hook.event.spec().shares_budget => examiner.report(
             "session-end-budget",
             Warning,
-            format!("SessionEnd stopped this hook after {limit:?}, before it had finished"),
+            format!("{} stopped this hook after {limit:?}, before it had finished", hook.event),
             "give it a `timeout` in a settings file (at most 60 s), or detach the slow work",
         ),
         _ => {}
     }
-    doctor.block(event);
-    doctor.findings
+    examiner.block(event);
+    examiner.findings
 }
 
 impl Hook {
     /// The faults that a run would reveal if the hook printed `stdout` and exited 0.
     pub fn faults_in_output(&self, stdout: &str) -> Vec<Finding> {
         let reading = super::printed(self, stdout);
-        let mut doctor = Doctor { hook: self, reading: &reading, findings: Vec::new() };
-        doctor.output(stdout);
-        doctor.findings
+        let mut examiner = Examiner { hook: self, reading: &reading, findings: Vec::new() };
+        examiner.output(stdout);
+        examiner.findings
     }
 }
 
-impl Doctor<'_> {
+impl Examiner<'_> {
     fn report(&mut self, rule: &'static str, severity: Severity, message: String, fix: &str) {
         self.findings
             .push(Finding::new(rule, severity, self.hook.location.clone(), message).with_fix(fix));
@@ -95,7 +93,7 @@ impl Doctor<'_> {
             return;
         }
         match js::parse(js::trim(stdout)) {
-            Ok(Value::Object(_)) if event == EventKind::PreCompact => {}
+            Ok(Value::Object(_)) if event.spec().product == Product::Instructions => {}
             Ok(answer @ Value::Object(_)) => self.misplaced_fields(&answer),
             _ if buried_answer(stdout).is_some() => self.report(
                 "output-not-one-object",
@@ -105,7 +103,7 @@ impl Doctor<'_> {
             ),
             _ if self.reading.text.as_ref().is_some_and(|text| !text.is_empty())
                 && event.spec().text == Audience::Nobody
-                && event != EventKind::WorktreeCreate =>
+                && !event.spec().product.is_read_from_stdout() =>
             {
                 let has_context = event.spec().outputs.contains(&"additionalContext");
                 let fix = match has_context && event.spec().context == Audience::Model {
@@ -224,9 +222,11 @@ impl Doctor<'_> {
         if self.reading.status != Status::Blocked || self.reading.block.is_none() {
             return;
         }
-        if event == EventKind::PermissionRequest {
+        if event.spec().voting == Voting::First {
             if self.reading.decision(event).is_none() {
-                let message = "PermissionRequest ignores exit 2 and `decision: \"block\"`; the person is still asked".into();
+                let message = format!(
+                    "{event} ignores exit 2 and `decision: \"block\"`; the person is still asked"
+                );
                 self.report(
                     "cannot-block",
                     Warning,

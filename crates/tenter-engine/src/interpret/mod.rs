@@ -1,18 +1,23 @@
-//! Stage four: what one hook's reply means. Pure.
+//! Stage four: what one hook's reply means. It reads the event table, and touches no file.
 
 mod background;
 mod diagnose;
+mod exit;
 mod reply;
 mod stdout;
+#[cfg(test)]
+mod tests;
 
-pub(crate) use self::background::{Late, interpret_late};
 pub(crate) use self::diagnose::diagnose;
 pub use self::diagnose::sounds_like_a_refusal;
-pub(crate) use self::reply::{Exit, Failure, Judgement, Reply};
+pub(crate) use self::exit::over_output_limit;
+use self::exit::{exited, says_file_is_missing, stderr_or_none};
+pub(crate) use self::reply::{Exit, Failure, Judgement, Reply, SharedCause};
 pub(crate) use self::stdout::announces_async;
 use self::stdout::{Fault, Printed, classify};
 use crate::answer::{Answer, Decision, RequestDecision};
-use crate::{EventKind, Handler, Hook, Permission, Source, Status, js, limits};
+use crate::event::{Voting, Whose};
+use crate::{EventKind, Handler, Hook, Object, Permission, Source, Status, js};
 
 /// One hook's contribution to the outcome.
 #[derive(Debug)]
@@ -47,20 +52,36 @@ pub(crate) enum Cause {
     Failure,
 }
 
-/// `needs_fallback_shell` is true on Windows without Git Bash.
-pub(crate) fn interpret(hook: &Hook, reply: &Reply, needs_fallback_shell: bool) -> Reading {
-    let blocks_on_failure = blocks_on_failure(hook, needs_fallback_shell);
+/// How a hook was run.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Setting {
+    Awaited,
+    /// Awaited, on Windows without Git Bash.
+    FallbackShell,
+    Background,
+}
+
+pub(crate) fn interpret(hook: &Hook, reply: &Reply, setting: Setting) -> Reading {
+    let reading = awaited(hook, reply, blocks_on_failure(hook, setting));
+    match (setting, reply) {
+        (Setting::Background, Reply::Exited(exit)) => background::reread(exit, reading),
+        (Setting::Background, _) => Reading { block: None, ..reading },
+        _ => reading,
+    }
+}
+
+fn awaited(hook: &Hook, reply: &Reply, blocks_on_failure: bool) -> Reading {
+    let spec = hook.event.spec();
     let mut reading = match reply {
         Reply::Exited(exit) => exited(hook, exit, blocks_on_failure),
         Reply::Document(body) => document(hook, body, true),
         Reply::ToolText(text) => {
-            let takes_text =
-                matches!(hook.event, EventKind::PreCompact | EventKind::WorktreeCreate);
-            document(hook, text, blocks_on_failure && !takes_text)
+            document(hook, text, blocks_on_failure && !spec.product.is_read_from_stdout())
         }
         Reply::Judged(judgement) => judged(hook, judgement),
-        Reply::Failed(failure) => {
-            Reading { unknown: failure.is_ours, ..Reading::failed(&failure.message) }
+        Reply::Failed(Failure::Shared(_, message)) => Reading::failed(message),
+        Reply::Failed(Failure::Ours(message)) => {
+            Reading { unknown: true, ..Reading::failed(message) }
         }
         Reply::TimedOut(limit) => {
             Reading::ended(Status::TimedOut, format!("timed out after {limit:?}"))
@@ -75,7 +96,9 @@ pub(crate) fn interpret(hook: &Hook, reply: &Reply, needs_fallback_shell: bool) 
         Status::TimedOut if blocks_on_failure => {
             Some(format!("[{}]: timed out; {BLOCKING}", label()))
         }
-        Status::TimedOut if timeout_blocks(hook) => Some(format!("[{}]: {reason}", label())),
+        Status::TimedOut if holds_for(spec.timeout_blocks, hook) => {
+            Some(format!("[{}]: {reason}", label()))
+        }
         Status::Failed if blocks_on_failure => {
             let detail = match reply {
                 Reply::Exited(exit) if exit.code != Some(0) => {
@@ -98,131 +121,20 @@ pub(crate) fn interpret(hook: &Hook, reply: &Reply, needs_fallback_shell: bool) 
 
 const BLOCKING: &str = "blocking because onFailure is \"block\"";
 
-fn blocks_on_failure(hook: &Hook, needs_fallback_shell: bool) -> bool {
+fn blocks_on_failure(hook: &Hook, setting: Setting) -> bool {
     let is_shell_form = matches!(&hook.handler, Handler::Command(run) if run.args.is_none());
-    let implied = needs_fallback_shell && is_shell_form && hook.event.decides_permission();
+    let implied =
+        setting == Setting::FallbackShell && is_shell_form && hook.event.decides_permission();
     hook.blocks_on_failure.unwrap_or(implied) && !hook.event.spec().resumes_work
 }
 
-fn timeout_blocks(hook: &Hook) -> bool {
-    use EventKind::{PreModelSwitch, PreToolUse, UserPromptExpansion, UserPromptSubmit};
-    let is_callback = matches!(hook.handler, Handler::Callback(_));
-    hook.event == PreModelSwitch
-        || (is_callback
-            && matches!(hook.event, PreToolUse | UserPromptSubmit | UserPromptExpansion))
-}
-
-fn stderr_or_none(stderr: &str) -> &str {
-    if stderr.is_empty() { "No stderr output" } else { stderr }
-}
-
-fn exited(hook: &Hook, exit: &Exit, blocks_on_failure: bool) -> Reading {
-    let mut reading = match exit.overflowed {
-        true => Reading::ended(Status::OverLimit, over_output_limit()),
-        false => printed(hook, &exit.stdout),
-    };
-    let ended = || match exit.code {
-        Some(code) => format!("exited with status {code}"),
-        None => "was killed by a signal".to_owned(),
-    };
-    let only_zero_counts = blocks_on_failure
-        || matches!(hook.event, EventKind::WorktreeCreate | EventKind::WorktreeRemove);
-    let is_plain = reading.text.is_some();
-    let is_for_another_event = matches!(reading.fault, Some(Fault::WrongEvent { .. }));
-    match exit.code {
-        Some(0) => {}
-        Some(2) if is_missing_script(hook, exit) => {
-            reading = Reading::failed(&format!("{}, for a missing file", ended()))
-        }
-        Some(2) if is_for_another_event && !exit_two_survives(hook.event) => {}
-        Some(2) if reading.block.is_none() => {
-            let said = match is_for_another_event && hook.event.is_guard() {
-                true => "blocked (exit 2); its output could not be processed",
-                false => stderr_or_none(&exit.stderr),
-            };
-            let text = format!("[{}]: {said}", hook.handler.label());
-            let reason = js::trim(&exit.stderr).to_owned();
-            reading.block = Some(Objection { text, reason, cause: Cause::ExitTwo });
-            reading.status = Status::Blocked;
-        }
-        _ if reading.status == Status::Success && (is_plain || only_zero_counts) => {
-            // Of a failure's answer, only the wish to end the turn is honoured.
-            let Answer { proceed, stop_reason, .. } = reading.answer;
-            reading = Reading::failed(&ended());
-            reading.answer = Answer { proceed, stop_reason, ..Answer::default() };
-        }
-        _ => {}
+fn holds_for(whose: Whose, hook: &Hook) -> bool {
+    match whose {
+        Whose::Nobody => false,
+        Whose::Callbacks => matches!(hook.handler, Handler::Callback(_)),
+        Whose::Plugins => matches!(hook.source, Source::Plugin(_)),
+        Whose::Everybody => true,
     }
-    if exit.code != Some(0) {
-        reading.text = None;
-        if matches!(hook.event, EventKind::Elicitation | EventKind::ElicitationResult) {
-            reading.answer.specific = None;
-        }
-    }
-    if exit.held_open {
-        distrust(hook, exit, &mut reading);
-    }
-    reading
-}
-
-/// On most events, an answer for another event voids even the exit 2 that comes with it.
-fn exit_two_survives(event: EventKind) -> bool {
-    use EventKind::{ConfigChange, Elicitation, ElicitationResult, PreCompact};
-    event.is_guard() || matches!(event, PreCompact | ConfigChange | Elicitation | ElicitationResult)
-}
-
-pub(crate) fn over_output_limit() -> String {
-    format!("its output is over the limit of {} MiB", limits::OUTPUT_BYTES >> 20)
-}
-
-/// An interpreter that cannot find its script exits 2, which must not keep the agent working.
-fn is_missing_script(hook: &Hook, exit: &Exit) -> bool {
-    let applies = match hook.event {
-        EventKind::Stop | EventKind::SubagentStop | EventKind::TaskCompleted => true,
-        EventKind::UserPromptSubmit => matches!(hook.source, Source::Plugin(_)),
-        _ => false,
-    };
-    applies && js::trim(&exit.stdout).is_empty() && says_file_is_missing(&exit.stderr)
-}
-
-fn says_file_is_missing(stderr: &str) -> bool {
-    let stderr = stderr.to_lowercase();
-    stderr.contains("no such file") || stderr.contains("can't open")
-}
-
-/// While a leftover child holds the output open, more may come, so the client grants nothing.
-fn distrust(hook: &Hook, exit: &Exit, reading: &mut Reading) {
-    use EventKind::*;
-    let specific = reading.answer.specific.as_ref();
-    let grants = reading.answer.context().is_some()
-        || matches!(reading.decision(hook.event), Some(Permission::Allow | Permission::Defer))
-        || specific
-            .is_some_and(|own| own.updated_input.is_some() || own.updated_tool_output.is_some());
-    let stdout = js::trim(&exit.stdout);
-    let is_unfinished = stdout.starts_with('{') && !reading.unknown && js::parse(stdout).is_err();
-    let refusal = match hook.event {
-        PreToolUse | UserPromptSubmit | UserPromptExpansion | PreCompact | PreModelSwitch
-            if is_unfinished =>
-        {
-            Some(
-                "hook output opens a JSON payload that never completed before its stdio went quiet",
-            )
-        }
-        PreToolUse if grants => Some(
-            "hook output grants, rewrites or injects, but its stdio went quiet before end-of-stream",
-        ),
-        PermissionRequest | PostToolUse if grants => None,
-        _ => return,
-    };
-    let reason =
-        "a process that it left behind holds its output open, so its answer is not trusted"
-            .to_owned();
-    *reading = Reading::failed(&reason);
-    reading.block = refusal.map(|refusal| Objection {
-        text: format!("[{}]: {refusal}", hook.handler.label()),
-        reason,
-        cause: Cause::Failure,
-    });
 }
 
 fn document(hook: &Hook, body: &str, must_be_json: bool) -> Reading {
@@ -256,15 +168,20 @@ fn printed(hook: &Hook, stdout: &str) -> Reading {
 
 fn answered(event: EventKind, answer: Answer) -> Reading {
     let specific = answer.specific.as_ref();
-    let refuses = specific.is_some_and(|own| match (event, own.permission_decision) {
-        (EventKind::PreSkillShellCommand, _) if own.updated_input.is_some() => true,
-        (_, None | Some(Permission::Allow)) => false,
-        (EventKind::PreToolUse, Some(decision)) => decision == Permission::Deny,
-        (_, Some(_)) => true,
+    let spec = event.spec();
+    // Where there is no vote, there is nobody to ask and no input to replace, so only `allow` passes.
+    let refuses = specific.is_some_and(|own| match spec.voting {
+        Voting::None => {
+            own.updated_input.is_some()
+                || own.permission_decision.is_some_and(|it| it != Permission::Allow)
+        }
+        _ => own.permission_decision == Some(Permission::Deny),
     });
-    let block = (refuses || (answer.blocks() && event != EventKind::TeammateIdle)).then(|| {
-        let own_reason =
-            specific.filter(|_| refuses).and_then(|own| own.permission_decision_reason.as_ref());
+    let block = (refuses || (answer.blocks() && spec.json_blocks)).then(|| {
+        let own_reason = match specific {
+            Some(own) if refuses => own.permission_decision_reason.as_ref(),
+            _ => None,
+        };
         let given = own_reason.into_iter().chain(&answer.reason).find(|reason| !reason.is_empty());
         let reason = given.cloned().unwrap_or_else(|| "Blocked by hook".to_owned());
         Objection { text: reason.clone(), reason, cause: Cause::Answer }
@@ -277,7 +194,7 @@ fn answered(event: EventKind, answer: Answer) -> Reading {
 }
 
 fn judged(hook: &Hook, judgement: &Judgement) -> Reading {
-    let is_stop = matches!(hook.event, EventKind::Stop | EventKind::SubagentStop);
+    let is_stop = hook.event.spec().is_stop;
     let reason = judgement.reason.clone();
     let (text, ends_turn) = match &hook.handler {
         _ if judgement.ok => return Reading::new(Status::Success),
@@ -319,23 +236,39 @@ impl Reading {
         Self::ended(Status::Failed, problem.to_owned())
     }
 
+    pub(crate) fn wants_halt(&self) -> bool {
+        self.answer.proceed == Some(false)
+    }
+
+    pub(crate) fn plain_text(&self) -> Option<&str> {
+        self.text.as_deref().filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn rewrite(&self) -> Option<&Object> {
+        self.answer.specific.as_ref()?.updated_input.as_ref()
+    }
+
+    pub(crate) fn request_decision(&self) -> Option<&RequestDecision> {
+        self.answer.specific.as_ref()?.decision.as_ref()
+    }
+
     /// The permission that this hook answers, on the two events that have one.
     pub(crate) fn decision(&self, event: EventKind) -> Option<Permission> {
         let specific = self.answer.specific.as_ref();
         let cause = self.block.as_ref().map(|block| block.cause);
-        match event {
-            EventKind::PreToolUse if cause.is_some() => Some(Permission::Deny),
-            EventKind::PreToolUse => {
+        match event.spec().voting {
+            Voting::Strictest if cause.is_some() => Some(Permission::Deny),
+            Voting::Strictest => {
                 let approval =
                     (self.answer.decision == Some(Decision::Approve)).then_some(Permission::Allow);
                 specific.and_then(|own| own.permission_decision).or(approval)
             }
-            EventKind::PermissionRequest if cause == Some(Cause::Failure) => Some(Permission::Deny),
-            EventKind::PermissionRequest => Some(match specific?.decision.as_ref()? {
+            Voting::First if cause == Some(Cause::Failure) => Some(Permission::Deny),
+            Voting::First => Some(match self.request_decision()? {
                 RequestDecision::Allow { .. } => Permission::Allow,
                 RequestDecision::Deny { .. } => Permission::Deny,
             }),
-            _ => None,
+            Voting::None => None,
         }
     }
 }

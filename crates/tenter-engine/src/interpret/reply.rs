@@ -44,25 +44,51 @@ pub(crate) struct Judgement {
     pub(crate) impossible: bool,
 }
 
+/// Why a handler gave no answer. There is no default: whoever reports a failure says whose it is.
 #[derive(Debug)]
-pub(crate) struct Failure {
-    pub(crate) message: String,
-    /// The lint rule that names the cause, if one does.
-    pub(crate) rule: Option<&'static str>,
-    /// The fault is Tenter's lack, such as credentials: in the client the hook would have run.
-    pub(crate) is_ours: bool,
+pub(crate) enum Failure {
+    /// The hook fails in the client too, for one of the causes that are known to do that.
+    Shared(SharedCause, String),
+    /// The fault is Tenter's own, or may be. The client may have had an answer, so the verdict is
+    /// unsure.
+    Ours(String),
+}
+
+/// The failures that do not depend on who runs the hook. Any other is [`Failure::Ours`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SharedCause {
+    /// The hook cannot run as it is written. This lint rule names the mistake.
+    Mistake(&'static str),
+    /// Its server is not configured, does not start, or is not listening.
+    #[cfg_attr(not(feature = "http"), expect(dead_code))]
+    NoServer,
+    /// Its server, model or callback was reached, and gave an error in place of an answer.
+    ErrorReply,
 }
 
 impl Failure {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), rule: None, is_ours: false }
+    pub(crate) fn mistake(rule: &'static str, message: impl Into<String>) -> Self {
+        Self::Shared(SharedCause::Mistake(rule), message.into())
     }
 
-    pub(crate) fn under(rule: &'static str, message: impl Into<String>) -> Self {
-        Self { rule: Some(rule), ..Self::new(message) }
+    #[cfg(feature = "http")]
+    pub(crate) fn no_server(message: impl Into<String>) -> Self {
+        Self::Shared(SharedCause::NoServer, message.into())
+    }
+
+    pub(crate) fn error_reply(message: impl Into<String>) -> Self {
+        Self::Shared(SharedCause::ErrorReply, message.into())
     }
 
     pub(crate) fn ours(message: impl Into<String>) -> Self {
-        Self { is_ours: true, ..Self::new(message) }
+        Self::Ours(message.into())
+    }
+
+    /// The same failure, with `context` before its message.
+    #[cfg(feature = "mcp")]
+    pub(crate) fn within(mut self, context: &str) -> Self {
+        let (Self::Shared(_, message) | Self::Ours(message)) = &mut self;
+        *message = format!("{context}: {message}");
+        self
     }
 }

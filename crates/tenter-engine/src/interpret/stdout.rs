@@ -5,6 +5,7 @@ use std::fmt;
 use serde_json::Value;
 
 use crate::answer::Answer;
+use crate::event::Product;
 use crate::shape::Mismatch;
 use crate::{EventKind, js, limits};
 
@@ -73,8 +74,8 @@ pub(crate) fn announces_async(value: &Value) -> bool {
 /// Output for another event voids the answer, unless it blocks at the top level.
 fn for_event(mut answer: Answer, expected: EventKind) -> Printed {
     match answer.specific.take_if(|specific| specific.event != expected.name()) {
-        // PreCompact takes the text, and does not look at the name.
-        Some(other) if !answer.blocks() && expected != EventKind::PreCompact => {
+        // Instructions are taken as text, without a look at the name.
+        Some(other) if !answer.blocks() && expected.spec().product != Product::Instructions => {
             Printed::Invalid(Fault::WrongEvent { named: other.event, expected })
         }
         _ => Printed::Answer(Box::new(answer)),

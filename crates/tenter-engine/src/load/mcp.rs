@@ -1,18 +1,50 @@
 //! Finding an MCP server by name. Its files are read only when a hook needs one: the user's can
 //! run to megabytes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::node::Node;
-use super::plugin::{MANIFEST, each};
+use super::plugin::each;
 use super::{Config, Document, Files, places, read_json, settings};
 use crate::{Environment, Plugin, js, template};
 
 pub(crate) enum McpServer {
-    Stdio { command: String, args: Vec<String>, env: Environment },
-    Http { url: String, headers: Vec<(String, String)> },
+    Stdio(StdioServer),
+    Http(HttpServer),
     Unsupported(String),
+}
+
+pub(crate) struct StdioServer {
+    pub(crate) command: String,
+    pub(crate) args: Vec<String>,
+    pub(crate) env: Environment,
+}
+
+pub(crate) struct HttpServer {
+    pub(crate) url: String,
+    pub(crate) headers: Vec<(String, String)>,
+    pub(crate) helper: Option<HeadersHelper>,
+}
+
+/// A command that prints more headers.
+pub(crate) struct HeadersHelper {
+    pub(crate) command: String,
+    pub(crate) cwd: PathBuf,
+    pub(crate) env: Environment,
+    /// One that came with a project or a plugin is not shown the user's credentials.
+    pub(crate) is_the_users_own: bool,
+}
+
+/// Where a server is defined.
+#[derive(Clone, Copy)]
+enum Origin<'a> {
+    /// The user's or the managed configuration, for every project.
+    Everywhere,
+    /// The command line, or the user's own entry for this project.
+    ThisSession,
+    Project,
+    Plugin(&'a Plugin),
 }
 
 const SERVERS: &str = "mcpServers";
@@ -28,22 +60,27 @@ impl Config {
         });
         let definition =
             match (valid(&places::managed_dir(&self.options).join("managed-mcp.json")), plugin) {
-                (Some(exclusive), _) => lookup(&exclusive, &[SERVERS, name]),
-                (None, Some((plugin, own_name))) => self.plugin_server(plugin, own_name),
+                (Some(exclusive), _) => {
+                    lookup(&exclusive, &[SERVERS, name]).map(|node| (node, Origin::Everywhere))
+                }
+                (None, Some((plugin, own_name))) => {
+                    self.plugin_server(plugin, own_name).map(|node| (node, Origin::Plugin(plugin)))
+                }
                 (None, None) if self.settings.plugin_only("mcp").is_some() => None,
                 (None, None) => self.configured_server(name),
             };
-        let definition = definition.ok_or_else(|| format!("there is no MCP server `{name}`"))?;
-        let server = self.expand(&definition, plugin.map(|(plugin, _)| plugin));
+        let (definition, origin) =
+            definition.ok_or_else(|| format!("there is no MCP server `{name}`"))?;
+        let server = self.expand(&definition, origin);
         let server =
             server.ok_or_else(|| format!("MCP server `{name}` has no `command` or `url`"))?;
 
         let names =
             |entry: &Node| match (&server, entry.text("serverUrl"), entry.get("serverCommand")) {
-                (McpServer::Http { url, .. }, Some(pattern), _) => {
+                (McpServer::Http(HttpServer { url, .. }), Some(pattern), _) => {
                     tenter_rules::wildcard_match(pattern, url)
                 }
-                (McpServer::Stdio { command, args, .. }, _, Some(words)) => {
+                (McpServer::Stdio(StdioServer { command, args, .. }), _, Some(words)) => {
                     words.texts().eq([command].into_iter().chain(args))
                 }
                 _ => entry.text("serverName") == Some(name),
@@ -60,13 +97,13 @@ impl Config {
         }
     }
 
-    fn configured_server(&self, name: &str) -> Option<Node> {
+    fn configured_server(&self, name: &str) -> Option<(Node, Origin<'_>)> {
         let flags = self.options.mcp_configs.iter().rev();
         let mut flags = flags.filter_map(|argument| {
             settings::from_flag("--mcp-config", argument, &mut Files::default()).ok()
         });
         if let Some(server) = flags.find_map(|document| lookup(&document, &[SERVERS, name])) {
-            return Some(server);
+            return Some((server, Origin::ThisSession));
         }
         let moved = self.options.environment.get_os("CLAUDE_CONFIG_DIR").is_some();
         let state = valid(
@@ -92,13 +129,17 @@ impl Config {
                 .filter_map(|folder| valid(&folder.join(".mcp.json")))
                 .find_map(|document| lookup(&document, &[SERVERS, name]))
         };
-        in_state(own.filter(|_| selected.local))
-            .or_else(in_project)
-            .or_else(|| in_state(state.filter(|_| selected.user)))
-    }
-
-    fn manifest_field(&self, plugin: &Plugin, path: &[&str]) -> Option<&Node> {
-        self.files.known(&plugin.root.join(MANIFEST))?.root()?.at(path)
+        if selected.local
+            && let Some(server) = in_state(own)
+        {
+            Some((server, Origin::ThisSession))
+        } else if let Some(server) = in_project() {
+            Some((server, Origin::Project))
+        } else if selected.user {
+            Some((in_state(state)?, Origin::Everywhere))
+        } else {
+            None
+        }
     }
 
     fn plugin_server(&self, plugin: &Plugin, name: &str) -> Option<Node> {
@@ -112,7 +153,8 @@ impl Config {
         found.last().or_else(|| in_file(".mcp.json"))
     }
 
-    fn expand(&self, definition: &Node, plugin: Option<&Plugin>) -> Option<McpServer> {
+    fn expand(&self, definition: &Node, origin: Origin) -> Option<McpServer> {
+        let plugin = if let Origin::Plugin(plugin) = origin { Some(plugin) } else { None };
         let mut env = Environment::default();
         if let Some(plugin) = plugin {
             env.set("CLAUDE_PLUGIN_ROOT", &plugin.root);
@@ -150,12 +192,27 @@ impl Config {
                 pairs("env").for_each(|(name, value)| env.set(name, value));
                 let args =
                     definition.get("args").into_iter().flat_map(Node::texts).map(fill).collect();
-                McpServer::Stdio { command: fill(definition.text("command")?), args, env }
+                McpServer::Stdio(StdioServer {
+                    command: fill(definition.text("command")?),
+                    args,
+                    env,
+                })
             }
-            "http" | "streamable-http" => McpServer::Http {
+            "http" | "streamable-http" => McpServer::Http(HttpServer {
                 url: fill(definition.text("url")?),
                 headers: pairs("headers").collect(),
-            },
+                helper: definition.text("headersHelper").map(|command| HeadersHelper {
+                    // The shell expands its variables, from what the helper may see.
+                    command: command.to_owned(),
+                    cwd: match origin {
+                        Origin::Everywhere => self.places.config_dir.clone(),
+                        Origin::ThisSession | Origin::Project => self.places.project.clone(),
+                        Origin::Plugin(plugin) => plugin.root.clone(),
+                    },
+                    env,
+                    is_the_users_own: matches!(origin, Origin::Everywhere | Origin::ThisSession),
+                }),
+            }),
             other => McpServer::Unsupported(other.to_owned()),
         })
     }

@@ -34,7 +34,7 @@ pub use self::files::read_text;
 pub use self::frontmatter::fenced;
 use self::hooks::Harvest;
 #[cfg(feature = "mcp")]
-pub(crate) use self::mcp::McpServer;
+pub(crate) use self::mcp::{HeadersHelper, HttpServer, McpServer, StdioServer};
 pub use self::node::{Data, Member, Node};
 pub(crate) use self::permissions::BEHAVIORS;
 pub use self::places::places;
@@ -132,12 +132,21 @@ pub struct Config {
     pub(crate) model_policy: policy::ModelPolicy,
     /// The settings files, whether or not they exist.
     pub(crate) settings_paths: Vec<(Source, PathBuf)>,
-    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     settings: Settings,
     pub(crate) files: Files,
 }
 
 impl Config {
+    /// Whether the client keeps this option of a plugin in the system's credential store.
+    pub(crate) fn is_sensitive_option(&self, plugin: &Plugin, key: &str) -> bool {
+        let flag = self.manifest_field(plugin, &["userConfig", key, "sensitive"]);
+        flag.is_some_and(|flag| flag.to_value() == true)
+    }
+
+    fn manifest_field(&self, plugin: &Plugin, path: &[&str]) -> Option<&node::Node> {
+        self.files.known(&plugin.root.join(plugin::MANIFEST))?.root()?.at(path)
+    }
+
     /// Reads every source. A damaged file is a finding, unless the client refuses to start with it.
     pub fn load(options: Options) -> Result<Self> {
         Self::build(Arc::new(options), Files::default())

@@ -26,7 +26,7 @@ pub struct Firing {
     pub view: View,
     /// How its `if` fitted.
     pub fit: Option<Fit>,
-    pub(super) has_subject: bool,
+    pub(crate) has_subject: bool,
 }
 
 /// How a hook sees the event. Only a Monitor command has more than one view.

@@ -6,7 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Choice, Skip};
-use crate::{EventKind, Handler, Hook, Source};
+use crate::event::Voting;
+use crate::{Handler, Hook, Source};
 
 /// What makes two hooks equal. Timeouts, headers, `onFailure` and `async` do not count.
 #[derive(PartialEq, Eq, Hash)]
@@ -69,7 +70,7 @@ fn is_exact_copy(hook: &Hook, managed: &Hook) -> bool {
     let in_background =
         |hook: &Hook| matches!(&hook.handler, Handler::Command(run) if run.background);
     let details = |hook: &Hook| (hook.timeout, hook.blocks_on_failure, in_background(hook));
-    hook.event == EventKind::PreToolUse
+    hook.event.spec().voting == Voting::Strictest
         && !hook.goes_first()
         && hook.matcher.text() == managed.matcher.text()
         && details(hook) == details(managed)

@@ -1,6 +1,5 @@
 //! One event's way through the stages.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -10,14 +9,14 @@ use tracing::Instrument;
 
 use super::race::Race;
 use super::state::InForce;
-use super::{Session, skills, stops};
-use crate::combine::{self, World, combine};
+use super::{Session, skills};
+use crate::combine::{self, Answers, Facts, Folder};
 use crate::event::Subject;
 use crate::execute::Job;
 use crate::notice::Notifier;
 use crate::{
     Choice, Error, Event, EventKind, Finding, HandlerKind, HookRun, Location, Notice, Outcome,
-    Plan, Result, Severity, Skip, Step, lock, storage,
+    Plan, Result, Severity, Skip, Step, lock, storage, wording,
 };
 
 impl Session {
@@ -58,7 +57,7 @@ impl Session {
         let force = self.in_force(&event)?;
         self.complete(&mut event, &force);
         let job = self.job(number, event, &force)?;
-        let (event, kind) = (&job.event, job.event.kind());
+        let event = &job.event;
         let judge = force.judge(event);
         let calls = judge.calls(event)?;
         let plan = force.plan(event, &judge, calls.as_ref())?;
@@ -68,14 +67,33 @@ impl Session {
         let later = self.after_managed(&job, &force, &mut race)?;
         race.run(later.as_ref().unwrap_or(&job), |hook| !hook.goes_first()).await;
 
-        let (mut outcome, vote) = combine(event, race.records, &race.said, &*job);
-        if let Some(calls) = calls.filter(|_| kind.decides_permission()) {
-            judge.settle(event, &calls.own, vote, plan.refusal(), &mut outcome)?;
-        }
+        let answers = race.answers(event);
+        let decision = combine::decide(answers, &self.facts(&job, answers));
+        let call = match &calls {
+            Some(calls) => judge.rule(event, &calls.own, &decision.vote, plan.refusal())?,
+            None => None,
+        };
+        let conclusion = combine::conclude(&decision, call.as_ref());
+        let save = |text: &str| storage::spill(&job.config, event, text);
+        let words = wording::word(answers, &decision, call, conclusion, &save);
+
+        let mut outcome = words.into_outcome(event, conclusion, race.records);
         outcome.findings.splice(..0, force.findings.iter().cloned().chain(race.findings));
         self.remember(&job, &mut outcome)?;
-        outcome.verdict = crate::Verdict::of(&outcome);
         Ok(outcome)
+    }
+
+    /// What combining needs to know of the files and the session.
+    fn facts(&self, job: &Job, answers: Answers) -> Facts {
+        let mut facts = Facts::default();
+        if let Some(path) = combine::folder_in_question(answers, &job.cwd) {
+            facts.folder = Some(look_at(path, &job.cwd));
+        }
+        if job.event.kind().spec().is_stop {
+            let state = lock(&self.0.state);
+            facts.spent_continuations = state.stops.spent(&job.event, &job.config.environment);
+        }
+        facts
     }
 
     /// Fills in the common fields that the host left out.
@@ -94,7 +112,7 @@ impl Session {
         if spec.subject == Subject::Tool || spec.handlers.contains(&HandlerKind::Prompt) {
             event.fill("permission_mode", || force.mode.as_str());
         }
-        if stops::is_stop(event) {
+        if spec.is_stop {
             let is_active = lock(&self.0.state).stops.is_active(event);
             event.fill("stop_hook_active", || is_active);
         }
@@ -112,7 +130,7 @@ impl Session {
         let has_hooks = !force.hooks.hooks(kind).is_empty();
         let cwd = candidates
             .find(|folder| !has_hooks || folder.is_dir())
-            .unwrap_or_else(std::env::temp_dir);
+            .unwrap_or_else(|| config.environment.temp_dir());
 
         let env_folder = kind.spec().env_file.then(|| storage::env_folder(config, &event));
         if let Some(folder) = &env_folder {
@@ -152,7 +170,7 @@ impl Session {
         if race.said.is_empty() {
             return Ok(None);
         }
-        if combine::ends_event(job.event.kind(), &race.said) {
+        if combine::ends_event(job.event.kind().spec(), &race.said) {
             for record in race
                 .records
                 .iter_mut()
@@ -166,7 +184,7 @@ impl Session {
             }
             return Ok(None);
         }
-        let Some(input) = combine::rewrite_so_far(&job.event, &race.records, &race.said) else {
+        let Some(input) = combine::rewrite_so_far(race.answers(&job.event)) else {
             return Ok(None);
         };
         let event = job.event.clone().with("tool_input", Value::Object(input))?;
@@ -191,7 +209,7 @@ impl Session {
             return Ok(());
         }
         let mut state = lock(&self.0.state);
-        state.stops.record(event, outcome, &job.config.environment);
+        state.stops.record(event, outcome);
         for spent in outcome.hooks.iter().filter(|run| skills::is_spent(run, event)) {
             state.change(|state| state.skills.remove(&spent.hook));
         }
@@ -229,17 +247,13 @@ impl Session {
     }
 }
 
-impl World for Job {
-    fn save(&self, text: &str) -> io::Result<PathBuf> {
-        storage::spill(&self.config, &self.event, text)
-    }
-
-    fn resolve_directory(&self, path: &Path) -> Option<PathBuf> {
-        path.canonicalize().ok().filter(|real| real.is_dir())
-    }
-
-    fn cwd(&self) -> &Path {
-        &self.cwd
+fn look_at(path: PathBuf, repository: &Path) -> Folder {
+    let Some(real) = path.canonicalize().ok().filter(|real| real.is_dir()) else {
+        return Folder::Missing;
+    };
+    match (path.strip_prefix(repository), repository.canonicalize()) {
+        (Ok(inside), Ok(root)) if real != root.join(inside) => Folder::Linked,
+        _ => Folder::Present(path),
     }
 }
 

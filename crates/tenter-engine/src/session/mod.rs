@@ -1,5 +1,6 @@
 //! A session: the engine, with the state that outlives one event.
 
+mod background;
 mod dispatch;
 mod race;
 mod save;
@@ -18,14 +19,15 @@ use std::sync::{Arc, Mutex};
 
 use self::state::{InForce, State};
 use crate::answer::PermissionUpdate;
+use crate::event::Voting;
 use crate::execute::Services;
 use crate::load::ComponentKind;
 use crate::notice::Notifier;
 use crate::permission::Judge;
 use crate::plan::Calls;
 use crate::{
-    BackgroundResult, CallbackHook, Config, Error, Event, EventKind, Explanation, Options,
-    PermissionMode, Plan, Result, lock, storage,
+    BackgroundResult, CallbackHook, Config, Error, Event, Explanation, Options, PermissionMode,
+    Plan, Result, lock, storage,
 };
 
 /// The hooks of one agent session. Clones share it, and events may be dispatched side by side.
@@ -115,11 +117,12 @@ impl Session {
         let plan = force.plan(event, &judge, calls.as_ref())?;
         let unaided =
             || Some(force.rules.decide(&calls.as_ref()?.own, judge.mode, Default::default()));
+        let ruling = match event.kind().spec().voting {
+            Voting::Strictest => plan.refusal().cloned().or_else(unaided),
+            _ => None,
+        };
         Ok(Explanation {
-            ruling: plan
-                .refusal()
-                .cloned()
-                .or_else(|| (event.kind() == EventKind::PreToolUse).then(unaided)?),
+            ruling,
             subject: event.subject().map(str::to_owned),
             findings: force.findings.clone(),
             plan,
@@ -206,8 +209,10 @@ impl InForce {
     }
 
     fn plan(&self, event: &Event, judge: &Judge, calls: Option<&Calls>) -> Result<Plan> {
-        let before_use = calls.filter(|_| event.kind() == EventKind::PreToolUse);
-        let refusal = before_use.and_then(|calls| self.rules.before_hooks(&calls.own, judge.mode));
+        let refusal = match (calls, event.kind().spec().voting) {
+            (Some(calls), Voting::Strictest) => self.rules.before_hooks(&calls.own, judge.mode),
+            _ => None,
+        };
         Plan::new(&self.hooks, event, calls, refusal)
     }
 }

@@ -7,10 +7,11 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tracing::Instrument;
 
-use crate::combine::{Said, counted_decision};
+use crate::combine::{Answers, Said, counted_decision};
+use crate::event::Voting;
 use crate::execute::{Job, Task, shell};
-use crate::interpret::{diagnose, interpret};
-use crate::{Choice, EventKind, Finding, Hook, HookRun, Notice, TimeLimits};
+use crate::interpret::{Setting, diagnose, interpret};
+use crate::{Choice, Event, Finding, Hook, HookRun, Notice, TimeLimits};
 
 pub(super) struct Race {
     /// Every hook of the event, in configuration order.
@@ -28,13 +29,17 @@ impl Race {
         Self { records, said: Vec::new(), findings: Vec::new(), started: 0, is_decided: false }
     }
 
-    /// Runs those of the firing hooks that `is_in_heat` picks.
-    pub(super) async fn run(&mut self, job: &Arc<Job>, is_in_heat: impl Fn(&Hook) -> bool) {
+    pub(super) fn answers<'a>(&'a self, event: &'a Event) -> Answers<'a> {
+        Answers { event, runs: &self.records, said: &self.said }
+    }
+
+    /// Runs those of the firing hooks that `takes_part` picks.
+    pub(super) async fn run(&mut self, job: &Arc<Job>, takes_part: impl Fn(&Hook) -> bool) {
         let limits = TimeLimits::new(&job.config, self.records.iter().map(|record| &*record.hook));
         let mut running = FuturesUnordered::new();
         for (index, record) in self.records.iter().enumerate() {
             let Choice::Fires(firing) = record.choice else { continue };
-            if is_in_heat(&record.hook) {
+            if takes_part(&record.hook) {
                 let (hook, limit) = (Arc::clone(&record.hook), limits.of(&record.hook));
                 let task = Task {
                     job: Arc::clone(job),
@@ -43,6 +48,7 @@ impl Race {
                     ordinal: self.started,
                     view: firing.view,
                     limit,
+                    when_late: super::background::ended,
                 };
                 running.push(run_one(index, task));
                 self.started += 1;
@@ -52,7 +58,7 @@ impl Race {
             && let Some((index, record, reading, findings)) = running.next().await
         {
             self.is_decided = counted_decision(&record).is_some()
-                && job.event.kind() == EventKind::PermissionRequest
+                && job.event.kind().spec().voting == Voting::First
                 && !job.config.options.dry;
             self.records[index] = record;
             self.said.push((index, reading));
@@ -81,7 +87,9 @@ async fn run_one(
     let reply = task.execute().instrument(span.clone()).await;
     let duration = started.elapsed();
 
-    let reading = interpret(hook, &reply, shell::is_fallback(&job.config.child_environment));
+    let is_fallback = shell::is_fallback(&job.config.child_environment);
+    let setting = if is_fallback { Setting::FallbackShell } else { Setting::Awaited };
+    let reading = interpret(hook, &reply, setting);
     let findings = diagnose(hook, &job.event, &reply, &reading);
     let mut record = task.record.clone();
     record.complete(reply, &reading, duration);

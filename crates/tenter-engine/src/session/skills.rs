@@ -69,12 +69,12 @@ pub(super) fn is_spent(run: &HookRun, event: &Event) -> bool {
     hook.once
         && run.status == Status::Success
         && owner(hook).is_some()
-        && event.tool().is_none_or(|(tool, _)| hook.matcher.text() == tool)
+        && event.tool_outline().is_none_or(|(tool, _)| hook.matcher.text() == tool)
 }
 
 /// The skill that this event shows to have been invoked.
 pub(super) fn invoked(event: &Event) -> Option<&str> {
-    match (event.kind(), event.tool()) {
+    match (event.kind(), event.tool_outline()) {
         (EventKind::PostToolUse, Some(("Skill", input))) => {
             Some(input.get("skill")?.as_str()?.trim_start_matches('/'))
         }

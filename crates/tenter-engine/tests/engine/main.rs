@@ -7,6 +7,9 @@
 mod agent_example;
 mod bad_hooks;
 mod callbacks;
+#[cfg(feature = "http")]
+mod https;
+mod large_events;
 #[cfg(feature = "mcp")]
 mod mcp;
 #[cfg(feature = "model")]

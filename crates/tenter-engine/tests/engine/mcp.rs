@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
-use tenter_engine::Status;
+use tenter_engine::{Status, Verdict};
 
 use crate::support::{Project, bash, eventually, serve};
 
@@ -80,5 +80,14 @@ fn an_http_server_gets_its_headers_and_one_handshake() {
     assert_eq!(
         *methods.lock().unwrap(),
         ["initialize", "notifications/initialized", "tools/call", "tools/call"]
+    );
+}
+
+#[test]
+fn a_server_that_wants_a_sign_in_leaves_the_verdict_unsure() {
+    let url = serve(|_, _| (401, Value::Null));
+    assert_eq!(
+        project(&json!({"type": "http", "url": url})).fire(bash("ls")).verdict,
+        Verdict::Unsure
     );
 }

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
-use tenter_engine::{EventKind, Model, ModelError, Permission, Status};
+use tenter_engine::{EventKind, Model, ModelError, Permission, Status, Verdict};
 use tokio::sync::Semaphore;
 
 use crate::support::{Project, bash, eventually, hooks, serve};
@@ -60,6 +60,7 @@ fn the_messages_api_is_signed_into_and_retried() {
     let overloaded = Mutex::new(true);
     let url = serve(move |headers, _| match std::mem::take(&mut *overloaded.lock().unwrap()) {
         _ if !headers.contains("x-api-key: key\n")
+            || !headers.contains("x-team: a: b\n")
             || !headers.contains("anthropic-version: 2023-06-01") =>
         {
             (401, json!({}))
@@ -70,7 +71,18 @@ fn the_messages_api_is_signed_into_and_retried() {
     let mut project = Project::new(&asking("prompt"));
     project.options.environment.set("ANTHROPIC_BASE_URL", url);
     project.options.environment.set("ANTHROPIC_API_KEY", "key");
+    project.options.environment.set("ANTHROPIC_CUSTOM_HEADERS", "X-Other: c\nX-Team: a: b");
     assert!(project.fire(bash("make")).blocked);
+}
+
+#[test]
+fn a_verdict_that_is_cut_off_is_unsure() {
+    for kind in ["prompt", "agent"] {
+        let mut project = Project::new(&asking(kind));
+        let model = script(&mut project, |_| json!({"content": [], "stop_reason": "max_tokens"}));
+        assert_eq!(project.fire(bash("ls")).verdict, Verdict::Unsure);
+        assert_eq!(model.requests.lock().unwrap()[0]["max_tokens"], 32_000);
+    }
 }
 
 #[test]

@@ -94,10 +94,8 @@ fn powershell_gets_placeholders_in_its_own_spelling() {
     );
     std::os::unix::fs::symlink("/bin/echo", project.root.join("pwsh")).unwrap();
     project.options.environment.set("PATH", project.root.clone());
-    assert_eq!(
-        project.fire(bash("make")).hooks[0].stdout,
-        "-NoProfile -NonInteractive -Command & ${env:CLAUDE_PROJECT_DIR}/a.ps1\n"
-    );
+    let line = project.fire(bash("make")).hooks.remove(0).stdout;
+    assert!(line.contains("-Command & ${env:CLAUDE_PROJECT_DIR}/a.ps1\n"), "{line}");
 }
 
 #[test]

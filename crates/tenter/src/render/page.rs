@@ -25,7 +25,7 @@ pub(super) struct Page<'a> {
 
 /// The event in one line: `PreToolUse  Bash  rm -rf build`.
 pub(crate) fn title(event: &Event) -> String {
-    let detail = match event.tool() {
+    let detail = match event.tool_outline() {
         Some((_, input)) => tenter_client::transcript::main_input(input),
         None => event.text("prompt"),
     };

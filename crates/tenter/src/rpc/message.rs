@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 use serde_json::Value;
+use tenter_engine::event::Outline;
 use tenter_engine::{Error, limits};
 
-use super::stdio::Line;
+use crate::input::Line;
 
 pub(super) enum Incoming {
     Request(Request),
@@ -20,7 +21,7 @@ pub(super) struct Request {
     /// Without one, nothing is sent back.
     pub(super) id: Option<Value>,
     pub(super) method: String,
-    pub(super) params: Value,
+    pub(super) params: Outline,
 }
 
 /// A JSON-RPC error.
@@ -69,7 +70,7 @@ pub(super) fn parse(line: Line) -> Result<Incoming, (Value, Fault)> {
     if bytes.trim_ascii().is_empty() {
         return Ok(Incoming::Blank);
     }
-    let message = tenter_base::parse_json(&bytes).map_err(|error| {
+    let Outline { value: message, texts } = Outline::parse(bytes).map_err(|(error, bytes)| {
         (id_alone(&bytes), Fault::new(Fault::PARSE, format!("cannot read the line: {error}")))
     })?;
     let Value::Object(mut message) = message else {
@@ -95,9 +96,10 @@ pub(super) fn parse(line: Line) -> Result<Incoming, (Value, Fault)> {
         (Some(Value::String(method)), id, ..) => Ok(Incoming::Request(Request {
             id,
             method,
-            params: message.remove("params").unwrap_or_default(),
+            params: Outline { value: message.remove("params").unwrap_or_default(), texts },
         })),
-        (None, Some(id), Some(result), None | Some(Value::Null)) => {
+        (None, Some(id), Some(mut result), None | Some(Value::Null)) => {
+            texts.restore(&mut result);
             Ok(Incoming::Response { id, result: Ok(result) })
         }
         (None, Some(id), _, Some(error)) => Ok(Incoming::Response {

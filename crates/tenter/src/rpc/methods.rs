@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tenter_engine::Event;
 use tenter_engine::answer::PermissionUpdate;
+use tenter_engine::event::Outline;
 
 use super::Server;
 use super::message::Fault;
@@ -26,20 +27,21 @@ struct Switch {
     on: bool,
 }
 
-pub(super) fn read<T: DeserializeOwned>(params: Value) -> Result<T, Fault> {
-    serde_json::from_value(params)
+pub(super) fn read<T: DeserializeOwned>(mut params: Outline) -> Result<T, Fault> {
+    params.texts.restore(&mut params.value);
+    serde_json::from_value(params.value)
         .map_err(|error| Fault::new(Fault::INVALID_PARAMS, format!("bad `params`: {error}")))
 }
 
-pub(super) fn event(mut params: Value) -> Result<Event, Fault> {
-    let event = params
+pub(super) fn event(Outline { mut value, texts }: Outline) -> Result<Event, Fault> {
+    let event = value
         .get_mut("event")
         .ok_or_else(|| Fault::new(Fault::INVALID_PARAMS, "`params.event` is missing"))?;
-    Ok(Event::try_from(event.take())?)
+    Ok(Event::try_from(Outline { value: event.take(), texts })?)
 }
 
 impl Server {
-    pub(super) fn call(&self, method: &str, params: Value) -> Result<Value, Fault> {
+    pub(super) fn call(&self, method: &str, params: Outline) -> Result<Value, Fault> {
         let session = &self.session;
         match method {
             "explain" => return Ok(json!(session.explain(&event(params)?)?)),

@@ -12,13 +12,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
+use tenter_engine::event::Outline;
 use tenter_engine::{CancellationToken, Notice, Session};
 use tokio::task::JoinSet;
 
 use self::callbacks::Callbacks;
 use self::message::{Fault, Incoming, Request};
-use self::stdio::{Line, Outbox};
+use self::stdio::Outbox;
 use crate::args::ConfigArgs;
+use crate::input::Line;
 use crate::{Exit, signals};
 
 /// Requests under way at once. One more is refused, since a `cancel` must always get through.
@@ -155,7 +157,7 @@ impl Server {
         method != "shutdown"
     }
 
-    fn dispatch(&mut self, id: Option<Value>, params: Value) -> Result<(), Fault> {
+    fn dispatch(&mut self, id: Option<Value>, params: Outline) -> Result<(), Fault> {
         let event = methods::event(params)?;
         let key = id.as_ref().map(Value::to_string).unwrap_or_default();
         if self.tasks.len() >= REQUESTS {

@@ -1,24 +1,19 @@
 //! Standard input and output, each on a thread, so that a host that is slow to read or write never
 //! holds up a hook's timeout.
 
-use std::io::{self, BufRead, Read, Write};
+use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use serde::Serialize;
 use serde_json::Value;
-use tenter_engine::limits;
 use tokio::sync::{mpsc, oneshot};
 
 use super::message::Fault;
+use crate::input::{Line, Reader};
 
 const BACKLOG_BYTES: usize = 64 << 20;
-
-pub(super) enum Line {
-    Whole(Vec<u8>),
-    TooLong,
-}
 
 pub(super) struct Inbox(mpsc::Receiver<Line>);
 
@@ -37,8 +32,8 @@ enum Output {
 pub(super) fn open() -> io::Result<(Inbox, Outbox)> {
     let (lines, inbox) = mpsc::channel(1);
     thread::Builder::new().name("stdin".into()).spawn(move || {
-        let mut stdin = io::BufReader::with_capacity(64 * 1024, io::stdin().lock());
-        while let Ok(Some(line)) = read_line(&mut stdin)
+        let mut stdin = Reader::new(io::stdin().lock());
+        while let Ok(Some(line)) = stdin.line()
             && lines.blocking_send(line).is_ok()
         {}
     })?;
@@ -56,16 +51,6 @@ pub(super) fn open() -> io::Result<(Inbox, Outbox)> {
         }
     })?;
     Ok((Inbox(inbox), outbox))
-}
-
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<Line>> {
-    let mut line = Vec::new();
-    input.take(limits::EVENT_BYTES as u64 + 1).read_until(b'\n', &mut line)?;
-    if line.len() > limits::EVENT_BYTES && !line.ends_with(b"\n") {
-        input.skip_until(b'\n')?;
-        return Ok(Some(Line::TooLong));
-    }
-    Ok((!line.is_empty()).then_some(Line::Whole(line)))
 }
 
 impl Inbox {

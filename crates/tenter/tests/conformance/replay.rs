@@ -46,6 +46,8 @@ fn fire(world: &World, interface: &mut dyn Interface, event: &Value) -> Value {
         if got["updated_input"].is_null() { &event["tool_input"] } else { &got["updated_input"] };
     got["command"] = input["command"].clone();
     got["ran"] = world.take_marks().into();
+    got["model_wording"] = json!(paragraphs(&got["for_model"]));
+    got["user_wording"] = got["for_user"].clone();
     got["for_model"] = json!(words(&json!([got["for_model"], got["updated_output"]])));
     got["for_user"] = json!(words(&got["for_user"]));
     got
@@ -90,6 +92,13 @@ fn words(value: &Value) -> BTreeSet<String> {
     WORD.find_iter(&value.to_string()).map(|word| word.as_str().to_owned()).collect()
 }
 
+/// The paragraphs of a list of texts that hold such a word.
+fn paragraphs(texts: &Value) -> BTreeSet<String> {
+    let texts = texts.as_array().into_iter().flatten().filter_map(Value::as_str);
+    let all = texts.flat_map(|text| text.split("\n\n"));
+    all.filter(|part| part.contains("SAY_")).map(|part| part.trim().to_owned()).collect()
+}
+
 fn compare<'a>(seen: &'a Value, got: &'a Value) -> impl Iterator<Item = String> {
     assert!(entries(seen).next().is_some(), "the case has not been recorded");
     let sorted = |marks: &Value| {
@@ -100,6 +109,7 @@ fn compare<'a>(seen: &'a Value, got: &'a Value) -> impl Iterator<Item = String> 
     let agrees = move |name: &str, want: &Value| match name {
         // Without a terminal the client shows only part of what is for the user.
         "for_user" => words(want).is_subset(&words(&got[name])),
+        "user_wording" => sorted(want).iter().all(|text| sorted(&got[name]).contains(text)),
         // Moving the paths in marks can change their order.
         "ran" => sorted(want) == sorted(&got[name]),
         _ => *want == got[name],

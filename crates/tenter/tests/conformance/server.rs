@@ -1,6 +1,6 @@
 //! On one port: a case's HTTP endpoints, and a Messages API that gives its scripted verdicts.
 
-use std::io::Write;
+use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
@@ -48,6 +48,11 @@ fn answer(mut request: Request, case: &Value, marks: &Path) {
     let response = if path == "/v1/messages" {
         let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
         Response::from_string(verdict(&body, case, mark).to_string())
+    } else if case["http"][&path].get("mcp").is_some() {
+        mcp(&mut request, &case["http"][&path])
+    } else if let Some(target) = case["http"][&path]["moved_to"].as_str() {
+        let location = Header::from_bytes("Location", target).unwrap();
+        Response::from_string("").with_status_code(307).with_header(location)
     } else if let Some(endpoint) = case["http"].get(&path) {
         let header = |name: &Value| {
             let found = request
@@ -77,6 +82,27 @@ fn answer(mut request: Request, case: &Value, marks: &Path) {
     };
     // A caller that timed out has hung up; that is part of some cases.
     _ = request.respond(response);
+}
+
+/// An MCP server whose one tool says the endpoint's `mcp`, to a caller with the right `key`.
+fn mcp(request: &mut Request, endpoint: &Value) -> Response<Cursor<Vec<u8>>> {
+    let key = request.headers().iter().find(|header| header.field.equiv("X-Key"));
+    if key.map(|header| header.value.as_str()) != endpoint["key"].as_str() {
+        return Response::from_string("{}").with_status_code(401);
+    }
+    let call: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+    let result = match call["method"].as_str() {
+        Some("initialize") => json!({
+            "protocolVersion": "2025-06-18", "capabilities": {}, "serverInfo": {"name": "guard", "version": "1"},
+        }),
+        Some("tools/call") => {
+            json!({"content": [{"type": "text", "text": endpoint["mcp"].to_string()}]})
+        }
+        Some(_) => return Response::from_string("").with_status_code(202),
+        None => return Response::from_string("").with_status_code(405),
+    };
+    Response::from_string(json!({"jsonrpc": "2.0", "id": call["id"], "result": result}).to_string())
+        .with_header(Header::from_bytes("Content-Type", "application/json").unwrap())
 }
 
 /// Prompt and agent hooks say `JUDGE_x` in their prompt.

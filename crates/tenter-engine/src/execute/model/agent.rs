@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{JUDGE, blocks, complete, judgement, tools, verdict_schema};
+use super::{JUDGE, MAX_TOKENS, blocks, complete, judgement, tools, verdict_schema};
 use crate::execute::Task;
 use crate::interpret::{Failure, Judgement};
 
@@ -21,7 +21,7 @@ pub(super) async fn investigate(
     offered.push(json!({"name": VERDICT_TOOL, "description": "Gives your verdict and ends your work.", "input_schema": verdict_schema()}));
     let mut request = json!({
         "model": model,
-        "max_tokens": 8192,
+        "max_tokens": MAX_TOKENS,
         "system": format!("{JUDGE} The project is in {}. Look at what you need, in few steps, then call {VERDICT_TOOL}.", task.job.cwd.display()),
         "tools": offered,
         "messages": [{"role": "user", "content": question}],
@@ -51,7 +51,7 @@ pub(super) async fn investigate(
         }
         if results.is_empty() {
             if std::mem::replace(&mut was_reminded, true) {
-                return Err(Failure::new("the agent stopped without a verdict"));
+                return Err(Failure::error_reply("the agent stopped without a verdict"));
             }
             results.push(
                 json!({"type": "text", "text": format!("Call {VERDICT_TOOL} with your verdict.")}),
@@ -62,5 +62,5 @@ pub(super) async fn investigate(
             messages.push(json!({"role": "user", "content": results}));
         }
     }
-    Err(Failure::new(format!("the agent gave no verdict in {TURNS} turns")))
+    Err(Failure::ours(format!("the agent gave no verdict in {TURNS} turns")))
 }

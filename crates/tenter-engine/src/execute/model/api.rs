@@ -25,9 +25,15 @@ pub(super) async fn complete(job: &Job, request: &Value) -> Result<Value, Failur
             }
         };
     let fixed = [("anthropic-version", "2023-06-01"), ("content-type", "application/json")];
-    let headers = http::header_map(
-        fixed.into_iter().map(|(name, value)| (name, value.to_owned())).chain([credential]),
-    )?;
+    let custom = environment.get("ANTHROPIC_CUSTOM_HEADERS").unwrap_or_default().lines();
+    let custom = custom.filter_map(|line| line.split_once(':'));
+    let own = |(name, value): (&'static str, &str)| (name, value.to_owned());
+    let mut headers: Vec<(&str, String)> = fixed.map(own).into();
+    headers.push(credential);
+    headers.extend(custom.map(|(name, value)| (name.trim(), value.trim().to_owned())));
+    let headers = http::header_map(headers.into_iter()).map_err(|_| {
+        Failure::ours("a credential or ANTHROPIC_CUSTOM_HEADERS is no valid header")
+    })?;
     let base = environment.get("ANTHROPIC_BASE_URL").unwrap_or("https://api.anthropic.com");
     let url = Url::parse(&format!("{}/v1/messages", base.trim_end_matches('/')))
         .map_err(|error| Failure::ours(format!("ANTHROPIC_BASE_URL is not a URL: {error}")))?;

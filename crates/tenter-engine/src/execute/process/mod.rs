@@ -1,6 +1,8 @@
 //! Starting a process, and ending it with all that it started.
 
 #[cfg(unix)]
+mod exit_notice;
+#[cfg(unix)]
 mod spawn;
 #[cfg(unix)]
 mod unix;
@@ -55,7 +57,10 @@ impl Launch<'_> {
     fn executable(&self) -> io::Result<PathBuf> {
         let program = Path::new(&self.program);
         if cfg!(unix) && program.components().nth(1).is_some() {
-            return Ok(program.to_owned());
+            // Given a relative path and a new directory, macOS starts the program and still
+            // reports that it is missing.
+            let is_apple = cfg!(target_vendor = "apple");
+            return Ok(if is_apple { self.cwd.join(program) } else { program.to_owned() });
         }
         let path = self
             .own
@@ -63,6 +68,7 @@ impl Launch<'_> {
             .or(self.inherited.get_os("PATH"))
             .unwrap_or("/usr/bin:/bin".as_ref());
         which::which_in(program, Some(path), self.cwd)
+            .map(|found| self.cwd.join(found))
             .map_err(|_| io::Error::new(io::ErrorKind::NotFound, "it is not on PATH"))
     }
 }

@@ -1,19 +1,18 @@
 //! A child process on Unix.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::AsFd;
 use std::os::unix::net;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, WaitIdStatus, waitid};
+use rustix::process::{Pid, Signal, WaitIdOptions};
 use tenter_warm::Tree;
-use tokio::io::Interest;
-use tokio::io::unix::AsyncFd;
 use tokio::net::UnixStream;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 use tokio_util::task::TaskTracker;
 
+use super::exit_notice::{ExitNotice, ending};
 use super::{Launch, Started, spawn};
 
 /// How long a tree has between SIGTERM and SIGKILL.
@@ -39,7 +38,7 @@ pub(super) fn adopt(
     cleanup: &TaskTracker,
 ) -> io::Result<Started> {
     let child = Child {
-        leader: Some(Leader { pid, exit_notice: exit_notice(pid), tree: Some(Tree::new(pid)) }),
+        leader: Some(Leader { pid, exit_notice: ExitNotice::new(pid), tree: Some(Tree::new(pid)) }),
         cleanup: cleanup.clone(),
         runtime: Handle::current(),
     };
@@ -95,23 +94,14 @@ impl Drop for Child {
 /// that of its group and session, cannot pass to a stranger.
 struct Leader {
     pid: Pid,
-    exit_notice: Option<AsyncFd<OwnedFd>>,
+    exit_notice: ExitNotice,
     /// What is still to be ended.
     tree: Option<Tree>,
 }
 
 impl Leader {
     async fn exited(&self) -> io::Result<Option<i32>> {
-        let pid = self.pid;
-        // Only the code leaves the thread: on macOS the whole status is not `Send`.
-        let code = move || Ok(wait(pid, WaitIdOptions::NOWAIT)?.and_then(|it| it.exit_status()));
-        match &self.exit_notice {
-            Some(notice) => {
-                notice.readable().await?.retain_ready();
-                code()
-            }
-            None => tokio::task::spawn_blocking(code).await?,
-        }
+        self.exit_notice.code(self.pid).await
     }
 
     async fn terminate(mut self) {
@@ -119,7 +109,7 @@ impl Leader {
         if let Some(tree) = &mut self.tree {
             tree.signal(Signal::TERM);
             let is_running =
-                || matches!(wait(pid, WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG), Ok(None));
+                || matches!(ending(pid, WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG), Ok(None));
             let end = Instant::now() + GRACE;
             while (is_running() || tree.has_survivors()) && Instant::now() < end {
                 sleep(Duration::from_millis(2)).await;
@@ -138,20 +128,6 @@ impl Drop for Leader {
         if let Some(tree) = &mut self.tree {
             tree.signal(Signal::KILL);
         }
-        _ = wait(self.pid, WaitIdOptions::empty());
+        _ = ending(self.pid, WaitIdOptions::empty());
     }
-}
-
-fn wait(pid: Pid, options: WaitIdOptions) -> io::Result<Option<WaitIdStatus>> {
-    Ok(rustix::io::retry_on_intr(|| waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | options))?)
-}
-
-/// A descriptor that becomes readable when the process exits. Without one, a thread waits.
-fn exit_notice(pid: Pid) -> Option<AsyncFd<OwnedFd>> {
-    #[cfg(target_os = "linux")]
-    let descriptor = rustix::process::pidfd_open(pid, rustix::process::PidfdFlags::empty()).ok();
-    #[cfg(not(target_os = "linux"))]
-    let descriptor = Some(pid).and(None);
-    // SAFETY: an `OwnedFd` stays open, and the same, for as long as the `AsyncFd` owns it.
-    unsafe { AsyncFd::register_with_interest(descriptor?, Interest::READABLE) }.ok()
 }
