@@ -88,7 +88,7 @@ impl<'a> ToolCall<'a> {
         let script = self.script();
         let is_plain = script.opacity.is_none()
             && script.obstacle.is_none()
-            && !script.is_elaborate
+            && crate::shell::is_simple_line(self.command())
             && script.redirects.is_empty();
         is_plain.then(|| script.commands.iter().map(|command| command.typed()).collect())
     }
