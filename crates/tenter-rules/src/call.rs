@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde_json::{Map, Value};
 
 use crate::location::{Location, Roots};
-use crate::shell::Script;
+use crate::shell::{Folders, Script};
 use crate::tools::{Family, canonical_tool, main_field};
 
 /// The longest shell command that a [`ToolCall`] takes.
@@ -104,8 +104,13 @@ impl<'a> ToolCall<'a> {
     pub(crate) fn script(&self) -> &Script {
         self.script.get_or_init(|| match self.family {
             Family::PowerShell => Script::from_powershell(self.command()),
-            _ => Script::from_bash(self.command(), &self.places.home.to_string_lossy()),
+            _ => self.read_bash(self.command()),
         })
+    }
+
+    pub(crate) fn read_bash(&self, source: &str) -> Script {
+        let (home, cwd) = (self.places.home.to_string_lossy(), self.cwd.to_string_lossy());
+        Script::from_bash(source, Folders { home: &home, cwd: &cwd })
     }
 
     pub(crate) fn roots(&self) -> &Roots {

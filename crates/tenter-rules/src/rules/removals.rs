@@ -5,7 +5,7 @@ use super::standing::{Standing, quoted};
 use crate::ToolCall;
 use crate::location::beneath;
 use crate::programs::{Known, operands};
-use crate::shell::{Command, Script, Word};
+use crate::shell::{Command, Word};
 
 /// What stops `command` if it is an `rm` or `rmdir` of a critical path.
 pub(super) fn critical_removal(
@@ -17,7 +17,7 @@ pub(super) fn critical_removal(
         [shell, option, code, ..]
             if matches!(program(shell), "bash" | "sh" | "zsh") && option.text == "-c" =>
         {
-            let inner = Script::from_bash(&code.text, call.roots().home.written());
+            let inner = call.read_bash(&code.text);
             inner
                 .commands
                 .iter()

@@ -57,6 +57,7 @@ impl<'t> Walker<'t> {
         let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
         let appends = children(node).any(|part| part.kind() == "+=");
         let is_sent_away = node.next_sibling().is_some_and(|next| next.kind() == "&");
+        let is_certain = !scope.uncertain && !self.has_run_something();
         if scope.in_loop {
             self.set_in_loop.push(name);
         }
@@ -64,10 +65,10 @@ impl<'t> Walker<'t> {
             _ if value.text.len() > MAX_VALUE_BYTES || scope.forgets || is_sent_away => {
                 Binding::Unknown
             }
-            _ if value.is_dynamic && value.raw.starts_with('"') && !scope.uncertain => {
+            _ if value.is_dynamic && value.raw.starts_with('"') && is_certain => {
                 Binding::PartlyText
             }
-            _ if scope.uncertain || value.is_dynamic => Binding::Output,
+            _ if !is_certain || value.is_dynamic => Binding::Output,
             Some(Binding::Text(old)) if appends && old.len() <= MAX_VALUE_BYTES => {
                 Binding::Text(format!("{old}{}", value.text))
             }
@@ -76,6 +77,13 @@ impl<'t> Walker<'t> {
         };
         self.variables.insert(name, binding);
         Word { raw: self.text(node).to_owned(), text: format!("{name}={}", value.text), ..value }
+    }
+
+    /// Any command could have changed what an assignment does. A leading `cd` to where the shell
+    /// already is does not count, since the client drops it.
+    fn has_run_something(&self) -> bool {
+        let is_dropped = self.source.starts_with(&format!("cd {} &&", self.folders.cwd));
+        self.script.commands.len() > usize::from(is_dropped)
     }
 
     pub(super) fn value(&mut self, assignment: Node<'t>, scope: Scope) -> Word {

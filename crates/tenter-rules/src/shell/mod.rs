@@ -4,6 +4,7 @@ mod assignments;
 mod command;
 mod names;
 mod opacity;
+mod parse;
 mod plain;
 pub(crate) mod powershell;
 mod redirects;
@@ -45,6 +46,14 @@ pub(crate) struct Script {
     pub(crate) obstacle: Option<&'static str>,
 }
 
+/// What the client knows before it reads a line.
+#[derive(Clone, Copy)]
+pub(crate) struct Folders<'a> {
+    /// The value of `$HOME`.
+    pub(crate) home: &'a str,
+    pub(crate) cwd: &'a str,
+}
+
 /// A redirection from or to a file.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Redirect {
@@ -53,15 +62,14 @@ pub(crate) struct Redirect {
 }
 
 impl Script {
-    /// `home` is the value of `$HOME`, the one variable that the client knows in advance.
-    pub(crate) fn from_bash(source: &str, home: &str) -> Self {
+    pub(crate) fn from_bash(source: &str, folders: Folders) -> Self {
         let too_long = source.len() > MAX_PARSED_LENGTH
             && source.encode_utf16().nth(MAX_PARSED_LENGTH).is_some();
         let mut script = if too_long {
             rough::split(source, Opacity::TooLong)
         } else {
             plain::read(source)
-                .or_else(|| walk::read(source, home))
+                .or_else(|| walk::read(source, folders))
                 .unwrap_or_else(|| rough::split(source, Opacity::SyntaxError))
         };
         if !too_long && spelling::is_unreadable(source) {
@@ -84,7 +92,7 @@ mod tests {
     use super::*;
 
     fn read(source: &str) -> Script {
-        Script::from_bash(source, "/home/ada")
+        Script::from_bash(source, Folders { home: "/home/ada", cwd: "/code" })
     }
 
     fn texts(source: &str) -> Vec<String> {
@@ -126,7 +134,7 @@ mod tests {
             source in r"(git|if|time|export|sudo|[a-c0-9./_-]{1,3})( {1,2}(in|do|[a-c0-9./:,=@%+_-]{1,4})){0,4}",
         ) {
             if let Some(shortcut) = plain::read(&source) {
-                prop_assert_eq!(Some(shortcut), walk::read(&source, ""));
+                prop_assert_eq!(Some(shortcut), walk::read(&source, Folders { home: "", cwd: "" }));
             }
         }
 

@@ -8,7 +8,14 @@ use super::{Command, Opacity, Redirect, Word};
 impl<'t> Walker<'t> {
     pub(super) fn redirected(&mut self, node: Node<'t>, scope: Scope) {
         match node.child_by_field_name("body").map(|body| body.kind()) {
-            Some("command" | "list" | "pipeline" | "negated_command" | "declaration_command") => {}
+            Some(
+                "command"
+                | "list"
+                | "pipeline"
+                | "negated_command"
+                | "declaration_command"
+                | "unset_command",
+            ) => {}
             Some(_) => self.give_up(Opacity::Redirection),
             None => self.script.doubt = Some("the command is only a redirection"),
         }

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use tree_sitter::{Node, Parser, Tree};
+use tree_sitter::{Node, Tree};
 
+use super::parse::{Parsed, parse};
 use super::variables::{Binding, changes_execution};
-use super::{Command, Opacity, Script, Word, names, rough, wrappers};
+use super::{Command, Folders, Opacity, Script, Word, names, rough, wrappers};
 
 /// Substitutions and subshells nested deeper than this are not read.
 const MAX_DEPTH: usize = 64;
@@ -36,7 +37,7 @@ impl Scope {
 
 pub(super) struct Walker<'t> {
     pub(super) source: &'t str,
-    pub(super) home: &'t str,
+    pub(super) folders: Folders<'t>,
     pub(super) script: Script,
     pub(super) variables: HashMap<&'t str, Binding>,
     /// Off in the second walk of an unreadable command.
@@ -55,40 +56,23 @@ pub(super) struct Walker<'t> {
 }
 
 /// `None` if `source` does not parse.
-pub(super) fn read(source: &str, home: &str) -> Option<Script> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    // The client's parser lets the end of the text close a single quote, an `if` or a here-document.
-    let delimiter = missing_delimiter(source).unwrap_or_default();
-    let endings = [("", ""), ("<<", &delimiter), ("'", "'"), ("then", "\nfi")];
-    endings.into_iter().filter(|(opener, _)| source.contains(opener)).find_map(|(_, ending)| {
-        let source = format!("{source}{ending}");
-        let tree = parser.parse(&source, None).filter(|tree| !tree.root_node().has_error())?;
-        read_tree(&tree, &source, home)
-    })
-}
-
-/// The line that would end the first here-document, if no line does.
-fn missing_delimiter(source: &str) -> Option<String> {
-    let (_, rest) = source.split_once("<<")?;
-    let name = rest.split_whitespace().next()?.trim_matches(['-', '\'', '"']);
-    let is_ended = rest.lines().skip(1).any(|line| line.trim_start_matches('\t') == name);
-    (!is_ended).then(|| format!("\n{name}"))
-}
-
-fn read_tree(tree: &Tree, source: &str, home: &str) -> Option<Script> {
-    let first = Walker::run(tree, source, home, true);
+pub(super) fn read(source: &str, folders: Folders) -> Option<Script> {
+    let Parsed { tree, source, is_abandoned } = parse(source)?;
+    let mut first = Walker::run(&tree, &source, folders, true);
+    if is_abandoned {
+        first.give_up(Opacity::HereDocument);
+    }
     if first.is_misparsed {
         return None;
     } else if first.script.opacity.is_none() {
         return Some(first.finish());
     }
-    let mut script = Walker::run(tree, source, home, false).script;
+    let mut script = Walker::run(&tree, &source, folders, false).script;
     script.opacity = first.script.opacity;
     script.names_are_known = !first.is_wholly_opaque
         && !script.commands.iter().any(|command| wrappers::is_wrapper(&command.words))
         && !script.commands.iter().any(|command| names::interprets_arguments(&command.words))
-        && names::are_known(tree.root_node(), source);
+        && names::are_known(tree.root_node(), &source);
     Some(script)
 }
 
@@ -97,10 +81,15 @@ pub(super) fn children(node: Node) -> impl DoubleEndedIterator<Item = Node> {
 }
 
 impl<'t> Walker<'t> {
-    fn run(tree: &'t Tree, source: &'t str, home: &'t str, resolves_variables: bool) -> Self {
+    fn run(
+        tree: &'t Tree,
+        source: &'t str,
+        folders: Folders<'t>,
+        resolves_variables: bool,
+    ) -> Self {
         let mut walker = Self {
             source,
-            home,
+            folders,
             script: Script::default(),
             variables: HashMap::new(),
             resolves_variables,
@@ -200,7 +189,7 @@ impl<'t> Walker<'t> {
                     self.give_up(Opacity::SyntaxError);
                 }
                 let is_fallback = children(node).any(|part| part.kind() == "||");
-                let later = Scope { forgets: scope.forgets || is_fallback, ..scope.branch() };
+                let later = Scope { forgets: scope.forgets || is_fallback, ..scope };
                 let scopes = std::iter::once(scope).chain(std::iter::repeat(later));
                 let parts: Vec<_> = children(node).zip(scopes).collect();
                 self.pending.extend(parts.into_iter().rev());

@@ -116,7 +116,7 @@ impl<'t> Walker<'t> {
                 own
             }
             Some(own) => own,
-            None if name == "HOME" => Binding::Text(self.home.to_owned()),
+            None if name == "HOME" => Binding::Text(self.folders.home.to_owned()),
             None if name == "!" => {
                 self.script.obstacle = Some("`$!`");
                 Binding::Output

@@ -46,7 +46,18 @@ pub(super) fn is_wrapper(words: &[Word]) -> bool {
     let is_picky = |name: &Word| {
         matches!(
             name.text.as_str(),
-            "timeout" | "nice" | "stdbuf" | "flock" | "script" | "taskset" | "chrt"
+            "timeout"
+                | "nice"
+                | "stdbuf"
+                | "flock"
+                | "script"
+                | "taskset"
+                | "chrt"
+                | "command"
+                | "env"
+                | "sudo"
+                | "xargs"
+                | "time"
         )
     };
     words.first().is_some_and(is_picky) || peel_one(words).is_some()
