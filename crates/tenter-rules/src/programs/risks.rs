@@ -21,7 +21,7 @@ pub(crate) fn needs_exact_rule(words: &[Word]) -> Option<&'static str> {
         program if RUNNERS.contains(&program) => Some("it can run other commands"),
         program if SHELL_SETTINGS.contains(&program) => Some("it changes how the shell works"),
         "set" if exports_everything(&arguments) => Some("it changes how the shell works"),
-        "awk" | "gawk" | "mawk" | "nawk" | "find"
+        "awk" | "gawk" | "mawk" | "nawk" | "find" | "test"
             if any(|word| word.is_glob || word.is_dynamic) =>
         {
             Some("an argument could expand to an option")

@@ -100,6 +100,12 @@ impl PathCheck<'_> {
         let denials =
             paths.iter().filter_map(|(word, access)| self.denial(word, *access, self.start()));
         let mut found: Vec<Standing> = denials.collect();
+        if program == "cp" && has_options() {
+            // An option could make any of them the destination.
+            let as_written =
+                |(word, _): &(Word, Access)| self.denial(word, Access::Write, self.start());
+            found.extend(paths.iter().filter_map(as_written));
+        }
         match refusal {
             Some(refusal) => found.push(refusal),
             None => found.extend(paths.iter().map(|(word, access)| self.operand(word, *access))),
@@ -114,7 +120,10 @@ impl PathCheck<'_> {
         let from = &self.call.roots().cwd;
         match paths.pop() {
             _ if !paths.is_empty() => unapproved("`cd` is given more than one folder"),
-            Some((folder, _)) if folder.is_glob && self.rules.restricts_reading(Behavior::Deny) => {
+            Some((folder, _))
+                if folder.text.contains(WILDCARDS)
+                    && self.rules.restricts_reading(Behavior::Deny) =>
+            {
                 Standing::Undecidable("`cd` may lead to files that a rule denies".to_owned())
             }
             Some((folder, access)) => self

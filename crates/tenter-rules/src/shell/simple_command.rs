@@ -69,6 +69,9 @@ impl<'t> Walker<'t> {
     fn end_command(&mut self, assignments: Vec<String>, words: Vec<Word>) {
         match &words[..] {
             [name, ..] if name.is_dynamic => self.give_up(Opacity::Variable),
+            [name, ..] if name.raw == "export" && !assignments.is_empty() => {
+                self.give_up(Opacity::Assignment);
+            }
             // After `time` or `!`, the grammar takes a group's brace for a word.
             [name, ..] if name.raw == "{" => self.lose_track(Opacity::Compound),
             [name, next, ..] if name.raw == "time" && next.raw == "{" => {
