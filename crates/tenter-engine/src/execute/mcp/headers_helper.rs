@@ -32,7 +32,7 @@ pub(super) async fn run(
     let launch = Launch { program, args, cwd: &helper.cwd, inherited: &inherited, own };
     let started = process::start(&launch, &job.services.tasks)
         .map_err(|error| failed(&format!("did not start: {error}")))?;
-    let mut capture = Capture::new(started, Arc::default(), false).after(0);
+    let mut capture = Capture::new(started, Arc::default(), false);
     match capture.run(Deadline::after(TIME_LIMIT).as_mut()).await {
         // What it printed is secret, so no message repeats it.
         Ok(End::Exited(exit)) if exit.code == Some(0) => {
