@@ -212,6 +212,10 @@ impl<'t> Walker<'t> {
                 self.inner_shell(node, scope);
             }
             "test_command" => {
+                // The grammar also takes `[name]` for a test.
+                if !self.text(node).trim_start_matches('[').starts_with(char::is_whitespace) {
+                    self.give_up(Opacity::Spelling);
+                }
                 let words = self.text(node).split_whitespace().map(Word::literal).collect();
                 self.script.commands.push(Command::new(Vec::new(), words));
                 if self.text(node).contains("$(") || self.text(node).contains('`') {
