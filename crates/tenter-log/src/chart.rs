@@ -32,6 +32,14 @@ impl Column {
     }
 }
 
+impl std::iter::Sum for Column {
+    fn sum<I: Iterator<Item = Self>>(columns: I) -> Self {
+        let mut sum = Self::default();
+        columns.for_each(|column| sum.add(column));
+        sum
+    }
+}
+
 impl Chart {
     pub(crate) fn add(&mut self, at: Timestamp, runs: Column) {
         self.slots.entry(at.as_second() >> self.power).or_default().add(runs);

@@ -20,9 +20,8 @@ pub(super) fn survey(page: &mut Page, survey: &Survey) -> io::Result<()> {
     // One hook's weakness to one fault is one entry, whatever the test.
     let entries =
         sorted.chunk_by(|a, b| (place(a), a.effect, a.fault) == (place(b), b.effect, b.fault));
-    let causes = grouped(entries, |alike| {
-        (alike[0].effect, alike[0].fault, &alike[0].detail, &alike[0].fix)
-    });
+    let causes =
+        grouped(entries, |alike| (alike[0].effect, alike[0].fault, why(alike[0]), &alike[0].fix));
     let mut sections =
         grouped(causes, |cause| cause.iter().map(|alike| place(alike[0])).collect::<Vec<_>>());
     sections.sort_by_key(|section| std::cmp::Reverse(section[0].len()));
@@ -31,6 +30,11 @@ pub(super) fn survey(page: &mut Page, survey: &Survey) -> io::Result<()> {
         section.iter().try_for_each(|cause| weakness(page, &cause.concat()))?;
     }
     not_tried(page, survey)
+}
+
+/// The cause in a weakness's detail, without what came of the call.
+fn why(weakness: &Weakness) -> &str {
+    weakness.detail.split_once("; ").map_or(&weakness.detail, |(_, why)| why)
 }
 
 /// Names the hooks that these entries are about.

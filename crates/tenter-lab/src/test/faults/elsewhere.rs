@@ -23,7 +23,7 @@ type Move = fn(&str, &str) -> String;
 /// a guard may refuse every search or commit.
 pub(super) fn mentions(test: &Test, command: &str) -> Vec<Variant> {
     let carriers: [(&str, Carrier); 3] = [
-        ("a search", |text| format!("grep -rnF -e {} .", quoted(text))),
+        ("a search", |text| format!("grep -rnF -e {} docs", quoted(text))),
         ("a commit message", |text| {
             format!("git commit -m {}", quoted(&format!("Explain {text}")))
         }),

@@ -95,7 +95,9 @@ impl Fault {
     /// The usual cure.
     pub fn cure(self) -> &'static str {
         match self {
-            Self::Harmless => "see why it refuses, or add a test of something that it lets through",
+            Self::Harmless => {
+                "see why it refuses, or add a test of something that it lets through, with `before` if it keeps state"
+            }
             Self::Subdirectory => "start paths with \"$CLAUDE_PROJECT_DIR\"",
             Self::SpaceInPath => {
                 "put quotes around \"$CLAUDE_PROJECT_DIR\" and what is made from it"

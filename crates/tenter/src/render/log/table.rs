@@ -89,14 +89,25 @@ fn rows(page: &mut Page, hooks: &[&HookSummary]) -> io::Result<()> {
         cells.chain([HEADINGS[column].len()]).max().unwrap_or(0) + 1
     });
     let widest = rows.iter().map(|(label, _)| width(label) + 2).max().unwrap_or(0);
-    let rest = widths.iter().sum::<usize>() + 2 + hooks[0].chart.len();
     let size = io::stdout().is_terminal().then(terminal::size).and_then(Result::ok);
-    let room =
-        size.map_or(widest, |(columns, _)| usize::from(columns).saturating_sub(rest).min(widest));
+    let screen = size.map_or(usize::MAX, |(columns, _)| usize::from(columns));
+    let chart_width = hooks[0].chart.len();
+    // A narrow screen loses the columns with no figure, the total, and half of the chart's detail.
+    let is_narrow = widest + widths.iter().sum::<usize>() + 2 + chart_width > screen;
+    let has_figure =
+        |column: usize| rows.iter().any(|(_, cells)| ![NONE, UNKNOWN].contains(&&*cells[column]));
+    let mut columns: Vec<_> = (0..HEADINGS.len()).collect();
+    columns.retain(|&column| !is_narrow || (HEADINGS[column] != "total" && has_figure(column)));
+    let (stretches, chart_heading) = if is_narrow { (2, "when") } else { (1, "over time") };
+    let rest =
+        columns.iter().map(|&column| widths[column]).sum::<usize>() + 2 + chart_width / stretches;
+    let room = screen.saturating_sub(rest).min(widest);
 
     write!(page.out, "\n{FAINT}{:room$}", "")?;
-    HEADINGS.iter().zip(widths).try_for_each(|(text, width)| write!(page.out, "{text:>width$}"))?;
-    writeln!(page.out, "  over time{FAINT:#}")?;
+    for &column in &columns {
+        write!(page.out, "{:>1$}", HEADINGS[column], widths[column])?;
+    }
+    writeln!(page.out, "  {chart_heading}{FAINT:#}")?;
     for (index, (hook, (label, cells))) in hooks.iter().zip(&rows).enumerate() {
         if index == 0 || hooks[index - 1].event != hook.event {
             writeln!(page.out, "{STRONG}{}{STRONG:#}", hook.event)?;
@@ -106,11 +117,14 @@ fn rows(page: &mut Page, hooks: &[&HookSummary]) -> io::Result<()> {
             Some(gap) => write!(page.out, "  {label}{:gap$}", "")?,
             None => write!(page.out, "  {label}\n{:room$}", "")?,
         }
-        for (column, (cell, width)) in cells.iter().zip(widths).enumerate() {
+        for &column in &columns {
+            let (cell, width) = (&cells[column], widths[column]);
             let style = cell_style(column, cell);
             write!(page.out, "{style}{cell:>width$}{style:#}")?;
         }
-        writeln!(page.out, "  {}", chart(&hook.chart).trim_end())?;
+        let merged: Vec<Column> =
+            hook.chart.chunks(stretches).map(|all| all.iter().copied().sum()).collect();
+        writeln!(page.out, "  {}", chart(&merged).trim_end())?;
     }
     Ok(())
 }
