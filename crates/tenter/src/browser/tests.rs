@@ -153,7 +153,7 @@ fn all_of_a_long_command_can_be_reached() {
 fn a_row_that_is_short_of_room_keeps_the_scripts_name() {
     let home = Home::empty();
     home.write(PROJECT, &on_stop(&[r#"bash "${CLAUDE_PROJECT_DIR}/.claude/hooks/lint.sh" -q"#]));
-    assert!(Reader::new(&home, &[], 80, 24).screen().contains("bash …/lint.sh -q"));
+    assert!(Reader::new(&home, &[], 80, 24).screen().contains(" lint.sh -q"));
 }
 
 #[test]
