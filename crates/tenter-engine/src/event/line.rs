@@ -51,6 +51,7 @@ impl Line {
         &[]
     }
 
+    #[cfg_attr(not(feature = "http"), allow(dead_code))]
     pub(crate) fn text(&self) -> Cow<'_, str> {
         if self.texts.is_empty() {
             return self.outline.as_str().into();
