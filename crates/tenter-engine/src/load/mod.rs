@@ -132,6 +132,7 @@ pub struct Config {
     pub(crate) model_policy: policy::ModelPolicy,
     /// The settings files, whether or not they exist.
     pub(crate) settings_paths: Vec<(Source, PathBuf)>,
+    #[cfg_attr(not(feature = "mcp"), expect(dead_code))]
     settings: Settings,
     pub(crate) files: Files,
 }
