@@ -117,7 +117,9 @@ impl Adviser<'_, '_> {
         let hook = &study.hook;
         let is_users =
             matches!(hook.source, Source::User | Source::Project | Source::Local | Source::Flag);
-        if !is_users
+        if hook.source.plugin().is_some() {
+            Some("a plugin's files are not changed; `tenter warm --on` warms its hooks too")
+        } else if !is_users
             || !hook.location.file.is_absolute()
             || Fixed::rewording([(study, written)]).repairs == 0
         {
