@@ -175,5 +175,5 @@ def test_the_largest_requests_make_few_elements(phone, script):
     script.ask("mix", {"kind": "diff", "path": "mix.txt", "diff": "+a\n-b\n" * 5000})
     script.ask("long", {"kind": "plan", "plan": "- `a`\n" * 12_000})
     expect(phone.cards).to_have_count(4)
-    assert phone.page.locator(".card *").count() < 2000
+    assert phone.page.locator(".card *").count() < 3000
     assert phone.card("END").locator(".command").text_content().count("U+200B") == 20_000

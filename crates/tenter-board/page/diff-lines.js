@@ -8,8 +8,9 @@ import { counted, exact, spelt } from "./text.js";
 /** @import { Token } from "./syntax.js" */
 /** @typedef {(line: string) => Token[]} Tokeniser */
 
-const FIRST_BLOCK = 40;
-const BLOCK = 100;
+const FIRST_BLOCK = 30;
+const BLOCK = 60;
+const PLAIN_SIGNS = { kept: " ", added: "+", removed: "-", spacing: "·" };
 /** About how many characters fit in a row on a phone, for guessing a block's height. */
 const COLUMNS = 40;
 /** A line that wraps goes on under its own indentation, up to this many columns. */
@@ -21,7 +22,7 @@ const nearness = new IntersectionObserver(
   (sightings) => {
     for (const { target, isIntersecting } of sightings) if (isIntersecting) finish(target);
   },
-  { rootMargin: "100% 0px" },
+  { rootMargin: "50% 0px" },
 );
 
 /** @param {Element} block */
@@ -48,10 +49,11 @@ function code({ kind, pieces }, tokenise) {
       const [start, end] = [Math.max(token.start, from), Math.min(token.end, until)];
       if (start >= end) continue;
       const coloured = h("span", { class: token.kind }, spelt(text.slice(start, end)));
-      parent.append(spelt(text.slice(from, start)), coloured);
+      if (start > from) parent.append(spelt(text.slice(from, start)));
+      parent.append(coloured);
       from = end;
     }
-    parent.append(spelt(text.slice(from, until)));
+    if (until > from) parent.append(spelt(text.slice(from, until)));
     from = until;
   }
   return root;
@@ -81,7 +83,7 @@ function drawRow(row, tokenise) {
 
 /** @param {Row} row */
 function asText(row) {
-  if ("pieces" in row) return `${row.sign || " "} ${row.pieces.join("")}`;
+  if ("pieces" in row) return `${PLAIN_SIGNS[row.kind]} ${row.pieces.join("")}`;
   return "text" in row ? row.text : counted(row.lines.length, "unchanged line");
 }
 

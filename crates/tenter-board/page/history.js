@@ -90,6 +90,7 @@ export function newsPanel() {
   const rank = (/** @type {Story} */ it) => Object.keys(ENDINGS).indexOf(it.ending?.kind ?? "");
   return {
     element,
+    summary,
     update(/** @type {Story[]} */ stories) {
       news = stories.toSorted((one, other) => rank(one) - rank(other));
       draw();
@@ -108,11 +109,16 @@ export function describeKeeping({ on, days }) {
   return `Stories are kept for ${counted(days, "day")}, on the board's machine.`;
 }
 
+/** How many unseen endings the screen lists, until it is asked for them all. */
+let newsShown = 10;
+
 /** @type {Screen} */
 export const stories = {
   tab: "history",
   mount(root) {
     const news = newsPanel();
+    news.limitTo(newsShown);
+    news.summary.addEventListener("click", () => news.limitTo((newsShown = Infinity)));
     const [footnote, problem] = [h("p", { class: "footnote" }), h("p", { class: "problem" })];
     const empty = h("p", { class: "empty", hidden: true }, "Nothing has happened yet.");
     const list = pagedList({

@@ -14,6 +14,8 @@ const IN_PROSE = new RegExp(
     HIDDEN,
   "gu",
 );
+/** Most text is this, and is much quicker to tell. */
+const PLAIN = /^[ -~\t\n·…]*$/;
 /** Past this many in one text they are spelt without an element each, to keep the page quick. */
 const MOST_MARKS = 200;
 
@@ -27,6 +29,7 @@ function spell(character) {
  * @param {RegExp} hidden
  */
 function marked(text, hidden) {
+  if (PLAIN.test(text)) return text;
   const fragment = new DocumentFragment();
   let from = 0;
   for (const { 0: character, index } of text.matchAll(hidden)) {
@@ -60,7 +63,7 @@ export function exact(text) {
  * @param {string} text
  */
 export function spelt(text) {
-  return /^[ -~\t\n]*$/.test(text) ? text : marked(text, IN_CODE);
+  return marked(text, IN_CODE);
 }
 
 /**
