@@ -1,5 +1,6 @@
-//! One variable under `env` in the user's settings for Claude Code.
+//! One variable under `env` in the user's settings for Claude Code, which names a program.
 
+use std::mem::discriminant;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -10,6 +11,8 @@ use crate::document::Document;
 use crate::{Error, Result};
 
 const ROOT: &[&str] = &[];
+/// The paths that Bash calls may read in Claude Code's sandbox, though a folder above is denied.
+const READABLE: [&str; 3] = ["sandbox", "filesystem", "allowRead"];
 
 /// The variable, in the file as it is now. It works out a [`Change`], and writes nothing.
 pub struct SettingsVariable {
@@ -62,6 +65,41 @@ impl SettingsVariable {
         }
         let after = Some(document.text().to_owned());
         Ok(Change { path: self.path.clone(), before: self.text.clone(), after })
+    }
+
+    /// Adds to a change whether the sandbox lets `path` be read. What that leaves empty is removed.
+    pub fn with_readable(change: Change, path: &str, is_readable: bool) -> Result<Change> {
+        let fault = |problem: String| Error::file(&change.path)(problem);
+        let mut document =
+            Document::parse(change.after.clone().unwrap_or_default()).map_err(fault)?;
+        let list = document.get(&READABLE).and_then(|list| list.as_array());
+        match (list.and_then(|list| list.iter().position(|item| item == path)), is_readable) {
+            (None, true) => {
+                for (depth, empty) in [json!({}), json!({}), json!([])].iter().enumerate() {
+                    match document.get(&READABLE[..=depth]) {
+                        None => document.push(&READABLE[..depth], Some(READABLE[depth]), empty),
+                        Some(found) if discriminant(found) == discriminant(empty) => {}
+                        Some(_) => {
+                            return Err(fault(format!(
+                                "`{}` is of the wrong type",
+                                READABLE[depth]
+                            )));
+                        }
+                    }
+                }
+                document.push(&READABLE, None, &path.into());
+            }
+            (Some(index), false) => {
+                document.remove(&[&READABLE[..], &[&index.to_string()]].concat());
+                for place in [&READABLE[..], &READABLE[..2], &READABLE[..1]] {
+                    if document.get(place).is_some_and(|it| *it == json!([]) || *it == json!({})) {
+                        document.remove(place);
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(Change { after: Some(document.text().to_owned()), ..change })
     }
 
     fn document(&self) -> Result<Document> {

@@ -70,7 +70,10 @@ impl Switch {
         if prefix.contains(" -") {
             bail!("Claude Code would take what follows ` -` in {prefix} for options");
         }
-        let change = self.variable.change_to(Some(prefix))?;
+        let mut change = self.variable.change_to(Some(prefix))?;
+        if self.sandbox_may_hide_program() {
+            change = SettingsVariable::with_readable(change, &self.folder(), true)?;
+        }
         ensure_writable(&change.path).with_context(|| change.path.display().to_string())?;
         let was_on = self.value.as_deref().filter(|value| is_ours(value));
         // The settings' value would hide one that the user's shell exports.
@@ -105,10 +108,12 @@ impl Switch {
             Some(undo) if undo.after == self.variable.text => {
                 Change { path: self.variable.path.clone(), before: undo.after, after: undo.before }
             }
-            Some(undo) => self.variable.change_to(undo.value.as_deref())?,
-            None => self
-                .variable
-                .change_to(setup.as_ref().and_then(|it| it.earlier_prefix.as_deref()))?,
+            undo => {
+                let earlier = setup.as_ref().and_then(|setup| setup.earlier_prefix.clone());
+                let value = undo.map_or(earlier, |undo| undo.value);
+                let change = self.variable.change_to(value.as_deref())?;
+                SettingsVariable::with_readable(change, &self.folder(), false)?
+            }
         };
         apply(&[change])?;
         _ = fs::remove_file(self.undo_path());
@@ -135,6 +140,18 @@ impl Switch {
             bail!("it does not work: {}", output.status);
         }
         Ok(())
+    }
+
+    /// Bash calls start the program inside Claude Code's sandbox, which rules about reading can close.
+    fn sandbox_may_hide_program(&self) -> bool {
+        let project =
+            [".claude/settings.json", ".claude/settings.local.json"].map(fs::read_to_string);
+        let all: String = project.into_iter().flatten().chain(self.variable.text.clone()).collect();
+        all.contains("denyRead") || (all.contains("\"sandbox\"") && all.contains("Read("))
+    }
+
+    fn folder(&self) -> String {
+        self.program.parent().unwrap_or(&self.program).display().to_string()
     }
 
     fn undo_path(&self) -> PathBuf {

@@ -72,6 +72,20 @@ fn off_keeps_later_edits_and_open_sessions() {
 }
 
 #[test]
+fn a_sandbox_that_hides_the_home_folder_still_shows_the_program() {
+    let (warm, before) =
+        (Warm::new(""), r#"{"a": 1, "sandbox": {"filesystem": {"denyRead": ["~/"]}}}"#);
+    warm.project.write(SETTINGS, before);
+    warm.switch("--on");
+    let on: Value = serde_json::from_str(&warm.project.read(SETTINGS)).unwrap();
+    let readable = on["sandbox"]["filesystem"]["allowRead"][0].as_str().unwrap();
+    assert_eq!(format!("{readable}/tenter-prefix"), warm.prefix());
+    warm.project.write(SETTINGS, &warm.project.read(SETTINGS).replace("\"a\"", "\"b\""));
+    warm.switch("--off");
+    assert_eq!(warm.project.read(SETTINGS), before.replace("\"a\"", "\"b\""));
+}
+
+#[test]
 fn settings_that_cannot_be_read_are_left_alone() {
     for (before, cause) in [("{", "not JSON"), ("{} // x", "comments"), (r#"{"env":1}"#, "object")]
     {
