@@ -11,6 +11,9 @@ const CONTEXT: usize = 1;
 /// A longer run of replaced lines is a rewrite, in which marks would cost much and show little.
 const MAX_MARKED_LINES: usize = 200;
 
+/// So is a run with more words than this. The time to compare them can grow with their square.
+const MAX_MARKED_WORDS: usize = 20_000;
+
 /// Changes that lie close together.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
@@ -111,6 +114,9 @@ fn mark(removed: &mut [Line], added: &mut [Line]) {
         return;
     }
     let [(old_words, old_places), (new_words, new_places)] = [&*removed, &*added].map(words);
+    if old_words.len() + new_words.len() > MAX_MARKED_WORDS {
+        return;
+    }
     for [before, after] in replacements(&old_words, &new_words) {
         mark_run(removed, &old_places[before]);
         mark_run(added, &new_places[after]);
