@@ -32,6 +32,8 @@ pub(crate) enum Target {
 pub(crate) struct Search<'a> {
     drafts: &'a Drafts,
     pub(crate) targets: Vec<Target>,
+    /// The files of other agents, each with its agent.
+    pub(crate) foreign: Vec<(PathBuf, &'static str)>,
     plugins: HashSet<PathBuf>,
 }
 
@@ -39,7 +41,7 @@ fn name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
-fn is_plugin(folder: &Path) -> bool {
+pub(crate) fn is_plugin(folder: &Path) -> bool {
     folder.join(MANIFEST).is_file()
         || (folder.join(HOOKS_FILE).is_file() && name(folder) != ".claude")
 }
@@ -50,6 +52,7 @@ impl<'a> Search<'a> {
         Self {
             drafts,
             targets: Vec::new(),
+            foreign: Vec::new(),
             plugins: loaded.iter().map(|it| it.root.clone()).collect(),
         }
     }
@@ -77,10 +80,28 @@ impl<'a> Search<'a> {
         if folder.join(CATALOGUE).is_file() {
             self.marketplace(folder, &folder.join(CATALOGUE));
         }
-        if is_plugin(folder) {
+        let is_listed = self.plugins.contains(folder);
+        if is_plugin(folder) && (is_listed || !self.is_foreign(&folder.join(HOOKS_FILE))) {
             self.plugin(folder, None);
         }
         self.plugins.contains(folder)
+    }
+
+    /// The plugin in this folder, without the others that a marketplace there lists.
+    pub(crate) fn plugin_alone(&mut self, root: &Path) {
+        if !self.is_foreign(&root.join(HOOKS_FILE)) {
+            self.plugin(root, None);
+        }
+    }
+
+    fn is_foreign(&mut self, path: &Path) -> bool {
+        let agent = crate::foreign::agent_of(path, self.drafts);
+        if let Some(agent) = agent
+            && !self.foreign.iter().any(|(known, _)| known == path)
+        {
+            self.foreign.push((path.to_owned(), agent));
+        }
+        agent.is_some()
     }
 
     fn plugin(&mut self, root: &Path, listing: Option<(Arc<Document>, Node)>) {
@@ -133,7 +154,7 @@ impl<'a> Search<'a> {
     }
 
     /// Other programs have files of these names too, so one that is only found must name an event.
-    fn may_hold_hooks(&self, path: &Path) -> bool {
+    pub(crate) fn may_hold_hooks(&self, path: &Path) -> bool {
         let is_known = ["hooks.json", "settings.json", "settings.local.json", "SKILL.md"]
             .iter()
             .any(|end| name(path).ends_with(end));
@@ -149,6 +170,9 @@ impl<'a> Search<'a> {
 
     fn file(&mut self, path: PathBuf) -> Result<()> {
         let root = path.ancestors().nth(2).unwrap_or(&path).to_owned();
+        if name(&path).ends_with(".json") && self.is_foreign(&path) {
+            return Ok(());
+        }
         let target = match name(&path) {
             _ if path.ends_with(CATALOGUE) => {
                 self.marketplace(&root, &path);

@@ -14,10 +14,13 @@
 //! # Ok::<(), tenter_engine::Error>(())
 //! ```
 
+mod baseline;
 mod checker;
+mod choices;
 mod diagnostic;
 mod discover;
 mod fix;
+mod foreign;
 mod harm;
 mod json_edit;
 mod parallel;
@@ -26,6 +29,7 @@ mod reword;
 mod rule;
 mod rules;
 
+mod silence;
 mod site;
 
 mod study;
@@ -34,10 +38,13 @@ mod version;
 
 pub use tenter_scripts::Edit;
 
-pub use self::checker::{Checked, Checker, Unread, check_config};
+pub use self::baseline::Baseline;
+pub use self::checker::{Checked, Checker, Unread, check_config, real_path};
+pub use self::choices::{Choices, System};
 pub use self::diagnostic::{Change, Diagnostic, Repair, Safety, grouped};
 pub use self::fix::{Fixed, FixedFile};
 pub use self::rule::Rule;
 pub use self::rules::launcher_of;
+pub use self::silence::silencing_words;
 pub use self::study::{Study, study};
 pub use self::version::Version;

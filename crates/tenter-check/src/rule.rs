@@ -31,6 +31,8 @@ pub(crate) enum Check {
     Hook(fn(&Site, &mut Report)),
     /// Looks at all the files and hooks that are loaded together.
     Unit(fn(&Unit, &[Site], &mut Report)),
+    /// Reading cannot show it. `tenter run --contained` reports it.
+    InARun,
 }
 
 impl Rule {
@@ -42,6 +44,21 @@ impl Rule {
     /// The rule with this id.
     pub fn named(id: &str) -> Option<&'static Self> {
         ALL.iter().find(|rule| rule.id == id)
+    }
+
+    /// The same id, or what to tell someone who has mistyped it.
+    pub fn id_of(id: &str) -> Result<&'static str, String> {
+        Self::named(id).map(|rule| rule.id).ok_or_else(|| {
+            match tenter_base::nearest(id, ALL.iter().map(|rule| rule.id)) {
+                Some(near) => format!("there is no such rule (did you mean `{near}`?)"),
+                None => "there is no such rule; `tenter check --rules` lists them".to_owned(),
+            }
+        })
+    }
+
+    /// Whether only a run can show it.
+    pub fn needs_a_run(&self) -> bool {
+        matches!(self.check, Check::InARun)
     }
 
     /// Its page, in Markdown.

@@ -1,7 +1,7 @@
 //! One hook, with the text that defines it and what its code can do.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -25,6 +25,8 @@ pub(crate) struct Site<'a> {
     pub(crate) trace: Arc<Trace>,
     /// The other events whose hooks run one of this hook's scripts.
     pub(crate) shared_with: Vec<EventKind>,
+    /// For each script and module of any hook, the events whose hooks run it.
+    users: Arc<HashMap<PathBuf, Vec<EventKind>>>,
 }
 
 type Places<'a> = HashMap<(&'a Path, usize), (&'a Member, &'a Node, &'a Node)>;
@@ -38,28 +40,48 @@ pub(crate) fn all<'a>(unit: &'a Unit<'a>) -> Vec<Site<'a>> {
         let file = &*hook.location.file;
         let (event, group, handler) = *places.get(&(file, hook.location.span.start))?;
         let (document, trace) = (unit.document(file)?, Arc::default());
-        let mut site =
-            Site { hook, unit, document, event, group, handler, trace, shared_with: Vec::new() };
-        site.trace = site.read_code().unwrap_or_default();
+        let mut site = Site {
+            hook,
+            unit,
+            document,
+            event,
+            group,
+            handler,
+            trace,
+            shared_with: Vec::new(),
+            users: Arc::default(),
+        };
+        site.trace = site.read_code(&[]).unwrap_or_default();
         Some(site)
     };
     let mut sites: Vec<_> = crate::parallel::map(&unit.hooks, site).into_iter().flatten().collect();
 
-    let entries = |site: &Site| -> Vec<_> {
-        let read =
-            site.trace.scripts.iter().filter(|it| it.is_in_command && it.first_line.is_some());
-        read.filter_map(|script| script.path.clone()).collect()
-    };
-    let mut users: HashMap<_, Vec<EventKind>> = HashMap::new();
+    let mut users: HashMap<PathBuf, Vec<EventKind>> = HashMap::new();
     for site in &sites {
-        for path in entries(site) {
-            let events = users.entry(path).or_default();
+        for path in site.trace.files() {
+            let events = users.entry(path.to_owned()).or_default();
             events.extend((!events.contains(&site.hook.event)).then_some(site.hook.event));
         }
     }
+    let users = Arc::new(users);
     for site in &mut sites {
-        let events = entries(site).into_iter().flat_map(|path| &users[&path]);
-        site.shared_with = events.copied().filter(|event| *event != site.hook.event).collect();
+        site.users = Arc::clone(&users);
+        // Hooks that only start through the same launcher share nothing that matters.
+        let main = site.trace.main_script();
+        let is_launcher = |path: &Path| {
+            site.trace
+                .scripts
+                .iter()
+                .any(|it| it.gets_event && it.launcher.as_deref() == Some(path))
+        };
+        let entries =
+            site.trace.scripts.iter().filter(|it| it.is_in_command && it.first_line.is_some());
+        let paths = entries
+            .filter_map(|it| it.path.as_deref())
+            .filter(|path| !is_launcher(path))
+            .chain(main);
+        let events = paths.flat_map(|path| site.events_of(path)).copied();
+        site.shared_with = events.filter(|event| *event != site.hook.event).collect();
     }
     sites
 }
@@ -80,7 +102,8 @@ fn index<'a>(file: &'a Path, node: &'a Node, places: &mut Places<'a>) {
 }
 
 impl Site<'_> {
-    fn read_code(&self) -> Option<Arc<Trace>> {
+    /// Reads its code, with these variables taken to be unset.
+    pub(crate) fn read_code(&self, unset: &[&str]) -> Option<Arc<Trace>> {
         let arguments = self.handler.get("args").map_or(&[][..], Node::items);
         let words = self.handler.get("command").into_iter().chain(arguments);
         let words: Vec<_> = words.map(|word| self.text_of(word)).collect();
@@ -89,10 +112,16 @@ impl Site<'_> {
             project: self.unit.project.as_deref(),
             plugin_root: self.plugin_root().filter(|root| root.is_absolute()),
             home: self.unit.context.environment.get("HOME"),
+            unset,
             files: self.unit.context.drafts,
             cache: self.unit.context.cache,
         };
         Some(world.cache.read(&world, self.command()?, &words))
+    }
+
+    /// The events whose hooks run this script or module.
+    pub(crate) fn events_of(&self, file: &Path) -> &[EventKind] {
+        self.users.get(file).map_or(&[], Vec::as_slice)
     }
 
     /// What `CLAUDE_PLUGIN_ROOT` is, if it is set. It is empty for a hooks file that stands alone.
@@ -191,7 +220,9 @@ impl Site<'_> {
 
     /// Whether this point is surely meant for this event, although other events share the script.
     pub(crate) fn is_own(&self, route: &Route) -> bool {
-        self.shared_with.is_empty() || route.is_certain()
+        // The reader knows the event's name, and so takes only this event's side of a test of it.
+        let asks_its_event = || self.trace.fields.iter().any(|read| read.name == "hook_event_name");
+        self.shared_with.is_empty() || route.is_certain() || asks_its_event()
     }
 
     /// The places where it refuses: each `exit 2`, and each answer that denies or blocks.

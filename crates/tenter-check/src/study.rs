@@ -7,7 +7,7 @@ use tenter_engine::tools::load::{Document, Drafts, Node};
 use tenter_engine::tools::{Config, Hook};
 use tenter_scripts::{Cache, Printed, Stream};
 
-use crate::Version;
+use crate::Choices;
 use crate::programs::Programs;
 use crate::site::{self, Site};
 use crate::unit::{Context, Unit};
@@ -44,7 +44,8 @@ pub fn study(config: &Config) -> Vec<Study> {
     let environment = config.hook_environment();
     let (drafts, programs) = (&Drafts::default(), &Programs::new(environment));
     let cache = &Cache::default();
-    let context = Context { drafts, environment, programs, cache, target: Version::MODELLED };
+    let choices = &Choices::default();
+    let context = Context { drafts, environment, programs, cache, choices };
     let unit = Unit::of_config(&context, config);
     let study = |site: &Site| Study {
         hook: site.hook.clone(),

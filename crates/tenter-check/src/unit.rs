@@ -13,7 +13,7 @@ use crate::harm::Standing;
 use crate::programs::Programs;
 use crate::rule::{Check, Report};
 use crate::site::{self, Site};
-use crate::{Checked, Diagnostic, Rule, Unread, Version};
+use crate::{Checked, Choices, Diagnostic, Rule, Unread};
 
 /// What all the units of one check have in common.
 pub(crate) struct Context<'a> {
@@ -21,7 +21,7 @@ pub(crate) struct Context<'a> {
     pub(crate) environment: &'a Environment,
     pub(crate) programs: &'a Programs,
     pub(crate) cache: &'a Cache,
-    pub(crate) target: Version,
+    pub(crate) choices: &'a Choices,
 }
 
 pub(crate) struct Unit<'a> {
@@ -132,8 +132,10 @@ impl<'a> Unit<'a> {
             match rule.check {
                 Check::Hook(check) => sites.iter().for_each(|site| check(site, report.about(site))),
                 Check::Unit(check) => check(self, &sites, &mut report),
+                Check::InARun => {}
             }
         }
+        let silenced = crate::silence::remove_silenced(self, &mut diagnostics);
         let order = |it: &Diagnostic| {
             (Arc::clone(&it.finding.location.file), it.finding.location.span.start)
         };
@@ -148,8 +150,15 @@ impl<'a> Unit<'a> {
                 })
             })
             .collect();
+        let scripts = sites.iter().flat_map(|site| {
+            site.trace.files().into_iter().map(|file| (file.to_owned(), site.hook.event))
+        });
         let standing = Standing::of(self, &sites);
         Checked {
+            silenced,
+            put_off: 0,
+            foreign: Vec::new(),
+            scripts: scripts.collect(),
             standing,
             diagnostics,
             hooks: self.hooks.len(),

@@ -10,7 +10,7 @@
 //! | `sh`, `py`, `js` | A script, which the hook runs unless `run` says otherwise |
 //! | `has`, `group`, `settings` | More fields for the handler, its group and the settings file |
 //! | `in` | `plugin`, `skill` or `agent`, if not in the project's settings |
-//! | `files`, `mode`, `target` | Other files, the script's permissions, `--target-version` |
+//! | `files`, `mode`, `target`, `system` | Other files, the script's permissions, `--target-version`, `--systems` |
 //! | `says`, `marks`, `fixed` | Text that the finding, its span, and a fixed file must hold |
 
 #![cfg(unix)]
@@ -77,7 +77,10 @@ fn set_up(case: &Value) -> (Project, Checker) {
             .write(path, &content.as_str().map_or_else(|| format!("{content:#}"), str::to_owned));
     }
     let mut checker = project.checker();
-    checker.target = text("target").map_or(checker.target, |version| version.parse().unwrap());
+    if let Some(version) = text("target") {
+        checker.choices.target = version.parse().unwrap();
+    }
+    checker.choices.systems = text("system").map(|system| vec![system.parse().unwrap()]);
     (project, checker)
 }
 
@@ -126,8 +129,9 @@ fn judge(rule: &str, case: &Value, is_bad: bool) -> Result<(), String> {
 #[test]
 fn every_rule_catches_its_fault_and_spares_its_look_alikes() {
     let (cases, mut failures) = (cases(), Vec::new());
-    assert_eq!(cases.len(), Rule::all().len());
-    for Rule { id, .. } in Rule::all() {
+    let rules: Vec<_> = Rule::all().iter().filter(|rule| !rule.needs_a_run()).collect();
+    assert_eq!(cases.len(), rules.len());
+    for Rule { id, .. } in rules {
         for (kind, least) in [("bad", 3), ("good", 1)] {
             let list = cases[*id][kind].as_array().unwrap();
             assert!(list.len() >= least, "{id} needs {least} {kind} cases");
@@ -159,6 +163,9 @@ fn each_report_gives_its_rule_and_its_twin_gives_nothing() {
                 set_mode(&project.root.join(path), u32::from_str_radix(mode, 8).unwrap());
             }
         }
+        for program in ["curl", "git", "npm", "ruff"] {
+            project.write(&format!("../bin/{program}"), "#!/bin/sh\n");
+        }
         let findings =
             project.checker().check().unwrap().diagnostics.into_iter().map(|it| it.finding);
         findings.filter(|it| it.severity > tenter_engine::tools::Severity::Info).collect::<Vec<_>>()
@@ -173,7 +180,7 @@ fn each_report_gives_its_rule_and_its_twin_gives_nothing() {
         assert_eq!(faults(&twin), [], "{}", path.display());
         count += 1;
     }
-    assert_eq!(count, 22);
+    assert_eq!(count, 50);
 }
 
 proptest::proptest! {

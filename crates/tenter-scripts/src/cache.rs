@@ -88,8 +88,8 @@ impl Cache {
         if !self.is_lasting {
             return Arc::new(crate::read(world, handler, words));
         }
-        let World { event, project, plugin_root, .. } = world;
-        let mut key = format!("{event} {project:?} {plugin_root:?} {handler:?}");
+        let World { event, project, plugin_root, unset, .. } = world;
+        let mut key = format!("{event} {project:?} {plugin_root:?} {unset:?} {handler:?}");
         let known = {
             let mut traces = lock(&self.traces);
             // A trace points at its hook's place, so an equal hook elsewhere needs its own.

@@ -26,6 +26,12 @@ pub(crate) fn tidy(path: &Path) -> PathBuf {
     tidied
 }
 
+/// The part of an argument's path that is the same wherever a launcher looks for it.
+fn known_end(argument: &Word) -> PathBuf {
+    let text = argument.value.shown();
+    tidy(Path::new(text.strip_prefix(HOLE).map_or(&*text, |rest| rest.trim_start_matches('/'))))
+}
+
 impl Machine<'_> {
     /// Where a path leads, if that is known.
     pub(crate) fn resolve(&self, written: &str) -> Option<PathBuf> {
@@ -51,6 +57,7 @@ impl Machine<'_> {
         let Some(rest) = written.strip_prefix(HOLE).and_then(|rest| rest.strip_prefix('/')) else {
             return self.resolve(written);
         };
+        let rest = rest.trim_start_matches([HOLE, '/']);
         let beside = self.files.last().and_then(|file| file.parent());
         let folders = [beside, self.world.plugin_root, self.world.project].into_iter().flatten();
         let candidates: Vec<_> = folders.map(|folder| tidy(&folder.join(rest))).collect();
@@ -77,6 +84,22 @@ impl Machine<'_> {
         }
     }
 
+    /// The same as text. Any other code that it may name is noted as unread.
+    pub(crate) fn chosen_path(&mut self, value: &Value, spot: &Spot) -> String {
+        let chosen = self.likeliest_path(value).shown();
+        let file = self.resolve_code(&chosen);
+        for other in value.alternatives().iter().map(Value::shown) {
+            if let Some(path) = self.resolve_code(&other)
+                && Some(&path) != file.as_ref()
+                && language_of_file(&other).is_some()
+                && self.is_file(&path)
+            {
+                self.leave_unread(&path.to_string_lossy(), Obstacle::Computed, spot);
+            }
+        }
+        chosen
+    }
+
     pub(crate) fn load(&mut self, path: &Path) -> Result<Arc<SourceFile>, Obstacle> {
         if self.files.len() >= NESTED_FILES || self.files.iter().any(|open| open == path) {
             return Err(Obstacle::Limit);
@@ -96,7 +119,8 @@ impl Machine<'_> {
             Some(file) => file.parsed(language, self.world.cache),
             None => syntax::parse(source, language, None),
         };
-        if !self.trace.sources.iter().any(|known| known.scope() == source.scope()) {
+        if self.parsed_scopes.insert(source.scope()) {
+            self.code_bytes += source.text().len();
             self.trace.sources.push(source.clone());
         }
         match &parsed {
@@ -114,7 +138,8 @@ impl Machine<'_> {
 
     /// For another process, which cannot change what this one's own code does.
     pub(crate) fn name_unread(&mut self, what: &str, why: Obstacle, spot: &Spot) {
-        let what = what.replace(UNESCAPED, "").replace(HOLE, "…");
+        let what =
+            what.lines().next().unwrap_or_default().replace(UNESCAPED, "").replace(HOLE, "…");
         if !self.flow.is_over && self.named_unread.insert(what.clone()) {
             self.trace.unread.push(Unread { what, why, spot: spot.clone() });
         }
@@ -127,7 +152,7 @@ impl Machine<'_> {
         interpreter: Option<&str>,
         gets_event: bool,
     ) -> Result<Arc<SourceFile>, Obstacle> {
-        let written = self.likeliest_path(&word.value).shown();
+        let written = self.chosen_path(&word.value, &word.spot);
         let path = self.resolve_code(&written);
         let file = path.as_deref().map_or(Err(Obstacle::Computed), |path| self.load(path));
         let file = file.and_then(|file| {
@@ -139,10 +164,10 @@ impl Machine<'_> {
         });
         let is_anchored =
             written.starts_with(['/', HOLE, '$', '%', '~']) || written.get(1..2) == Some(":");
-        let argument = self.given_to_launchers.iter().find(|argument| {
-            let name = argument.value.shown();
-            language_of_file(&name).is_some() && Path::new(&written).ends_with(&name)
-        });
+        let argument = self
+            .given_to_launchers
+            .iter()
+            .find(|argument| Path::new(&written).ends_with(known_end(argument)));
         self.trace.scripts.push(Script {
             is_relative: !is_anchored && self.flow.directory.is_none(),
             path,
@@ -164,7 +189,7 @@ impl Machine<'_> {
         let names = |argument: &Word| {
             path.alternatives()
                 .iter()
-                .any(|it| Path::new(&it.shown()).ends_with(argument.value.shown()))
+                .any(|it| Path::new(&it.shown()).ends_with(known_end(argument)))
         };
         self.given_to_launchers.iter().any(names)
     }
@@ -174,6 +199,7 @@ impl Machine<'_> {
         let Some(script) = self.trace.scripts.last() else { return };
         let what = match &script.path {
             Some(path) => path.display().to_string(),
+            None if script.language.is_some() => script.written.clone(),
             None => script.spot.text().lines().next().unwrap_or_default().to_owned(),
         };
         self.leave_unread(&what, why, &script.spot.clone());
@@ -183,10 +209,16 @@ impl Machine<'_> {
     pub(crate) fn note_unreached_arguments(&mut self) {
         for word in std::mem::take(&mut self.given_to_launchers) {
             let name = word.value.shown();
-            let was_reached = self.trace.opened.keys().any(|path| path.ends_with(&name));
+            let was_reached = self.trace.opened.keys().any(|path| path.ends_with(known_end(&word)));
             if language_of_file(&name).is_some() && !was_reached {
                 self.flow.is_over = false;
-                self.leave_unread(&name, Obstacle::Computed, &word.spot);
+                let path = self.resolve_code(&name).filter(|path| path.is_file());
+                let why = path
+                    .as_ref()
+                    .and_then(|path| self.load(path).err())
+                    .unwrap_or(Obstacle::Computed);
+                let what = path.map_or(name, |path| path.display().to_string());
+                self.leave_unread(&what, why, &word.spot);
             }
         }
     }

@@ -43,9 +43,9 @@ pub struct Route {
     /// How many earlier ways out it has gone past.
     pub passed: u32,
     /// The writes that may have happened, in order.
-    pub maybe: Vec<usize>,
+    pub maybe: Arc<Vec<usize>>,
     /// Those that must have.
-    pub surely: Vec<usize>,
+    pub surely: Arc<Vec<usize>>,
 }
 
 impl Route {
@@ -110,11 +110,15 @@ impl Flow {
         }
         let (route, theirs) = (&mut self.route, other.route);
         route.passed = route.passed.min(theirs.passed);
-        route.surely.retain(|write| theirs.surely.binary_search(write).is_ok());
+        if route.surely != theirs.surely {
+            Arc::make_mut(&mut route.surely)
+                .retain(|write| theirs.surely.binary_search(write).is_ok());
+        }
         if route.maybe != theirs.maybe {
-            route.maybe.extend(theirs.maybe);
-            route.maybe.sort();
-            route.maybe.dedup();
+            let maybe = Arc::make_mut(&mut route.maybe);
+            maybe.extend(theirs.maybe.iter());
+            maybe.sort();
+            maybe.dedup();
         }
         if self.directory != other.directory {
             self.directory = Some(HOLE.to_string());

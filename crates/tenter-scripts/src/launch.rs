@@ -1,10 +1,9 @@
-//! From a command line to the code that it runs: through wrappers, interpreters and shebangs.
+//! From a command line to the program that it starts, through wrappers such as `env` and `uv run`.
 
 use crate::machine::Machine;
 use crate::syntax::Language;
 use crate::value::{HOLE, UNESCAPED, Value};
-use crate::variables::{Scope, Variables};
-use crate::{Obstacle, Quoting, Run, Spot, is_standard_tool};
+use crate::{Obstacle, Run, Spot, is_standard_tool};
 
 /// Options of wrappers and interpreters that take the next word as their value.
 const OPTIONS_WITH_VALUES: &str = "--with --with-requirements --python --project --directory \
@@ -32,7 +31,7 @@ impl Word {
     }
 }
 
-fn language_of_program(name: &str) -> Option<Language> {
+pub(crate) fn language_of_program(name: &str) -> Option<Language> {
     match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         "sh" | "bash" | "dash" | "zsh" | "ksh" => Some(Language::Shell),
         "python" | "py" | "pypy" | "uv" => Some(Language::Python),
@@ -50,17 +49,12 @@ pub(crate) fn language_of_file(name: &str) -> Option<Language> {
     }
 }
 
-fn base_name(path: &str) -> &str {
+pub(crate) fn base_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-/// Code in which an unknown part reads as a name, so that it still parses.
-fn with_names_for_holes(code: &str) -> String {
-    code.replace(UNESCAPED, "").replace(HOLE, "___")
-}
-
 /// The words from the first that is not an option or its value.
-fn operands(mut words: &[Word]) -> &[Word] {
+pub(crate) fn operands(mut words: &[Word]) -> &[Word] {
     while let Some(option) = words.first().filter(|word| word.is_option()) {
         let has_value = OPTIONS_WITH_VALUES.split_whitespace().any(|name| option.is(name));
         words = words.get(1 + usize::from(has_value)..).unwrap_or_default();
@@ -109,7 +103,9 @@ impl Machine<'_> {
         let is_file = |word: &Word| language_of_file(&word.value.shown()).is_some();
         match (name, after("run").or(after("exec"))) {
             ("env" | "nohup" | "setsid" | "time" | "nice" | "stdbuf", _) => {
-                let is_setting = |word: &&Word| word.value.shown().contains('=');
+                let is_setting = |word: &&Word| {
+                    word.value.shown().contains('=') || word.spelling().contains("=$")
+                };
                 for word in rest.iter().take_while(is_setting) {
                     self.trace
                         .assigned
@@ -159,10 +155,30 @@ impl Machine<'_> {
             Some(Language::Shell) => "bash",
             Some(Language::Python) => "python",
             Some(Language::JavaScript) => "node",
+            // `"$PYTHON" -c CODE`.
+            None if words.get(1).is_some_and(|it| it.is("-c"))
+                && words[0].spot.text().to_lowercase().contains("py") =>
+            {
+                return self.interpret("python", &words[0], &words[1..]);
+            }
             None => {
-                let is_probe = words.iter().any(|word| word.is("-c") || word.is("--version"));
-                if !is_probe && self.passes_event() {
-                    self.leave_unread(words[0].spot.text(), Obstacle::Computed, &words[0].spot);
+                let has_known_code = words.iter().any(|word| word.is("-c") || word.is("-lc"))
+                    && words.last().is_some_and(|word| {
+                        word.value.known().is_some_and(|code| code.len() < 100)
+                    });
+                let is_probe = has_known_code || words.iter().any(|word| word.is("--version"));
+                if !is_probe && self.passes_event() && !words.iter().any(|word| word.is("-m")) {
+                    let spot = &words[0].spot;
+                    let is_a_word = !spot.text().contains('(');
+                    let what = if is_a_word {
+                        spot.text().to_owned()
+                    } else {
+                        format!(
+                            "a program that {} starts",
+                            spot.file().file_name().unwrap_or_default().display()
+                        )
+                    };
+                    self.leave_unread(&what, Obstacle::Computed, spot);
                 }
                 self.write_unknown(&words[0].spot);
                 return Value::Unknown;
@@ -196,87 +212,6 @@ impl Machine<'_> {
         }
     }
 
-    pub(crate) fn interpret(&mut self, name: &str, program: &Word, arguments: &[Word]) -> Value {
-        let Some(language) = language_of_program(name).filter(|_| name != "uv") else {
-            return self.unknown(program);
-        };
-        let rest = operands(arguments);
-        let options = &arguments[..arguments.len() - rest.len()];
-        let gives_code = |word: &Word| match (language, word.value.known().unwrap_or_default()) {
-            (Language::JavaScript, option) => matches!(option, "-e" | "--eval"),
-            (_, option) => {
-                option.starts_with('-') && !option.starts_with("--") && option.ends_with('c')
-            }
-        };
-        let is_foreign = options.iter().any(|word| word.is("-m") || word.is("-p") || word.is("-n"));
-        match (rest.first(), &self.io.input) {
-            (Some(_), _)
-                if language == Language::Python && options.iter().any(|it| it.is("-m")) =>
-            {
-                self.python_module(rest, name)
-            }
-            _ if is_foreign => self.unknown(program),
-            // `python3 - <<EOF`: the code comes where the event would.
-            (_, Value::Text(code)) if rest.is_empty() || options.iter().any(|it| it.is("-")) => {
-                let code = code.clone();
-                self.note_pasted_code(&code, &program.spot);
-                let source = program.spot.unquoted(&with_names_for_holes(&code), Quoting::Shell);
-                let words = [std::slice::from_ref(program), rest].concat();
-                let input = std::mem::take(&mut self.io.input);
-                let status = self.code(&source, language, name, &words);
-                self.io.input = input;
-                status
-            }
-            (Some(code), _) if options.iter().any(gives_code) => {
-                self.note_pasted_code(&code.value.shown(), &code.spot);
-                let source =
-                    code.spot.unquoted(&with_names_for_holes(&code.value.shown()), Quoting::Shell);
-                // Only Python counts the code itself among the arguments.
-                let words = &rest[usize::from(language != Language::Python)..];
-                match code.value {
-                    Value::Text(_) => {
-                        if language == Language::JavaScript {
-                            self.note_arguments(words);
-                        }
-                        self.code(&source, language, name, words)
-                    }
-                    _ => {
-                        self.leave_unread(code.spot.text(), Obstacle::Computed, &code.spot);
-                        self.unknown(program)
-                    }
-                }
-            }
-            (Some(file), _)
-                if name != "bun" && name != "deno" || file.value.shown().contains('.') =>
-            {
-                self.script(rest, Some(name))
-            }
-            _ => self.unknown(program),
-        }
-    }
-
-    pub(crate) fn note_pasted_code(&mut self, code: &str, spot: &Spot) {
-        if code.contains(UNESCAPED) {
-            self.trace.pasted_code.push(spot.clone());
-        }
-    }
-
-    /// `python -m NAME`, where the module may be the hook's own.
-    fn python_module(&mut self, words: &[Word], interpreter: &str) -> Value {
-        let stem = words[0].value.shown().replace('.', "/");
-        let search = self.get("PYTHONPATH").unwrap_or_default().shown();
-        for folder in search.split(':').chain(["."]) {
-            for ending in [".py", "/__main__.py"] {
-                let written = format!("{folder}/{stem}{ending}");
-                if self.resolve(&written).is_some_and(|path| self.is_file(&path)) {
-                    let file = Word { value: Value::text(&written), spot: words[0].spot.clone() };
-                    return self.script(&[&[file], &words[1..]].concat(), Some(interpreter));
-                }
-            }
-        }
-        self.unknown(&words[0])
-    }
-
     pub(crate) fn note_run(&mut self, words: &[Word]) {
         let Some(program) = words.first() else { return };
         self.trace.runs.push(Run {
@@ -293,10 +228,20 @@ impl Machine<'_> {
     }
 
     /// A program whose code is not read. It may take the event, and may say anything.
-    fn unknown(&mut self, program: &Word) -> Value {
+    pub(crate) fn unknown(&mut self, program: &Word) -> Value {
         // These are given the event only because they inherit it.
-        const BYSTANDERS: [&str; 8] =
-            ["afplay", "curl", "cygpath", "gh", "git", "notify-send", "osascript", "tmux"];
+        const BYSTANDERS: [&str; 10] = [
+            "afplay",
+            "curl",
+            "cygpath",
+            "flock",
+            "gh",
+            "git",
+            "lockfile",
+            "notify-send",
+            "osascript",
+            "tmux",
+        ];
         let name = program.value.shown();
         if self.passes_event() && !is_standard_tool(&name) && !BYSTANDERS.contains(&&*name) {
             self.name_unread(&name, Obstacle::Installed, &program.spot);
@@ -306,92 +251,5 @@ impl Machine<'_> {
         }
         self.write_unknown(&program.spot);
         Value::Unknown
-    }
-
-    fn script_not_read(&mut self, word: &Word, why: Obstacle) -> Value {
-        self.leave_script_unread(why);
-        if self.io.is_piped {
-            self.read_stdin();
-        }
-        self.write_unknown(&word.spot);
-        Value::Unknown
-    }
-
-    fn script(&mut self, words: &[Word], interpreter: Option<&str>) -> Value {
-        let file = match self.name_script(&words[0], interpreter, self.io.input.may_be_stdin()) {
-            Ok(file) => file,
-            Err(why) => return self.script_not_read(&words[0], why),
-        };
-        let source = &file.whole;
-        let first_line =
-            source.text().trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
-        let mut shebang = first_line.strip_prefix("#!").into_iter().flat_map(str::split_whitespace);
-        let named = shebang.clone().find(|word| base_name(word) != "env" && !word.starts_with('-'));
-        if let Some(name) = named.filter(|_| interpreter.is_none() && shebang.next() != named) {
-            self.note_run(&[Word { value: Value::text(name), spot: source.narrowed_to(name) }]);
-        }
-        let name = interpreter.or(named.map(base_name));
-        let language = match (name, language_of_file(&file.path.to_string_lossy())) {
-            (Some("npx"), by_name) => by_name,
-            (Some(name), _) => language_of_program(name),
-            (None, by_name) => {
-                Some(Language::Shell).filter(|&shell| by_name.is_none_or(|it| it == shell))
-            }
-        };
-        let Some(language) = language else {
-            return self.script_not_read(&words[0], Obstacle::Language);
-        };
-        let mut words = words.to_vec();
-        words[0].value = Value::text(&file.path.to_string_lossy());
-        self.note_arguments(&words[1..]);
-        self.files.push(file.path.clone());
-        let status = self.code(source, language, name.unwrap_or("sh"), &words);
-        self.files.pop();
-        status
-    }
-
-    /// Remembers the scripts that the command names for a launcher to start.
-    fn note_arguments(&mut self, words: &[Word]) {
-        if self.files.is_empty() {
-            let scripts =
-                words.iter().filter(|word| language_of_file(&word.value.shown()).is_some());
-            self.given_to_launchers.extend(scripts.take(8).cloned());
-        }
-    }
-
-    /// `words` are the program's own name and its arguments.
-    fn code(
-        &mut self,
-        source: &Spot,
-        language: Language,
-        interpreter: &str,
-        words: &[Word],
-    ) -> Value {
-        let arguments: Vec<_> = words.iter().map(|word| word.value.clone()).collect();
-        let is_optional = std::mem::take(&mut self.is_optional);
-        let is_tested = std::mem::take(&mut self.is_tested);
-        let has_read_event = std::mem::take(&mut self.has_read_event);
-        let status =
-            self.process(&source.at(source.span.end..source.span.end), |machine| match language {
-                Language::Shell => {
-                    machine.scope = Scope::PROCESS;
-                    machine.reset_shell_options(source);
-                    machine.set("0", arguments.first().cloned().unwrap_or_default(), u32::MAX);
-                    machine.set(
-                        "@",
-                        Value::list(arguments.into_iter().skip(1).collect()),
-                        u32::MAX,
-                    );
-                    machine.shell_source(source, matches!(interpreter, "sh" | "dash"))
-                }
-                _ => {
-                    let search = machine.get_in(Scope::PROCESS, "PYTHONPATH").unwrap_or_default();
-                    machine.flow.variables = Variables::default();
-                    crate::program::read(machine, source, language, arguments, &search.shown())
-                }
-            });
-        (self.is_optional, self.is_tested) = (is_optional, is_tested);
-        self.has_read_event = has_read_event || (self.has_read_event && !self.io.is_piped);
-        status
     }
 }

@@ -23,6 +23,7 @@
 mod cache;
 mod files;
 mod flow;
+mod interpreters;
 mod jq;
 mod known;
 mod label;
@@ -70,6 +71,8 @@ pub struct World<'a> {
     pub plugin_root: Option<&'a Path>,
     /// `HOME`.
     pub home: Option<&'a str>,
+    /// Variables that are known not to be set. Any other may hold anything.
+    pub unset: &'a [&'a str],
     /// The files, with any unsaved text.
     pub files: &'a Drafts,
     /// The scripts that have been parsed already.
@@ -87,6 +90,7 @@ pub fn read_hook(hook: &Hook, config: &Config, cache: &Cache) -> Trace {
         project: Some(&config.places().project),
         plugin_root: plugin_root(hook),
         home: config.hook_environment().get("HOME"),
+        unset: &[],
         files: &Drafts::default(),
         cache,
     };

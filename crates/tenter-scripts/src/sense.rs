@@ -66,6 +66,9 @@ impl Sense {
 /// Whether a condition holds once a count has grown to a limit, as `failures >= 3` does.
 pub(crate) fn is_count_reached(condition: &str) -> bool {
     const COUNTS: [&str; 6] = ["count", "fail", "attempt", "tries", "streak", "consecutive"];
+    if !condition.contains(['>', '-']) {
+        return false;
+    }
     let halves =
         [" >= ", " > ", " -ge ", " -gt "].iter().find_map(|sign| condition.split_once(sign));
     halves.is_some_and(|(left, right)| {

@@ -1,5 +1,7 @@
 //! What goes into a hook and what comes out, in any language.
 
+use std::sync::Arc;
+
 use super::machine::{Held, Machine, Sink};
 use super::trace::Read;
 use super::value::Value;
@@ -13,13 +15,13 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn read_stdin(&mut self) -> Value {
         self.touches += u32::from(self.io.input.may_be_stdin());
-        self.has_read_event |= self.io.input.may_be_stdin();
+        self.has_read_event |= self.io.is_shared;
         self.io.input.clone()
     }
 
     /// Whether a program that starts now finds the event on its standard input.
     pub(crate) fn passes_event(&self) -> bool {
-        self.io.input.may_be_stdin() && (self.io.is_piped || !self.has_read_event)
+        self.io.input.may_be_stdin() && !(self.io.is_shared && self.has_read_event)
     }
 
     /// Reads an expression that is tried only after another has given nothing.
@@ -79,7 +81,8 @@ impl<'a> Machine<'a> {
     pub(crate) fn environment(&mut self, name: &str, spot: &Spot) -> Value {
         let read = self.read(name.to_owned(), spot);
         self.trace.variables.push(read);
-        if is_other_hosts_variable(name) && !self.trace.assigned.contains(name) {
+        let is_unset = is_other_hosts_variable(name) || self.world.unset.contains(&name);
+        if is_unset && !self.trace.assigned.contains(name) {
             return Value::text("");
         }
         self.placeholder(name).map_or(Value::Unknown, Value::text)
@@ -111,8 +114,10 @@ impl<'a> Machine<'a> {
             }
             (Sink::Hook(stream), _) => self.record(stream, value, spot),
             (Sink::Held(held), _) => {
-                self.held[held].writes.push(self.trace.writes.len());
+                let at = self.trace.writes.len();
+                self.held[held].writes.push(at);
                 self.record(Stream::Out, value, spot);
+                self.trace.writes[at].is_relayed = true;
             }
         }
     }
@@ -122,8 +127,8 @@ impl<'a> Machine<'a> {
         if matches!(value, Value::Stdin) {
             write.printed = Printed::Event;
         }
-        self.flow.route.maybe.push(self.trace.writes.len());
-        self.flow.route.surely.push(self.trace.writes.len());
+        Arc::make_mut(&mut self.flow.route.maybe).push(self.trace.writes.len());
+        Arc::make_mut(&mut self.flow.route.surely).push(self.trace.writes.len());
         self.trace.writes.push(write);
     }
 
@@ -146,7 +151,6 @@ impl<'a> Machine<'a> {
             streams.push(stream);
             for &at in &held.writes {
                 let write = &mut self.trace.writes[at];
-                write.is_relayed = true;
                 match stream {
                     Some(stream) => write.stream = stream,
                     None => (write.printed, write.text) = (Printed::Blank, String::new()),

@@ -35,7 +35,7 @@ pub(crate) struct Syntax {
     field: Option<&'static str>,
     pub(crate) is_named: bool,
     pub(crate) spot: Spot,
-    /// Punctuation included, comments not.
+    /// Without comments. Only shell code keeps all its punctuation.
     pub(crate) children: Vec<Node>,
 }
 
@@ -70,11 +70,42 @@ pub(crate) fn parse(
     });
     let tree = PARSER.with_borrow_mut(|parser| {
         parser.set_language(grammar).ok()?;
-        parse_within_budget(parser, text, earlier.as_ref())
+        if language != Language::Shell {
+            return parse_within_budget(parser, text, earlier.as_ref());
+        }
+        parse_within_budget(parser, &with_assignments_apart(source.text()), None)
     });
     let tree = tree.ok_or(Obstacle::Limit)?;
-    let root = convert(&mut tree.walk(), grammar, source, DEPTH).ok_or(Obstacle::Limit)?;
+    let root =
+        convert(&mut tree.walk(), grammar, source, language, DEPTH).ok_or(Obstacle::Limit)?;
     Ok(Parsed { root, is_sound: !tree.root_node().has_error(), tree: Some(tree) })
+}
+
+/// The Bash grammar takes the line after `A=1 B=2` for the command that they are given to. It reads
+/// `A=1;B=2` rightly, and that has the same length.
+fn with_assignments_apart(text: &str) -> Vec<u8> {
+    let is_assignment = |word: &String| {
+        word.split_once('=').is_some_and(|(name, _)| {
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        })
+    };
+    let (mut bytes, mut start) = (text.as_bytes().to_vec(), 0);
+    for line in text.split_inclusive('\n') {
+        let is_candidate = line.matches('=').nth(1).is_some()
+            && !line.trim_end().ends_with('\\')
+            && !line.contains(['(', '`', ';']);
+        let words = if is_candidate { shlex::split(line).unwrap_or_default() } else { Vec::new() };
+        if let [_, .., last] = &words[..]
+            && words.iter().all(is_assignment)
+        {
+            let name = last.split('=').next().unwrap_or_default();
+            if let Some(at) = line.rfind(&format!(" {name}=")) {
+                bytes[start + at] = b';';
+            }
+        }
+        start += line.len();
+    }
+    bytes
 }
 
 /// The grammars go back over some text again and again, such as a long run of comments or a long
@@ -120,17 +151,20 @@ fn convert(
     cursor: &mut TreeCursor,
     grammar: &'static Grammar,
     source: &Spot,
+    language: Language,
     depth: usize,
 ) -> Option<Node> {
     let node = cursor.node();
     let kind = grammar.node_kind_for_id(node.kind_id())?;
     let field = cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get()));
-    let mut children = Vec::with_capacity(node.child_count() as usize);
-    if cursor.goto_first_child() {
+    let count = node.child_count() as usize;
+    let mut children = Vec::with_capacity(count);
+    if count > 0 && cursor.goto_first_child() {
         loop {
             let child = cursor.node();
-            if !(child.is_extra() && child.kind() == "comment") {
-                children.push(convert(cursor, grammar, source, depth.checked_sub(1)?)?);
+            let is_comment = child.is_extra() && child.kind() == "comment";
+            if !is_comment && (language == Language::Shell || !is_punctuation(&child, source)) {
+                children.push(convert(cursor, grammar, source, language, depth.checked_sub(1)?)?);
             }
             if !cursor.goto_next_sibling() {
                 break;
@@ -140,6 +174,12 @@ fn convert(
     }
     let spot = source.at(node.byte_range());
     Some(Arc::new(Syntax { kind, field, is_named: node.is_named(), spot, children }))
+}
+
+/// A third of a program's nodes are these, and the shape of the tree says all that they do.
+fn is_punctuation(node: &tree_sitter::Node, source: &Spot) -> bool {
+    let bytes = source.whole_text().as_bytes().get(node.byte_range());
+    matches!(bytes, Some([sign]) if b"(){}[];.:='\"`".contains(sign)) && !node.is_named()
 }
 
 impl Syntax {

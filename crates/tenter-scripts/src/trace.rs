@@ -23,7 +23,7 @@ pub struct Trace {
     pub last_failures: Vec<Exit>,
     /// The failures at which `set -e` ends a script that was written to go on.
     pub fatal_failures: Vec<Exit>,
-    /// The places where a process of its own exits 2, whether or not the hook then does.
+    /// The places where a process of its own exits 2, or its main function returns 2, whether or not the hook then does.
     pub inner_refusals: Vec<Exit>,
     /// Fields of the event, as paths such as `tool_input.command`.
     pub fields: Vec<Read>,

@@ -12,6 +12,9 @@ use super::variables::Scope;
 /// Stands, within a text, for a part that is not known.
 pub const HOLE: char = '\u{fffc}';
 
+/// The same as a text, and as the key that stands for an object's unknown keys.
+pub(crate) const HOLE_TEXT: &str = "\u{fffc}";
+
 /// Follows a [`HOLE`] whose text can hold quotes and line ends, and has not been escaped.
 pub(crate) const UNESCAPED: char = '\u{fff9}';
 
@@ -150,6 +153,9 @@ impl Value {
 
     /// The pieces one after another. One of them may have alternatives.
     pub(crate) fn concatenate(pieces: &[Self]) -> Self {
+        if let [only @ Self::Text(_)] = pieces {
+            return only.clone();
+        }
         // White space around the event, a field of it or a child's output changes nothing.
         let is_blank = |piece: &&Self| piece.known().is_some_and(|text| text.trim().is_empty());
         let mut others = pieces.iter().filter(|piece| !is_blank(piece));
@@ -282,6 +288,13 @@ impl Value {
             Self::Function(_) | Self::Class(_) | Self::Module(_) | Self::Child(_) => Some(true),
             _ => None,
         }
+    }
+
+    /// Whether a list of known texts has this known text among them.
+    pub(crate) fn holds(&self, item: &Self) -> Option<bool> {
+        let (Self::List(items), Some(text)) = (self, item.known()) else { return None };
+        let texts: Option<Vec<_>> = items.iter().map(Self::known).collect();
+        texts.filter(|texts| !texts.is_empty()).map(|texts| texts.contains(&text))
     }
 
     /// With this value at the end of a chain of keys.

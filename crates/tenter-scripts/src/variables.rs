@@ -3,8 +3,9 @@
 //! Every branch copies them and every end of a branch merges two copies. They are kept in a tree
 //! whose copies share all that is unchanged, so both cost only as much as the branch has changed.
 
-use std::collections::HashMap;
 use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use crate::value::Value;
 
@@ -20,7 +21,7 @@ pub(crate) struct Variable {
 }
 
 /// The number of one name in one scope.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Slot(usize);
 
 /// A set of names. Each module has its own.

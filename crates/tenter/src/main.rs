@@ -41,6 +41,8 @@ enum Command {
     Check(commands::check::Args),
     /// Show what each hook did in real sessions, and what went wrong, without running any
     Log(commands::log::Args),
+    /// Give those findings in an editor, as a language server on standard input and output
+    Lsp(commands::lsp::Args),
     /// Run the project's hook tests: on the engine, under faults, or on Claude Code itself
     Test(commands::test::Args),
     /// Put past sessions' tool calls through the configuration, and list the verdicts that change
@@ -92,6 +94,7 @@ fn main() -> ExitCode {
         Command::Hooks(args) => commands::hooks::execute(&args),
         Command::Check(args) => commands::check::execute(&args),
         Command::Log(args) => commands::log::execute(&args),
+        Command::Lsp(args) => commands::lsp::execute(&args),
         Command::Test(args) => commands::test::execute(&args),
         Command::Profile(args) => commands::profile::execute(&args),
         Command::Replay(args) => commands::replay::execute(&args),

@@ -1,5 +1,5 @@
 use tenter_engine::tools::{Severity, sounds_like_a_refusal};
-use tenter_scripts::{Sense, Test};
+use tenter_scripts::{Exit, Sense, Spot, Test};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
@@ -11,9 +11,10 @@ pub(super) const RULE: Rule = Rule {
     summary: "A hook refuses with a status that does not block",
     explanation: r#"Only exit 2 blocks. Any other status is a failure: the person may see a notice, and the action
 goes ahead. The rule takes an exit for a refusal when it follows from a test of the event, or
-comes with words such as "blocked". It passes over an exit for a missing tool, for input that is
-bad, absent or about another tool, or for a caught error that it does not call "blocked", and any
-hook with `onFailure: block`.
+comes with words such as "blocked". So is the exit of a launcher that stops short of the guard that it
+starts. The rule passes over any other exit for a missing tool, for input that is bad, absent or
+about another tool, or for a caught error that it does not call "blocked", and any hook with
+`onFailure: block`.
 
 `--unsafe-fixes` changes the status to 2."#,
     wrong: "echo 'blocked: needs a review' >&2; exit 1",
@@ -73,7 +74,9 @@ fn check(site: &Site, report: &mut Report) {
             Sense::Irrelevant if said.is_empty() || site.refusals().next().is_some() => false,
             _ => (is_chosen || is_demand) && !says(&TROUBLE),
         };
-        if is_refusal && !site.refuses_at(exit) {
+        let skips_guard = !is_refusal && skips_the_guard(site, exit);
+        let is_no_opinion = super::unmeant_status::means_no_opinion(site, exit);
+        if (is_refusal || skips_guard) && !is_no_opinion && !site.refuses_at(exit) {
             let written = code.to_string();
             let is_literal = exit.spot.text().trim_end_matches([')', ';']).ends_with(&written)
                 && exit.spot.text().matches(&written).count() == 1;
@@ -82,8 +85,12 @@ fn check(site: &Site, report: &mut Report) {
                 .narrowed_to(&written)
                 .replace("2")
                 .filter(|_| is_literal && !exit.spot.text().starts_with("return"));
-            let message =
-                format!("status {code} is a failure, not a refusal, so {event} is not blocked");
+            let result = if skips_guard {
+                "the guard is skipped and the call goes ahead".to_owned()
+            } else {
+                format!("{event} is not blocked")
+            };
+            let message = format!("status {code} is a failure, not a refusal, so {result}");
             let cure = if event.spec().resumes_work {
                 "exit 2"
             } else {
@@ -92,4 +99,18 @@ fn check(site: &Site, report: &mut Report) {
             report.add(&exit.spot, message, cure).repair(Safety::Unsafe, [edit]);
         }
     }
+}
+
+/// Whether this is a launcher's own way out, taken in place of starting a guard.
+fn skips_the_guard(site: &Site, exit: &Exit) -> bool {
+    let file = exit.spot.file();
+    let starts_another =
+        site.trace.scripts.iter().any(|it| it.gets_event && it.launcher.as_deref() == Some(&*file));
+    let is_guards = |spot: &Spot| site.refusals().any(|(refusal, _)| refusal.file() == spot.file());
+    let has_run = site.trace.before(exit).any(|write| is_guards(&write.spot));
+    site.is_guard()
+        && starts_another
+        && !is_guards(&exit.spot)
+        && !has_run
+        && exit.route.test != Test::Failure
 }

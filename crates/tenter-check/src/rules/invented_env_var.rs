@@ -13,7 +13,8 @@ pub(super) const RULE: Rule = Rule {
 `CLAUDE_ENV_FILE` is set on four events only.
 
 The rule knows such a name by its words. It passes over a variable that the code, the settings'
-`env` or your environment sets, and one that falls back on the real thing.",
+`env` or your environment sets, and one that falls back on the real thing. In a hook that reads
+the event too it is a warning, or advice if the variable is only a fallback.",
     wrong: r#"prettier --write "$CLAUDE_FILE_PATH""#,
     right: r#"prettier --write "$(jq -r .tool_input.file_path)""#,
     is_grouped: true,
@@ -51,7 +52,23 @@ fn check(site: &Site, report: &mut Report) {
             continue;
         }
         seen.push(name);
-        match is_env_file {
+        let real = field_for(name);
+        let has_the_field =
+            trace.fields.iter().any(|field| real.strip_prefix('.') == Some(&field.name));
+        let follows_a_variable =
+            trace.variables.iter().any(|it| it.choice == read.choice && !it.is_second_choice);
+        // The model is not in most events, and people do set a variable for it.
+        let severity = if has_the_field
+            || (read.is_second_choice && !follows_a_variable)
+            || name == "CLAUDE_MODEL"
+        {
+            Severity::Info
+        } else if is_env_file || (trace.fields.is_empty() && trace.scripts.len() <= 1) {
+            Severity::Error
+        } else {
+            Severity::Warning
+        };
+        let diagnostic = match is_env_file {
             true => report.add(
                 &read.spot,
                 format!("`{name}` is not set on {event}, so nothing is saved"),
@@ -63,6 +80,7 @@ fn check(site: &Site, report: &mut Report) {
                 cure(name),
             ),
         };
+        diagnostic.severity(severity);
     }
     template(site, report);
     if let Some(spot) = trace
@@ -99,9 +117,10 @@ fn names_the_event(name: &str, may_be_set_elsewhere: bool) -> bool {
                 })))
 }
 
-fn cure(name: &str) -> String {
-    let has = |word: &str| name.to_uppercase().contains(word);
+/// The part of the event that a variable of this name stands for, as a path for `jq`.
+fn field_for(name: &str) -> &'static str {
     let fields = [
+        ("EVENT_NAME", ".hook_event_name"),
         ("PROJECT", ""),
         ("WORK", ""),
         ("TRANSCRIPT", ".transcript_path"),
@@ -114,7 +133,16 @@ fn cure(name: &str) -> String {
         ("TOOL", ".tool_response"),
         ("NOTIFICATION", ".message"),
     ];
-    match fields.iter().find(|(word, _)| has(word)).map_or(".", |(_, field)| field) {
+    fields
+        .iter()
+        .find(|(word, _)| name.to_uppercase().contains(word))
+        .map_or(".", |(_, field)| field)
+}
+
+fn cure(name: &str) -> String {
+    let has = |word: &str| name.to_uppercase().contains(word);
+    match field_for(name) {
+        ".session_id" => "use `CLAUDE_CODE_SESSION_ID`, or the event's `session_id`".to_owned(),
         "" => "use `CLAUDE_PROJECT_DIR`".to_owned(),
         _ if has("PLUGIN") || has("SKILL") => "use `CLAUDE_PLUGIN_ROOT`".to_owned(),
         field => format!("read the event from stdin, as in `$(jq -r {field})`"),

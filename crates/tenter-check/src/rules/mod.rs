@@ -8,11 +8,17 @@ mod cannot_block;
 mod config_shape;
 mod coverage_gap;
 mod duplicate_hook;
+mod echoes_input;
 mod empty_override;
 mod exec_form_spaces;
 mod exit_1_as_block;
 mod field_no_effect;
+mod guard_dormant;
 mod guard_fails_open;
+mod guard_matches_mention;
+mod guard_misses_respelling;
+mod guard_needs_skill;
+mod hook_rewrites_edit;
 mod hooks_disabled;
 mod http_config;
 mod if_multiple_rules;
@@ -26,8 +32,10 @@ mod matcher_is_rule;
 mod matcher_mcp_prefix;
 mod matcher_overreach;
 mod matcher_plugin_scope;
+mod message_misses_model;
 mod monitor_not_covered;
 mod needs_version;
+mod not_portable;
 mod once_never_removed;
 mod output_not_one_object;
 mod output_over_cap;
@@ -35,6 +43,7 @@ mod output_shape;
 mod output_unseen;
 mod partial_updated_input;
 mod permission_race;
+mod pipefail_grep_q;
 mod placeholder_scope;
 mod plugin_wrapper;
 mod program_not_found;
@@ -45,19 +54,24 @@ mod script_missing;
 mod script_not_runnable;
 mod session_end_budget;
 mod slow_launcher;
+mod stalls_start;
+mod starts_itself;
 mod stop_loop;
+mod swallowed_failure;
 mod timeout_units;
 mod type_unsupported;
+mod unescaped_text;
 mod unknown_event;
 mod unknown_field;
 mod unknown_input_field;
+mod unmeant_status;
 mod unquoted_placeholder;
 mod worktree_observer;
 
 pub use self::slow_launcher::launcher_of;
 use crate::Rule;
 
-pub(crate) static ALL: [Rule; 53] = [
+pub(crate) static ALL: [Rule; 67] = [
     allow_by_default::RULE,
     background_holds_pipe::RULE,
     backslash_path::RULE,
@@ -66,11 +80,17 @@ pub(crate) static ALL: [Rule; 53] = [
     config_shape::RULE,
     coverage_gap::RULE,
     duplicate_hook::RULE,
+    echoes_input::RULE,
     empty_override::RULE,
     exec_form_spaces::RULE,
     exit_1_as_block::RULE,
     field_no_effect::RULE,
+    guard_dormant::RULE,
     guard_fails_open::RULE,
+    guard_matches_mention::RULE,
+    guard_misses_respelling::RULE,
+    guard_needs_skill::RULE,
+    hook_rewrites_edit::RULE,
     hooks_disabled::RULE,
     http_config::RULE,
     if_multiple_rules::RULE,
@@ -84,8 +104,10 @@ pub(crate) static ALL: [Rule; 53] = [
     matcher_mcp_prefix::RULE,
     matcher_overreach::RULE,
     matcher_plugin_scope::RULE,
+    message_misses_model::RULE,
     monitor_not_covered::RULE,
     needs_version::RULE,
+    not_portable::RULE,
     once_never_removed::RULE,
     output_not_one_object::RULE,
     output_over_cap::RULE,
@@ -93,6 +115,7 @@ pub(crate) static ALL: [Rule; 53] = [
     output_unseen::RULE,
     partial_updated_input::RULE,
     permission_race::RULE,
+    pipefail_grep_q::RULE,
     placeholder_scope::RULE,
     plugin_wrapper::RULE,
     program_not_found::RULE,
@@ -103,12 +126,17 @@ pub(crate) static ALL: [Rule; 53] = [
     script_not_runnable::RULE,
     session_end_budget::RULE,
     slow_launcher::RULE,
+    stalls_start::RULE,
+    starts_itself::RULE,
     stop_loop::RULE,
+    swallowed_failure::RULE,
     timeout_units::RULE,
     type_unsupported::RULE,
+    unescaped_text::RULE,
     unknown_event::RULE,
     unknown_field::RULE,
     unknown_input_field::RULE,
+    unmeant_status::RULE,
     unquoted_placeholder::RULE,
     worktree_observer::RULE,
 ];

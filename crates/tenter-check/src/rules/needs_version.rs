@@ -2,6 +2,8 @@ use tenter_engine::EventKind;
 use tenter_engine::tools::{HandlerKind, MatcherForm, Severity};
 use tenter_scripts::Spot;
 
+use tenter_engine::tools::load::Role;
+
 use crate::Version;
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
@@ -60,7 +62,7 @@ const OUTPUTS: [(&str, Version); 5] = [
 ];
 
 fn check(site: &Site, report: &mut Report) {
-    let (hook, target) = (site.hook, site.unit.context.target);
+    let (hook, target) = (site.hook, site.unit.context.choices.target);
     let mut needs = |since: Version, spot: &Spot, what: &str, before: &str| {
         if since > target {
             let cure = format!("require {since} of your users, or do without it");
@@ -119,6 +121,14 @@ fn check(site: &Site, report: &mut Report) {
             "it fits such a folder at any depth",
         );
     }
+    if let Some(spot) = repeated_hooks_file(site) {
+        needs(
+            Version(2, 1, 280),
+            &spot,
+            "a manifest that names `hooks/hooks.json`, which loads by itself,",
+            "the plugin fails to load",
+        );
+    }
     for (write, answer) in site.trace.answers() {
         let has =
             |field: &str| answer.get(field).or(answer["hookSpecificOutput"].get(field)).is_some();
@@ -126,4 +136,14 @@ fn check(site: &Site, report: &mut Report) {
             needs(*since, &write.spot.narrowed_to(field), &format!("`{field}`"), "it is ignored");
         }
     }
+}
+
+fn repeated_hooks_file(site: &Site) -> Option<Spot> {
+    let root = &site.hook.source.plugin()?.root;
+    let is_own = |role: &Role| matches!(role, Role::Manifest(plugin) if plugin.root == *root);
+    let (_, manifest) = site.unit.documents.iter().find(|(role, _)| is_own(role))?;
+    let hooks = manifest.root()?.get("hooks")?;
+    let mut entries = [hooks].into_iter().chain(hooks.items());
+    let entry = entries.find(|entry| entry.as_str() == Some("./hooks/hooks.json"))?;
+    Some(Spot::new(manifest, &entry.span))
 }

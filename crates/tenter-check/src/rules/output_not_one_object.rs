@@ -34,7 +34,7 @@ fn check(site: &Site, report: &mut Report) {
             report.add(grep, "this prints what it matches before the answer, so the client reads no answer at all", "add `-q`");
             return;
         }
-        for &at in &later.route.maybe {
+        for &at in later.route.maybe.iter() {
             let earlier = &site.trace.writes[at];
             let has_answer = earlier.answer().is_some() || later.answer().is_some();
             // After a way out that was passed, the two may belong to runs that exclude each other.
@@ -43,7 +43,17 @@ fn check(site: &Site, report: &mut Report) {
                     && later.route.passed <= earlier.route.passed);
             let is_known = earlier.stream == Stream::Out
                 && matches!(earlier.printed, Printed::Text | Printed::Json(_));
-            if has_answer && is_on_one_run && is_known && is_lost(&[earlier, later]) {
+            // A launcher prints either what it has collected or something of its own.
+            let is_choice = earlier.is_relayed && earlier.spot.file() != later.spot.file();
+            // A first line of `{"async": true}` sends the hook to the background.
+            let goes_on_alone = earlier.answer().is_some_and(|it| it["async"] == true);
+            if has_answer
+                && !is_choice
+                && !goes_on_alone
+                && is_on_one_run
+                && is_known
+                && is_lost(&[earlier, later])
+            {
                 let (extra, kept) =
                     if earlier.answer().is_some() { (later, earlier) } else { (earlier, later) };
                 let what = if extra.answer().is_some() { "a second JSON document" } else { "text" };

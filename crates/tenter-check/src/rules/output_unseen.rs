@@ -80,7 +80,11 @@ fn plain_text(site: &Site, report: &mut Report) {
             }
             Stream::Err => {
                 !write.route.is_fallback()
-                    && ADDRESSED.iter().any(|word| write.text.to_lowercase().contains(word))
+                    && write
+                        .text
+                        .to_lowercase()
+                        .split([' ', '\n', '[', '(', '*'])
+                        .any(|word| ADDRESSED.iter().any(|it| word.starts_with(it)))
             }
         };
         is_lost && !site.command().is_some_and(|command| command.rewake) && ends_quietly(*at)

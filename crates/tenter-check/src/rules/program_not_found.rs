@@ -1,5 +1,5 @@
 use tenter_engine::tools::Severity;
-use tenter_scripts::HOLE;
+use tenter_scripts::{HOLE, Run, is_standard_tool};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
@@ -7,9 +7,11 @@ use crate::site::Site;
 pub(super) const RULE: Rule = Rule {
     id: "program-not-found",
     severity: Severity::Error,
-    summary: "An interpreter or jq is not on this machine",
+    summary: "A program that the hook needs is not on this machine",
     explanation: "The rule looks on `PATH` for interpreters, launchers and `jq`, and for any program in exec form.
-It passes over one that the code tests for or has a fallback for.
+Any other program that the command names, or that a script always starts, is a warning. It passes
+over one that the code tests for or has a fallback for, unless a guard cannot read the event without
+it.
 
 If only a version manager such as nvm or pyenv supplies the program, that is a warning: a client
 that starts from a desktop launcher has not read your shell's profile.",
@@ -26,19 +28,18 @@ const MANAGERS: [&str; 8] =
 fn check(site: &Site, report: &mut Report) {
     let is_exec_form = site.command().is_some_and(|command| command.args.is_some());
     let mut seen = Vec::new();
-    for (at, run) in site
-        .trace
-        .runs
-        .iter()
-        .enumerate()
-        .filter(|(_, run)| !run.is_optional && !run.route.is_fallback())
-    {
+    for (at, run) in site.trace.runs.iter().enumerate() {
         let name = &run.words[0];
+        // `|| true` hides the failure of a guard's parser, and is no plan for it.
+        let blinds_guard = run.gets_event && !run.has_alternative && site.is_guard();
+        if (run.is_optional && !blinds_guard) || run.route.is_fallback() {
+            continue;
+        }
         let is_first = is_exec_form && at == 0 && run.spot.text() == site.value("command").text();
         let is_watched = is_first
             || name.starts_with("python3.")
             || WATCHED.split(' ').any(|known| known == name);
-        if !is_watched
+        if !(is_watched || is_needed(site, run))
             || name.contains([' ', HOLE])
             || site.trace.probed.contains(name)
             || site.trace.assigned.contains("PATH")
@@ -56,16 +57,18 @@ fn check(site: &Site, report: &mut Report) {
                 "`{name}` is not on PATH, so {}",
                 super::script_missing::consequence(site, false)
             );
-            report.add(
-                &run.spot,
-                message,
-                if name == "python" {
-                    "write `python3`"
-                } else {
-                    "install it, or give its full path"
-                },
-            );
-        } else if copies.iter().all(is_managed) {
+            report
+                .add(
+                    &run.spot,
+                    message,
+                    if name == "python" {
+                        "write `python3`"
+                    } else {
+                        "install it, or give its full path"
+                    },
+                )
+                .severity(if is_watched { Severity::Error } else { Severity::Warning });
+        } else if is_watched && copies.iter().all(is_managed) {
             let message = format!(
                 "only a version manager supplies `{name}`, so the hook fails in a client that was not started from your shell"
             );
@@ -74,4 +77,24 @@ fn check(site: &Site, report: &mut Report) {
                 .severity(Severity::Warning);
         }
     }
+}
+
+/// Whether this is surely a program, and one that the hook is there to start.
+fn is_needed(site: &Site, run: &Run) -> bool {
+    let (trace, name) = (&site.trace, &run.words[0]);
+    let is_a_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    // Code that was not read may define a function of that name.
+    let may_be_a_function = trace.is_partial
+        || trace.mentions(&format!("{name}()"))
+        || trace.mentions(&format!("function {name}"));
+    let is_reached =
+        run.route.is_certain() || run.gets_event || (run.is_in_command && run.route.is_top_level());
+    is_a_name
+        && is_reached
+        && !may_be_a_function
+        && !run.has_alternative
+        && !is_standard_tool(name)
+        && name != "claude"
+        && !super::not_portable::knows(name)
+        && trace.backslashed.is_empty()
 }

@@ -30,6 +30,8 @@ fn check(site: &Site, report: &mut Report) {
             |write: &&Write| write.stream == Stream::Out && write.printed == Printed::Text;
         let printed = site.trace.beside(exit).filter(is_stdout_text).last();
         let is_heard = site.trace.before(exit).any(|write| match write.printed {
+            // How a launcher passes on what it has collected is not always seen.
+            Printed::Blank if write.is_relayed => true,
             Printed::Unknown if ["grep", "jq"].contains(&write.spot.text()) => false,
             // Beside a reason on stdout, what some earlier program may have said is no reason.
             Printed::Unknown if printed.is_some() => {

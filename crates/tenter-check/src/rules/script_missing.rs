@@ -6,13 +6,14 @@ use crate::site::Site;
 pub(super) const RULE: Rule = Rule {
     id: "script-missing",
     severity: Severity::Error,
-    summary: "A command names a file that is not there",
+    summary: "A hook runs or imports a file that is not there",
     explanation: "The finding says which way the gate falls. Most failures block nothing, so a guard is simply
 open. Python and dash exit 2 for a file that they cannot open, which blocks every time; so does
 any failure under `onFailure: block`.
 
 A file whose presence the command tests, or whose path depends on something unknown, is not
-reported.",
+reported. A Python module is reported, as a warning, if the plugin or project holds it in a folder
+that Python does not search.",
     wrong: r#""command": "\"$CLAUDE_PROJECT_DIR\"/.claude/hook/guard.sh""#,
     right: r#""command": "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/guard.sh""#,
     is_grouped: false,
@@ -45,6 +46,40 @@ fn check(site: &Site, report: &mut Report) {
             );
             report.add(&script.spot, message, "correct the path, or add the file");
         }
+    }
+    misplaced_module(site, report);
+}
+
+/// An import that can only mean one of the hook's own files, and does not find it.
+fn misplaced_module(site: &Site, report: &mut Report) {
+    let Some(root) = site.plugin_root().or(site.unit.project.as_deref()) else { return };
+    let own_name = site.hook.source.plugin().map(|plugin| &*plugin.name);
+    for (module, spot) in &site.trace.absent_modules {
+        let inner = module
+            .split_once('.')
+            .filter(|(first, _)| Some(*first) == own_name)
+            .map(|(_, rest)| rest);
+        let file = format!("{}.py", inner.unwrap_or(module).replace('.', "/"));
+        let path = root.join(&file);
+        // Another import may have found it, and a project's package may be installed.
+        let is_installed =
+            ["pyproject.toml", "setup.py"].iter().any(|name| root.join(name).is_file());
+        if module.starts_with('.')
+            || !path.is_file()
+            || site.trace.files().contains(&&*path)
+            || is_installed
+        {
+            continue;
+        }
+        let message = format!(
+            "Python does not find `{module}`, which is {file}, in any folder that it searches"
+        );
+        let cure = match inner {
+            Some(inner) => format!("import `{inner}`, with the plugin's root on `sys.path`"),
+            None => "put the folder that holds it on `sys.path` first".to_owned(),
+        };
+        report.add(spot, message, cure).severity(Severity::Warning);
+        return;
     }
 }
 

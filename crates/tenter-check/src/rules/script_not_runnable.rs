@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule {
     explanation:
         "A script that is started directly needs its execute bit, and a first line of `#!` and an
 interpreter that exists, with no byte order mark before it. Windows line endings break that
-line, and any shell script.
+line, and any shell script. The markers of an unfinished merge break any script.
 
 The client gives a hook sockets for its streams. On Linux a socket cannot be opened by name, so
 a script that reads `/dev/stdin` fails there, though it works in a terminal or a pipe. That is
@@ -50,6 +50,18 @@ fn check(site: &Site, report: &mut Report) {
         if let Some(line) = script.first_line.as_ref().filter(|line| !line.text().contains('\0')) {
             first_line(site, script, line, result, report);
         }
+        let is_unparsed =
+            |line: &&Spot| site.trace.unread.iter().any(|it| it.spot.file() == line.file());
+        if let Some(marker) = script.first_line.as_ref().filter(is_unparsed).and_then(merge_marker)
+        {
+            // A shell exits 2 for a syntax error.
+            let result = super::script_missing::consequence(site, script.is_shell());
+            report.add(
+                &marker,
+                format!("the script holds an unfinished merge, so {result}"),
+                "finish the merge",
+            );
+        }
     }
     for (_, spot) in site.trace.devices.iter().filter(|(stream, _)| stream.is_none()) {
         let message = "a hook's stdin is a socket, which Linux cannot open by name, so the event is never read";
@@ -65,6 +77,12 @@ fn check(site: &Site, report: &mut Report) {
             .add(spot, message, "read the open stream: `cat`, `sys.stdin`, or `readFileSync(0)`")
             .repair(Safety::Unsafe, [edit]);
     }
+}
+
+fn merge_marker(line: &Spot) -> Option<Spot> {
+    let text = line.whole_text();
+    let start = text.find("\n<<<<<<< ")? + 1;
+    text[start..].contains("\n>>>>>>> ").then(|| line.at(start..start + "<<<<<<<".len()))
 }
 
 fn first_line(site: &Site, script: &Script, line: &Spot, result: &str, report: &mut Report) {

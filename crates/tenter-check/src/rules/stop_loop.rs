@@ -14,7 +14,8 @@ cannot satisfy the hook, that repeats until the client's cap of eight ends it.
 too, so it is reported if every run gives it.
 
 The field counts only if a branch depends on it. The rule passes over a hook that keeps a marker
-file: one that it both tests for and makes or removes.",
+file: one that it both tests for and makes or removes. A count that blocks once it has grown to a
+limit is no way out, and nor is a comparison with `True` where `jq` prints `true`.",
     wrong: r#"echo '{"decision": "block", "reason": "Write a summary."}'"#,
     right: r#"[ "$(jq .stop_hook_active)" = true ] && exit 0
 echo '{"decision": "block", "reason": "Write a summary."}'"#,
@@ -25,15 +26,32 @@ echo '{"decision": "block", "reason": "Write a summary."}'"#,
 fn check(site: &Site, report: &mut Report) {
     let trace = &site.trace;
     let has_the_field = site.hook.event.fields().iter().any(|field| field.name == STOP_FLAG);
-    if !has_the_field || site.is_background() || site.hook.once || has_a_way_out(trace) {
+    if !has_the_field || site.is_background() || site.hook.once {
         return;
     }
+    if let Some(spot) = trace.misread_stop_flag.first()
+        && site.refusals().next().is_some()
+    {
+        let message = "`stop_hook_active` never has this value, so the test decides nothing and the hook can send the agent back until the cap of 8";
+        report.add(
+            spot,
+            message,
+            "`jq` and JavaScript print `true`, and Python prints `True`; in code it is a boolean",
+        );
+        return;
+    }
+    if heeds_the_flag(trace) {
+        return;
+    }
+    let has_marker = !trace.sought_files.is_disjoint(&trace.changed_files);
     let refusals = site.refusals().filter(|(_, route)| {
-        site.is_own(route) && !(route.test == Test::Input && trace.is_partial)
+        site.is_own(route)
+            && (route.is_count_reached || !has_marker)
+            && !(route.test == Test::Input && trace.is_partial)
     });
     let contexts = trace.answers().filter(|(write, answer)| {
         let context = answer["hookSpecificOutput"]["additionalContext"].as_str();
-        write.route.is_certain() && context.is_some_and(|text| !text.is_empty())
+        !has_marker && write.route.is_certain() && context.is_some_and(|text| !text.is_empty())
     });
     let mut places = (refusals.map(|(spot, _)| (spot, "blocks")))
         .chain(contexts.map(|(write, _)| (&write.spot, "adds context")));
@@ -45,7 +63,7 @@ fn check(site: &Site, report: &mut Report) {
     }
 }
 
-fn has_a_way_out(trace: &Trace) -> bool {
+fn heeds_the_flag(trace: &Trace) -> bool {
     let is_in_code = |line: &str| {
         line.match_indices(STOP_FLAG).map(|(at, _)| &line[..at]).any(|before| {
             let is_comment = before.trim_start().starts_with('#')
@@ -56,5 +74,5 @@ fn has_a_way_out(trace: &Trace) -> bool {
     // Code that the reader did not follow may test it.
     let is_unfollowed = (trace.is_partial || !trace.reads_stop_flag)
         && trace.sources.iter().flat_map(|source| source.text().lines()).any(is_in_code);
-    trace.tests_stop_flag || is_unfollowed || !trace.sought_files.is_disjoint(&trace.changed_files)
+    trace.tests_stop_flag || is_unfollowed
 }

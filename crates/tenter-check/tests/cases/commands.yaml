@@ -27,6 +27,7 @@ script-not-runnable:
     - cat | jq . /dev/stdin
 program-not-found:
   bad:
+    - {run: some-guard --strict, says: warning}
     - {run: python -c pass, says: python3}
     - {js: "#!/usr/bin/env bun\n"}
     - {run: no-such-guard, has: {args: []}}
@@ -41,6 +42,7 @@ relative-path:
     - {run: node, has: {args: [h.js]}, js: "", fixed: '"${CLAUDE_PROJECT_DIR}/h.js"'}
     - {run: bash a.sh, in: plugin, files: {plug/a.sh: ""}, fixed: CLAUDE_PLUGIN_ROOT}
   good:
+    - {sh: "if [ -f a ]; then\n  A=1 B=\"x y\"\nelif [ -f b ]; then\n  A=2\nfi"}
     - '[ -f .envrc ] && . ./.envrc'
     - cd "$CLAUDE_PROJECT_DIR" && ./h.sh
     - cd "$(git rev-parse --show-toplevel)" && python3 h.py

@@ -47,6 +47,7 @@ field-no-effect:
 needs-version:
   with: {target: 2.1.100}
   bad:
+    - {in: plugin, target: 2.1.240, files: {plug/.claude-plugin/plugin.json: {name: x, hooks: ./hooks/hooks.json}}, says: fails to load}
     - {has: {args: []}, says: 2.1.139}
     - {event: MessageDisplay}
     - {matcher: "Edit,Write"}

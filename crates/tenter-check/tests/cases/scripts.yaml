@@ -115,6 +115,8 @@ output-shape:
       files: {a.ts: "function say(d: string): void { console.log(JSON.stringify({decision: d} as Out)) }\nsay('allow')"}
     - "printf '{\"additionalContext\": %s}' \"$json\""
   good:
+    - {event: SessionStart, sh: "if [ -n \"$CLAUDE_PROJECT_DIR\" ] && [ -z \"${COPILOT_CLI:-}\" ]; then echo '{}'; else echo '{\"additionalContext\": \"x\"}'; fi"}
+    - {event: SessionStart, py: "import json, os\nif os.environ.get('CURSOR_PLUGIN_ROOT') is not None:\n    print(json.dumps({'additionalContext': 'x'}))"}
     - {run: "jq 'if .cwd then {a: 1} else {a: 2} end | {continue: true}'"}
     - {py: "import json\ndef say(reason=None):\n    out = {'decision': 'block'}\n    if reason:\n        out['reason'] = reason\n    print(json.dumps(out))\nsay()"}
     - {py: "import json\nout = {'hookSpecificOutput': {}}\nout['hookSpecificOutput']['hookEventName'] = 'PreToolUse'\nprint(json.dumps(out))"}
@@ -192,6 +194,8 @@ partial-updated-input:
 stop-loop:
   with: {event: Stop}
   bad:
+    - {sh: "active=$(jq -r '.stop_hook_active // false')\n[ \"$active\" = True ] && exit 0\nexit 2", says: never has this value}
+    - {py: "import json, sys\nif json.load(sys.stdin).get('stop_hook_active') != 'true':\n    sys.exit(2)", says: never has this value}
     - {js: "work() // stop_hook_active\nprocess.exit(2)"}
     - {sh: "jq -c '{stop_hook_active}' >> log\nnpm test >&2 || exit 2"}
     - {py: "import json, os, sys\nd = json.load(sys.stdin)\nactive = d.get(\"stop_hook_active\")\nif work():\n    sys.exit(2)"}
@@ -201,6 +205,7 @@ stop-loop:
     - {py: "import json\n# stop_hook_active\nprint(json.dumps({'decision': 'block', 'reason': 'more'}))"}
     - {event: SubagentStop, js: "if (!done()) process.exit(2)"}
   good:
+    - {sh: "active=$(python3 -c 'import json, sys; print(json.load(sys.stdin).get(\"stop_hook_active\"))')\n[ \"$active\" = True ] && exit 0\nexit 2"}
     - {sh: "m=/tmp/done-$(jq -r .session_id)\n[ -f \"$m\" ] && exit 0\ntouch \"$m\"; exit 2"}
     - {py: "import json, os, sys\nd = json.load(sys.stdin)\nm = \"/tmp/done\"\nif not os.path.exists(m):\n    open(m, \"w\")\n    sys.exit(2)"}
     - {sh: "a=$(grep -c \"stop_hook_active.:true\")\nb=$a\n[ \"$b\" = 1 ] || exit 2"}

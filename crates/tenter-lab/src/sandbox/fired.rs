@@ -9,6 +9,7 @@ use tenter_engine::{
 };
 use tenter_system::contain::{Needs, Refusal};
 
+use super::diagnosis::Diagnosis;
 use super::request::FireReply;
 use super::{Effect, Firing, Hindrance, Isolation, Mechanism, Sandboxes, Setup};
 use crate::Result;
@@ -28,7 +29,7 @@ pub struct Fired {
     pub is_from_copy: bool,
 }
 
-/// Fires one event in a sandbox of its own.
+/// Fires one event in a sandbox of its own, and adds to its findings what only such a run can show.
 pub async fn fire_once(
     options: &Options,
     config: Arc<Config>,
@@ -38,15 +39,22 @@ pub async fn fire_once(
 ) -> Result<(Fired, Option<Vec<Effect>>)> {
     let mut setup = Setup::new(options, &config.places().project, isolation);
     setup.asks_models = setup.calls_servers;
-    let sandboxes = Sandboxes::new(isolation, config, options)?;
+    let sandboxes = Sandboxes::new(isolation, Arc::clone(&config), options)?;
     let mut sandbox = sandboxes.start(Needs::default(), stop).await?;
     let work = async {
-        let session = sandbox.open(setup).await?;
-        Ok((sandbox.fire(session, firing).await?, sandbox.effects().await?))
+        let session = sandbox.open(setup.clone()).await?;
+        Ok::<_, crate::Error>((
+            sandbox.fire(session, firing.clone()).await?,
+            sandbox.effects().await?,
+        ))
     };
     let result = work.await;
     sandbox.close().await;
-    result
+    let (mut fired, effects) = result?;
+    let diagnosis = Diagnosis { sandboxes: &sandboxes, config: &config, setup, firing, stop };
+    let findings = diagnosis.findings(&fired, effects.as_deref().unwrap_or_default()).await?;
+    fired.outcome.findings.extend(findings);
+    Ok((fired, effects))
 }
 
 impl Fired {

@@ -13,7 +13,7 @@ use tenter_engine::tools::{Handler, Location, PackedBackground, PackedOutcome};
 use tenter_engine::{CancellationToken, Environment, Options, Session, StandIn};
 
 use super::request::FireReply;
-use super::{Firing, Request, Setup};
+use super::{Firing, Request, Setup, watch};
 use crate::{Error, Result, staging};
 use tenter_client::roster::Roster;
 
@@ -80,6 +80,7 @@ impl Host {
                     self.stop.run_until_cancelled(self.sessions[session].fire(*firing)).await;
                 line(fired.unwrap_or(Err(tenter_engine::Error::Closed.into())))
             }
+            Request::Failures => line(Ok(watch::failures(self.own_folder()))),
             Request::Live(session, step) => {
                 let OpenSession { session, options, .. } = &self.sessions[session];
                 line(step.take(options, &session.config(), self.loopback_port, &self.stop).await)
@@ -104,6 +105,11 @@ impl Host {
             return Err(no_folder(missing, &setup.project));
         }
         let mut options = setup.options(&self.environment, self.own_folder());
+        if let Some(programs) = &setup.watched_programs {
+            let folder = self.own_folder();
+            watch::prepare(programs, folder, &mut options.environment)
+                .map_err(Error::io(folder))?;
+        }
         let mut drafts = Drafts::default();
         for (path, text) in &setup.drafts {
             drafts.set(path, text.as_str().into());

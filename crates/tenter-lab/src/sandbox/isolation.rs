@@ -30,7 +30,7 @@ pub struct Isolation {
 impl Isolation {
     /// Whether `mechanism` works for this project on this machine. The error says why not.
     pub fn probe(mechanism: Mechanism, program: &Path, config: &Config) -> Result<()> {
-        let containment = Containment::new(mechanism, program, folders(config));
+        let containment = Containment::new(mechanism, program, folders(config, mechanism));
         containment.probe().map_err(|error| Error::Other(format!("{mechanism}: {error}")))
     }
 
@@ -60,13 +60,13 @@ impl Sandboxes {
         options: &Options,
     ) -> Result<Self> {
         let (environment, config_dir) = (&options.environment, places(options)?.config_dir);
-        let mut folders = folders(&config);
+        let mechanism = isolation.mechanism.unwrap_or(Mechanism::Copy);
+        let mut folders = folders(&config, mechanism);
         folders.copied.push(config_dir.clone());
         if isolation.mechanism.is_none() {
             folders.home = None;
             folders.copied.retain(|path| path.starts_with(&folders.project));
         }
-        let mechanism = isolation.mechanism.unwrap_or(Mechanism::Copy);
         // Inside a git hook, these would turn every git command on the real repository.
         let is_kept = |(name, _): &(&OsStr, _)| !GIT_PLACES.iter().any(|own| name == own);
         Ok(Self {
@@ -130,16 +130,19 @@ impl Sandboxes {
     }
 }
 
-fn folders(config: &Config) -> Folders {
+fn folders(config: &Config, mechanism: Mechanism) -> Folders {
     let places = config.places();
     let real = |path: &Path| match path.canonicalize() {
         Ok(real) if cfg!(unix) => real,
         _ => path.to_owned(),
     };
-    // Git may ignore the folder that holds a hook's script, and a copy may leave such folders out.
-    let scripts =
-        config.hooks().iter().flat_map(|hook| crate::test::scripts(hook, &places.project));
     let mut copied = vec![places.project.join(".claude")];
-    copied.extend(scripts.filter(|script| script.starts_with(&places.project)));
+    // Git may ignore the folder that holds a hook's script, and a copy may leave such folders out.
+    if mechanism != Mechanism::Overlay {
+        let cache = tenter_scripts::Cache::default();
+        let scripts =
+            config.hooks().iter().flat_map(|hook| crate::test::scripts(hook, config, &cache));
+        copied.extend(scripts.filter(|script| script.starts_with(&places.project)));
+    }
     Folders { project: places.project.clone(), home: Some(real(&places.home)), copied }
 }

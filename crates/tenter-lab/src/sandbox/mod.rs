@@ -9,6 +9,7 @@
 //! [`Hindrance`]s, because an answer given under a refusal may not be the hook's real one.
 
 mod connection;
+mod diagnosis;
 mod effect;
 mod fired;
 mod hindrance;
@@ -17,6 +18,7 @@ mod isolation;
 mod paths_in_code;
 mod request;
 mod setup;
+mod watch;
 mod worker;
 
 use std::collections::BTreeMap;

@@ -21,6 +21,8 @@ pub(crate) enum Request {
     Open(Box<Setup>),
     /// Fires an event at the session with this number, and gives a [`FireReply`].
     Fire(usize, Box<Firing>),
+    /// Gives the failures that the latest session to watch for them has noted.
+    Failures,
     /// A part of `test --live`, with the session's configuration.
     Live(usize, Box<live::Step>),
 }

@@ -36,6 +36,8 @@ pub(crate) struct Setup {
     pub(crate) sabotage: Option<Sabotage>,
     pub(crate) skips_background_hooks: bool,
     pub(crate) only: Option<Only>,
+    /// With these programs, the failures inside the hooks are noted.
+    pub(crate) watched_programs: Option<Vec<String>>,
 }
 
 /// One hook that fails instead of running.

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use tenter_engine::tools::{Handler, Hook};
+use tenter_engine::tools::{Config, Hook};
+use tenter_scripts::Cache;
 
 use super::Rig;
 
@@ -28,8 +29,9 @@ impl Watched {
         let (mut named, mut folders): (Vec<_>, Vec<_>) = (files.into_iter().collect(), Vec::new());
         for rig in rigs {
             let project = &rig.config.places().project;
+            let cache = Cache::default();
             let scripts: Vec<_> =
-                rig.all_hooks().flat_map(|hook| scripts(&hook, project)).collect();
+                rig.all_hooks().flat_map(|hook| scripts(&hook, &rig.config, &cache)).collect();
             folders.extend(scripts.iter().filter_map(|script| Some(script.parent()?.to_owned())));
             let plugins = rig.config.plugins().iter().map(|plugin| plugin.root.clone());
             for root in plugins.chain([project.join(".claude")]) {
@@ -60,26 +62,15 @@ fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok().filter(std::fs::Metadata::is_file)?.modified().ok()
 }
 
-/// The files that a hook's command names, but for those that it redirects into.
-pub(crate) fn scripts(hook: &Hook, project: &Path) -> Vec<PathBuf> {
-    let Handler::Command(handler) = &hook.handler else { return Vec::new() };
-    let words = match &handler.args {
-        Some(args) => [std::slice::from_ref(&handler.command), args].concat(),
-        None => {
-            shlex::split(handler.command.split('>').next().unwrap_or_default()).unwrap_or_default()
-        }
-    };
-    let plugin = hook.source.plugin().map_or(project, |plugin| &plugin.root);
-    let expand = |word: String| {
-        [("CLAUDE_PROJECT_DIR", project), ("CLAUDE_PLUGIN_ROOT", plugin)].iter().fold(
-            word,
-            |word, (name, path)| {
-                let path = path.to_string_lossy();
-                word.replace(&format!("${{{name}}}"), &path).replace(&format!("${name}"), &path)
-            },
-        )
-    };
-    let paths = words.into_iter().map(|word| project.join(expand(word)));
+/// The files of the project or the plugin that a hook runs, imports or names in its command.
+pub(crate) fn scripts(hook: &Hook, config: &Config, cache: &Cache) -> Vec<PathBuf> {
+    let project = &config.places().project;
+    let plugin = tenter_scripts::plugin_root(hook).unwrap_or(project);
+    let trace = tenter_scripts::read_hook(hook, config, cache);
+    let arguments = trace.runs.iter().filter(|run| run.is_in_command).flat_map(|run| &run.words);
+    let paths = arguments
+        .map(|word| project.join(word))
+        .chain(trace.files().into_iter().map(Path::to_owned));
     paths
         .filter(|path| path.is_file() && (path.starts_with(project) || path.starts_with(plugin)))
         .collect()

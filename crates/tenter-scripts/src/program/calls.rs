@@ -1,8 +1,9 @@
-//! Calls of the program's own functions, of methods, and of callbacks.
+//! Calls of the program's own functions, and of callbacks.
 
 use std::sync::Arc;
 
-use super::{Reader, paths};
+use super::Reader;
+use super::memo::{Memo, Remembered};
 use crate::Test;
 use crate::machine::Boundary;
 use crate::syntax::Node;
@@ -13,7 +14,7 @@ pub(super) struct Call<'n> {
     pub(super) arguments: Vec<Value>,
     pub(super) keywords: Vec<(String, Value)>,
     /// What the machine's count was before the call was read.
-    touches: u32,
+    pub(super) touches: u32,
 }
 
 impl Call<'_> {
@@ -98,7 +99,7 @@ impl Reader<'_, '_> {
 
     fn invoke(&mut self, function: &Value, call: &Call) -> Value {
         match function {
-            Value::Function(definition) => self.enter(definition, call),
+            Value::Function(definition) => self.enter_once(definition, call),
             Value::Name(name) => self.library(name, call),
             // An instance is taken for its class, which is enough to find its methods.
             Value::Class(_) => {
@@ -147,6 +148,45 @@ impl Reader<'_, '_> {
         Value::Unknown
     }
 
+    /// Reads a call, unless an equal one has shown that it has no effect.
+    pub(super) fn enter_once(&mut self, definition: &Node, call: &Call) -> Value {
+        // A function without a name is, as a rule, a closure over what its caller holds.
+        let key = |with_prose| {
+            definition.field("name").and_then(|_| Memo::key(definition, call, with_prose))
+        };
+        let Some((key, loose_key)) = key(true).zip(key(false)) else {
+            return self.enter(definition, call);
+        };
+        let (effects, touches) = (self.machine.effects, self.machine.touches);
+        let memo = &self.shared.memo;
+        if let Some((value, uses_event)) =
+            memo.recall(&key, effects).or_else(|| memo.recall(&loose_key, effects))
+        {
+            self.machine.touches += u32::from(uses_event);
+            return value;
+        }
+        let (writes, had_flag) = (self.machine.trace.writes.len(), self.machine.stop_flag_touch);
+        let value = self.enter(definition, call);
+        let machine = &self.machine;
+        let is_quiet =
+            machine.trace.writes[writes..].iter().all(|it| it.is_relayed || it.text.is_empty());
+        if machine.effects == effects
+            && is_quiet
+            && !machine.flow.is_over
+            && machine.stop_flag_touch == had_flag
+        {
+            let uses_event = machine.touches > touches;
+            // A function that gives nothing back, such as a logger, does the same with any message.
+            let gives_nothing =
+                value.alternatives().iter().all(|it| matches!(it, Value::Null | Value::Unknown));
+            let key = if gives_nothing { loose_key } else { key };
+            self.shared
+                .memo
+                .remember(key, Remembered { value: value.clone(), uses_event, effects });
+        }
+        value
+    }
+
     fn enter(&mut self, definition: &Node, call: &Call) -> Value {
         let Some(body) = definition.field("body") else { return Value::Unknown };
         if self.shared.calls.iter().any(|open| Arc::ptr_eq(open, definition)) {
@@ -166,7 +206,7 @@ impl Reader<'_, '_> {
                     .arguments
                     .get(at)
                     .or(call.keyword(target.text()))
-                    .or(call.keyword(&HOLE.to_string()));
+                    .or(call.keyword(crate::value::HOLE_TEXT));
                 let is_rest = parameter.text().starts_with(['*', '.']);
                 let value = given.cloned().unwrap_or_else(|| reader.field(parameter, "value"));
                 reader.bind(
@@ -186,122 +226,6 @@ impl Reader<'_, '_> {
         self.machine.scope = outer;
         self.shared.calls.pop();
         value
-    }
-
-    fn method(&mut self, object: &Node, subject: &Value, name: &str, call: &Call) -> Value {
-        let may_be = |wanted: fn(&Value) -> bool| subject.alternatives().iter().any(wanted);
-        let is_text = may_be(|it| matches!(it, Value::Text(_) | Value::Stdin | Value::Output(_)));
-        let has_child = may_be(|it| matches!(it, Value::Child(_)));
-        match (name, subject) {
-            ("wait", _) if has_child => self.machine.member(subject, "status", &call.node.spot),
-            ("on" | "once", _)
-                if has_child && matches!(call.argument(0).known(), Some("exit" | "close")) =>
-            {
-                let status = self.machine.member(subject, "status", &call.node.spot);
-                self.call_back(&call.argument(1), vec![status, Value::Null], call);
-                subject.clone()
-            }
-            ("on", Value::Output(_)) if call.argument(0).known() == Some("data") => {
-                self.call_back(&call.argument(1), vec![subject.clone()], call);
-                subject.clone()
-            }
-            ("pipe", Value::Output(_)) if let Value::Name(stream) = call.argument(0) => {
-                let io = &self.machine.io;
-                let sink = if stream.ends_with("stderr") { io.err } else { io.out };
-                self.machine.write(sink, subject, &call.node.spot);
-                Value::Unknown
-            }
-            ("splice", _) if object.text() == "process.argv" => {
-                if let [Value::Number(at @ 1..), Value::Number(count @ 0..), new @ ..] =
-                    &call.arguments[..]
-                {
-                    let arguments = &mut self.shared.arguments;
-                    let from = (*at as usize - 1).min(arguments.len());
-                    let to = from.saturating_add(*count as usize).min(arguments.len());
-                    arguments.splice(from..to, new.iter().cloned());
-                }
-                Value::Unknown
-            }
-            ("slice", Value::List(items))
-                if let [Value::Number(from @ 0..)] = call.arguments[..] =>
-            {
-                Value::list(items.iter().skip(from as usize).cloned().collect())
-            }
-            // Launchers cut the event off at some large size.
-            ("slice" | "substring", Value::Stdin)
-                if matches!(call.argument(1), Value::Unknown) && call.arguments.len() == 2 =>
-            {
-                Value::Stdin
-            }
-            ("resolve" | "absolute" | "as_posix", Value::Text(_)) => subject.clone(),
-            ("joinpath", Value::Text(_)) => {
-                paths::joined(&[std::slice::from_ref(subject), &call.arguments].concat(), true)
-            }
-            ("exists" | "is_file", Value::Text(_)) => self.exists(subject),
-            ("get", _) if !matches!(subject, Value::Unknown) => {
-                self.member(subject, &call.argument(0).shown(), call.node)
-            }
-            ("on" | "once", _) => {
-                let (event, listener) = (call.argument(0), call.argument(1));
-                match event.known() {
-                    Some("data" | "line")
-                        if !["stdout", "stderr", "res"]
-                            .iter()
-                            .any(|it| object.text().contains(it)) =>
-                    {
-                        let chunk = self.machine.read_stdin();
-                        self.call_back(&listener, vec![chunk], call);
-                    }
-                    Some("end" | "close") => {
-                        _ = self.call_back(&listener, vec![Value::Unknown], call)
-                    }
-                    _ => _ = self.maybe(Test::Failure, |reader| reader.callbacks(call)),
-                }
-                subject.clone()
-            }
-            ("then" | "finally", _) => {
-                self.call_back(&call.argument(0), vec![subject.clone()], call)
-            }
-            ("catch", _) => {
-                self.maybe(Test::Failure, |reader| {
-                    reader.call_back(&call.argument(0), vec![Value::Unknown], call)
-                });
-                subject.clone()
-            }
-            ("strip" | "rstrip" | "trim" | "toString" | "decode" | "encode" | "read", _)
-                if is_text =>
-            {
-                subject.clone()
-            }
-            ("join", Value::Stdin) => Value::Stdin,
-            ("copy", _) => subject.clone(),
-            ("format", Value::Text(format)) => {
-                Value::text(&format!("{}{HOLE}", format.split('{').next().unwrap_or_default()))
-            }
-            ("push" | "append", _) if matches!(call.argument(0), Value::Stdin) => {
-                self.store(object, &Value::Stdin, call.touches);
-                Value::Unknown
-            }
-            ("push" | "append" | "extend" | "update" | "setdefault" | "pop" | "add", _) => {
-                if !matches!(subject, Value::Input(_)) {
-                    self.store(object, &Value::Unknown, call.touches);
-                }
-                Value::Unknown
-            }
-            (_, Value::Unknown) => match self.machine.get(name) {
-                // A method of one of the program's own classes.
-                Some(Value::Function(definition)) => self.enter(&definition, call),
-                _ => {
-                    if ["error", "warn", "warning", "critical", "print", "exception"]
-                        .contains(&name)
-                    {
-                        self.machine.write(self.machine.io.err, &Value::Unknown, &call.node.spot);
-                    }
-                    self.callbacks(call)
-                }
-            },
-            _ => self.callbacks(call),
-        }
     }
 }
 

@@ -150,13 +150,15 @@ impl Reader<'_, '_> {
 
         // A launcher that is told which script to start is there to hand it the event.
         let is_target = words.iter().any(|word| self.machine.is_given_to_launcher(&word.value));
-        let (input, is_piped) = match option(call, "input") {
-            _ if is_target => (Value::Stdin, true),
-            Some(input) => (input, true),
-            None if way(0, "stdin") == "inherit" => (own.input, own.is_piped),
-            None => (Value::Unknown, true),
-        };
-        (Io { input, is_piped, out, err }, printed, complaints)
+        // A worker is given a pipe, whatever else it shares.
+        let inherits_input = way(0, "stdin") == "inherit" && name != "worker_threads.Worker";
+        let mut io = Io { out, err, ..own };
+        match option(call, "input") {
+            None if inherits_input && (!is_target || io.input.may_be_stdin()) => {}
+            _ if is_target => io.feed(Value::Stdin),
+            input => io.feed(input.unwrap_or_default()),
+        }
+        (io, printed, complaints)
     }
 
     /// A child that nothing waits for, and that shares the hook's streams, keeps them open.

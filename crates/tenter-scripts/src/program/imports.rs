@@ -14,6 +14,8 @@ use crate::{Obstacle, Spot};
 
 /// Where a JavaScript module keeps what `require` gives, if that is not the module itself.
 pub(super) const EXPORTS: &str = "module.exports";
+/// Once a hook has this much code, its other modules are not read.
+const CODE_BYTES: usize = 512 << 10;
 /// Set in a module's own scope once it has been read on this way through the code.
 const IS_LOADED: &str = "is loaded";
 
@@ -56,7 +58,7 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn require(&mut self, name: &Value, spot: &Spot) -> Value {
-        let name = self.machine.likeliest_path(&without_scheme(name)).shown();
+        let name = self.machine.chosen_path(&without_scheme(name), spot);
         let bare = name.trim_start_matches("node:");
         if is_standard_module(self.language, bare.split('/').next().unwrap_or_default()) {
             return Value::Name(bare.into());
@@ -218,6 +220,12 @@ impl Reader<'_, '_> {
         let is_read = |scope: &_| self.machine.get_in(*scope, IS_LOADED).is_some();
         let scope = match opened.filter(is_read) {
             Some(scope) => scope,
+            None if opened.is_none() && self.machine.code_bytes > CODE_BYTES => {
+                let entry = self.machine.trace.main_script();
+                let what = format!("the other modules of {}", entry.unwrap_or(path).display());
+                self.machine.leave_unread(&what, Obstacle::Limit, spot);
+                return Value::Unknown;
+            }
             None => {
                 let Some(source) = self.own_file(&path.to_string_lossy(), spot) else {
                     return Value::Unknown;

@@ -3,7 +3,7 @@
 use super::Reader;
 use super::calls::Call;
 use crate::machine::Sink;
-use crate::value::{HOLE, Value};
+use crate::value::Value;
 use crate::variables::Scope;
 use crate::{Obstacle, STOP_FLAG};
 
@@ -25,7 +25,7 @@ impl Reader<'_, '_> {
                     Some(_) => return self.perhaps_stderr(call),
                 };
                 self.print(
-                    if call.keyword(&HOLE.to_string()).is_some() { io.err } else { sink },
+                    if call.keyword(crate::value::HOLE_TEXT).is_some() { io.err } else { sink },
                     call,
                 )
             }
@@ -139,7 +139,10 @@ impl Reader<'_, '_> {
                 Value::any_of(std::mem::replace(&mut self.shared.resolved, outer))
             }
             "resolve()" => {
-                self.shared.resolved.push(first);
+                let is_status = matches!(first, Value::Number(_));
+                let value = if is_status { self.machine.status(&first, spot) } else { first };
+                self.shared.resolved.push(value);
+                self.machine.effects += 1;
                 Value::Unknown
             }
             "setTimeout" => self.maybe(crate::Test::Failure, |reader| reader.callbacks(call)),

@@ -5,9 +5,14 @@ mod children;
 mod expressions;
 mod imports;
 mod library;
+mod members;
+mod memo;
+mod methods;
 mod paths;
 
 pub(super) use self::expressions::unescape;
+use std::sync::Arc;
+
 use super::machine::{Boundary, Machine};
 use super::syntax::{Language, Node};
 use super::value::Value;
@@ -30,6 +35,7 @@ struct Shared {
     globals: Vec<String>,
     /// What the promise that is being read resolves to.
     resolved: Vec<Value>,
+    memo: memo::Memo,
     /// The scope of the file that was started.
     main: Scope,
     /// Python's `sys.path`, without the folders of installed packages.
@@ -58,6 +64,7 @@ pub(super) fn read(
         calls: Vec::new(),
         globals: Vec::new(),
         resolved: Vec::new(),
+        memo: memo::Memo::default(),
         main: source.scope(),
         search_path: own_folder.into_iter().chain(folders).collect(),
         has_unknown_folder: machine.trace.assigned.contains("PYTHONPATH"),
@@ -193,6 +200,24 @@ impl<'a> Reader<'_, 'a> {
                 Value::Unknown
             }
             "import_statement" | "import_from_statement" => self.import(node),
+            // A docstring.
+            "expression_statement" if node.children.iter().all(|it| it.kind == "string") => {
+                Value::Unknown
+            }
+            // `main()`, where `sys.exit(main())` was meant.
+            "expression_statement"
+                if self.shared.calls.is_empty()
+                    && node.named().all(|it| it.kind.starts_with("call")) =>
+            {
+                for value in self.block(node.named()).alternatives() {
+                    if let Value::Status(exit) = value
+                        && exit.code == Some(2)
+                    {
+                        self.machine.trace.inner_refusals.push(crate::Exit::clone(exit));
+                    }
+                }
+                Value::Unknown
+            }
             "interface_declaration" | "type_alias_declaration" => Value::Unknown,
             _ => self.expression(node),
         }
@@ -211,9 +236,9 @@ impl<'a> Reader<'_, 'a> {
             !held.is_from_input || held.value.alternatives().iter().any(is_event)
         });
         let asks_the_system =
-            ["exists", "which(", "isfile(", "is_file("].iter().any(|it| text.contains(it));
+            || ["exists", "which(", "isfile(", "is_file("].iter().any(|it| text.contains(it));
         let test = match self.machine.test_since(touches) {
-            Test::Other if asks_the_system => Test::Setup,
+            Test::Other if asks_the_system() => Test::Setup,
             _ if is_emptiness
                 || text.split([' ', '|', '&', ')']).any(|word| word.ends_with(".error")) =>
             {
@@ -244,7 +269,11 @@ impl<'a> Reader<'_, 'a> {
                 let is_event = |name: &str| {
                     reader.machine.peek(name).is_some_and(|it| matches!(it.value, Value::Input(_)))
                 };
-                let sense = Sense::of(condition, taken == 0, &is_event);
+                let sense = if test == Test::Input {
+                    Sense::of(condition, taken == 0, &is_event)
+                } else {
+                    Sense::Unknown
+                };
                 let route = &mut reader.machine.flow.route;
                 route.learn(test, sense);
                 route.is_count_reached |= taken == 0 && crate::sense::is_count_reached(condition);
@@ -312,8 +341,7 @@ impl<'a> Reader<'_, 'a> {
         // What a handler said is not followed by what the body says.
         let route = &mut self.machine.flow.route;
         let writes = &self.machine.trace.writes;
-        route
-            .maybe
+        Arc::make_mut(&mut route.maybe)
             .retain(|&at| writes[at].route.test != Test::Failure || route.surely.contains(&at));
         match handlers.is_empty() {
             true => self.field(node, "body"),

@@ -48,7 +48,7 @@ impl Reader<'_, '_> {
         let first = call.argument(0);
         let home = self.machine.placeholder("HOME");
         // A spread leaves the number of parts unknown.
-        let is_spread = call.keyword(&HOLE.to_string()).is_some();
+        let is_spread = call.keyword(crate::value::HOLE_TEXT).is_some();
         Some(match name {
             "path.join" | "path.resolve" | "os.path.join" | "pathlib.Path" if is_spread => {
                 Value::Unknown

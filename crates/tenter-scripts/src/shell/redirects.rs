@@ -39,7 +39,7 @@ impl Machine<'_> {
         match node.kind {
             "herestring_redirect" => {
                 let text = node.named().next_back().map(|word| self.word(word));
-                (self.io.input, self.io.is_piped) = (text.unwrap_or_default(), true);
+                self.io.feed(text.unwrap_or_default());
             }
             "heredoc_redirect" => {
                 let is_literal = node
@@ -49,7 +49,7 @@ impl Machine<'_> {
                     true => Value::text(body.text()),
                     false => self.interpolate(body, body.spot.span.clone(), "$`\\"),
                 });
-                (self.io.input, self.io.is_piped) = (text.unwrap_or_default(), true);
+                self.io.feed(text.unwrap_or_default());
                 node.fields("redirect").for_each(|inner| self.redirect(inner, arguments));
             }
             "file_redirect" => {

@@ -87,9 +87,20 @@ impl Machine<'_> {
             })
         };
         let is_silent = self.io.err == Sink::Elsewhere || (has_flag('s') && !has_flag('S'));
+        // A search that has been made before is, as a rule, known to find something.
+        let is_repeated = || {
+            words.iter().skip(1).find(|word| !word.is_option()).is_some_and(|pattern| {
+                let before = pattern.spot.source_text(
+                    pattern.spot.span.start.saturating_sub(2000)..pattern.spot.span.start,
+                );
+                before
+                    .lines()
+                    .any(|line| line.contains("grep -q") && line.contains(pattern.spot.text()))
+            })
+        };
         match words.first()?.value.known()? {
             // `grep -v` and `grep .` drop a few lines, and as a rule leave some.
-            "grep" | "egrep" if !has_flag('v') => Some(Accident::NoMatch),
+            "grep" | "egrep" if !has_flag('v') && !is_repeated() => Some(Accident::NoMatch),
             "curl" if is_silent => Some(Accident::NoAnswer),
             _ => None,
         }

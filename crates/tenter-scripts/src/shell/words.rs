@@ -303,11 +303,17 @@ impl Machine<'_> {
 
     /// Reads `[ ... ]` or a part of it. Gives whether it holds, if that is known.
     pub(super) fn test(&mut self, node: &Node) -> Option<bool> {
-        let operator = node.field_text("operator");
+        let operator = match node.kind {
+            "list" => node.children.get(1).map_or("", |it| it.kind),
+            "negated_command" => "!",
+            _ => node.field_text("operator"),
+        };
         let operands: Vec<_> = node.apart_from("operator").collect();
         match (node.kind, operator, &operands[..]) {
             ("test_command" | "parenthesized_expression", _, [inner]) => self.test(inner),
-            ("unary_expression", "!", [inner]) => self.test(inner).map(|holds| !holds),
+            ("unary_expression" | "negated_command", "!", [inner]) => {
+                self.test(inner).map(|holds| !holds)
+            }
             ("unary_expression", _, [operand]) => {
                 let value = self.word(operand);
                 self.probe(&value);
@@ -319,7 +325,7 @@ impl Machine<'_> {
                     .filter(|_| matches!(operator, "-n" | "-z"))
                     .map(|is_set| is_set == (operator == "-n"))
             }
-            ("binary_expression", "&&" | "||" | "-a" | "-o", [left, right]) => {
+            ("binary_expression" | "list", "&&" | "||" | "-a" | "-o", [left, right]) => {
                 let (left, right, is_or) =
                     (self.test(left), self.test(right), matches!(operator, "||" | "-o"));
                 if left == Some(is_or) || right == Some(is_or) {

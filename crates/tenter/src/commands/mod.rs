@@ -9,6 +9,7 @@ pub(crate) mod explain;
 pub(crate) mod hook;
 pub(crate) mod hooks;
 pub(crate) mod log;
+pub(crate) mod lsp;
 pub(crate) mod profile;
 pub(crate) mod replay;
 pub(crate) mod run;

@@ -221,3 +221,31 @@ fn a_path_that_is_no_regular_file_is_refused() {
     let screen = project.screen(&["check", "x.settings.json"], "");
     assert!(screen.ends_with("nor a folder\n[exit 2]"), "{screen}");
 }
+
+#[test]
+fn a_baseline_puts_the_findings_off_until_they_are_asked_for() {
+    let project = faulty();
+    assert!(project.screen(&["check", "--write-baseline"], "").contains("Put off 3 findings"));
+    assert!(project.output(&["check"], "").status.success());
+    assert_eq!(rules(&project, &["--no-baseline"]).len(), 3);
+}
+
+#[test]
+fn after_an_edit_the_model_hears_of_that_file_alone() {
+    let project = faulty();
+    project.write("other.sh", "exit 1");
+    let heard = |file: &str| {
+        let event =
+            json!({"tool_name": "Write", "tool_input": {"file_path": project.root.join(file)}});
+        let output = project.output(&["check", "--after-edit"], &event.to_string());
+        assert!(output.status.success());
+        String::from_utf8(output.stdout).unwrap()
+    };
+    let answer: Value = serde_json::from_str(&heard("guard.sh")).unwrap();
+    let context = answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+    assert!(
+        context.contains("guard.sh:3: warning[exit-1-as-block]")
+            && !context.contains("matcher-dead")
+    );
+    assert_eq!(heard("other.sh"), "");
+}

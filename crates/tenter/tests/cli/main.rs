@@ -7,6 +7,7 @@ mod check;
 mod completions;
 mod connect;
 mod contained;
+mod diagnosis;
 mod drift;
 mod drift_fetch;
 mod edits;

@@ -109,7 +109,9 @@ impl Fault {
             Self::ProgramFails => {
                 "refuse when what the hook calls fails; look for `|| true`, or a `catch` that approves"
             }
-            Self::LargeInput => "read all of the input, and never pass it as an argument",
+            Self::LargeInput => {
+                "read all of the input; never pass it as an argument, nor pipe it to `grep -q` under `pipefail`"
+            }
             Self::Cd => "follow `cd` in the command, and judge the folder that it leads to",
             Self::GitC => {
                 "allow for options between `git` and its subcommand, and judge the folder of `-C`"

@@ -1,7 +1,7 @@
 //! Findings, for programs.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tenter_check::{Checked, Diagnostic, Rule, Unread};
@@ -34,6 +34,16 @@ pub(super) fn json(checked: &Checked) -> Value {
             entry
         };
         report["unread"] = checked.unread.iter().map(unread).collect();
+    }
+    if !checked.foreign.is_empty() {
+        let file =
+            |(path, agent): &(PathBuf, _)| json!({"file": path.to_string_lossy(), "agent": agent});
+        report["skipped"] = checked.foreign.iter().map(file).collect();
+    }
+    for (key, count) in [("silenced", checked.silenced), ("put_off", checked.put_off)] {
+        if count > 0 {
+            report[key] = json!(count);
+        }
     }
     report
 }

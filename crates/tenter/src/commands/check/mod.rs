@@ -1,5 +1,6 @@
 //! `tenter check`.
 
+mod after_edit;
 mod formats;
 mod text;
 
@@ -8,10 +9,12 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tenter_base::nearest;
-use tenter_check::{Checker, Diagnostic, Rule, Safety, Version, grouped};
+use tenter_base::counted;
+use tenter_check::{
+    Baseline, Checker, Choices, Diagnostic, Rule, Safety, System, Version, grouped,
+};
 use tenter_engine::Options;
-use tenter_engine::tools::load::ComponentKind;
+use tenter_engine::tools::load::{ComponentKind, Drafts};
 use tenter_engine::tools::{Config, Severity};
 
 pub(super) use self::text::diff;
@@ -44,10 +47,10 @@ pub(crate) struct Args {
     #[arg(long, conflicts_with_all = ["json", "format"])]
     diff: bool,
     /// Report only these rules
-    #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = rule_id)]
+    #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = Rule::id_of)]
     select: Vec<&'static str>,
     /// Do not report these rules
-    #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = rule_id)]
+    #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = Rule::id_of)]
     ignore: Vec<&'static str>,
     /// Also give advice
     #[arg(long)]
@@ -55,8 +58,20 @@ pub(crate) struct Args {
     /// The oldest Claude Code on which the hooks must work [default: the one that Tenter models]
     #[arg(long, value_name = "VERSION")]
     target_version: Option<Version>,
+    /// Where the hooks must work, of linux, macos and windows [default: all for a plugin, else this one]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    systems: Vec<System>,
+    /// Put off the present findings, so that later checks report only new ones
+    #[arg(long, conflicts_with_all = ["fix", "unsafe_fixes", "diff", "json", "format"])]
+    write_baseline: bool,
+    /// Also report the findings that were put off
+    #[arg(long)]
+    no_baseline: bool,
+    /// Be a PostToolUse hook: check the file that the event names, and tell the model
+    #[arg(long, conflicts_with_all = ["paths", "fix", "unsafe_fixes", "diff", "json", "format", "write_baseline"])]
+    after_edit: bool,
     /// Print a rule's page
-    #[arg(long, value_name = "ID", value_parser = rule_id, conflicts_with = "paths")]
+    #[arg(long, value_name = "ID", value_parser = Rule::id_of, conflicts_with = "paths")]
     rule: Option<&'static str>,
     /// List the rules
     #[arg(long, conflicts_with_all = ["rule", "paths"])]
@@ -79,23 +94,23 @@ enum Format {
     Github,
 }
 
-fn rule_id(id: &str) -> Result<&'static str, String> {
-    Rule::named(id).map(|rule| rule.id).ok_or_else(|| {
-        match nearest(id, Rule::all().iter().map(|rule| rule.id)) {
-            Some(near) => format!("there is no such rule (did you mean `{near}`?)"),
-            None => "there is no such rule; `tenter check --rules` lists them".to_owned(),
-        }
-    })
-}
-
 impl Args {
-    fn wants(&self, diagnostic: &Diagnostic) -> bool {
-        let (rule, severity) = (&diagnostic.finding.rule, diagnostic.finding.severity);
-        let is_chosen = match self.select.is_empty() {
-            true => self.info || severity > Severity::Info,
-            false => self.select.contains(rule),
-        };
-        is_chosen && !self.ignore.contains(rule)
+    /// The project's choices, with those of the command line laid over them.
+    fn choices(&self, mut choices: Choices) -> Choices {
+        if !self.select.is_empty() {
+            choices.select.clone_from(&self.select);
+            choices.ignore.clear();
+        }
+        choices.ignore.extend(&self.ignore);
+        choices.info |= self.info;
+        choices.target = self.target_version.unwrap_or(choices.target);
+        if !self.systems.is_empty() {
+            choices.systems = Some(self.systems.clone());
+        }
+        if self.no_baseline || self.write_baseline {
+            choices.baseline = Baseline::default();
+        }
+        choices
     }
 
     /// The files of the skills and agents that are not active. Unless some are named, all are.
@@ -139,9 +154,15 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         return Ok(Exit::Yes);
     }
 
+    if args.after_edit {
+        after_edit::answer(args)?;
+        return Ok(Exit::Yes);
+    }
+
     let mut checker = Checker::new(args.config.client_options()?);
     checker.paths.clone_from(&args.paths);
-    checker.target = args.target_version.unwrap_or(checker.target);
+    checker.choices = args.choices(Choices::load(&checker.options.project, &Drafts::default())?);
+    let wants = |it: &Diagnostic| checker.choices.wants(&it.finding);
     let inactive = args.inactive_files(&checker.options)?;
     let is_active = |it: &Diagnostic| {
         !inactive.contains(&*it.hook.as_ref().unwrap_or(&it.finding.location).file)
@@ -149,7 +170,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let here = std::env::current_dir().unwrap_or_default();
     let mut checked = if args.fix || args.unsafe_fixes || args.diff {
         let safety = if args.unsafe_fixes { Safety::Unsafe } else { Safety::Safe };
-        let fixed = checker.fix(safety, |it| is_active(it) && args.wants(it))?;
+        let fixed = checker.fix(safety, |it| is_active(it) && wants(it))?;
         if args.diff {
             render::print(|out| text::diff(out, &fixed, &here))?;
             writeln!(anstream::stderr(), "{}", text::fixes(&fixed, "Would make", &here))?;
@@ -163,20 +184,31 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     };
 
     checked.diagnostics.retain(is_active);
-    let is_hidden_advice =
-        |it: &&Diagnostic| it.finding.severity == Severity::Info && !args.wants(it);
+    let is_hidden_advice = |it: &&Diagnostic| it.finding.severity == Severity::Info && !wants(it);
     let advice = checked.diagnostics.iter().filter(is_hidden_advice).count();
-    checked.diagnostics.retain(|diagnostic| args.wants(diagnostic));
+    checked.diagnostics.retain(|diagnostic| wants(diagnostic));
+    if args.write_baseline {
+        let root = &checker.choices.root;
+        let baseline = Baseline::of(&checked.diagnostics, root);
+        baseline.save(root)?;
+        let (count, path) = (counted(baseline.count(), "finding"), root.join(Baseline::FILE));
+        render::print(|out| {
+            writeln!(out, "Put off {count} in {}.", relative(&path, &here).display())
+        })?;
+        return Ok(Exit::Yes);
+    }
     checked.diagnostics = grouped(checked.diagnostics);
     let diagnostics = &checked.diagnostics;
     match format {
-        Format::Text => {
-            render::print(|out| text::report(out, &checked, advice > 0 && !args.info, &here))?
-        }
+        Format::Text => render::print(|out| {
+            text::report(out, &checked, advice > 0 && !checker.choices.info, &here)
+        })?,
         Format::Json => render::print_json(&formats::json(&checked))?,
         Format::Sarif => render::print_json(&formats::sarif(diagnostics, &here))?,
         Format::Github => render::print(|out| formats::github(out, diagnostics, &here))?,
     }
+    // Freeing every syntax tree would take a tenth of a large check, and the process ends here.
+    std::mem::forget(checker);
     let is_faulty =
         diagnostics.iter().any(|diagnostic| diagnostic.finding.severity > Severity::Info);
     Ok(if is_faulty { Exit::No } else { Exit::Yes })

@@ -73,6 +73,20 @@ pub(super) fn report(
         counts => writeln!(out, "Checked {scope}: {counts}.")?,
     }
     unread(out, checked, here)?;
+    for (path, agent) in &checked.foreign {
+        let path = plain(&relative(path, here).to_string_lossy());
+        writeln!(out, "Skipped {path}: it is for {agent}, whose rules are not Claude Code's.")?;
+    }
+    if checked.silenced > 0 {
+        writeln!(out, "Silenced in place: {}.", counted(checked.silenced, "finding"))?;
+    }
+    if checked.put_off > 0 {
+        writeln!(
+            out,
+            "Put off by the baseline: {}; see them with --no-baseline.",
+            counted(checked.put_off, "finding")
+        )?;
+    }
     for (safety, flag) in [(Safety::Safe, "--fix"), (Safety::Unsafe, "--unsafe-fixes")] {
         let count = diagnostics
             .iter()
@@ -209,6 +223,6 @@ pub(crate) fn diff(out: &mut dyn Write, fixed: &Fixed, here: &Path) -> io::Resul
 pub(super) fn rules(out: &mut dyn Write, rules: &[&Rule]) -> io::Result<()> {
     rules.iter().try_for_each(|Rule { id, severity, summary, .. }| {
         let colour = style(*severity);
-        writeln!(out, "{STRONG}{id:22}{STRONG:#} {colour}{severity:8}{colour:#}{summary}")
+        writeln!(out, "{STRONG}{id:23}{STRONG:#} {colour}{severity:8}{colour:#}{summary}")
     })
 }

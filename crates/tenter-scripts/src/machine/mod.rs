@@ -1,13 +1,16 @@
 //! The part of reading that is the same in every language: branches, calls and exits.
 
-use std::collections::{HashMap, HashSet};
+mod exits;
+mod names;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 use crate::flow::Flow;
 use crate::launch::Word;
 use crate::value::Value;
-use crate::variables::{Names, Scope, Slot, Variable};
-use crate::{Exit, Obstacle, STOP_FLAG, Spot, Stream, Test, Trace, World};
+use crate::variables::{Names, Scope, Slot};
+use crate::{Exit, Obstacle, Spot, Stream, Test, Trace, World};
 
 /// Past these, the rest of a hook is not read.
 const STEPS: usize = 300_000;
@@ -34,8 +37,17 @@ pub(crate) struct Io {
     /// [`Value::Stdin`] if it is the event; `is_piped` says whether that comes through a pipe.
     pub(crate) input: Value,
     pub(crate) is_piped: bool,
+    /// Whether it is the whole script's, so that an earlier command may have taken it.
+    pub(crate) is_shared: bool,
     pub(crate) out: Sink,
     pub(crate) err: Sink,
+}
+
+impl Io {
+    /// Gives one command an input of its own.
+    pub(crate) fn feed(&mut self, input: Value) {
+        (self.input, self.is_piped, self.is_shared) = (input, true, false);
+    }
 }
 
 /// What `exit`, `return`, `throw` and `break` leave.
@@ -52,7 +64,7 @@ pub(crate) enum Boundary {
 struct Frame {
     boundary: Boundary,
     left: Vec<(Flow, Value)>,
-    locals: Vec<Slot>,
+    locals: BTreeSet<Slot>,
 }
 
 /// One stream of a child, which its launcher collects.
@@ -72,7 +84,9 @@ pub(crate) struct Machine<'a> {
     /// Counts uses of the event. An expression depends on the event if this grows while it is read.
     pub(crate) touches: u32,
     /// What `touches` was at the latest use of [`STOP_FLAG`].
-    stop_flag_touch: u32,
+    pub(crate) stop_flag_touch: u32,
+    /// Counts exits, and changes to variables that are not the present function's own.
+    pub(crate) effects: usize,
     /// The script files that are being read, outermost first.
     pub(crate) files: Vec<std::path::PathBuf>,
     /// Whether the failure of the present command is provided for.
@@ -96,6 +110,9 @@ pub(crate) struct Machine<'a> {
     /// What each command that a launcher starts has given, so that it is read once.
     pub(crate) launched: HashMap<String, Value>,
     pub(crate) held: Vec<Held>,
+    /// The pieces of code that have been parsed, and their size.
+    pub(crate) parsed_scopes: HashSet<Scope>,
+    pub(crate) code_bytes: usize,
     pub(crate) named_unread: HashSet<String>,
     /// Whose names the present code uses.
     pub(crate) scope: Scope,
@@ -121,9 +138,10 @@ impl<'a> Machine<'a> {
             world,
             trace: Trace::default(),
             flow: Flow::default(),
-            io: Io { input: Value::Stdin, is_piped: false, out, err },
+            io: Io { input: Value::Stdin, is_piped: false, is_shared: true, out, err },
             touches: 0,
             stop_flag_touch: 0,
+            effects: 0,
             files: Vec::new(),
             is_optional: false,
             has_alternative: false,
@@ -137,6 +155,8 @@ impl<'a> Machine<'a> {
             given_to_launchers: Vec::new(),
             launched: HashMap::new(),
             held: Vec::new(),
+            parsed_scopes: HashSet::new(),
+            code_bytes: 0,
             named_unread: HashSet::new(),
             scope: Scope::PROCESS,
             names: Names::default(),
@@ -237,7 +257,12 @@ impl<'a> Machine<'a> {
             values.extend((!self.flow.is_over).then_some(value));
             joined.join(std::mem::take(&mut self.flow));
         }
+        // Where one arm alone goes on, what it has learnt of a missing program still holds.
+        let absent_program = joined.route.absent_program.clone();
         self.resume(joined, &start);
+        if values.len() == 1 {
+            self.flow.route.absent_program = absent_program;
+        }
         if values.len() < arms {
             self.flow.route.passed += 1;
             if test == Test::Input && start.route.test < Test::Input {
@@ -270,10 +295,12 @@ impl<'a> Machine<'a> {
         read: impl FnOnce(&mut Self) -> Value,
     ) -> Value {
         let start = self.flow.clone();
-        self.frames.push(Frame { boundary, left: Vec::new(), locals: Vec::new() });
+        self.frames.push(Frame { boundary, left: Vec::new(), locals: BTreeSet::new() });
         let last = read(self);
         let Some(Frame { mut left, locals, .. }) = self.frames.pop() else { return last };
-        left.extend((!self.flow.is_over).then(|| (self.flow.clone(), last)));
+        if !self.flow.is_over {
+            left.push((std::mem::take(&mut self.flow), last));
+        }
         // What is about to be thrown away need not be joined.
         for (flow, _) in &mut left {
             if boundary == Boundary::Process {
@@ -322,153 +349,5 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn is_inside(&mut self, boundary: Boundary) -> bool {
         self.frame(boundary).is_some_and(|frame| frame.boundary == boundary)
-    }
-
-    pub(crate) fn leave(&mut self, boundary: Boundary, value: Value) -> Value {
-        self.may_leave(boundary, value);
-        self.flow.is_over = true;
-        Value::Unknown
-    }
-
-    /// Notes a way out, and goes on for the runs that do not take it.
-    pub(crate) fn may_leave(&mut self, boundary: Boundary, value: Value) {
-        let flow = self.flow.clone();
-        if !flow.is_over
-            && let Some(frame) = self.frame(boundary)
-        {
-            frame.left.push((flow, value));
-        }
-    }
-
-    pub(crate) fn exit(&mut self, code: &Value, spot: &Spot) -> Value {
-        let status = self.status(code, spot);
-        for value in status.alternatives() {
-            if let Value::Status(exit) = value
-                && exit.code == Some(2)
-                && !self.flow.is_over
-            {
-                self.trace.inner_refusals.push(Exit::clone(exit));
-            }
-        }
-        self.leave(Boundary::Process, status)
-    }
-
-    /// A number as a status that is decided here. One that was decided earlier keeps its place.
-    pub(crate) fn status(&self, code: &Value, spot: &Spot) -> Value {
-        let (route, writes) = (&self.flow.route, self.trace.writes.len());
-        let mut has_choices = code.alternatives().len() > 1;
-        has_choices &= !code.alternatives().iter().all(|code| matches!(code, Value::Status(_)));
-        code.map(|code| {
-            let code = match code {
-                Value::Status(earlier) => {
-                    let mut exit = Exit::clone(earlier);
-                    exit.route
-                        .maybe
-                        .extend(route.maybe.iter().filter(|&&at| at >= earlier.settled));
-                    return Value::Status(Rc::new(Exit { settled: writes, ..exit }));
-                }
-                Value::Number(number) => Some(*number),
-                Value::Null => Some(0),
-                other => other.known().and_then(|text| text.parse().ok()),
-            };
-            let mut route = route.clone();
-            route.passed += u32::from(has_choices);
-            Value::Status(Rc::new(Exit {
-                code,
-                spot: spot.clone(),
-                route,
-                writes,
-                settled: writes,
-                accident: None,
-            }))
-        })
-    }
-
-    /// A 1 or a 2 that is stored because of the event is, as a rule, a status for later.
-    pub(crate) fn possible_status(&self, value: &Value, spot: &Spot) -> Value {
-        let is_chosen = self.flow.route.test == Test::Input && !self.flow.route.is_top_level();
-        let is_code =
-            matches!(value, Value::Number(1 | 2)) || matches!(value.known(), Some("1" | "2"));
-        if is_chosen && is_code { self.status(value, spot) } else { value.clone() }
-    }
-
-    pub(crate) fn get(&mut self, name: &str) -> Option<Value> {
-        self.get_in(self.scope, name)
-    }
-
-    pub(crate) fn get_in(&mut self, scope: Scope, name: &str) -> Option<Value> {
-        let variable = self.flow.variables.get(self.names.find(scope, name)?)?;
-        self.touches += u32::from(variable.is_from_input);
-        if variable.is_from_stop_flag {
-            self.stop_flag_touch = self.touches;
-        }
-        Some(variable.value.clone())
-    }
-
-    /// A variable, without counting this as a use of it.
-    pub(crate) fn peek(&self, name: &str) -> Option<&Variable> {
-        self.flow.variables.get(self.names.find(self.scope, name)?).map(|variable| &**variable)
-    }
-
-    /// `since` is what [`Machine::touches`] was before the value was read.
-    pub(crate) fn set(&mut self, name: &str, value: Value, since: u32) {
-        self.set_in(self.scope, name, value, since);
-    }
-
-    pub(crate) fn set_in(&mut self, scope: Scope, name: &str, value: Value, since: u32) {
-        let route = &self.flow.route;
-        let is_from_input =
-            self.touches > since || (route.test == Test::Input && !route.is_top_level());
-        let variable =
-            Variable { value, is_from_input, is_from_stop_flag: self.stop_flag_touch > since };
-        self.flow.variables.set(self.names.add(scope, name), Some(Rc::new(variable)));
-    }
-
-    /// Makes a variable the present function's own.
-    pub(crate) fn declare(&mut self, name: &str) {
-        let slot = self.names.add(self.scope, name);
-        if let Some(frame) = self.frame(Boundary::Function) {
-            frame.locals.push(slot);
-        }
-    }
-
-    /// Code gets at [`STOP_FLAG`] by key, `grep`, `sed` and more, so any text that names it counts.
-    pub(crate) fn note_text(&mut self, text: &str) {
-        if text.contains(STOP_FLAG) {
-            self.touches += 1;
-            (self.stop_flag_touch, self.trace.reads_stop_flag) = (self.touches, true);
-        }
-    }
-
-    /// Notes a comparison of `value`, which was read since then, if it is [`STOP_FLAG`].
-    pub(crate) fn compare_stop_flag(
-        &mut self,
-        value: &Value,
-        other: &Value,
-        since: u32,
-        spot: &Spot,
-    ) {
-        let is_truth = |it: &Value| matches!(it.known(), Some("true" | "false" | "True" | "False"));
-        if self.stop_flag_touch <= since {
-            return;
-        }
-        let can_be_equal = match value {
-            Value::Input(_) => !is_truth(other),
-            Value::Either(all) if all.iter().all(is_truth) && is_truth(other) => {
-                all.iter().any(|it| it.is_same(other))
-            }
-            _ => true,
-        };
-        if can_be_equal {
-            self.has_sound_comparison = true;
-        } else {
-            self.trace.misread_stop_flag.push(spot.clone());
-        }
-    }
-
-    /// Notes that what was read since then decides something.
-    pub(crate) fn test_since(&mut self, touches: u32) -> Test {
-        self.trace.tests_stop_flag |= self.stop_flag_touch > touches;
-        if self.touches > touches { Test::Input } else { Test::Other }
     }
 }

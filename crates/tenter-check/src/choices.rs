@@ -1,0 +1,180 @@
+//! What a project chooses to check: its `tenter.toml`, to which the command line can add.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use tenter_base::nearest;
+use tenter_engine::tools::Severity;
+use tenter_engine::tools::load::Drafts;
+use tenter_engine::{Error, Finding, Result};
+use toml_edit::{DocumentMut, Item};
+
+use crate::{Baseline, Rule, Version};
+
+const FILE: &str = "tenter.toml";
+const KEYS: [&str; 6] = ["select", "ignore", "info", "target-version", "systems", "exclude"];
+
+/// Which findings matter, and where the hooks must work.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Choices {
+    /// The folder of the project's file, or else the project. The baseline is kept here.
+    pub root: PathBuf,
+    /// The only rules to report; all of them if it is empty.
+    pub select: Vec<&'static str>,
+    /// The rules not to report.
+    pub ignore: Vec<&'static str>,
+    /// Whether advice is given too.
+    pub info: bool,
+    /// The oldest Claude Code on which the hooks must work.
+    pub target: Version,
+    /// Where the hooks must work. By default that is everywhere for a plugin, and otherwise here.
+    pub systems: Option<Vec<System>>,
+    /// Files and folders whose findings are left out.
+    pub exclude: Vec<PathBuf>,
+    /// The findings that the project has put off.
+    pub baseline: Baseline,
+}
+
+/// An operating system.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the names say it")]
+pub enum System {
+    Linux,
+    MacOs,
+    Windows,
+}
+
+impl System {
+    pub(crate) const ALL: [Self; 3] = [Self::Linux, Self::MacOs, Self::Windows];
+    pub(crate) const THIS: Self = if cfg!(windows) {
+        Self::Windows
+    } else if cfg!(target_os = "macos") {
+        Self::MacOs
+    } else {
+        Self::Linux
+    };
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Linux => "Linux",
+            Self::MacOs => "macOS",
+            Self::Windows => "Windows",
+        }
+    }
+}
+
+impl FromStr for System {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|system| system.name().eq_ignore_ascii_case(name));
+        found.ok_or_else(|| format!("`{name}` is not linux, macos or windows"))
+    }
+}
+
+impl Default for Choices {
+    fn default() -> Self {
+        let (root, select, ignore, exclude, baseline) = Default::default();
+        Self {
+            root,
+            select,
+            ignore,
+            info: false,
+            target: Version::MODELLED,
+            systems: None,
+            exclude,
+            baseline,
+        }
+    }
+}
+
+impl Choices {
+    /// Reads the nearest `tenter.toml` and baseline, from `project` up to its repository's root.
+    pub fn load(project: &Path, drafts: &Drafts) -> Result<Self> {
+        let project = crate::checker::real_path(project)?;
+        let repository = project.ancestors().position(|folder| folder.join(".git").exists());
+        let mut folders = project.ancestors().take(repository.unwrap_or(0) + 1);
+        let root = folders
+            .find(|folder| [FILE, Baseline::FILE].iter().any(|name| folder.join(name).is_file()));
+        let root = root.unwrap_or(&project);
+        let mut choices =
+            Self { root: root.to_owned(), baseline: Baseline::load(root)?, ..Self::default() };
+        let path = root.join(FILE);
+        if let Some(text) = drafts.text(&path)? {
+            choices
+                .read(&text)
+                .map_err(|problem| Error::Options(format!("{}: {problem}", path.display())))?;
+        }
+        Ok(choices)
+    }
+
+    fn read(&mut self, text: &str) -> Result<(), String> {
+        let document = text
+            .trim_start_matches('\u{feff}')
+            .parse::<DocumentMut>()
+            .map_err(|error| error.to_string())?;
+        if let Some((key, _)) =
+            document.iter().find(|(key, item)| *key != "check" || !item.is_table_like())
+        {
+            return Err(format!("`{key}` is not known here; the choices go under `[check]`"));
+        }
+        let entries = document
+            .get("check")
+            .and_then(Item::as_table_like)
+            .into_iter()
+            .flat_map(|table| table.iter());
+        for (key, item) in entries {
+            self.set(key, item).map_err(|problem| format!("`{key}`: {problem}"))?;
+        }
+        Ok(())
+    }
+
+    fn set(&mut self, key: &str, item: &Item) -> Result<(), String> {
+        let texts = || -> Result<Vec<&str>, String> {
+            let texts =
+                item.as_array().and_then(|list| list.iter().map(|it| it.as_str()).collect());
+            texts.ok_or_else(|| "this must be a list of strings".to_owned())
+        };
+        let rules = || texts()?.into_iter().map(Rule::id_of).collect::<Result<Vec<_>, _>>();
+        match key {
+            "select" => self.select = rules()?,
+            "ignore" => self.ignore = rules()?,
+            "info" => self.info = item.as_bool().ok_or("this must be true or false")?,
+            "target-version" => {
+                self.target = item.as_str().ok_or("this must be a string")?.parse()?
+            }
+            "systems" => {
+                self.systems = Some(texts()?.into_iter().map(str::parse).collect::<Result<_, _>>()?)
+            }
+            "exclude" => {
+                let paths = texts()?;
+                if paths.iter().any(|path| path.contains('*')) {
+                    return Err("these are files and folders, not patterns".to_owned());
+                }
+                self.exclude = paths.iter().map(|path| self.root.join(path)).collect();
+            }
+            _ => {
+                return Err(match nearest(key, KEYS) {
+                    Some(near) => format!("there is no such choice (did you mean `{near}`?)"),
+                    None => format!("there is no such choice, only {}", KEYS.join(", ")),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a finding's rule and severity are among those chosen.
+    pub fn wants(&self, finding: &Finding) -> bool {
+        let is_chosen = if self.select.is_empty() {
+            self.info || finding.severity > Severity::Info
+        } else {
+            self.select.contains(&finding.rule)
+        };
+        is_chosen && !self.ignore.contains(&finding.rule)
+    }
+
+    pub(crate) fn excludes(&self, file: &Path) -> bool {
+        self.exclude.iter().any(|path| file.starts_with(path))
+    }
+}

@@ -1,0 +1,16 @@
+use tenter_engine::tools::Severity;
+
+use crate::rule::{Check, Rule};
+
+pub(super) const RULE: Rule = Rule {
+    id: "guard-matches-mention",
+    severity: Severity::Warning,
+    summary: "A guard refuses a command that only mentions what it forbids",
+    explanation: "A guard that searches the whole line also refuses a search, a commit message or a comment that
+holds the words. Reading cannot show this. `tenter run --contained` reports it when a refused
+command passes with other text in its quotes, and `tenter test --faults` tries it as `mention`.",
+    wrong: "if 'sqlite3' in command:",
+    right: "if 'sqlite3' in shlex.split(command):",
+    is_grouped: false,
+    check: Check::InARun,
+};

@@ -1,0 +1,247 @@
+use std::collections::BTreeSet;
+
+use tenter_engine::tools::Severity;
+use tenter_scripts::{Run, Spot};
+
+use crate::System::{self, Linux, MacOs, Windows};
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "not-portable",
+    severity: Severity::Warning,
+    summary: "Code works only on some systems",
+    explanation: "macOS has Bash 3.2 and BSD's tools, which lack GNU's options and `timeout`. Linux lacks BSD's
+options and the Mac's programs. Windows cannot start a `.sh` or `.cmd` file in exec form, its Python
+has no `fcntl`, and it often has no `python3` or `jq`. A program's full path differs everywhere.
+
+A plugin is checked for all three systems, and other hooks for this one; `--systems` chooses. What
+fails only on another system is advice. So is what a system merely tends to lack, unless `--systems`
+names that system. The rule passes over code that has an alternative, tests for the program, or asks
+which system it is on.",
+    wrong: "stat -c %Y notes.md",
+    right: "date -r notes.md +%s",
+    is_grouped: true,
+    check: Check::Hook(check),
+};
+
+/// A program, the option that makes it particular (or none), the systems that lack it, and a cure.
+type Habit = (&'static str, &'static str, &'static [System], &'static str);
+
+#[rustfmt::skip]
+const HABITS: &[Habit] = &[
+    ("date", "-d", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
+    ("date", "--date", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
+    ("date", "+%s%3N", &[MacOs], "use whole seconds"),
+    ("du", "-b", &[MacOs], "use `wc -c`"),
+    ("find", "-printf", &[MacOs], "use `-exec`"),
+    ("grep", "-P", &[MacOs], "use `grep -E`"),
+    ("realpath", "--relative-to", &[MacOs], "strip the folder with `${path#\"$folder\"/}`"),
+    ("realpath", "-m", &[MacOs], "use `cd` and `pwd`"),
+    ("stat", "-c", &[MacOs], "use `date -r FILE` or `wc -c`, or fall back on `stat -f`"),
+    ("stat", "--format", &[MacOs], "use `date -r FILE` or `wc -c`, or fall back on `stat -f`"),
+    ("flock", "", &[MacOs, Windows], "lock with `mkdir`"),
+    ("nproc", "", &[MacOs], "use `getconf _NPROCESSORS_ONLN`"),
+    ("notify-send", "", &[MacOs, Windows], "test for it with `command -v`"),
+    ("setsid", "", &[MacOs, Windows], "use `nohup`"),
+    ("tac", "", &[MacOs], "use `sed '1!G;h;$!d'`"),
+    ("timeout", "", &[MacOs], "give the hook a `timeout`"),
+    ("date", "-j", &[Linux, Windows], "work in seconds from `date +%s`, or fall back on `date -d`"),
+    ("date", "-v", &[Linux, Windows], "work in seconds from `date +%s`, or fall back on `date -d`"),
+    ("stat", "-f", &[Linux, Windows], "use `date -r FILE` or `wc -c`"),
+    ("tail", "-r", &[Linux, Windows], "use `sed '1!G;h;$!d'`"),
+    ("afplay", "", &[Linux, Windows], "test for it with `command -v`"),
+    ("md5", "", &[Linux, Windows], "use `cksum`"),
+    ("osascript", "", &[Linux, Windows], "test for it with `command -v`"),
+    ("pbcopy", "", &[Linux, Windows], "test for it with `command -v`"),
+    ("say", "", &[Linux, Windows], "test for it with `command -v`"),
+];
+const UNIX_MODULES: [&str; 7] = ["fcntl", "grp", "pty", "pwd", "resource", "syslog", "termios"];
+/// Code that holds one of these chooses its way by the system.
+const ASKS_THE_SYSTEM: [&str; 7] =
+    ["uname", "OSTYPE", ".platform", "platform.system", "os.name", "--version", "BASH_VERS"];
+/// Every system keeps these in the same place.
+const FIXED_PATHS: [&str; 4] = ["/bin/sh", "/bin/bash", "/usr/bin/env", "/bin/cat"];
+const PROGRAM_FOLDERS: [&str; 5] =
+    ["/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/", "/opt/local/"];
+
+struct Fault<'a> {
+    spot: Spot,
+    what: String,
+    lacking: &'a [System],
+    /// Whether some machines of those systems have it.
+    is_only_likely: bool,
+    cure: &'a str,
+}
+
+fn check(site: &Site, report: &mut Report) {
+    let chosen = site.unit.context.choices.systems.as_deref();
+    let usual: &[System] =
+        if site.hook.source.plugin().is_some() { &System::ALL } else { &[System::THIS] };
+    for Fault { spot, what, lacking, is_only_likely, cure } in faults(site) {
+        let targets =
+            if is_only_likely { chosen.unwrap_or_default() } else { chosen.unwrap_or(usual) };
+        let is_missing_here =
+            site.unit.context.programs.find(what.trim_matches('`')).is_some_and(|it| it.is_empty())
+                && HABITS
+                    .iter()
+                    .any(|(name, option, ..)| option.is_empty() && *name == what.trim_matches('`'));
+        let matters = is_missing_here || lacking.iter().any(|system| targets.contains(system));
+        let names: Vec<_> = lacking.iter().map(|system| system.name()).collect();
+        let verb = if is_only_likely { "is often missing" } else { "does not work" };
+        let here = if is_missing_here && !lacking.contains(&System::THIS) {
+            ", and is not on PATH here"
+        } else {
+            ""
+        };
+        let message = format!("{what} {verb} on {}{here}", names.join(" or "));
+        report.add(&spot, message, cure).severity(if matters {
+            Severity::Warning
+        } else {
+            Severity::Info
+        });
+    }
+}
+
+fn faults(site: &Site) -> Vec<Fault<'static>> {
+    let (trace, mut faults) = (&site.trace, Vec::new());
+    let mut add = |spot: &Spot, what: String, lacking, is_only_likely, cure| {
+        if !ASKS_THE_SYSTEM.iter().any(|word| spot.whole_text().contains(word)) {
+            faults.push(Fault { spot: spot.clone(), what, lacking, is_only_likely, cure });
+        }
+    };
+    let habits: BTreeSet<_> = trace
+        .runs
+        .iter()
+        .filter_map(habit)
+        .map(|(name, _, lacking, _)| (name, lacking[0].name()))
+        .collect();
+    for run in trace
+        .runs
+        .iter()
+        .filter(|run| !run.has_alternative && !trace.probed.contains(&run.words[0]))
+    {
+        let name = &*run.words[0];
+        match habit(run) {
+            // A sound or a notice that may fail is meant to be left out where it cannot be had.
+            Some((_, "", _, cure)) if run.is_optional && cure.starts_with("test for it") => {}
+            // Code that tries both systems' ways works on both.
+            Some(_) if habits.iter().filter(|(other, _)| *other == name).count() > 1 => {}
+            Some((_, option, lacking, cure)) => {
+                add(
+                    &run.spot,
+                    format!("`{}`", format!("{name} {option}").trim_end()),
+                    lacking,
+                    false,
+                    cure,
+                );
+            }
+            None if run.is_optional || run.route.is_fallback() => {}
+            None if name == "python3" => add(
+                &run.spot,
+                "`python3`".into(),
+                &[Windows],
+                true,
+                "start it from a script that tries `python3`, `python` and `py`",
+            ),
+            None if name == "python" => add(
+                &run.spot,
+                "`python`".into(),
+                &[Linux, MacOs],
+                true,
+                "start it from a script that tries `python3`, `python` and `py`",
+            ),
+            None if name == "jq" && run.gets_event => add(
+                &run.spot,
+                "`jq`".into(),
+                &[Windows],
+                true,
+                "refuse, or say so, when it is missing",
+            ),
+            None => {}
+        }
+    }
+    for (construct, spot) in &trace.newer_bash {
+        add(
+            spot,
+            format!("`{construct}`, which came after Bash 3.2,"),
+            &[MacOs],
+            false,
+            "do without it",
+        );
+    }
+    for (module, spot) in
+        trace.imports.iter().filter(|(module, _)| UNIX_MODULES.contains(&&**module))
+    {
+        add(
+            spot,
+            format!("`import {module}`"),
+            &[Windows],
+            false,
+            "import it in a `try`, and do without it there",
+        );
+    }
+    for script in &trace.scripts {
+        let path = &*script.written;
+        let is_exec_form = site.command().is_some_and(|it| it.args.is_some());
+        let is_program = script.interpreter.is_none() && script.launcher.is_none();
+        if is_exec_form && is_program && script.first_line.is_some() {
+            add(
+                &script.spot,
+                "a script as the program of exec form".into(),
+                &[Windows],
+                false,
+                "name its interpreter in `command`, and the script in `args`",
+            );
+        }
+        let is_fixed = PROGRAM_FOLDERS
+            .iter()
+            .any(|folder| script.spot.text().trim_start_matches('"').starts_with(folder));
+        if is_fixed && !FIXED_PATHS.contains(&path) && !trace.tests_for(script) {
+            let lacking: &[System] =
+                if path.starts_with("/opt") { &[Linux, Windows] } else { &[MacOs, Windows] };
+            add(
+                &script.spot,
+                format!("`{path}`"),
+                lacking,
+                !path.starts_with("/opt"),
+                "name the program without its folder",
+            );
+        }
+    }
+    faults
+}
+
+fn habit(run: &Run) -> Option<Habit> {
+    let (name, arguments) = run.words.split_first()?;
+    if name == "sed" {
+        // BSD's `-i` takes the next word as a suffix; GNU's takes none.
+        let at = arguments.iter().position(|word| word == "-i")?;
+        let cure = "write `sed -i.bak`, and remove the copy";
+        let has_suffix = arguments.get(at + 1).is_some_and(String::is_empty);
+        return Some(if has_suffix {
+            ("sed", "-i ''", &[Linux, Windows], cure)
+        } else {
+            ("sed", "-i", &[MacOs], cure)
+        });
+    }
+    let is_given = |option: &str| {
+        arguments.iter().any(|word| {
+            let is_bundled = name == "grep"
+                && option == "-P"
+                && word.starts_with('-')
+                && word.len() < 6
+                && word.contains('P');
+            word.starts_with(option) || is_bundled
+        })
+    };
+    HABITS
+        .iter()
+        .copied()
+        .find(|(own, option, ..)| own == name && (option.is_empty() || is_given(option)))
+}
+
+/// Whether this rule has the last word on a program that is missing.
+pub(super) fn knows(name: &str) -> bool {
+    HABITS.iter().any(|(own, option, ..)| *own == name && option.is_empty())
+}

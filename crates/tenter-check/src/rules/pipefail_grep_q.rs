@@ -1,0 +1,33 @@
+use tenter_engine::tools::Severity;
+
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "pipefail-grep-q",
+    severity: Severity::Warning,
+    summary: "A match reads as a miss when the text is long",
+    explanation: "`grep -q` leaves at its first match. If more lines follow than the pipe holds, 64 KiB on Linux,
+their writer dies of SIGPIPE, and under `set -o pipefail` the whole test is then false. The rule
+reports such a test of a field that can be that long, in a hook that refuses.",
+    wrong: r#"set -o pipefail; if echo "$command" | grep -q deploy; then exit 2; fi"#,
+    right: r#"set -o pipefail; if grep -q deploy <<<"$command"; then exit 2; fi"#,
+    is_grouped: true,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    if !site.can_block() || site.refusals().next().is_none() {
+        return;
+    }
+    for (pipeline, field) in &site.trace.broken_pipes {
+        let message = format!(
+            "under `pipefail`, this pipeline fails if `grep -q` matches early in a long `{field}`, so the match reads as a miss"
+        );
+        report.add(
+            pipeline,
+            message,
+            "give `grep` the text without a pipe, as in `grep -q PATTERN <<<\"$text\"`",
+        );
+    }
+}

@@ -1,0 +1,75 @@
+use tenter_engine::EventKind;
+use tenter_engine::tools::Severity;
+
+use crate::rule::{Check, Report, Rule};
+use crate::site::Site;
+
+pub(super) const RULE: Rule = Rule {
+    id: "swallowed-failure",
+    severity: Severity::Warning,
+    summary: "A guard lets the call through when a part of it fails or refuses",
+    explanation: "The rule finds two things by reading:
+
+- an `exit 2` in a subshell, a pipeline or an inner script, or a `return 2`, whose status never becomes the hook's;
+- a guard that exits 0, and tells nobody, when a program that it needs is missing.
+
+Other failures show only when they happen. `tenter run --contained` names each program that failed
+inside a hook that then raised no objection, with the error that was thrown away.",
+    wrong: "command -v jq >/dev/null || exit 0",
+    right: "command -v jq >/dev/null || { echo 'This guard needs jq.' >&2; exit 2; }",
+    is_grouped: false,
+    check: Check::Hook(check),
+};
+
+fn check(site: &Site, report: &mut Report) {
+    if site.can_block() {
+        lost_refusal(site, report);
+    }
+    if site.hook.event == EventKind::PreToolUse && site.is_guard() {
+        missing_program(site, report);
+    }
+}
+
+fn lost_refusal(site: &Site, report: &mut Report) {
+    let trace = &site.trace;
+    let is_status_known = trace.exits.iter().all(|exit| exit.code.is_some());
+    if trace.is_partial || !is_status_known || site.refusals().next().is_some() {
+        return;
+    }
+    let mut refusals = trace.inner_refusals.iter();
+    if let Some(exit) = refusals.find(|exit| !exit.route.is_fallback() && site.is_own(&exit.route))
+    {
+        let message = "this ends only a subshell, a function or an inner script, whose status is thrown away, so nothing is blocked";
+        report.add(
+            &exit.spot,
+            message,
+            "pass the status on, as with `|| exit $?` or `sys.exit(main())`",
+        );
+    }
+}
+
+fn missing_program(site: &Site, report: &mut Report) {
+    let trace = &site.trace;
+    for exit in trace.exits.iter().filter(|exit| exit.code == Some(0) && !site.refuses_at(exit)) {
+        let Some((name, test)) = exit.route.absent_program.as_deref() else { continue };
+        let is_told = trace.beside(exit).filter_map(|write| write.answer()).any(|answer| {
+            answer.get("systemMessage").is_some()
+                || answer["hookSpecificOutput"]["permissionDecision"] == "ask"
+        });
+        // A guard of one tool has nothing to guard where that tool is missing.
+        let reads_event = trace.runs.iter().any(|run| run.words[0] == *name && run.gets_event);
+        if is_told || !reads_event {
+            continue;
+        }
+        let is_missing =
+            site.unit.context.programs.find(name).is_some_and(|copies| copies.is_empty());
+        let condition = if is_missing {
+            format!("`{name}` is not on PATH, so")
+        } else {
+            format!("where `{name}` is missing,")
+        };
+        let message = format!("{condition} this guard lets every call through, and nobody is told");
+        report.add(test, message, "exit 2 with the reason, or print a `systemMessage`");
+        return;
+    }
+}

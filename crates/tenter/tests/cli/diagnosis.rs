@@ -1,0 +1,72 @@
+//! What `run --contained` finds that reading cannot.
+
+#![cfg(unix)]
+
+use serde_json::json;
+
+use crate::support::{Project, command};
+
+fn with_hook(event: &str, interpreter: &str, script: &str) -> Project {
+    let hook = command(&format!("{interpreter} \"$CLAUDE_PROJECT_DIR/hook\""));
+    let project = Project::new(&json!({"hooks": {event: [{"hooks": [hook]}]}}));
+    project.write("hook", script);
+    project
+}
+
+fn findings(project: &Project, args: &[&str]) -> String {
+    let outcome = project.json(&[&["run", "--contained"], args].concat());
+    let findings = outcome["findings"].as_array().unwrap().iter();
+    findings
+        .map(|it| {
+            format!("{}: {}\n", it["rule"].as_str().unwrap(), it["message"].as_str().unwrap())
+        })
+        .collect()
+}
+
+#[test]
+fn the_program_that_failed_is_named_with_the_error_that_was_thrown_away() {
+    for (interpreter, script, said) in [
+        ("sh", "if grep -qE '(rm' 2>/dev/null; then exit 2; fi", "`grep` failed with status 2 ("),
+        (
+            "sh",
+            "[ \"$(no-such-parser 2>/dev/null)\" = rm ] && exit 2; exit 0",
+            "`no-such-parser` is not on PATH",
+        ),
+        (
+            "python3",
+            "import json, sys\ntry:\n    json.load(sys.stdin)['command']\nexcept Exception:\n    pass",
+            "hook:4 caught an error (KeyError: 'command')",
+        ),
+    ] {
+        let found = findings(&with_hook("PreToolUse", interpreter, script), &["--bash", "rm x"]);
+        assert!(found.starts_with("swallowed-failure") && found.contains(said), "{found}");
+    }
+    let sound = with_hook("PreToolUse", "sh", "if grep -q sudo; then exit 2; fi");
+    assert_eq!(findings(&sound, &["--bash", "rm x"]), "");
+}
+
+#[test]
+fn a_guard_that_misreads_a_command_is_tried_with_another() {
+    let anywhere =
+        with_hook("PreToolUse", "sh", "if grep -q 'rm -rf'; then echo no >&2; exit 2; fi");
+    assert!(
+        findings(&anywhere, &["--bash", "echo 'never rm -rf'"])
+            .starts_with("guard-matches-mention")
+    );
+    assert_eq!(findings(&anywhere, &["--bash", "sh -c 'rm -rf x'"]), "");
+    let at_start =
+        with_hook("PreToolUse", "sh", "if grep -q '\"rm -rf'; then echo no >&2; exit 2; fi");
+    assert!(
+        findings(&at_start, &["--bash", "sh -c 'rm -rf x'"]).starts_with("guard-misses-respelling")
+    );
+}
+
+#[test]
+fn a_hook_that_takes_a_line_out_of_the_edit_is_shown() {
+    let project = with_hook("PostToolUse", "sh", "echo 'x = 1' > a.py");
+    let args = ["--event", "PostToolUse", "--write", "a.py"];
+    project.write("a.py", "import os\nx=1\n");
+    assert!(findings(&project, &args).contains("took `import os` out"));
+    project.write("a.py", "x=1\n");
+    assert_eq!(findings(&project, &args), "");
+}
