@@ -214,6 +214,10 @@ impl Machine<'_> {
 
     pub(crate) fn note_run(&mut self, words: &[Word]) {
         let Some(program) = words.first() else { return };
+        // Another program takes the place of the one that is missing.
+        if self.passes_event() {
+            self.flow.route.absent_program = None;
+        }
         self.trace.runs.push(Run {
             words: words.iter().map(|word| word.value.shown().replace(UNESCAPED, "")).collect(),
             spot: program.spot.clone(),

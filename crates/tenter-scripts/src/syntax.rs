@@ -42,7 +42,7 @@ pub(crate) struct Syntax {
 #[derive(Clone, Debug)]
 pub(crate) struct Parsed {
     pub(crate) root: Node,
-    /// Whether it is free of errors.
+    /// Whether it is free of errors that could change its shape.
     pub(crate) is_sound: bool,
     /// The parser's own tree, for parsing the next version.
     pub(crate) tree: Option<Tree>,
@@ -78,7 +78,18 @@ pub(crate) fn parse(
     let tree = tree.ok_or(Obstacle::Limit)?;
     let root =
         convert(&mut tree.walk(), grammar, source, language, DEPTH).ok_or(Obstacle::Limit)?;
-    Ok(Parsed { root, is_sound: !tree.root_node().has_error(), tree: Some(tree) })
+    Ok(Parsed { root, is_sound: has_its_shape(tree.root_node()), tree: Some(tree) })
+}
+
+/// The Bash grammar stumbles over some expansions, such as `${text:$at:1}`. Their values are
+/// unknown anyway, and the code around them is parsed rightly.
+fn has_its_shape(node: tree_sitter::Node) -> bool {
+    let is_on_one_line = node.start_position().row == node.end_position().row;
+    if !node.has_error() || (node.kind().ends_with("expansion") && is_on_one_line) {
+        return true;
+    }
+    let is_wrong = node.is_error() || node.is_missing() || node.child_count() == 0;
+    !is_wrong && node.children(&mut node.walk()).all(has_its_shape)
 }
 
 /// The Bash grammar takes the line after `A=1 B=2` for the command that they are given to. It reads

@@ -191,7 +191,7 @@ impl fmt::Display for Obstacle {
             Self::Language => "it is not shell, Python or JavaScript",
             Self::Limit => "it is past the limits of reading",
             Self::Size => "it is over 256 KiB",
-            Self::Syntax => "it does not parse",
+            Self::Syntax => "Tenter cannot parse it",
         })
     }
 }

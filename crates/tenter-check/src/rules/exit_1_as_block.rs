@@ -75,8 +75,15 @@ fn check(site: &Site, report: &mut Report) {
             _ => (is_chosen || is_demand) && !says(&TROUBLE),
         };
         let skips_guard = !is_refusal && skips_the_guard(site, exit);
+        // `return 2 if is_hook else 1`.
+        let knows_better = site
+            .trace
+            .exits
+            .iter()
+            .any(|other| other.code == Some(2) && is_on_one_line(&other.spot, &exit.spot));
         let is_no_opinion = super::unmeant_status::means_no_opinion(site, exit);
-        if (is_refusal || skips_guard) && !is_no_opinion && !site.refuses_at(exit) {
+        if (is_refusal || skips_guard) && !is_no_opinion && !knows_better && !site.refuses_at(exit)
+        {
             let written = code.to_string();
             let is_literal = exit.spot.text().trim_end_matches([')', ';']).ends_with(&written)
                 && exit.spot.text().matches(&written).count() == 1;
@@ -113,4 +120,12 @@ fn skips_the_guard(site: &Site, exit: &Exit) -> bool {
         && !is_guards(&exit.spot)
         && !has_run
         && exit.route.test != Test::Failure
+}
+
+/// Whether two bare numbers stand on one line.
+fn is_on_one_line(one: &Spot, other: &Spot) -> bool {
+    let (first, last) = (one.span.start.min(other.span.start), one.span.end.max(other.span.end));
+    one.text().len() == 1
+        && one.file() == other.file()
+        && !one.source_text(first..last).contains('\n')
 }

@@ -13,8 +13,8 @@ pub(super) const RULE: Rule = Rule {
 `CLAUDE_ENV_FILE` is set on four events only.
 
 The rule knows such a name by its words. It passes over a variable that the code, the settings'
-`env` or your environment sets, and one that falls back on the real thing. In a hook that reads
-the event too it is a warning, or advice if the variable is only a fallback.",
+`env` or your environment sets, and one that falls back on the real thing. With a default, or in a hook that
+reads the event too, it is a warning, or advice if the variable is only a fallback.",
     wrong: r#"prettier --write "$CLAUDE_FILE_PATH""#,
     right: r#"prettier --write "$(jq -r .tool_input.file_path)""#,
     is_grouped: true,
@@ -63,7 +63,11 @@ fn check(site: &Site, report: &mut Report) {
             || name == "CLAUDE_MODEL"
         {
             Severity::Info
-        } else if is_env_file || (trace.fields.is_empty() && trace.scripts.len() <= 1) {
+        } else if is_env_file
+            || (trace.fields.is_empty()
+                && trace.scripts.len() <= 1
+                && !read.spot.text().contains(":-"))
+        {
             Severity::Error
         } else {
             Severity::Warning

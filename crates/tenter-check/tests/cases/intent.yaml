@@ -1,5 +1,6 @@
 echoes-input:
   bad:
+    - {sh: "first=${PWD:$at:1}\nn=$((10#$n))\ncat"}
     - {sh: "input=$(cat)\necho \"$input\""}
     - {py: "import json, sys\nevent = json.load(sys.stdin)\nprint(json.dumps(event))"}
     - {js: "let s = ''; process.stdin.on('data', c => s += c).on('end', () => console.log(s))"}
@@ -46,6 +47,7 @@ swallowed-failure:
       files: {g.sh: "if grep -q rm; then exit 2; fi"}
   good:
     - {sh: "command -v jq >/dev/null || exit 2\nif jq -r .tool_input.command | grep -q rm; then exit 2; fi"}
+    - {sh: "if command -v jq >/dev/null; then jq -r .x | grep -q rm && exit 2; elif python3 -c 'input()'; then exit 0; fi"}
     - {sh: "command -v kubectl >/dev/null || exit 0\nif grep -q 'kubectl delete'; then exit 2; fi"}
     - {sh: "if grep -q rm; then exit 2; fi", run: '"$CLAUDE_PROJECT_DIR"/h.sh || exit $?'}
     - js: "process.exit(require('child_process').spawnSync('bash', [__dirname + '/g.sh'], {stdio: 'inherit'}).status)"
