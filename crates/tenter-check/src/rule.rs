@@ -9,6 +9,9 @@ use crate::rules::ALL;
 use crate::site::Site;
 use crate::unit::Unit;
 
+/// A rule that searches a hook's code for each place that it reports stops after this many.
+pub(crate) const MOST_PLACES: usize = 200;
+
 /// One kind of fault.
 pub struct Rule {
     /// Its fixed name, such as `exit-1-as-block`.

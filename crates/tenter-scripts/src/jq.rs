@@ -5,6 +5,9 @@ use super::machine::Machine;
 use super::value::{HOLE, UNESCAPED, Value};
 use crate::spot::{Quoting, Spot};
 
+/// What a longer filter gives is taken to be unknown.
+const FILTER_BYTES: usize = 8 << 10;
+
 struct Filter<'a> {
     whole: Spot,
     variables: &'a [(String, Value)],
@@ -42,6 +45,9 @@ impl Machine<'_> {
         };
         let result = operands.first().map_or(Value::Unknown, |word| {
             let text = word.value.shown();
+            if text.len() > FILTER_BYTES {
+                return Value::Unknown;
+            }
             let filter =
                 Filter { whole: word.spot.unquoted(&text, Quoting::Shell), variables: &variables };
             filter.apply(self, &text, &input)

@@ -8,6 +8,9 @@ use super::value::Value;
 use super::{Printed, Stream, Test, Write, is_other_hosts_variable};
 use crate::spot::Spot;
 
+/// No rule looks further into the event than this.
+const DEEPEST_FIELD: usize = 8;
+
 impl<'a> Machine<'a> {
     pub(crate) fn lacks_argument(&mut self, spot: &Spot) {
         self.trace.absent_arguments.extend(self.flow.route.is_certain().then(|| spot.clone()));
@@ -52,7 +55,7 @@ impl<'a> Machine<'a> {
         let event = object.alternatives().iter().find(is_event);
         let object = if key == "hook_event_name" { event.unwrap_or(object) } else { object };
         object.map(|object| match object {
-            Value::Input(path) => {
+            Value::Input(path) if path.len() < DEEPEST_FIELD => {
                 let path = [path, &[key.to_owned()][..]].concat();
                 let read = self.read(path.join("."), &spot.narrowed_to(key));
                 self.trace.fields.push(read);

@@ -1,6 +1,7 @@
 use tenter_engine::tools::Severity;
+use tenter_scripts::Read;
 
-use crate::rule::{Check, Report, Rule};
+use crate::rule::{Check, MOST_PLACES, Report, Rule};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -32,7 +33,10 @@ const SET_BY_THE_CLIENT: [&str; 4] =
 fn check(site: &Site, report: &mut Report) {
     let (trace, event) = (&site.trace, site.hook.event);
     let mut seen = Vec::new();
-    for read in &trace.variables {
+    let may_be_invented = |read: &&Read| {
+        read.name == "CLAUDE_ENV_FILE" || names_the_event(&read.name, trace.is_partial)
+    };
+    for read in trace.variables.iter().filter(may_be_invented).take(MOST_PLACES) {
         let name = &read.name;
         let is_env_file =
             name == "CLAUDE_ENV_FILE" && !event.spec().env_file && site.shared_with.is_empty();

@@ -4,7 +4,7 @@ use tenter_engine::tools::Severity;
 use tenter_scripts::{Run, Spot};
 
 use crate::System::{self, Linux, MacOs, Windows};
-use crate::rule::{Check, Report, Rule};
+use crate::rule::{Check, MOST_PLACES, Report, Rule};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -106,9 +106,7 @@ fn check(site: &Site, report: &mut Report) {
 fn faults(site: &Site) -> Vec<Fault<'static>> {
     let (trace, mut faults) = (&site.trace, Vec::new());
     let mut add = |spot: &Spot, what: String, lacking, is_only_likely, cure| {
-        if !ASKS_THE_SYSTEM.iter().any(|word| spot.whole_text().contains(word)) {
-            faults.push(Fault { spot: spot.clone(), what, lacking, is_only_likely, cure });
-        }
+        faults.push(Fault { spot: spot.clone(), what, lacking, is_only_likely, cure });
     };
     let habits: BTreeSet<_> = trace
         .runs
@@ -209,6 +207,9 @@ fn faults(site: &Site) -> Vec<Fault<'static>> {
             );
         }
     }
+    faults.truncate(MOST_PLACES);
+    faults
+        .retain(|fault| !ASKS_THE_SYSTEM.iter().any(|word| fault.spot.whole_text().contains(word)));
     faults
 }
 

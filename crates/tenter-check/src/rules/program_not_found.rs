@@ -1,7 +1,7 @@
 use tenter_engine::tools::Severity;
 use tenter_scripts::{HOLE, Run, is_standard_tool};
 
-use crate::rule::{Check, Report, Rule};
+use crate::rule::{Check, MOST_PLACES, Report, Rule};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -28,7 +28,10 @@ const MANAGERS: [&str; 8] =
 fn check(site: &Site, report: &mut Report) {
     let is_exec_form = site.command().is_some_and(|command| command.args.is_some());
     let mut seen = Vec::new();
-    for (at, run) in site.trace.runs.iter().enumerate() {
+    let runs = site.trace.runs.iter().enumerate();
+    for (at, run) in
+        runs.filter(|(_, run)| !is_standard_tool(&run.words[0]) || is_exec_form).take(MOST_PLACES)
+    {
         let name = &run.words[0];
         // `|| true` hides the failure of a guard's parser, and is no plan for it.
         let blinds_guard = run.gets_event && !run.has_alternative && site.is_guard();

@@ -7,7 +7,7 @@ use tenter_engine::tools::rules::input_fields;
 use tenter_engine::tools::{MatcherForm, Severity};
 use tenter_scripts::Read;
 
-use crate::rule::{Check, Report, Rule};
+use crate::rule::{Check, MOST_PLACES, Report, Rule};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -53,7 +53,11 @@ fn check(site: &Site, report: &mut Report) {
             && (path.matches('.').count() > 1
                 || !path.starts_with("tool_input.")
                 || !site.is_on_a_tool());
-        if is_inner || site.trace.probed.contains(key) || !seen.insert(path) {
+        if is_inner
+            || site.trace.probed.contains(key)
+            || seen.len() >= MOST_PLACES
+            || !seen.insert(path)
+        {
             continue;
         }
         let meant = meant(event, key, is_deep, inputs.as_deref().unwrap_or_default());
