@@ -47,19 +47,8 @@ pub(super) fn with_git_in(command: &str, folder: &str) -> String {
 
 /// Where each program is named, in order.
 fn programs(command: &str) -> Vec<(usize, &str)> {
-    let mut parser = tree_sitter::Parser::new();
-    let language = parser.set_language(&tree_sitter_bash::LANGUAGE.into());
-    let Some(tree) = language.ok().and_then(|()| parser.parse(command, None)) else {
-        return Vec::new();
-    };
-    let (mut found, mut nodes) = (Vec::new(), vec![tree.root_node()]);
-    while let Some(node) = nodes.pop() {
-        let name = command.get(node.byte_range()).filter(|_| node.kind() == "command_name");
-        let name = name.filter(|name| !name.is_empty() && !BUILT_INS.contains(name));
-        found.extend(name.map(|name| (node.start_byte(), name)));
-        nodes.extend(node.children(&mut node.walk()));
-    }
-    found.sort_unstable();
+    let mut found = tenter_scripts::program_names(command);
+    found.retain(|(_, name)| !BUILT_INS.contains(name));
     found
 }
 
