@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tenter_base::head;
+use tenter_client::roster::Roster;
 use tenter_engine::tools::{Config, Handler, Hook, Severity};
 use tenter_engine::{CancellationToken, Event, EventKind, Finding, HookRun, Status};
 use tenter_scripts::{Cache, Trace, program_names};
@@ -15,7 +16,6 @@ use tenter_system::contain::Needs;
 use super::watch::Failure;
 use super::{Effect, EffectKind, Fired, Firing, Mechanism, Only, Request, Sandboxes, Setup};
 use crate::Result;
-use crate::roster::Roster;
 use crate::test::objects;
 
 /// A hook that took longer is not run again.
