@@ -1,4 +1,5 @@
-//! Links the unwinder into the programs on Linux, so that each has one library fewer to load.
+//! Gives the programs fewer libraries to load: on Linux the unwinder is linked in, and on macOS
+//! what they never call is left out.
 //!
 //! This is here, and not in `.cargo/config.toml`, so that `cargo install` does it too.
 
@@ -9,5 +10,9 @@ fn main() {
         .is_ok_and(|features| features.contains("crt-static"));
     if target.ends_with("-linux-gnu") && !is_static {
         println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
+    }
+    if target.contains("-apple-") {
+        // The keypad's frameworks are slow to load, and `tenter-hot` calls none of them.
+        println!("cargo::rustc-link-arg-bins=-Wl,-dead_strip_dylibs");
     }
 }

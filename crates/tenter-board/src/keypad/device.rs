@@ -20,9 +20,6 @@ pub enum News {
 
 /// Drives a keypad whenever one is plugged in, until the process ends.
 pub fn watch_for_device(board: &Board, tell: impl Fn(&News) + Send + 'static) -> io::Result<()> {
-    if !mx::HAS_USB {
-        return Ok(());
-    }
     let board = board.clone();
     thread::Builder::new().name("keypad".into()).spawn(move || {
         let mut last = None;

@@ -9,7 +9,6 @@ mod reports;
 mod simulated;
 #[cfg(test)]
 mod tests;
-#[cfg(any(target_os = "linux", feature = "usb"))]
 mod usb;
 
 use std::convert::Infallible;
@@ -63,16 +62,10 @@ pub enum Error {
     Picture(#[from] jpeg_encoder::EncodingError),
 }
 
-/// Whether this build can reach USB devices.
-pub const HAS_USB: bool = cfg!(any(target_os = "linux", feature = "usb"));
-
 /// Opens the keypad, if one is plugged in.
 pub fn find() -> Result<Option<Box<dyn Link>>, Error> {
-    #[cfg(any(target_os = "linux", feature = "usb"))]
-    if let Some(link) = usb::open().map_err(io::Error::other)? {
-        return Ok(Some(Box::new(link)));
-    }
-    Ok(None)
+    let link = usb::open().map_err(io::Error::other)?;
+    Ok(link.map(|link| Box::new(link) as Box<dyn Link>))
 }
 
 /// Runs the keypad until it is unplugged or fails.
