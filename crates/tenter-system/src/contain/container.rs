@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use super::change::Changes;
@@ -195,6 +195,8 @@ impl Container {
 /// A write to what the user may not change is refused outside a container too, so it is no news.
 #[cfg(unix)]
 fn could_have_been_done(refusal: &Refusal) -> bool {
+    use std::path::Path;
+
     use rustix::fs::{Access, access};
 
     let path = Path::new(&refusal.target);
