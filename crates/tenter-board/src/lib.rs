@@ -8,8 +8,6 @@
 //! Only [`Board::answer`] decides anything. Every other way for a request to end gives the agent no
 //! answer at all, and leaves the choice to its own prompt.
 
-#![cfg_attr(not(unix), allow(dead_code, reason = "the board needs a Unix socket to start"))]
-
 mod board;
 pub mod demo;
 pub mod dialect;
@@ -68,11 +66,6 @@ pub mod limits {
     pub const TYPED_BYTES: usize = 16 << 10;
     /// Bytes in a session's id.
     pub const ID_BYTES: usize = 256;
-}
-
-/// The ids of this process's parent, its parent, and so on. Only Linux tells.
-pub fn ancestors() -> impl Iterator<Item = u32> {
-    watch::Process::ancestors().map(|process| process.pid)
 }
 
 /// Milliseconds since the epoch.

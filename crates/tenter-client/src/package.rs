@@ -15,7 +15,9 @@ const HOOKS_FILE: &str = "hooks/hooks.json";
 /// the marketplace that does. The search goes up to the top of the repository or of a project, and
 /// stops short of `home` and of anyone else's folder, since these hooks may be run.
 pub fn plugins_around(folder: &Path, home: &Path) -> Vec<PathBuf> {
-    let is_ours = |above: &&Path| !home.starts_with(above) && owner(above) == owner(folder);
+    let is_ours = |above: &&Path| {
+        !home.starts_with(above) && tenter_system::files::have_one_owner(above, folder)
+    };
     for folder in folder.ancestors().take_while(is_ours) {
         let mut plugins = listed_in(folder);
         // A repository can have a manifest at its top for a plugin that it lists further down.
@@ -28,16 +30,6 @@ pub fn plugins_around(folder: &Path, home: &Path) -> Vec<PathBuf> {
         }
     }
     Vec::new()
-}
-
-#[cfg(unix)]
-fn owner(folder: &Path) -> Option<u32> {
-    folder.metadata().ok().map(|found| std::os::unix::fs::MetadataExt::uid(&found))
-}
-
-#[cfg(not(unix))]
-fn owner(_: &Path) -> Option<u32> {
-    None
 }
 
 /// A plugin needs no manifest. Other programs have a `hooks/hooks.json` too, so without one the

@@ -41,9 +41,11 @@ impl Environment {
         self.0.contains_key(name)
     }
 
-    pub(crate) fn home(&self) -> Option<PathBuf> {
-        let name = if cfg!(windows) { "USERPROFILE" } else { "HOME" };
-        self.get_os(name).or_else(|| self.get_os("HOME")).map(PathBuf::from)
+    /// The user's home folder, as Claude Code finds it.
+    pub fn home(&self) -> Option<PathBuf> {
+        self.get_os(tenter_system::files::HOME_VARIABLE)
+            .or_else(|| self.get_os("HOME"))
+            .map(PathBuf::from)
     }
 
     pub(crate) fn temp_dir(&self) -> PathBuf {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use jiff::ZonedDateTime;
 use serde::{Deserialize, Serialize};
+use tenter_system::process::Process;
 
 use crate::lease::Lease;
 use crate::store::Proposal;
@@ -41,7 +42,7 @@ impl Drop for Pending<'_> {
 }
 
 impl Tasks {
-    /// The run that this process is part of: by its environment or, on Linux, by its ancestors.
+    /// The run that this process is part of: by its environment or by its ancestors.
     pub fn enclosing_run(&self) -> Result<Option<Origin>> {
         if let Some(id) = self.environment().get(RUN_VARIABLE) {
             return Ok(Some(id.parse().map_or(Origin::Agent, Origin::Run)));
@@ -50,8 +51,8 @@ impl Tasks {
             return Ok(None);
         }
         let runs = self.store().read(|db| db.active_runs())?;
-        let run_of = |pid| runs.iter().find(|active| active.run.pid == Some(pid));
-        Ok(tenter_board::ancestors().find_map(run_of).map(|active| Origin::Run(active.run.id)))
+        let run_of = |it: Process| runs.iter().find(|active| active.run.pid == Some(it.pid));
+        Ok(Process::ancestors().find_map(run_of).map(|active| Origin::Run(active.run.id)))
     }
 
     /// Puts a change on the board, and waits for a person however long that takes.

@@ -1,6 +1,5 @@
 //! The handle on a user's tasks, and what it reports.
 
-use std::fs::DirBuilder;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +8,7 @@ use jiff::{Timestamp, ZonedDateTime};
 use serde::{Serialize, Serializer};
 use tenter_engine::tools::rules::Places;
 use tenter_engine::{Environment, Options, Trust};
+use tenter_system::files::keep_private;
 
 use crate::lease::Lease;
 use crate::skill::Skill;
@@ -72,10 +72,8 @@ impl Tasks {
     pub fn open(state_dir: &Path, environment: Environment) -> Result<Self> {
         let state_dir = std::path::absolute(state_dir).map_err(Error::file(state_dir))?;
         let leases = state_dir.join("tasks").join("leases");
-        let mut private = DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
-        private.recursive(true).create(&leases).map_err(Error::file(&leases))?;
+        keep_private(&state_dir.join("tasks")).map_err(Error::file(&state_dir))?;
+        std::fs::create_dir_all(&leases).map_err(Error::file(&leases))?;
         let options = Options::new(".", Trust::Trusted, environment);
         let places = tenter_engine::tools::load::places(&options)
             .map_err(|error| Error::Invalid(error.to_string()))?;

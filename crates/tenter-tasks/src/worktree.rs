@@ -41,7 +41,7 @@ impl Worktree {
         let place = [self.path.as_os_str(), self.base.as_ref()];
         git(&self.source, add.into_iter().chain(place), env).await?;
         let inside = self.path.join(within);
-        inside.canonicalize().map_err(Error::file(&inside))
+        tenter_system::files::real_path(&inside).map_err(Error::file(&inside))
     }
 
     /// Removes it and its branch, or gives it back with the reason why not. In doubt, it stays.

@@ -1,13 +1,16 @@
 //! Scratch projects, waiting and a fixed seed, for Tenter's own tests.
 
+mod system;
+
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+
+pub use self::system::{bare_environment, is_running, python, shell};
 
 /// A project in a folder that goes when this is dropped.
 pub struct Scratch {
@@ -20,7 +23,7 @@ impl Scratch {
     /// With this `.claude/settings.json`.
     pub fn new(settings: &Value) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = folder.path().canonicalize().unwrap().join("my prôject");
+        let root = dunce::canonicalize(folder.path()).unwrap().join("my prôject");
         let scratch = Self { root, _folder: folder };
         scratch.write(".claude/settings.json", &format!("{settings:#}"));
         scratch
@@ -57,10 +60,4 @@ pub fn eventually(mut condition: impl FnMut() -> bool) {
         assert!(Instant::now() < end, "it never happened");
         std::thread::sleep(Duration::from_millis(10));
     }
-}
-
-/// Whether the process with this id is there, and no zombie.
-pub fn is_running(pid: &str) -> bool {
-    let state = Command::new("ps").args(["-o", "stat=", "-p", pid.trim()]).output().unwrap().stdout;
-    state.trim_ascii().first().is_some_and(|&state| state != b'Z')
 }

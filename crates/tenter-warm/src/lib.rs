@@ -13,7 +13,6 @@ mod calls;
 mod entry;
 mod folder;
 mod hook;
-#[cfg(unix)]
 mod hosted;
 mod inputs;
 mod interpreter;
@@ -35,12 +34,9 @@ pub use self::calls::CallRecord;
 pub use self::entry::{enter, hot_program_beside};
 pub use self::folder::Folder;
 pub use self::hook::{Hook, IF_INSTALLED, UsageError, wrap};
-#[cfg(unix)]
 pub use self::hosted::{Call, Standbys};
 pub use self::prefix::{PREFIX_PROGRAM, PrefixSetup};
 pub use self::shell_prefix::{SHELL_PREFIX, behind_prefix};
-#[cfg(unix)]
-pub use tenter_system::tree::Tree;
 
 /// The state of one command's standbys.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -35,7 +35,6 @@ pub(crate) struct Plan {
 pub(crate) enum Owner {
     Keeper(Follow),
     /// A host, which may want this shell line in front of the interpreter.
-    #[cfg(unix)]
     Host(Option<&'static str>),
 }
 
@@ -58,7 +57,6 @@ impl Standby {
         let passing = |why: String| Refusal { why, inputs: None };
         let follow = match &plan.owner {
             Owner::Keeper(follow) => Some(follow),
-            #[cfg(unix)]
             Owner::Host(_) => None,
         };
         let for_host = follow.is_none();
@@ -97,7 +95,6 @@ pub(crate) fn release_message(call: &str, parent: u32) -> Vec<u8> {
 
 fn in_front(owner: &Owner, program: Program) -> Program {
     match owner {
-        #[cfg(unix)]
         Owner::Host(Some(line)) => {
             let shell = ["/bin/sh", "-c", line, "/bin/sh"].map(Into::into);
             let arguments = shell.into_iter().chain(program.arguments).collect();

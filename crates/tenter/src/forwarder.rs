@@ -45,6 +45,8 @@ pub(crate) fn read(words: &[OsString]) -> Result<Option<(Hook, Vec<u8>)>> {
 /// Sends the payload, and prints a person's answer if there is one.
 pub(crate) fn send(mut hook: Hook, payload: &[u8]) -> Result<()> {
     hook.variables.extend(VARIABLES.iter().filter_map(|&it| Some((it.into(), variable(it)?))));
+    let home = variable(tenter_system::files::HOME_VARIABLE);
+    hook.variables.extend(home.map(|home| ("HOME".into(), home)));
     let state_dir = crate::state::own_folder().context("neither HOME nor TENTER_HOME is set")?;
     if let Some(answer) = Client::new(state_dir).forward(hook, payload)? {
         let mut output = io::stdout();

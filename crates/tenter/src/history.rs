@@ -12,8 +12,8 @@ use tenter_engine::{CancellationToken, Environment, Options};
 use tenter_lab::history::History;
 use tenter_log::TimedCall;
 
+use crate::Exit;
 use crate::args::{ConfigArgs, state_dir};
-use crate::{Exit, signals};
 
 // Which sessions to read, for which configuration, and how to report.
 #[derive(clap::Args)]
@@ -109,7 +109,8 @@ pub(crate) fn attend<T: Send>(
     work: impl FnOnce() -> T + Send,
 ) -> Result<Result<T, Exit>> {
     let runtime = crate::runtime()?;
-    let interruption = runtime.block_on(async { signals::interruption().map(Box::pin) })?;
+    let interruption =
+        runtime.block_on(async { tenter_system::own::interruption().map(Box::pin) })?;
     let style = ProgressStyle::with_template("{bar:24} {percent:>3}%  {wide_msg}")?;
     let (bar, done) = (ProgressBar::no_length().with_style(style), CancellationToken::new());
     let ticks = async {

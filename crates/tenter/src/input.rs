@@ -4,6 +4,7 @@
 use std::io::{self, StdinLock};
 
 use tenter_engine::limits::EVENT_BYTES;
+use tenter_system::own::{expect_much_input, read_input};
 
 /// What a pipe usually holds. An input that is longer is likely to be much longer.
 const SMALL: usize = 64 * 1024;
@@ -68,53 +69,14 @@ impl Reader {
     fn read_more(&mut self) -> io::Result<usize> {
         let length = self.buffer.len();
         if length >= SMALL && self.buffer.capacity() - length < STEP {
-            expect_much(&self.stdin, &mut self.buffer);
+            expect_much_input(&mut self.buffer, EVENT_BYTES);
         }
         self.buffer.reserve(SMALL);
         loop {
-            match read_into(&mut self.stdin, &mut self.buffer) {
+            match read_input(&mut self.stdin, &mut self.buffer) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 result => return result,
             }
         }
     }
 }
-
-#[cfg(unix)]
-fn read_into(stdin: &mut StdinLock, buffer: &mut Vec<u8>) -> io::Result<usize> {
-    Ok(rustix::io::read(stdin, rustix::buffer::spare_capacity(buffer))?)
-}
-
-#[cfg(not(unix))]
-fn read_into(stdin: &mut StdinLock, buffer: &mut Vec<u8>) -> io::Result<usize> {
-    let mut part = [0; SMALL];
-    let count = io::Read::read(stdin, &mut part)?;
-    buffer.extend_from_slice(&part[..count]);
-    Ok(count)
-}
-
-/// Asks for a wider pipe, and for memory in huge pages. Either may be refused at no cost but time.
-#[cfg(target_os = "linux")]
-fn expect_much(stdin: &StdinLock, buffer: &mut Vec<u8>) {
-    use std::os::fd::AsRawFd;
-
-    const HUGE_PAGE: usize = 2 << 20;
-    // With the allocator's header this is a whole number of huge pages, which the kernel then
-    // aligns. Only the pages that are written to take up memory.
-    const CAPACITY: usize = EVENT_BYTES + 2 * HUGE_PAGE - 64;
-    let mut large = Vec::<u8>::new();
-    if large.try_reserve_exact(CAPACITY).is_err() {
-        return;
-    }
-    let first_page = large.as_mut_ptr().map_addr(|at| at & !0xfff);
-    // SAFETY: neither call changes any contents, and the range is within the allocation's pages.
-    unsafe {
-        libc::fcntl(stdin.as_raw_fd(), libc::F_SETPIPE_SZ, 1 << 20);
-        libc::madvise(first_page.cast(), CAPACITY, libc::MADV_HUGEPAGE);
-    }
-    large.extend_from_slice(buffer);
-    *buffer = large;
-}
-
-#[cfg(not(target_os = "linux"))]
-fn expect_much(_stdin: &StdinLock, _buffer: &mut Vec<u8>) {}

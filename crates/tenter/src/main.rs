@@ -10,7 +10,6 @@ mod inventory;
 mod isolation;
 mod render;
 mod rpc;
-mod signals;
 mod state;
 
 use std::io::{self, Write};
@@ -85,6 +84,7 @@ fn main() -> ExitCode {
     if commands::hook::intercept(&arguments) {
         return ExitCode::SUCCESS;
     }
+    tenter_system::own::allow_many_files();
     if let Some(status) = tenter_lab::sandbox::serve_if_contained() {
         return status;
     }

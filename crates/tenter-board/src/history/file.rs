@@ -57,10 +57,7 @@ pub(super) fn open(path: &Path) -> Result<(Connection, Option<String>), Error> {
 }
 
 fn connect(path: &Path) -> Result<Connection, Error> {
-    let mut private = std::fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
-    let made = private.create(true).append(true).open(path);
+    let made = tenter_system::files::private_file().create(true).append(true).open(path);
     drop(made.map_err(Error::io(format!("use {}", path.display())))?);
 
     let database = Connection::open(path)?;

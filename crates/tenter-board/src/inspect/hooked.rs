@@ -40,7 +40,7 @@ fn inspection(board: &Board, sender: &Sender, delivery: &Delivery) -> Option<Ins
 }
 
 fn settings(board: &Board, sender: &Sender, delivery: &Delivery) -> Option<Options> {
-    let has_flags = sender.process.is_some_and(|process| has_unseen_settings(process.pid));
+    let has_flags = sender.process.is_some_and(has_unseen_settings);
     if sender.agent != claude::NAME || has_flags {
         return None;
     }
@@ -57,9 +57,7 @@ fn settings(board: &Board, sender: &Sender, delivery: &Delivery) -> Option<Optio
     Some(options)
 }
 
-/// Only Linux tells.
-fn has_unseen_settings(pid: u32) -> bool {
-    let arguments = std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-    let is_unseen = |argument: &str| UNSEEN_SETTINGS.iter().any(|flag| argument.starts_with(flag));
-    String::from_utf8_lossy(&arguments).split('\0').any(is_unseen)
+fn has_unseen_settings(client: crate::watch::Process) -> bool {
+    let is_unseen = |word: &String| UNSEEN_SETTINGS.iter().any(|flag| word.starts_with(flag));
+    client.arguments().iter().any(is_unseen)
 }

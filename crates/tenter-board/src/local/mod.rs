@@ -3,14 +3,8 @@
 //! Any process of the user's can reach it, agents included. So it has no call that answers, pairs,
 //! or shows a code or a token: the whole of what it takes is `wire::Call`.
 
-#[cfg(unix)]
 mod link;
-#[cfg(unix)]
-mod listener;
-#[cfg(unix)]
 mod service;
-#[cfg(not(unix))]
-mod unsupported;
 mod wire;
 
 use std::collections::BTreeMap;
@@ -20,14 +14,8 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 
-#[cfg(unix)]
 use self::link::Link;
-#[cfg(unix)]
-pub(crate) use self::listener::Listener;
-#[cfg(not(unix))]
-use self::unsupported::Link;
-#[cfg(not(unix))]
-pub(crate) use self::unsupported::Listener;
+pub(crate) use self::service::Listener;
 use self::wire::{Call, HookCall};
 use crate::dialect::Delivery;
 use crate::{Answered, Error, Request, SessionView, dialect, limits};
@@ -103,10 +91,14 @@ impl Client {
         let waits =
             asks.is_some_and(|mark| memchr::memmem::find(payload, mark.as_bytes()).is_some());
         let Hook { agent, event, variables } = hook;
-        let (pid, parent) = Link::family();
+        let (pid, parent) = (std::process::id(), tenter_system::process::parent_id());
         let call = Call::Hook(HookCall { agent, event, variables, pid, parent, waits });
         let link = Link::open(&self.folder, &call, payload)?;
-        Ok(if waits { link.reply().ok() } else { None })
+        if waits {
+            return Ok(link.reply().ok());
+        }
+        link.leave();
+        Ok(None)
     }
 
     /// The sessions, in the board's order.

@@ -3,36 +3,45 @@
 use std::path::PathBuf;
 
 use serde::Serialize;
+use tenter_system::socket::{self, Caller, Stream};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::UnixStream;
 
-use super::link::HEARTBEAT;
-use super::wire::{Call, HookCall, PROBE};
+use super::link::{HEARTBEAT, NAME};
+use super::wire::{self, Call, HookCall, PROBE};
 use crate::dialect::{self, Delivery, claude};
 use crate::inspect::hooked;
 use crate::model::{Owner, Sender};
-use crate::watch::Process;
-use crate::{Board, Happening, Published, Request, lock, secret};
+use crate::watch::{Process, find_agent};
+use crate::{Board, Error, Happening, Published, Request, lock, secret};
 
 const PROBES: usize = 32;
 
-/// Changes the board before it returns, and leaves any waiting to a task.
-pub(super) fn serve(
-    board: &Board,
-    stream: std::os::unix::net::UnixStream,
-    call: Call,
-    body: &[u8],
-) {
-    let Ok(stream) = UnixStream::from_std(stream) else { return };
-    // macOS cannot name a caller that has already left. The folder's permissions let it in.
-    let peer = stream.peer_cred().ok();
-    if peer.is_some_and(|peer| peer.uid() != rustix::process::geteuid().as_raw()) {
-        return;
+/// Listens until it is dropped.
+pub(crate) struct Listener {
+    _socket: socket::Listener,
+    /// Keeps the folder locked until the socket is gone.
+    _board: Board,
+}
+
+impl Listener {
+    pub(crate) fn start(board: &Board) -> Result<Self, Error> {
+        let (path, served) = (board.folder().join(NAME), board.clone());
+        let started = socket::Listener::start(&path, wire::is_whole, move |message, caller| {
+            if let Some((call, payload)) = wire::unframe(message) {
+                serve(&served, caller, call, payload);
+            }
+        });
+        let socket = started.map_err(Error::io(format!("listen on {}", path.display())))?;
+        Ok(Self { _socket: socket, _board: board.clone() })
     }
+}
+
+/// Changes the board before it returns, and leaves any waiting to a task. Payloads carry no sequence
+/// number, so the order of these calls is the only order there is.
+fn serve(board: &Board, Caller { stream, pid }: Caller, call: Call, body: &[u8]) {
     let line = match call {
         Call::Hook(hook) => {
-            let is_in_sight =
-                peer.and_then(|it| it.pid()).is_none_or(|pid| pid.cast_unsigned() == hook.pid);
+            let is_in_sight = pid.is_none_or(|pid| pid == hook.pid);
             _ = take_hook(board, stream, hook, is_in_sight, body);
             return;
         }
@@ -59,7 +68,7 @@ fn line(result: Result<impl Serialize, String>) -> String {
 
 fn take_hook(
     board: &Board,
-    stream: UnixStream,
+    stream: Stream,
     hook: HookCall,
     is_in_sight: bool,
     payload: &[u8],
@@ -85,7 +94,7 @@ fn take_hook(
         let config_dir = delivery.var("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(usual);
         sender.config_dir = config_dir.filter(|_| sender.process.is_some());
     } else if is_in_sight {
-        sender.process = Process::find_agent(parent);
+        sender.process = find_agent(parent);
         sender.trail = dialect::Trail::of(&agent, &delivery);
     }
     // The paths of a session in a container are not this machine's.
@@ -127,7 +136,7 @@ async fn ask(
 }
 
 /// Sends the line when there is one. If the caller leaves first, `line` is dropped.
-fn reply(mut stream: UnixStream, line: impl Future<Output = Option<String>> + Send + 'static) {
+fn reply(mut stream: Stream, line: impl Future<Output = Option<String>> + Send + 'static) {
     tokio::spawn(async move {
         let (mut line, mut byte) = (std::pin::pin!(line), [0]);
         let mut heartbeat = tokio::time::interval(HEARTBEAT);

@@ -41,21 +41,20 @@ pub(super) fn frame(call: &Call, payload: &[u8]) -> Vec<u8> {
     [&VERSION[..], &first, &second, &call, payload].concat()
 }
 
-pub(super) enum Frame<'a> {
-    Partial,
-    Whole(Box<Call>, &'a [u8]),
-    Unreadable,
+/// Whether no more bytes are to be waited for, as when they are not a call at all.
+pub(super) fn is_whole(bytes: &[u8]) -> bool {
+    bytes.len() >= PREFIX && lengths(bytes).is_none_or(|[a, b]| bytes.len() >= PREFIX + a + b)
 }
 
-pub(super) fn unframe(bytes: &[u8]) -> Frame<'_> {
-    let ([version, first, second, ..], _) = bytes.as_chunks::<4>() else { return Frame::Partial };
+/// The call and its payload.
+pub(super) fn unframe(bytes: &[u8]) -> Option<(Call, &[u8])> {
+    let [first, second] = lengths(bytes)?;
+    let (call, payload) = bytes.get(PREFIX..PREFIX + first + second)?.split_at(first);
+    Some((serde_json::from_slice(call).ok()?, payload))
+}
+
+fn lengths(bytes: &[u8]) -> Option<[usize; 2]> {
+    let ([version, first, second, ..], _) = bytes.as_chunks::<4>() else { return None };
     let [first, second] = [first, second].map(|length| u32::from_le_bytes(*length) as usize);
-    let rest = &bytes[PREFIX..];
-    if version != VERSION || first.max(second) > limits::PAYLOAD_BYTES {
-        return Frame::Unreadable;
-    }
-    let Some((call, payload)) = rest.get(..first + second).map(|it| it.split_at(first)) else {
-        return Frame::Partial;
-    };
-    serde_json::from_slice(call).map_or(Frame::Unreadable, |call| Frame::Whole(call, payload))
+    (version == VERSION && first.max(second) <= limits::PAYLOAD_BYTES).then_some([first, second])
 }

@@ -58,8 +58,7 @@ async fn greet(stream: TcpStream, tls: Option<Secured>, app: Router) -> Option<(
     // A phone that leaves the network says nothing, and must not count as watching for long.
     let socket = SockRef::from(&stream);
     _ = socket.set_tcp_keepalive(&TcpKeepalive::new().with_time(PATIENCE));
-    #[cfg(target_os = "linux")]
-    let _ = socket.set_tcp_user_timeout(Some(PATIENCE * 2));
+    tenter_system::socket::limit_unacknowledged(&socket, PATIENCE * 2);
     let Some(Secured { acceptor, spares_loopback }) = tls else {
         return converse(stream, ends, app).await;
     };

@@ -32,7 +32,8 @@ impl Store {
     /// Opens the store under Tenter's state folder, and makes it if there is none.
     pub fn open(state_dir: &Path) -> Result<Self, Error> {
         let folder = folder_in(state_dir);
-        make_private(&folder).map_err(Error::io(format!("use {}", folder.display())))?;
+        tenter_system::files::keep_private(&folder)
+            .map_err(Error::io(format!("use {}", folder.display())))?;
         let path = folder.join("board.db");
         let unreadable = |cause| Error::Invalid(format!("cannot open {}: {cause}", path.display()));
         let mut database = Connection::open(&path).map_err(unreadable)?;
@@ -69,21 +70,6 @@ fn prepare(database: &mut Connection) -> rusqlite::Result<i64> {
     database.busy_timeout(Duration::from_secs(5))?;
     database.execute_batch("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;")?;
     formats::upgrade(database)
-}
-
-#[cfg(unix)]
-fn make_private(folder: &Path) -> std::io::Result<()> {
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    if folder.metadata()?.uid() != rustix::process::geteuid().as_raw() {
-        return Err(std::io::Error::other("it belongs to another user"));
-    }
-    std::fs::set_permissions(folder, std::fs::Permissions::from_mode(0o700))
-}
-
-#[cfg(not(unix))]
-fn make_private(folder: &Path) -> std::io::Result<()> {
-    std::fs::create_dir_all(folder)
 }
 
 #[cfg(test)]

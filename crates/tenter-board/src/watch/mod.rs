@@ -1,6 +1,5 @@
 //! Looking at what no hook reports: whether each agent lives, and what Claude Code's registry says.
 
-mod process;
 pub(crate) mod registry;
 
 use std::collections::BTreeSet;
@@ -8,10 +7,10 @@ use std::convert::Infallible;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+pub(crate) use tenter_system::process::Process;
 use tokio::task::spawn_blocking;
 use tokio::time::sleep;
 
-pub(crate) use self::process::Process;
 use crate::dialect::claude;
 use crate::model::{Key, Owner, Sender, Watched};
 use crate::{Board, Happening, Report, lock, now};
@@ -21,6 +20,25 @@ const PACE: Duration = Duration::from_millis(100);
 /// And the others once in so many rounds.
 const ROUNDS: u64 = 5;
 const LISTING_PACE: Duration = Duration::from_secs(2);
+
+/// The living process with this id, unless it is a go-between that will end with the hook.
+pub(crate) fn find_agent(pid: u32) -> Option<Process> {
+    const GO_BETWEENS: [&str; 11] = [
+        "sh",
+        "bash",
+        "dash",
+        "zsh",
+        "fish",
+        "ksh",
+        "cmd",
+        "powershell",
+        "pwsh",
+        "timeout",
+        "sudo",
+    ];
+    let process = Process::find(pid)?;
+    (pid > 1 && !GO_BETWEENS.contains(&&*process.name()?)).then_some(process)
+}
 
 /// Keeps the board true for as long as it is polled.
 pub(crate) async fn keep(board: &Board) -> Infallible {

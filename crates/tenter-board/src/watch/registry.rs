@@ -30,7 +30,8 @@ impl Entry {
     /// A killed client leaves its entry behind, and its id may be reused.
     pub(super) fn is_of(&self, process: Process) -> bool {
         let start = self.proc_start.as_deref().and_then(|start| start.parse::<u64>().ok());
-        self.pid == Some(process.pid) && start.zip(process.start).is_none_or(|(a, b)| a == b)
+        let both = start.zip(process.start).filter(|_| Process::START_IS_ONE_NUMBER);
+        self.pid == Some(process.pid) && both.is_none_or(|(recorded, real)| recorded == real)
     }
 
     pub(super) fn observation(&self, at: Millis) -> Observation {
@@ -99,6 +100,7 @@ mod tests {
     fn a_dead_clients_entry_is_not_that_of_the_next_with_its_id() {
         let entry = Entry::deserialize(json!({"pid": 9, "procStart": "117027"})).unwrap();
         assert!(entry.is_of(Process { pid: 9, start: Some(117_027) }));
-        assert!(!entry.is_of(Process { pid: 9, start: Some(200_000) }));
+        let later = Process { pid: 9, start: Some(200_000) };
+        assert_eq!(entry.is_of(later), !Process::START_IS_ONE_NUMBER);
     }
 }

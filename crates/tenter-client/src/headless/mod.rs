@@ -2,15 +2,18 @@
 
 mod message;
 
+use std::fs::File;
 use std::io;
-use std::process::{ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use serde_json::{Value, json};
+use tenter_system::child::{self, Child, Launch, Output, Started};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Split};
-use tokio::process::{Child, ChildStdout, Command};
+use tokio::process::Command;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
+use tokio_util::task::TaskTracker;
 
 pub use self::message::Message;
 
@@ -29,12 +32,13 @@ const STDERR_BYTES: usize = 8192;
 /// How long the client has to end its hooks and tools after it is told to stop.
 const GRACE: Duration = Duration::from_secs(5);
 
-/// A running client. Dropping it kills the client; [`Headless::end`] lets it tidy up first.
+/// A running client. Dropping it ends the client and all that it started; [`Headless::end`] gives
+/// them longer to tidy up.
 pub struct Headless {
     child: Child,
     /// Writing is a task of its own, so that a client that prints before it reads cannot jam.
     outbox: mpsc::UnboundedSender<String>,
-    lines: Split<BufReader<ChildStdout>>,
+    lines: Split<BufReader<Output>>,
     stderr: JoinHandle<Vec<u8>>,
     requests: u64,
 }
@@ -49,24 +53,34 @@ pub struct Ended {
 }
 
 impl Headless {
-    /// Starts the client. `command` brings the program, directory, environment and other flags.
-    pub fn start(mut command: Command) -> io::Result<Self> {
-        command.args(FLAGS).kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        #[cfg(unix)]
-        command.process_group(0);
-        let mut child = command.spawn()?;
-        let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
-            (child.stdin.take(), child.stdout.take(), child.stderr.take())
-        else {
-            return Err(io::Error::other("the client has no standard streams"));
+    /// Starts the client. `command` brings the program, the folder, other flags and the whole
+    /// environment: nothing is inherited. With a `lease`, the client cannot outlive this process,
+    /// and the lease stays locked until the client has gone.
+    pub fn start(mut command: Command, lease: Option<&File>) -> io::Result<Self> {
+        let command = command.args(FLAGS).as_std();
+        let own_folder = std::env::current_dir();
+        let folder = command.get_current_dir().map_or(own_folder, |it| Ok(it.to_owned()))?;
+        let variables: Vec<_> =
+            command.get_envs().filter_map(|(name, value)| Some((name, value?))).collect();
+        let path = variables.iter().find(|(name, _)| *name == "PATH").map(|(_, value)| value);
+        let file = which::which_in(command.get_program(), path, &folder)
+            .map_err(|_| io::Error::new(io::ErrorKind::NotFound, "there is no such program"))?;
+        let launch = Launch {
+            file: &file,
+            name: command.get_program(),
+            arguments: command.get_args().collect(),
+            variables,
+            folder: &folder,
+            lease,
         };
+        let Started { child, mut stdin, stdout, mut stderr } =
+            child::start(&launch, &TaskTracker::new())?;
         let (outbox, mut unsent) = mpsc::unbounded_channel::<String>();
         tokio::spawn(async move {
             while let Some(line) = unsent.recv().await {
                 stdin.write_all(line.as_bytes()).await?;
             }
-            io::Result::Ok(())
+            stdin.shutdown().await
         });
         let stderr = tokio::spawn(async move {
             let mut kept = Vec::new();
@@ -78,8 +92,8 @@ impl Headless {
         Ok(Self { child, outbox, lines: BufReader::new(stdout).split(b'\n'), stderr, requests: 0 })
     }
 
-    /// The client's process id, while it runs.
-    pub fn id(&self) -> Option<u32> {
+    /// The client's process id.
+    pub fn id(&self) -> u32 {
         self.child.id()
     }
 
@@ -124,60 +138,39 @@ impl Headless {
         Ok(None)
     }
 
-    /// Closes the client's input and gives it `patience` to exit. Then it is told to stop, and
-    /// at last killed. Closing cancels any prompt that waits.
+    /// Closes the client's input and gives it `patience` to exit. Then it and whatever it has
+    /// started are told to stop, and at last killed. Closing cancels any prompt that waits.
     pub async fn end(self, patience: Duration) -> io::Result<Ended> {
         let Self { mut child, outbox, mut lines, stderr, .. } = self;
-        if patience.is_zero() {
-            terminate(&child);
-        }
-        drop(outbox);
         let drain =
             tokio::spawn(async move { while let Ok(Some(_)) = lines.next_segment().await {} });
-        if !patience.is_zero() && tokio::time::timeout(patience, child.wait()).await.is_err() {
-            terminate(&child);
+        // The input closes only when its task next runs. So with no patience the signal comes first.
+        drop(outbox);
+        if !patience.is_zero() {
+            _ = tokio::time::timeout(patience, child.exited()).await;
         }
-        if tokio::time::timeout(GRACE, child.wait()).await.is_err() {
-            child.start_kill()?;
-        }
-        let status = child.wait().await?;
+        let status = child.end(GRACE).await?;
         drain.abort();
         // A process that the client left behind may hold its stderr open.
         let stderr = tokio::time::timeout(Duration::from_millis(200), stderr).await;
         let stderr = stderr.ok().and_then(Result::ok).unwrap_or_default();
         Ok(Ended { status, stderr: String::from_utf8_lossy(&stderr).trim().to_owned() })
     }
-
-    /// Kills the client at once, with its input still open, so that it can act on nothing more.
-    pub async fn kill(mut self) -> io::Result<()> {
-        self.child.kill().await
-    }
 }
 
-#[cfg(unix)]
-fn terminate(child: &Child) {
-    use rustix::process::{Pid, Signal, kill_process_group};
-    if let Some(group) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-        _ = kill_process_group(group, Signal::TERM);
-    }
-}
-
-#[cfg(not(unix))]
-fn terminate(_: &Child) {}
-
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
     use super::*;
 
     fn start(script: &str) -> Headless {
-        let mut command = Command::new("/bin/sh");
-        command.env_clear().args(["-c", script, "client"]);
-        Headless::start(command).unwrap()
+        let mut command = Command::new(tenter_testing::shell());
+        command.envs(tenter_testing::bare_environment()).args(["-c", script, "client"]);
+        Headless::start(command, None).unwrap()
     }
 
     #[tokio::test]
     async fn messages_go_both_ways_and_a_banner_is_passed_over() {
-        let mut client = start("echo welcome; echo oops >&2; exec /bin/cat");
+        let mut client = start("echo welcome; echo oops >&2; exec cat");
         let id = client.request(&json!({"subtype": "initialize"}));
         let echoed = Message::Request { id, request: json!({"subtype": "initialize"}) };
         assert_eq!(client.next().await.unwrap(), Some(echoed));
@@ -187,7 +180,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_client_that_does_not_exit_is_stopped() {
-        let ended = start("exec /bin/sleep 600").end(Duration::from_millis(10)).await.unwrap();
-        assert_eq!(ended.status.code(), None);
+        let ended = start("exec sleep 600").end(Duration::from_millis(10)).await.unwrap();
+        assert!(!ended.status.success());
     }
 }

@@ -77,7 +77,7 @@ impl Capture {
                     }
                 }
                 () = self.stderr.read() => {}
-                status = self.child.exited(), if code.is_none() => code = Some(status?),
+                status = self.child.exited(), if code.is_none() => code = Some(status?.code()),
                 () = Deadline::reached(quiet.as_mut()) => break,
                 () = Deadline::reached(deadline.as_deref_mut()) => break,
             }

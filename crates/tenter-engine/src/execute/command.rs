@@ -44,8 +44,8 @@ pub(super) async fn run(task: &Task, handler: &CommandHandler) -> Result<Reply, 
         }
     };
     let mut deadline = Deadline::after(task.limit);
-    if let (Some(hear), Some(id)) = (&task.job.config.options.process_started, started.child.id()) {
-        hear(&task.hook, id);
+    if let Some(hear) = &task.job.config.options.process_started {
+        hear(&task.hook, started.child.id());
     }
     let mut capture = Capture::new(started, Arc::clone(task.line()), !handler.background);
     if !handler.background {

@@ -4,6 +4,8 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use crate::files::{private_scratch, real_path};
+
 /// A folder that is removed when it is dropped, whatever a contained process has left in it.
 pub(super) struct Scratch(PathBuf);
 
@@ -12,11 +14,8 @@ impl Scratch {
     pub(super) fn new() -> io::Result<Self> {
         let temp = std::env::temp_dir();
         let named = |error: io::Error| io::Error::other(format!("{}: {error}", temp.display()));
-        let real = if cfg!(unix) { temp.canonicalize().map_err(named)? } else { temp.clone() };
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        Ok(Self(builder.prefix("tenter-").tempdir_in(real).map_err(named)?.keep()))
+        let real = real_path(&temp).map_err(named)?;
+        Ok(Self(private_scratch(&real).map_err(named)?.keep()))
     }
 
     pub(super) fn path(&self) -> &Path {

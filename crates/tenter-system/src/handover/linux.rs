@@ -1,6 +1,6 @@
 //! What only Linux has: its kinds of confinement, and descriptors for processes.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::ExitStatusExt;
@@ -30,21 +30,6 @@ pub(super) fn confinement() -> Vec<u8> {
         all.extend(link.as_os_str().as_encoded_bytes());
     }
     all
-}
-
-/// Calls `work` with a path for the socket `path`, which may be too long to be used as it is.
-pub(super) fn with_short_path<T>(
-    path: &Path,
-    work: impl FnOnce(&Path) -> io::Result<T>,
-) -> io::Result<T> {
-    const LONGEST: usize = 107;
-    match (path.parent(), path.file_name()) {
-        (Some(folder), Some(name)) if path.as_os_str().len() > LONGEST => {
-            let folder = File::open(folder)?;
-            work(&Path::new("/proc/self/fd").join(folder.as_raw_fd().to_string()).join(name))
-        }
-        _ => work(path),
-    }
 }
 
 /// Whether the folder's file system lets code be mapped from it.

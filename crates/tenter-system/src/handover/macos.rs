@@ -20,14 +20,6 @@ pub(super) fn confinement() -> Vec<u8> {
     Vec::new()
 }
 
-/// There is no way round the limit of 103 bytes, so `work` fails for a longer path.
-pub(super) fn with_short_path<T>(
-    path: &Path,
-    work: impl FnOnce(&Path) -> io::Result<T>,
-) -> io::Result<T> {
-    work(path)
-}
-
 /// Always false: the system's own shells drop the variable that would load a library into them.
 pub fn can_load_code_from(_folder: &Path) -> bool {
     false

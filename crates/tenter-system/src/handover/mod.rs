@@ -24,13 +24,15 @@ mod platform;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-#[cfg(unix)]
-pub use self::platform::Adopted;
 pub use self::platform::{
-    Borrowed, FileStamp, Gate, Link, Listener, Waiting, arguments_of_main, can_load_code_from,
-    descriptor_holder, end_as, ignore_pipe_signal, inherited, is_executable, is_running,
-    make_private_folder, parent_id, replace_with, restore_pipe_signal, signal_of, wait_for_end,
+    Adopted, Borrowed, FileStamp, Gate, Link, Listener, Waiting, arguments_of_main,
+    can_load_code_from, descriptor_holder, end_as, ignore_pipe_signal, inherited, is_executable,
+    is_running, make_private_folder, parent_id, replace_with, restore_pipe_signal, signal_of,
+    wait_for_end,
 };
+
+/// Whether an owner can itself take over a process that waits, with [`Waiting::adopt`].
+pub const CAN_ADOPT: bool = cfg!(unix);
 
 /// A program to start, given as the system takes it. The environment keeps its order.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -119,7 +119,7 @@ fn exact_folder(given: &Path, home: &Path) -> Result<PathBuf> {
     if path.is_relative() {
         return invalid(format!("give the folder's whole path, not `{}`", path.display()));
     }
-    match path.canonicalize().ok().filter(|real| real.is_dir()) {
+    match tenter_system::files::real_path(&path).ok().filter(|real| real.is_dir()) {
         None => invalid(format!("there is no folder {}", path.display())),
         Some(real) if real.to_str().is_none_or(|text| text.contains(char::is_control)) => {
             invalid("the folder's path must be UTF-8, without control characters")

@@ -1,6 +1,6 @@
 //! One run, from its lease to its entry in the history.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -9,7 +9,6 @@ use tenter_client::headless::Headless;
 
 use super::conversation::Conversation;
 use super::tile::Tile;
-use super::warden::Warden;
 use super::{Programs, launch};
 use crate::lease::Lease;
 use crate::skill::Skill;
@@ -59,33 +58,28 @@ impl Job {
     }
 
     async fn attempt(&mut self) -> Result<()> {
-        if !cfg!(unix) {
-            return Err(Error::Invalid("scheduled runs need Linux or macOS".into()));
-        }
         let Some((lease, prompt, folder)) = self.prepare_in_time().await? else { return Ok(()) };
         let (tasks, program) = (&self.tasks, &self.programs.client);
         let approvals = tasks.store().read(|db| db.approvals(self.task.id))?;
         let opening = launch::opening(tasks, &self.programs, &approvals, self.run.id);
         let command = launch::command(tasks, program, &self.task.settings, self.run.id, &folder);
-        let mut client = Headless::start(command).map_err(|cause| {
+        // With the lease, the task's next run, under whichever board, waits until this client is gone.
+        let mut client = Headless::start(command, Some(&lease.0)).map_err(|cause| {
             let hint = "name Claude Code with `tenter board --client PATH`";
             Error::Program(format!("cannot start {}: {cause}; {hint}", program.display()))
         })?;
 
-        // The client does nothing until it has the prompt, and by then it is watched.
-        self.run.pid = client.id();
-        let group = self.run.pid.ok_or_else(|| Error::Program("the client has gone".into()))?;
-        let warden = Warden::start(group, &lease).map_err(Error::file(Path::new("/bin/sh")))?;
+        let pid = Some(client.id());
+        self.run.pid = pid;
         let talked = Conversation::new(self, &mut client, folder).hold(opening, &prompt).await;
         // The client may take a while to go, and the board could be killed meanwhile.
         let talked = talked.and_then(|()| {
-            let unfinished = Run { status: Status::Running, pid: Some(group), ..self.run.clone() };
+            let unfinished = Run { status: Status::Running, pid, ..self.run.clone() };
             self.tasks.store().write(|db| db.save_run(&unfinished))
         });
         let is_done =
             talked.is_ok() && matches!(self.run.status, Status::Succeeded | Status::Running);
         let ended = client.end(if is_done { PARTING } else { Duration::ZERO }).await;
-        warden.sweep().await;
 
         talked?;
         if self.run.status.is_active() {

@@ -6,7 +6,6 @@ mod job;
 mod launch;
 mod review;
 mod tile;
-mod warden;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

@@ -26,8 +26,8 @@ use self::keys::Request;
 use self::reload::Reloader;
 use self::screen::Screen;
 use self::state::{Action, State};
+use crate::Exit;
 use crate::inventory::{Inventory, Query};
-use crate::{Exit, signals};
 
 /// What the other threads tell the one that draws.
 enum Message {
@@ -38,7 +38,7 @@ enum Message {
 
 pub(crate) fn run(options: Options, inventory: Inventory, query: Query) -> Result<Exit> {
     crate::runtime()?.block_on(async {
-        let mut interruption = std::pin::pin!(signals::interruption()?);
+        let mut interruption = std::pin::pin!(tenter_system::own::interruption()?);
         let mut screen = Screen::open().context("cannot use the terminal")?;
         let (sender, mut messages) = unbounded_channel();
         let reloader = Reloader::new(options, inventory.inputs());

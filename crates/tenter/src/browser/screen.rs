@@ -42,10 +42,9 @@ impl Screen {
 
     /// Ctrl-Z, which a raw terminal does not act on by itself.
     pub(super) fn suspend(&mut self) -> io::Result<()> {
-        #[cfg(unix)]
-        {
+        if tenter_system::own::CAN_SUSPEND {
             leave();
-            rustix::process::kill_current_process_group(rustix::process::Signal::TSTP)?;
+            tenter_system::own::suspend()?;
             enter()?;
             // Forgets what was on the screen.
             let size = self.terminal.size()?;

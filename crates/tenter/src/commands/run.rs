@@ -14,10 +14,10 @@ use tenter_lab::sandbox::{self, Effect, Fired};
 use tenter_lab::staging;
 use tenter_lab::test;
 
+use crate::Exit;
 use crate::args::{ConfigArgs, EventArgs};
 use crate::isolation::ContainmentArgs;
 use crate::render::{self, Progress};
-use crate::{Exit, signals};
 
 /// How long background hooks get, unless they are waited for.
 const BACKGROUND_GRACE: Duration = Duration::from_millis(500);
@@ -88,7 +88,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
 
     let (runtime, stop) = (crate::runtime()?, CancellationToken::new());
     let ended = runtime.block_on(async {
-        let interruption = signals::interruption()?;
+        let interruption = tenter_system::own::interruption()?;
         let mut work = std::pin::pin!(async {
             let Some(isolation) = &isolation else {
                 return fire(&session, event, patience, &stop).await;

@@ -19,9 +19,9 @@ use tokio::task::JoinSet;
 use self::callbacks::Callbacks;
 use self::message::{Fault, Incoming, Request};
 use self::stdio::Outbox;
+use crate::Exit;
 use crate::args::ConfigArgs;
 use crate::input::Line;
-use crate::{Exit, signals};
 
 /// Requests under way at once. One more is refused, since a `cancel` must always get through.
 const REQUESTS: usize = 65_536;
@@ -63,7 +63,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
 }
 
 async fn serve(args: &Args) -> Result<Exit> {
-    let interruption = signals::interruption()?;
+    let interruption = tenter_system::own::interruption()?;
     let (mut inbox, outbox) = stdio::open()?;
     let observing = Arc::new(AtomicBool::new(false));
     let mut options =

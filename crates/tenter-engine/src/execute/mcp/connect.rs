@@ -93,7 +93,9 @@ async fn start(
     };
     // A server that crashes does so for the client too. Any other may only have been misread.
     match timeout(EXIT_WAIT, started.child.exited()).await {
-        Ok(Ok(Some(1..))) => Err(Failure::no_server(error)),
+        Ok(Ok(status)) if status.code().is_some_and(|code| code != 0) => {
+            Err(Failure::no_server(error))
+        }
         _ => Err(Failure::ours(error)),
     }
 }

@@ -1,26 +1,17 @@
-//! Starting a process, and ending it with all that it started.
+//! Finding a hook's program, and starting it.
 
-#[cfg(unix)]
-mod exit_notice;
-#[cfg(unix)]
-mod spawn;
-#[cfg(unix)]
-mod unix;
-#[cfg_attr(not(unix), path = "cold.rs")]
 mod warm;
-#[cfg(windows)]
-mod windows;
 
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-#[cfg(unix)]
-pub(super) use self::unix::{Child, Input, Output, start};
+use tenter_system::child;
+pub(super) use tenter_system::child::{Child, Input, Output, Started};
+use tokio_util::task::TaskTracker;
+
 pub(crate) use self::warm::Standbys;
 pub(super) use self::warm::start_warm;
-#[cfg(windows)]
-pub(super) use self::windows::{Child, Input, Output, start};
 use crate::Environment;
 
 /// A process to start.
@@ -34,19 +25,23 @@ pub(super) struct Launch<'a> {
     pub(super) own: Environment,
 }
 
-/// A running process. Dropping `child` before [`Child::release`] ends its whole tree.
-pub(super) struct Started {
-    pub(super) child: Child,
-    pub(super) stdin: Input,
-    pub(super) stdout: Output,
-    pub(super) stderr: Output,
-}
-
 /// The process of a `tenter warm` hook, which is a standby if one was ready.
 pub(super) struct Unwrapped {
     pub(super) started: Started,
     /// To be dropped when the process has ended.
     pub(super) call: Option<warm::Call>,
+}
+
+pub(super) fn start(launch: &Launch, cleanup: &TaskTracker) -> io::Result<Started> {
+    let whole = child::Launch {
+        file: &launch.executable()?,
+        name: &launch.program,
+        arguments: launch.args.iter().map(OsStr::new).collect(),
+        variables: launch.variables().collect(),
+        folder: launch.cwd,
+        lease: None,
+    };
+    child::start(&whole, cleanup)
 }
 
 impl Launch<'_> {
@@ -57,10 +52,7 @@ impl Launch<'_> {
     fn executable(&self) -> io::Result<PathBuf> {
         let program = Path::new(&self.program);
         if cfg!(unix) && program.components().nth(1).is_some() {
-            // Given a relative path and a new directory, macOS starts the program and still
-            // reports that it is missing.
-            let is_apple = cfg!(target_vendor = "apple");
-            return Ok(if is_apple { self.cwd.join(program) } else { program.to_owned() });
+            return Ok(program.to_owned());
         }
         let path = self
             .own

@@ -1,10 +1,12 @@
 //! Hooks that begin with `tenter warm --`, served without the wrapper.
 
+use tenter_system::child;
+use tenter_system::handover::CAN_ADOPT;
 pub(super) use tenter_warm::Call;
 pub(crate) use tenter_warm::Standbys;
 use tenter_warm::{Hook, IF_INSTALLED};
 
-use super::{Launch, Unwrapped, unix};
+use super::{Launch, Unwrapped, start};
 use crate::execute::Services;
 
 /// `None` if the hook is to be run as it is written. None of it has then run.
@@ -13,6 +15,9 @@ pub(in crate::execute) fn start_warm(
     in_shell: bool,
     services: &Services,
 ) -> Option<Unwrapped> {
+    if !CAN_ADOPT {
+        return None;
+    }
     let hook = behind_wrapper(launch, in_shell)?;
     // In shell form a shell stays in front, for the variables that it sets and for the way in which
     // it reports a missing program or a signal.
@@ -25,14 +30,14 @@ pub(in crate::execute) fn start_warm(
     };
     let (call, standby) = services.standbys.begin(&hook, shell).unzip();
     let started = match standby.flatten() {
-        Some(standby) => unix::adopt(standby.id, Ok(standby.streams), &services.tasks),
+        Some(standby) => child::adopt(standby, &services.tasks),
         None => {
             let shell = shell.into_iter().flat_map(|line| ["/bin/sh", "-c", line, "/bin/sh"]);
             let own = hook.command.iter().map(|word| word.to_string_lossy().into_owned());
             let mut words = shell.map(String::from).chain(own);
             let (program, args) = (words.next()?.into(), words.collect());
             let cold = Launch { program, args, own: launch.own.clone(), ..*launch };
-            unix::start(&cold, &services.tasks)
+            start(&cold, &services.tasks)
         }
     };
     Some(Unwrapped { started: started.ok()?, call })

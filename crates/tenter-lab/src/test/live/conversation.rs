@@ -77,7 +77,7 @@ pub(super) async fn converse(
         false => command.arg("--strict-mcp-config"),
     };
     command.arg(format!("--mcp-config={}", remotes.connect(server.url())?));
-    let client = Headless::start(command).map_err(Error::io("the client"))?;
+    let client = Headless::start(command, None).map_err(Error::io("the client"))?;
 
     let mut host =
         Host { client, scene, cues, record: Record::default(), prompts_sent: 0, stops: 0 };

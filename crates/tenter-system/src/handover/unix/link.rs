@@ -13,7 +13,8 @@ use rustix::net::{
     RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
 };
 
-use super::super::kernel::{SEND_FLAGS, with_short_path};
+use super::super::kernel::SEND_FLAGS;
+use crate::socket::system::with_short_path;
 
 /// More than a command line and an environment can hold.
 const LONGEST_MESSAGE: usize = 16 << 20;

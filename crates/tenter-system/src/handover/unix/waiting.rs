@@ -11,13 +11,13 @@ use std::process::Child;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use rustix::process::{self, Pid, Signal, WaitId, WaitIdOptions, WaitOptions};
+use rustix::process::{self, Pid, Signal, WaitOptions};
 use tenter_base::lock;
 
 use super::super::{Program, Shape};
 use super::link::{Link, send_all};
 use super::program::Image;
-use crate::tree::Tree;
+use crate::tree::{Tree, await_ending, ending};
 
 /// Where a waiting process finds its gate. It is high, so that the process's own descriptors get the
 /// numbers that they always did, and below the lowest usual limit.
@@ -157,8 +157,7 @@ impl Waiting {
 
     /// Whether the process has ended.
     pub fn has_ended(&self) -> bool {
-        let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG;
-        !matches!(process::waitid(WaitId::Pid(self.process.id), options), Ok(None))
+        !matches!(ending(self.process.id), Ok(None))
     }
 
     /// The start of what the process has written to its standard output and error.
@@ -206,8 +205,7 @@ impl Waiting {
                 }
             });
             // It is reaped only under the lock, so that its id is never a stranger's above.
-            let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
-            _ = rustix::io::retry_on_intr(|| process::waitid(WaitId::Pid(id), options));
+            _ = await_ending(id);
             let child = lock(&running).take();
             match child.map(|mut child| child.wait()) {
                 Some(Ok(status)) => _ = link.send(&status.into_raw().to_ne_bytes()),

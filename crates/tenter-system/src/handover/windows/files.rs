@@ -1,6 +1,6 @@
 //! Private folders, and telling whether a file has changed.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::os::windows::io::AsRawHandle;
@@ -12,11 +12,11 @@ use windows_sys::Win32::Storage::FileSystem::{
     FileBasicInfo, GetFileInformationByHandle, GetFileInformationByHandleEx,
 };
 
-use super::check;
+use crate::win32::check;
 
-/// Makes the folder if need be. It takes its access list from the user's profile, which holds it.
+/// Makes the folder if need be, for this user alone.
 pub fn make_private_folder(folder: &Path) -> io::Result<()> {
-    fs::create_dir_all(folder)
+    if folder.is_dir() { Ok(()) } else { crate::files::keep_private(folder) }
 }
 
 /// Whether the path leads to a program that starts without a shell.

@@ -2,26 +2,24 @@
 //!
 //! A pipe's name is not in any folder. So it is random, and a file in the private folder holds it.
 
-use std::fs::{self, File};
-use std::hash::{BuildHasher, RandomState};
+use std::fs::File;
 use std::io::{self, Read, Write};
-use std::os::windows::io::{AsRawHandle, FromRawHandle};
+use std::os::windows::io::AsRawHandle;
 use std::path::Path;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use tenter_base::lock;
-use windows_sys::Win32::Foundation::{ERROR_NO_DATA, ERROR_PIPE_CONNECTED, INVALID_HANDLE_VALUE};
-use windows_sys::Win32::Storage::FileSystem::PIPE_ACCESS_DUPLEX;
-use windows_sys::Win32::System::Pipes::{
-    ConnectNamedPipe, CreateNamedPipeW, PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES,
-    PeekNamedPipe,
-};
+use windows_sys::Win32::Foundation::{ERROR_NO_DATA, ERROR_PIPE_CONNECTED};
+use windows_sys::Win32::Storage::FileSystem::FILE_FLAG_FIRST_PIPE_INSTANCE;
+use windows_sys::Win32::System::Pipes::{ConnectNamedPipe, PeekNamedPipe};
 
-use super::check;
+use crate::win32::check;
+use crate::win32::pipe::{self, new_instance, new_name};
 
-const BUFFER: u32 = 1 << 20;
+/// How long a caller waits while the owner is busy letting another in.
+const TURN: Duration = Duration::from_millis(100);
 /// More than a command line and an environment can hold.
 const LONGEST_MESSAGE: usize = 16 << 20;
 
@@ -41,7 +39,7 @@ impl Listener {
             return Ok(None);
         }
         let name = new_name();
-        let next = Mutex::new(new_instance(&name)?);
+        let next = Mutex::new(new_instance(&name, FILE_FLAG_FIRST_PIPE_INSTANCE)?);
         tenter_base::replace_file(path, &name)?;
         Ok(Some(Self { name, next }))
     }
@@ -51,7 +49,7 @@ impl Listener {
         let mut next = lock(&self.next);
         // SAFETY: the handle is a pipe's, and the call is not overlapped.
         let connected = check(unsafe { ConnectNamedPipe(next.as_raw_handle(), null_mut()) });
-        let pipe = std::mem::replace(&mut *next, new_instance(&self.name)?);
+        let pipe = std::mem::replace(&mut *next, new_instance(&self.name, 0)?);
         // A quick caller may have come, or even gone, before the wait began.
         let was_quick = |code: i32| [ERROR_PIPE_CONNECTED, ERROR_NO_DATA].contains(&(code as u32));
         match connected {
@@ -67,12 +65,7 @@ pub struct Link(pub(super) File);
 impl Link {
     /// Connects to the owner that listens at `path`.
     pub fn connect(path: &Path) -> io::Result<Self> {
-        match File::options().read(true).write(true).open(fs::read_to_string(path)?) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                Err(io::ErrorKind::ConnectionRefused.into())
-            }
-            opened => opened.map(Self),
-        }
+        pipe::open(path, 0, TURN).map(Self)
     }
 
     /// Sends one message.
@@ -93,25 +86,6 @@ impl Link {
         }
         let mut message = vec![0; length];
         (&self.0).read_exact(&mut message).map(|()| message)
-    }
-}
-
-pub(super) fn new_name() -> String {
-    let [first, second] = [0, 1].map(|part| RandomState::new().hash_one((part, Instant::now())));
-    format!(r"\\.\pipe\tenter-{first:016x}{second:016x}")
-}
-
-/// By default only this user may write to it, so only this user can open it both ways.
-pub(super) fn new_instance(name: &str) -> io::Result<File> {
-    let name: Vec<u16> = name.encode_utf16().chain([0]).collect();
-    let (access, mode) = (PIPE_ACCESS_DUPLEX, PIPE_REJECT_REMOTE_CLIENTS);
-    // SAFETY: the name ends in a zero, and the handle is new.
-    unsafe {
-        let most = PIPE_UNLIMITED_INSTANCES;
-        match CreateNamedPipeW(name.as_ptr(), access, mode, most, BUFFER, BUFFER, 0, null()) {
-            INVALID_HANDLE_VALUE => Err(io::Error::last_os_error()),
-            pipe => Ok(File::from_raw_handle(pipe)),
-        }
     }
 }
 

@@ -8,18 +8,10 @@ mod link;
 mod process;
 mod waiting;
 
-use std::io;
-
-use windows_sys::core::BOOL;
-
 pub use self::files::{FileStamp, can_load_code_from, is_executable, make_private_folder};
 pub use self::link::{Link, Listener};
 pub use self::process::{
     arguments_of_main, descriptor_holder, end_as, ignore_pipe_signal, inherited, is_running,
     parent_id, replace_with, restore_pipe_signal, signal_of, wait_for_end,
 };
-pub use self::waiting::{Borrowed, Gate, Waiting};
-
-fn check(succeeded: BOOL) -> io::Result<()> {
-    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
-}
+pub use self::waiting::{Adopted, Borrowed, Gate, Waiting};

@@ -2,22 +2,20 @@
 
 use std::ffi::{OsString, c_char, c_int};
 use std::io::{self, IsTerminal};
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
+use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
 use std::process::{Command, ExitStatus, Stdio};
 
-use windows_sys::Win32::Foundation::{HANDLE_FLAG_INHERIT, SetHandleInformation, WAIT_TIMEOUT};
-use windows_sys::Win32::Security::{
-    GetTokenInformation, TOKEN_QUERY, TOKEN_STATISTICS, TokenStatistics,
-};
+use windows_sys::Win32::Security::{GetTokenInformation, TOKEN_STATISTICS, TokenStatistics};
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_PIPE, GetFileType};
 use windows_sys::Win32::System::Threading::{
     CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, GetCurrentProcess, GetPriorityClass, INFINITE,
-    OpenProcess, OpenProcessToken, PROCESS_SYNCHRONIZE, WaitForSingleObject,
+    PROCESS_SYNCHRONIZE,
 };
 
 use super::super::{Program, Shape};
-use super::check;
+use crate::win32::user::own_token;
+use crate::win32::{keep_streams_from_children, open_process, outlasts, streams};
 
 impl Program {
     pub(super) fn command(&self) -> Command {
@@ -53,11 +51,7 @@ impl Program {
 
     /// Starts the program with no streams, to outlive this process.
     pub fn detach(&self) -> io::Result<()> {
-        // A child gets every handle that can be inherited, and would hold the agent's pipes open.
-        for stream in streams() {
-            // SAFETY: this changes one flag of a handle. Later children get copies of their own.
-            unsafe { SetHandleInformation(stream, HANDLE_FLAG_INHERIT, 0) };
-        }
+        keep_streams_from_children();
         let mut command = self.command();
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         command.creation_flags(CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP).spawn().map(drop)
@@ -76,19 +70,20 @@ impl Shape {
     }
 }
 
-fn streams() -> [RawHandle; 3] {
-    [io::stdin().as_raw_handle(), io::stdout().as_raw_handle(), io::stderr().as_raw_handle()]
-}
-
 /// This process's logon, privileges and priority, in bytes that are only good for comparing.
 pub fn inherited(_has_one_thread: bool) -> Vec<u8> {
-    let (mut token, mut about, mut length) = (std::ptr::null_mut(), TOKEN_STATISTICS::default(), 0);
-    // SAFETY: each call fills in the local that it is given, and the token's handle is new.
+    let (mut about, mut length) = (TOKEN_STATISTICS::default(), 0);
+    // SAFETY: the record is that of the class.
     let priority = unsafe {
-        if OpenProcessToken(GetCurrentProcess(), TOKEN_QUERY, &raw mut token) != 0 {
+        if let Ok(token) = own_token() {
             let (size, room) = (size_of_val(&about) as u32, (&raw mut about).cast());
-            GetTokenInformation(token, TokenStatistics, room, size, &raw mut length);
-            drop(OwnedHandle::from_raw_handle(token));
+            GetTokenInformation(
+                token.as_raw_handle(),
+                TokenStatistics,
+                room,
+                size,
+                &raw mut length,
+            );
         }
         GetPriorityClass(GetCurrentProcess())
     };
@@ -96,28 +91,14 @@ pub fn inherited(_has_one_thread: bool) -> Vec<u8> {
     format!("{:?}", (logon, about.GroupCount, about.PrivilegeCount, priority)).into_bytes()
 }
 
-pub(super) fn open(id: u32, access: u32) -> io::Result<OwnedHandle> {
-    // SAFETY: a handle that is not null is new.
-    unsafe {
-        let process = OpenProcess(access, 0, id);
-        check((!process.is_null()).into()).map(|()| OwnedHandle::from_raw_handle(process))
-    }
-}
-
-/// Whether the process is still running after a wait of this many milliseconds.
-pub(super) fn outlasts(process: &impl AsRawHandle, wait: u32) -> bool {
-    // SAFETY: the handle is open.
-    unsafe { WaitForSingleObject(process.as_raw_handle(), wait) == WAIT_TIMEOUT }
-}
-
 /// Whether a process of this user's has the id.
 pub fn is_running(id: u32) -> bool {
-    open(id, PROCESS_SYNCHRONIZE).is_ok_and(|process| outlasts(&process, 0))
+    open_process(id, PROCESS_SYNCHRONIZE).is_ok_and(|process| outlasts(&process, 0))
 }
 
 /// Waits until a process has ended.
 pub fn wait_for_end(id: u32) {
-    _ = open(id, PROCESS_SYNCHRONIZE).map(|process| outlasts(&process, INFINITE));
+    _ = open_process(id, PROCESS_SYNCHRONIZE).map(|process| outlasts(&process, INFINITE));
 }
 
 /// This process's own id, since a program that it starts is its child even when it runs cold.

@@ -21,8 +21,9 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use super::super::{Program, Shape};
-use super::link::{Link, new_instance, new_name, unread, wait_for_bytes};
-use super::{check, process};
+use super::link::{Link, unread, wait_for_bytes};
+use crate::win32::pipe::{new_instance, new_name};
+use crate::win32::{check, open_process, outlasts, owned};
 
 /// Names the pipe that a waiting process opens for its gate.
 const GATE_VARIABLE: &str = "TENTER_WARM_GATE";
@@ -55,7 +56,7 @@ impl Write for &Gate {
         let start = std::time::Instant::now();
         while unread(&self.pipe).is_err()
             && start.elapsed() < PREPARING
-            && process::outlasts(&self.process, 2)
+            && outlasts(&self.process, 2)
         {}
         (&self.pipe).write(bytes)
     }
@@ -74,6 +75,9 @@ pub struct Waiting {
     streams: Vec<File>,
 }
 
+/// There is never one here; see [`CAN_ADOPT`](super::super::CAN_ADOPT).
+pub enum Adopted {}
+
 impl Waiting {
     /// Starts the program in `folder`.
     pub fn start(
@@ -83,12 +87,9 @@ impl Waiting {
         _for_host: bool,
     ) -> io::Result<Self> {
         let (name, mut command) = (new_name(), program.command());
-        let pipe = new_instance(&name)?;
-        // SAFETY: a handle that is not null is new.
-        let job = unsafe {
-            let job = CreateJobObjectW(null(), null());
-            check((!job.is_null()).into()).map(|()| OwnedHandle::from_raw_handle(job))?
-        };
+        let pipe = new_instance(&name, 0)?;
+        // SAFETY: the handle is new.
+        let job = unsafe { owned(CreateJobObjectW(null(), null())) }?;
         let [(their_input, input), (output, their_output), (errors, their_errors)] =
             [io::pipe()?, io::pipe()?, io::pipe()?];
         command.env(GATE_VARIABLE, name).current_dir(folder).creation_flags(CREATE_NO_WINDOW);
@@ -117,7 +118,7 @@ impl Waiting {
 
     /// Whether the process has ended.
     pub fn has_ended(&self) -> bool {
-        !process::outlasts(&self.child, 0)
+        !outlasts(&self.child, 0)
     }
 
     /// What the process has written to its standard output and error.
@@ -132,7 +133,7 @@ impl Waiting {
             let mut id = 0;
             // SAFETY: the handle is a pipe's.
             check(unsafe { GetNamedPipeClientProcessId(link.0.as_raw_handle(), &raw mut id) })?;
-            let caller = process::open(id, PROCESS_DUP_HANDLE | PROCESS_SYNCHRONIZE)?;
+            let caller = open_process(id, PROCESS_DUP_HANDLE | PROCESS_SYNCHRONIZE)?;
             let streams = std::mem::take(&mut own.streams);
             let handles = [own.child.as_raw_handle(), own.gate.pipe.as_raw_handle()];
             let handles = handles.into_iter().chain(streams.iter().map(File::as_raw_handle));
@@ -146,6 +147,11 @@ impl Waiting {
         let has_ended =
             unsafe { WaitForMultipleObjects(2, either.as_ptr(), 0, INFINITE) } == WAIT_OBJECT_0;
         if has_ended { self.gate.notes() } else { Vec::new() }
+    }
+
+    /// Always None.
+    pub fn adopt(self, _message: &[u8]) -> Option<(Adopted, Gate)> {
+        None
     }
 }
 
@@ -211,7 +217,7 @@ impl Borrowed {
             scope.spawn(|| io::copy(&mut errors, &mut own_errors));
             _ = io::copy(&mut output, &mut own_output);
         });
-        process::outlasts(&self.gate.process, INFINITE);
+        outlasts(&self.gate.process, INFINITE);
         let mut code = 0;
         // SAFETY: the handle is open.
         check(unsafe { GetExitCodeProcess(self.gate.process.as_raw_handle(), &raw mut code) })

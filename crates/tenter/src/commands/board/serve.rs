@@ -11,7 +11,7 @@ use tenter_engine::Environment;
 use tenter_tasks::{Programs, Runner, Tasks};
 
 use super::terminal;
-use crate::{Exit, signals};
+use crate::Exit;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -56,14 +56,15 @@ pub(super) struct Args {
 }
 
 pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) -> Result<Exit> {
-    shield_memory();
+    // Tokens pass through this process.
+    tenter_system::own::shield_memory();
     let mut options = Options::new(state_dir);
     options.hold = Duration::from_secs(args.hold.into());
     options.retention = Duration::from_hours(u64::from(args.keep_days) * 24);
     options.history_retention = Duration::from_hours(u64::from(args.history_days) * 24);
     options.managed_dir = environment.get_os("TENTER_MANAGED_DIR").map(PathBuf::from);
     options.push_services.clone_from(&args.push_service);
-    let usual = || Some(Path::new(environment.get_os("HOME")?).join(".claude"));
+    let usual = || Some(environment.home()?.join(".claude"));
     options.config_dir = environment.get_os("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(usual);
     let client = args.client.as_deref().unwrap_or(Path::new("claude"));
     options.claude =
@@ -83,7 +84,7 @@ pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) 
     let board = Board::open(options)?;
     let runtime = crate::runtime()?;
     let ended = runtime.block_on(async {
-        let interruption = signals::interruption()?;
+        let interruption = tenter_system::own::interruption()?;
         let server = Server::bind(&board, listen).await.map_err(with_advice)?;
         let _demo = args.demo.then(|| demo::start(&board));
         let server = guests(server, &board, args)?;
@@ -124,11 +125,4 @@ fn with_advice(error: Error) -> anyhow::Error {
         }
         _ => error.into(),
     }
-}
-
-/// Tokens pass through this process. On Linux, this keeps the user's other processes from reading
-/// its memory or taking its descriptors, and keeps it out of core dumps.
-fn shield_memory() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable);
 }

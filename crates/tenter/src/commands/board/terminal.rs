@@ -71,12 +71,7 @@ pub(super) fn tell_of_keypad(news: &News) {
 }
 
 fn at_each_enter(mut act: impl FnMut()) {
-    // A job in the background is stopped for reading its terminal, unless it ignores this signal.
-    #[cfg(unix)]
-    // SAFETY: ignoring a signal installs no handler.
-    unsafe {
-        libc::signal(libc::SIGTTIN, libc::SIG_IGN)
-    };
+    tenter_system::own::read_terminal_in_background();
     while io::stdin().is_terminal() {
         match io::stdin().lock().skip_until(b'\n') {
             Ok(1..) => act(),

@@ -17,7 +17,7 @@ use tenter_lab::test::{Home, Report, Rig, Suite};
 
 use crate::args::ConfigArgs;
 use crate::isolation::IsolationArgs;
-use crate::{Exit, render, signals};
+use crate::{Exit, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -75,7 +75,7 @@ pub(crate) struct Args {
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let runtime = crate::runtime()?;
     let ended = runtime.block_on(async {
-        let (interruption, stop) = (signals::interruption()?, CancellationToken::new());
+        let (interruption, stop) = (tenter_system::own::interruption()?, CancellationToken::new());
         let mut work = std::pin::pin!(async {
             match (args.init, args.watch) {
                 (true, _) => init::init(args, &stop).await,

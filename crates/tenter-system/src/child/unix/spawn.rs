@@ -11,7 +11,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use rustix::process::Pid;
 
-use super::Launch;
+use crate::child::Launch;
 
 #[cfg(target_vendor = "apple")]
 const OWN_SESSION: c_int = 0x0400 | libc::POSIX_SPAWN_CLOEXEC_DEFAULT;
@@ -28,14 +28,19 @@ unsafe extern "C" {
 
 /// Starts `launch` with these as its stdin, stdout and stderr.
 pub(super) fn spawn(launch: &Launch, stdio: [BorrowedFd; 3]) -> io::Result<Pid> {
-    let program = CString::new(launch.executable()?.as_os_str().as_bytes())?;
-    let cwd = CString::new(launch.cwd.as_os_str().as_bytes())?;
+    // Given a relative path and a new folder, macOS starts the program and still reports that it is
+    // missing.
+    let whole = cfg!(target_vendor = "apple").then(|| launch.folder.join(launch.file));
+    let program = CString::new(whole.as_deref().unwrap_or(launch.file).as_os_str().as_bytes())?;
+    let cwd = CString::new(launch.folder.as_os_str().as_bytes())?;
     let (mut arguments, mut variables) = (Strings::default(), Strings::default());
-    arguments.push(&[&launch.program])?;
-    launch.args.iter().try_for_each(|argument| arguments.push(&[argument.as_ref()]))?;
-    launch
-        .variables()
-        .try_for_each(|(name, value)| variables.push(&[name, "=".as_ref(), value]))?;
+    arguments.push(&[launch.name])?;
+    for argument in &launch.arguments {
+        arguments.push(&[argument])?;
+    }
+    for (name, value) in &launch.variables {
+        variables.push(&[name, "=".as_ref(), value])?;
+    }
     let (argv, envp) = (arguments.pointers(), variables.pointers());
 
     let mut actions = MaybeUninit::uninit();

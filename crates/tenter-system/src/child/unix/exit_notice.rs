@@ -2,12 +2,15 @@
 
 use std::io;
 use std::os::fd::OwnedFd;
+use std::process::ExitStatus;
 use std::thread;
 use std::time::Duration;
 
-use rustix::process::{Pid, WaitId, WaitIdOptions, WaitIdStatus, waitid};
+use rustix::process::Pid;
 use tokio::io::unix::AsyncFd;
 use tokio_util::sync::CancellationToken;
+
+use crate::tree::{await_ending, ending};
 
 /// Made once for each child. Waiting on it holds nothing, so a wait can be dropped and begun again
 /// any number of times.
@@ -31,35 +34,25 @@ impl ExitNotice {
         let exited = CancellationToken::new();
         let tell = exited.clone().drop_guard();
         let waiter = thread::Builder::new().stack_size(64 * 1024).spawn(move || {
-            // On macOS the wait also returns for a child that has only been stopped.
-            while matches!(ending(pid, WaitIdOptions::NOWAIT), Ok(None)) {
-                thread::sleep(PAUSE);
-            }
+            _ = await_ending(pid);
             drop(tell);
         });
         if waiter.is_ok() { Self::Thread(exited) } else { Self::Polling }
     }
 
-    /// Waits for the exit status, which is `None` after a signal.
-    pub(super) async fn code(&self, pid: Pid) -> io::Result<Option<i32>> {
+    pub(super) async fn status(&self, pid: Pid) -> io::Result<ExitStatus> {
         match self {
             Self::Descriptor(descriptor) => descriptor.readable().await?.retain_ready(),
             Self::Thread(exited) => exited.cancelled().await,
             Self::Polling => {}
         }
         loop {
-            if let Some(status) = ending(pid, WaitIdOptions::NOWAIT | WaitIdOptions::NOHANG)? {
-                return Ok(status.exit_status());
+            if let Some(status) = ending(pid)? {
+                return Ok(status);
             }
             tokio::time::sleep(PAUSE).await;
         }
     }
-}
-
-/// How the child ended, if it has.
-pub(super) fn ending(pid: Pid, options: WaitIdOptions) -> io::Result<Option<WaitIdStatus>> {
-    let wait = || waitid(WaitId::Pid(pid), WaitIdOptions::EXITED | options);
-    Ok(rustix::io::retry_on_intr(wait)?.filter(|it| it.exited() || it.killed() || it.dumped()))
 }
 
 #[cfg(target_os = "linux")]

@@ -1,0 +1,53 @@
+//! What differs between the systems' files: owners, links, and what makes one a program.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+
+use std::fs::OpenOptions;
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The variable that names the user's home folder.
+pub const HOME_VARIABLE: &str = system::HOME_VARIABLE;
+
+/// The path with no link in it. Unlike `canonicalize`, it does not give `\\?\C:\…` on Windows,
+/// which most programs cannot use.
+pub fn real_path(path: impl AsRef<Path>) -> io::Result<PathBuf> {
+    dunce::canonicalize(path)
+}
+
+/// Makes the folder if need be, and closes it to all other users.
+pub fn keep_private(folder: &Path) -> io::Result<()> {
+    system::keep_private(folder)
+}
+
+/// A new folder in `parent` for this user alone, which goes when it is dropped.
+pub fn private_scratch(parent: &Path) -> io::Result<tempfile::TempDir> {
+    system::private_scratch().prefix("tenter-").tempdir_in(parent)
+}
+
+/// Options that make a new file for this user alone. On Windows, its folder decides that.
+pub fn private_file() -> OpenOptions {
+    system::private_file()
+}
+
+/// Whether two paths belong to one user. Where that is not asked, on Windows, they are taken to.
+pub fn have_one_owner(first: &Path, second: &Path) -> bool {
+    system::have_one_owner(first, second)
+}
+
+/// Whether it is a file that somebody may run. On Windows, any file is.
+pub fn is_marked_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && system::is_marked_executable(&file))
+}
+
+/// Lets everyone run the file.
+pub fn mark_executable(path: &Path) -> io::Result<()> {
+    system::mark_executable(path)
+}
+
+/// Makes `name` a symbolic link to `target`. Windows allows that only in its developer mode.
+pub fn link(target: &Path, name: &Path) -> io::Result<()> {
+    system::link(target, name)
+}

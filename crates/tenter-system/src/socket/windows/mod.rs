@@ -1,0 +1,10 @@
+//! Named pipes. A pipe is in no folder, so its name is random, and the file at the path holds it.
+
+mod connection;
+mod listener;
+
+pub(super) use self::connection::Connection;
+pub(super) use self::listener::{Accepted, Listener, admit};
+
+/// A connection, as the listener holds it.
+pub type Stream = tokio::net::windows::named_pipe::NamedPipeServer;
