@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use tenter_engine::Environment;
 
-use crate::{Error, Result, plugin};
+use crate::{Error, Invocation, Result, plugin};
 
 /// A coding agent that can be connected.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Agent {
     /// The user's file that takes the hooks.
     pub(crate) fn hooks_file(self, environment: &Environment) -> Result<PathBuf> {
         let named = |variable| environment.get_os(variable).map(PathBuf::from);
-        let in_home = |path| named("HOME").map(|home| home.join(path));
+        let in_home = |path| environment.home().map(|home| home.join(path));
         let file = match self {
             Self::Claude => named("CLAUDE_CONFIG_DIR")
                 .or_else(|| in_home(".claude"))
@@ -72,7 +72,7 @@ impl Agent {
                 named("CODEX_HOME").or_else(|| in_home(".codex")).map(|it| it.join("hooks.json"))
             }
             Self::Gemini => named("GEMINI_CLI_HOME")
-                .or_else(|| named("HOME"))
+                .or_else(|| environment.home())
                 .map(|home| home.join(".gemini/settings.json")),
             Self::Zcode => in_home(".zcode/cli/config.json"),
             Self::Antigravity => in_home(".gemini/config/hooks.json"),
@@ -114,8 +114,14 @@ impl Agent {
         events.split(' ')
     }
 
-    pub(crate) fn handler(self, event: &str, command: &str) -> Value {
-        let mut handler = json!({"type": "command", "command": command});
+    pub(crate) fn handler(self, event: &str, invocation: &Invocation) -> Value {
+        let mut handler = json!({"type": "command", "command": invocation.command});
+        if let Some(args) = &invocation.args {
+            handler["args"] = json!(args);
+            if self == Self::Zcode {
+                handler["type"] = "process".into();
+            }
+        }
         match (self, event) {
             (Self::Claude | Self::Codex, "PermissionRequest") => handler["timeout"] = A_DAY.into(),
             (Self::Zcode, "PermissionRequest") => handler["timeoutMs"] = (A_DAY * 1000).into(),

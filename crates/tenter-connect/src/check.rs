@@ -9,7 +9,7 @@ use tenter_engine::tools::{Config, Off, Source};
 
 use crate::document::Document;
 use crate::hooks::{self, Found};
-use crate::{Agent, Connection, Error, Result, codex, plugin};
+use crate::{Agent, Connection, Error, Invocation, Result, codex, plugin};
 
 impl Connection {
     /// The events that have no hook of ours. `None` if none has.
@@ -46,24 +46,39 @@ impl Connection {
         Ok(Some(ours().find_map(|hook| hook.off.as_ref()).map_or_else(disabled, Off::to_string)))
     }
 
-    /// The different command lines that are installed.
-    pub fn commands(&self) -> Result<BTreeSet<String>> {
+    /// The different commands that are installed.
+    pub fn commands(&self) -> Result<BTreeSet<Invocation>> {
         let ours = hooks::ours(&self.open()?.1, self.agent);
-        Ok(ours.iter().map(|found| found.command().to_owned()).collect())
+        Ok(ours.iter().map(|found| Invocation::of(&found.handler)).collect())
     }
 
-    /// Runs a command line as the agent would, with `payload` for an event.
-    pub fn fire(&self, command: &str, payload: &str) -> Result<()> {
-        let run = || {
-            let mut shell = Command::new("/bin/sh");
-            shell.args(["-c", command]).env_clear().envs(self.options.environment.iter());
-            shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-            let mut child = shell.spawn()?;
+    /// Runs a command as the agent would, with `payload` for an event.
+    pub fn fire(&self, invocation: &Invocation, payload: &str) -> Result<()> {
+        let run = |program: &str, args: &[&str]| {
+            let mut command = Command::new(program);
+            command.args(args).env_clear().envs(self.options.environment.iter());
+            command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+            let mut child = command.spawn()?;
             // A line that finds no forwarder ends without reading.
             _ = child.stdin.take().map(|mut stdin| stdin.write_all(payload.as_bytes()));
             child.wait().map(drop)
         };
-        run().map_err(Error::file::<io::Error>("/bin/sh".as_ref()))
+        let line = &*invocation.command;
+        match &invocation.args {
+            Some(args) => {
+                // A forwarder that has moved shows as an event that does not arrive.
+                _ = run(line, &args.iter().map(String::as_str).collect::<Vec<_>>());
+                Ok(())
+            }
+            None if invocation.is_for_posix_shell() => {
+                run("/bin/sh", &["-c", line]).map_err(Error::file::<io::Error>("/bin/sh".as_ref()))
+            }
+            None => {
+                let args = ["-NoProfile", "-Command", line];
+                let ran = run("pwsh", &args).or_else(|_| run("powershell", &args));
+                ran.map_err(Error::file::<io::Error>("powershell".as_ref()))
+            }
+        }
     }
 }
 

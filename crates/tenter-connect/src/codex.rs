@@ -20,7 +20,8 @@ pub(crate) fn obstacle(hooks_file: &Path, ours: &[Found]) -> Result<Option<Strin
         return Ok(Some(format!("{}: `features.hooks` is false", path.display())));
     }
     // Codex resolves the links in a CODEX_HOME, and not those in a HOME.
-    let real_folder = hooks_file.parent().and_then(|folder| folder.canonicalize().ok());
+    let real_folder =
+        hooks_file.parent().and_then(|folder| tenter_system::files::real_path(folder).ok());
     let spellings = [Some(hooks_file.to_owned()), real_folder.map(|it| it.join("hooks.json"))];
     let runs = |found: &Found| {
         spellings.iter().flatten().any(|file| {

@@ -22,9 +22,6 @@ impl Connection {
     /// Finds the agent's settings by the environment of `options`. The rest of those say which of
     /// Claude Code's settings could turn the hooks off.
     pub fn new(agent: Agent, options: Options) -> Result<Self> {
-        if cfg!(windows) {
-            return Err(Error::Windows);
-        }
         Ok(Self { agent, file: agent.hooks_file(&options.environment)?, options })
     }
 
@@ -36,7 +33,8 @@ impl Connection {
     /// What it takes to install the hooks, or to bring them up to date.
     pub fn connect(&self, forwarder: &Forwarder) -> Result<Vec<Change>> {
         let agent = self.agent;
-        let handler = |event| Ok((event, agent.handler(event, &forwarder.line(agent, event)?)));
+        let handler =
+            |event| Ok((event, agent.handler(event, &forwarder.invocation(agent, event)?)));
         let wanted = agent.events().map(handler).collect::<Result<Vec<_>>>()?;
         let (before, mut document) = self.open()?;
         if let Some(reason) = self.why_unreadable(&document) {

@@ -23,9 +23,6 @@ pub enum Error {
     /// A path has to go into a settings file, which holds only text.
     #[error("{} is not UTF-8, so no hook can name it", .0.display())]
     NotText(PathBuf),
-    /// The hooks are lines for a POSIX shell.
-    #[error("agents cannot be connected on Windows; use WSL")]
-    Windows,
     /// Claude Code's configuration cannot be loaded.
     #[error(transparent)]
     Engine(#[from] tenter_engine::Error),

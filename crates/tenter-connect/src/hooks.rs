@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::Agent;
-use crate::command::is_ours;
 use crate::document::Document;
+use crate::{Agent, Invocation};
 
 type Path = Vec<String>;
 
@@ -60,7 +59,10 @@ fn handlers(document: &Document, agent: Agent) -> Vec<Found> {
 }
 
 pub(crate) fn ours(document: &Document, agent: Agent) -> Vec<Found> {
-    handlers(document, agent).into_iter().filter(|it| is_ours(it.command())).collect()
+    handlers(document, agent)
+        .into_iter()
+        .filter(|it| Invocation::of(&it.handler).is_ours())
+        .collect()
 }
 
 /// Leaves one handler of ours under each event of `wanted`, and none elsewhere.
@@ -108,7 +110,10 @@ fn switch_on(document: &mut Document) -> Result<(), String> {
     let switch = ["hooks", "enabled"];
     match document.get(&switch) {
         Some(Value::Bool(true)) => {}
-        _ if handlers(document, Agent::Zcode).iter().any(|it| !is_ours(it.command())) => {
+        _ if handlers(document, Agent::Zcode)
+            .iter()
+            .any(|it| !Invocation::of(&it.handler).is_ours()) =>
+        {
             return Err("its hooks are off, and turning them on would run your own too; set \
                         `hooks.enabled` to true if you want that"
                 .into());

@@ -18,7 +18,7 @@ mod variable;
 
 pub use self::agent::Agent;
 pub use self::change::{Change, apply};
-pub use self::command::Forwarder;
+pub use self::command::{Forwarder, Invocation};
 pub use self::connection::Connection;
 pub use self::error::{Error, Result};
 pub use self::variable::SettingsVariable;

@@ -1,12 +1,10 @@
-#![cfg(unix)]
-
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tenter_engine::{Options, Trust};
+use tenter_system::{HAS_POSIX_SHELL, files};
 
 use crate::{Agent, Connection, Forwarder, apply};
 
@@ -36,8 +34,11 @@ impl Home {
     }
 
     fn connect_to(&self, program: &str) -> crate::Result<usize> {
-        let forwarder =
-            Forwarder { program: self.path(program), home: Some(self.path("my $tate")) };
+        let forwarder = Forwarder {
+            program: self.path(program),
+            home: Some(self.path("my $tate")),
+            has_posix_shell: HAS_POSIX_SHELL,
+        };
         let changes = self.connection.connect(&forwarder)?;
         apply(&changes).map(|()| changes.len())
     }
@@ -194,11 +195,12 @@ fn a_file_that_would_not_work_is_left_alone_with_the_cause() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn a_link_stays_a_link() {
     let home = Home::new(Agent::Gemini);
     write(&home.path("dotfiles/gemini.json"), "{}\n");
     fs::create_dir(home.path(".gemini")).unwrap();
-    symlink(home.path("dotfiles/gemini.json"), &home.connection.file).unwrap();
+    files::link(&home.path("dotfiles/gemini.json"), &home.connection.file).unwrap();
     home.connect();
     assert!(fs::read_to_string(home.path("dotfiles/gemini.json")).unwrap().contains("BeforeTool"));
     home.undo();
@@ -209,7 +211,8 @@ fn a_link_stays_a_link() {
 #[test]
 fn an_edit_made_meanwhile_is_not_lost() {
     let home = Home::new(Agent::Gemini);
-    let changes = home.connection.connect(&Forwarder { program: "/t".into(), home: None }).unwrap();
+    let forwarder = Forwarder { program: "/t".into(), home: None, has_posix_shell: true };
+    let changes = home.connection.connect(&forwarder).unwrap();
     write(&home.connection.file, r#"{"new": 1}"#);
     assert!(apply(&changes).is_err());
     assert_eq!(home.json(), json!({"new": 1}));
@@ -226,6 +229,28 @@ fn a_skill_of_the_same_name_is_not_overwritten() {
 }
 
 #[test]
+fn with_no_posix_shell_a_hook_is_a_program_or_a_line_for_powershell() {
+    let written = |agent, program: &str, home: Option<&str>| {
+        let (program, home) = (program.into(), home.map(PathBuf::from));
+        let forwarder = Forwarder { program, home, has_posix_shell: false };
+        let invocation = forwarder.invocation(agent, "Stop").unwrap();
+        assert!(invocation.is_ours());
+        agent.handler("Stop", &invocation)
+    };
+    assert_eq!(
+        written(Agent::Claude, r"C:\a b\t.exe", None),
+        json!({"type": "command", "command": r"C:\a b\t.exe", "args": ["hook", "--connected"]})
+    );
+    let plain = written(Agent::Codex, r"C:\bin\t.exe", None);
+    assert_eq!(plain["command"], "C:/bin/t.exe hook --agent codex --connected");
+    assert_eq!(
+        written(Agent::Gemini, r"C:\it’s\t.exe", Some(r"C:\$x"))["command"],
+        "& 'C:/it’’s/t.exe' hook --agent gemini --home 'C:/$x' --connected"
+    );
+}
+
+#[test]
+#[cfg_attr(windows, ignore = "the line for /bin/sh is not written on Windows")]
 fn a_hook_finds_tenter_by_its_path_or_the_path_or_is_silent() {
     let stand_in = |path: &Path, name: &str| {
         // A copy of a script that this process has had open for writing could be "busy".
@@ -239,12 +264,12 @@ fn a_hook_finds_tenter_by_its_path_or_the_path_or_is_silent() {
                 .unwrap()
                 .success()
         );
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
+        files::mark_executable(path).unwrap();
     };
     for agent in Agent::ALL {
         let home = Home::new(agent);
         home.connect();
-        let command = home.connection.commands().unwrap().pop_last().unwrap();
+        let command = home.connection.commands().unwrap().pop_last().unwrap().command;
         let run = || {
             let mut shell = std::process::Command::new("/bin/sh");
             let output = shell.args(["-c", &command]).env_clear().env("PATH", home.path("bin"));

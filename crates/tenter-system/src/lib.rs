@@ -14,3 +14,6 @@ pub mod socket;
 mod tree;
 #[cfg(windows)]
 mod win32;
+
+/// Whether every program here can count on a POSIX shell at `/bin/sh`.
+pub const HAS_POSIX_SHELL: bool = cfg!(unix);

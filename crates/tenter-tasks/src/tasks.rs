@@ -158,7 +158,8 @@ impl Tasks {
         &self.0.places.home
     }
 
-    pub(crate) fn state_dir(&self) -> &Path {
+    /// Tenter's state folder.
+    pub fn state_dir(&self) -> &Path {
         &self.0.state_dir
     }
 

@@ -3,10 +3,19 @@
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::panic::{UnwindSafe, catch_unwind};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail};
 use tenter_board::dialect::{self, claude};
 use tenter_board::local::{Client, Hook, VARIABLES, read_payload};
+
+/// One run of the forwarder.
+pub(crate) struct Errand {
+    pub(crate) hook: Hook,
+    pub(crate) payload: Vec<u8>,
+    /// The state folder, unless `TENTER_HOME` names one.
+    home: Option<PathBuf>,
+}
 
 /// The words after `hook`, if that is the command and they do not ask for help.
 pub(crate) fn words(arguments: &[OsString]) -> Option<&[OsString]> {
@@ -34,21 +43,30 @@ pub(crate) fn run(is_debugged: bool, forward: impl FnOnce() -> Result<()> + Unwi
     });
 }
 
-/// The hook and its payload, unless the board is switched off.
-pub(crate) fn read(words: &[OsString]) -> Result<Option<(Hook, Vec<u8>)>> {
+/// None if the board is switched off.
+pub(crate) fn read(words: &[OsString]) -> Result<Option<Errand>> {
     let payload = read_payload(io::stdin().lock()).context("the payload is over 32 MiB")?;
-    let hook = parse(words)?;
+    let (words, is_connected) = match words {
+        [before @ .., last] if last == "--connected" => (before, true),
+        _ => (words, false),
+    };
+    let errand = parse(words, payload)?;
+    if is_connected && let Some(neutral) = errand.hook.neutral_reply() {
+        writeln!(io::stdout(), "{neutral}")?;
+    }
     let is_on = variable("TENTER_BOARD").as_deref() != Some("off");
-    Ok(is_on.then_some((hook, payload)))
+    Ok(is_on.then_some(errand))
 }
 
 /// Sends the payload, and prints a person's answer if there is one.
-pub(crate) fn send(mut hook: Hook, payload: &[u8]) -> Result<()> {
+pub(crate) fn send(Errand { mut hook, payload, home: named }: Errand) -> Result<()> {
     hook.variables.extend(VARIABLES.iter().filter_map(|&it| Some((it.into(), variable(it)?))));
     let home = variable(tenter_system::files::HOME_VARIABLE);
     hook.variables.extend(home.map(|home| ("HOME".into(), home)));
-    let state_dir = crate::state::own_folder().context("neither HOME nor TENTER_HOME is set")?;
-    if let Some(answer) = Client::new(state_dir).forward(hook, payload)? {
+    let named = named.filter(|_| variable("TENTER_HOME").is_none());
+    let state_dir =
+        named.or_else(crate::state::own_folder).context("neither HOME nor TENTER_HOME is set")?;
+    if let Some(answer) = Client::new(state_dir).forward(hook, &payload)? {
         let mut output = io::stdout();
         output.write_all(answer.as_bytes())?;
         output.flush()?;
@@ -60,7 +78,8 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn parse(words: &[OsString]) -> Result<Hook> {
+fn parse(words: &[OsString], payload: Vec<u8>) -> Result<Errand> {
+    let mut home = None;
     let mut hook = Hook { agent: claude::NAME.to_owned(), ..Hook::default() };
     let mut words = words.iter().map(|word| word.to_string_lossy());
     while let Some(word) = words.next() {
@@ -72,8 +91,9 @@ fn parse(words: &[OsString]) -> Result<Hook> {
             ("--agent", Some(name)) if dialect::named(&name).is_some() => hook.agent = name,
             ("--agent", Some(name)) => bail!("there is no agent `{name}`"),
             ("--event", Some(name)) => hook.event = Some(name),
+            ("--home", Some(folder)) => home = Some(folder.into()),
             _ => bail!("cannot read `{word}`: see `tenter hook --help`"),
         }
     }
-    Ok(hook)
+    Ok(Errand { hook, payload, home })
 }

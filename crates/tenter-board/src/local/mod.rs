@@ -58,6 +58,16 @@ pub struct Hook {
 }
 
 impl Hook {
+    /// What an agent that insists on some JSON takes for "no opinion". Only `continue` prevents a stop.
+    pub fn neutral_reply(&self) -> Option<&'static str> {
+        let is_stop = self.event.as_deref() == Some("Stop");
+        (self.agent == "antigravity").then_some(if is_stop {
+            r#"{"decision":"stop"}"#
+        } else {
+            "{}"
+        })
+    }
+
     /// Says why the board would pass over a payload, which it does without a word.
     pub fn check(&self, payload: &[u8]) -> Result<(), Error> {
         let payload = tenter_base::parse_json(payload)

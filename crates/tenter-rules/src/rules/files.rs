@@ -154,5 +154,6 @@ fn is_session_storage(path: &Location, call: &ToolCall) -> bool {
     let config = Location::of(&call.places.config_dir);
     let folder = beneath(config.written(), path.written()).and_then(|rest| rest.split('/').next());
     matches!(folder, Some("projects" | "plans" | "agent-memory" | "tasks" | "teams"))
-        || path.written().starts_with("/tmp/claude-")
+        // On macOS, `/tmp` is a link to `/private/tmp`.
+        || ["/tmp/claude-", "/private/tmp/claude-"].iter().any(|it| path.written().starts_with(it))
 }

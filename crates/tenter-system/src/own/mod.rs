@@ -5,6 +5,7 @@
 mod system;
 
 use std::io::{self, StdinLock};
+use std::process::Command;
 
 use crate::process::Process;
 
@@ -23,6 +24,17 @@ pub fn interrupt(process: Process) -> io::Result<()> {
         return Ok(());
     }
     system::interrupt(process)
+}
+
+/// Starts a program that outlives this process, out of its terminal's reach and with no window.
+pub fn leave_running(command: &mut Command) -> io::Result<Process> {
+    let pid = system::apart(command).spawn()?.id();
+    Process::find(pid).ok_or_else(|| io::Error::other("it ended at once"))
+}
+
+/// The number of the user that this process runs as. Windows does not number them.
+pub fn user_number() -> Option<u32> {
+    system::user_number()
 }
 
 /// Stops this process and its group, as Ctrl-Z does, and returns when they go on.

@@ -1,6 +1,8 @@
 //! This process, on Linux and macOS.
 
 use std::io::{self, StdinLock};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
@@ -25,6 +27,14 @@ pub(super) fn interruption() -> io::Result<impl Future<Output = u8>> {
 pub(super) fn interrupt(process: Process) -> io::Result<()> {
     let pid = Pid::from_raw(process.pid.cast_signed()).ok_or(io::ErrorKind::InvalidInput)?;
     Ok(rustix::process::kill_process(pid, Signal::TERM)?)
+}
+
+pub(super) fn apart(command: &mut Command) -> &mut Command {
+    command.process_group(0)
+}
+
+pub(super) fn user_number() -> Option<u32> {
+    Some(rustix::process::getuid().as_raw())
 }
 
 pub(super) fn suspend() -> io::Result<()> {

@@ -3,16 +3,18 @@
 
 use std::io::{self, Read, StdinLock};
 use std::os::windows::io::AsRawHandle;
+use std::os::windows::process::CommandExt;
+use std::process::Command;
 
 use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
 use tokio_util::sync::CancellationToken;
 use windows_sys::Win32::System::Threading::{
-    CreateEventW, EVENT_MODIFY_STATE, INFINITE, OpenEventW, SetEvent,
+    CREATE_NO_WINDOW, CreateEventW, EVENT_MODIFY_STATE, INFINITE, OpenEventW, SetEvent,
 };
 
 use crate::process::Process;
 use crate::win32::user::Private;
-use crate::win32::{check, outlasts, owned, wide};
+use crate::win32::{check, keep_streams_from_children, outlasts, owned, wide};
 
 pub(super) fn interruption() -> io::Result<impl Future<Output = u8>> {
     let (mut interrupt, mut quit, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
@@ -46,6 +48,15 @@ pub(super) fn interrupt(process: Process) -> io::Result<()> {
 
 fn event_name(Process { pid, start }: Process) -> Vec<u16> {
     wide(format!(r"Local\tenter-end-{pid}-{}", start.unwrap_or_default()))
+}
+
+pub(super) fn apart(command: &mut Command) -> &mut Command {
+    keep_streams_from_children();
+    command.creation_flags(CREATE_NO_WINDOW)
+}
+
+pub(super) fn user_number() -> Option<u32> {
+    None
 }
 
 pub(super) fn suspend() -> io::Result<()> {

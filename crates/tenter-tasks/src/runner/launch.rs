@@ -1,6 +1,6 @@
 //! How a run's client is started and set up.
 
-use std::path::Path;
+use std::path::{Component, Path, Prefix};
 
 use serde_json::{Value, json};
 use tenter_base::GIT_PLACES;
@@ -78,8 +78,24 @@ pub(super) fn settings(tasks: &Tasks, approvals: &[Approval]) -> Value {
     json!({"permissions": {"allow": allow, "ask": ask}})
 }
 
-/// A path in a rule, where it is read as gitignore reads it.
+/// A path in a rule, where it is read as gitignore reads it. `C:\a` is written `/c/a`.
 pub(super) fn pattern(path: &Path) -> String {
+    let mut names = Vec::new();
+    if path.has_root() {
+        names.push(String::new());
+    }
+    for part in path.components() {
+        match part {
+            Component::RootDir => {}
+            Component::Prefix(prefix) => names.push(match prefix.kind() {
+                Prefix::Disk(drive) | Prefix::VerbatimDisk(drive) => {
+                    char::from(drive.to_ascii_lowercase()).to_string()
+                }
+                _ => prefix.as_os_str().to_string_lossy().replacen('\\', "", 1).replace('\\', "/"),
+            }),
+            _ => names.push(part.as_os_str().to_string_lossy().into_owned()),
+        }
+    }
     let escaped = |c| ["\\*?[]".contains(c).then_some('\\'), Some(c)];
-    path.to_string_lossy().chars().flat_map(escaped).flatten().collect()
+    names.join("/").chars().flat_map(escaped).flatten().collect()
 }

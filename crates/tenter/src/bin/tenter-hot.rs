@@ -34,10 +34,7 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
         && !needs_more
     {
         handover::ignore_pipe_signal();
-        forwarder::run(false, || {
-            forwarder::read(words)?
-                .map_or(Ok(()), |(hook, payload)| forwarder::send(hook, &payload))
-        });
+        forwarder::run(false, || forwarder::read(words)?.map_or(Ok(()), forwarder::send));
         return 0;
     }
     let error = hand_to_tenter(arguments.get(1..).unwrap_or_default());

@@ -12,6 +12,8 @@ use tenter_base::counted;
 use tenter_board::local::{Client, probe_payload};
 use tenter_connect::{Agent, Change, Connection, Forwarder};
 use tenter_engine::{Environment, Options, Trust};
+use tenter_system::HAS_POSIX_SHELL;
+use tenter_system::files::real_path;
 
 use crate::Exit;
 use crate::args::state_dir;
@@ -98,17 +100,21 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
 }
 
 fn forwarder(environment: &Environment, state: &Path) -> Result<Forwarder> {
-    let real = std::env::current_exe().and_then(|path| path.canonicalize());
+    let real = std::env::current_exe().and_then(real_path);
     let real = real.context("cannot tell where tenter is")?;
     // A package manager's link outlives an upgrade, and the file behind it does not.
     let on_path = std::env::split_paths(environment.get_os("PATH").unwrap_or_default())
-        .map(|folder| folder.join("tenter"))
-        .find(|link| link.is_absolute() && link.canonicalize().is_ok_and(|target| target == real));
+        .map(|folder| folder.join("tenter").with_extension(std::env::consts::EXE_EXTENSION))
+        .find(|link| link.is_absolute() && real_path(link).is_ok_and(|target| target == real));
     let is_unusual =
         ["TENTER_HOME", "XDG_STATE_HOME"].iter().any(|it| environment.get_os(it).is_some());
     let home = is_unusual.then(|| std::path::absolute(state)).transpose()?;
     let tenter = on_path.unwrap_or(real);
-    Ok(Forwarder { program: tenter_warm::hot_program_beside(tenter), home })
+    Ok(Forwarder {
+        program: tenter_warm::hot_program_beside(tenter),
+        home,
+        has_posix_shell: HAS_POSIX_SHELL,
+    })
 }
 
 fn action(change: &Change) -> &'static str {

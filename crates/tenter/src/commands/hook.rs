@@ -38,6 +38,12 @@ pub(crate) struct Args {
     /// The event, for agents whose payloads do not name it
     #[arg(long, value_name = "NAME")]
     event: Option<String>,
+    /// Tenter's state folder, unless TENTER_HOME names one
+    #[arg(long, value_name = "DIR")]
+    home: Option<String>,
+    /// As the last argument, marks a hook that `tenter connect` wrote on Windows
+    #[arg(long)]
+    connected: bool,
 }
 
 /// Does the job if the command is `tenter hook`, and says whether it was.
@@ -49,15 +55,16 @@ pub(crate) fn intercept(arguments: &[OsString]) -> bool {
 }
 
 fn forward(words: &[OsString], is_debugged: bool) -> Result<()> {
-    let Some((hook, payload)) = forwarder::read(words)? else { return Ok(()) };
+    let Some(errand) = forwarder::read(words)? else { return Ok(()) };
     if is_debugged {
-        hook.check(&payload)?;
+        errand.hook.check(&errand.payload)?;
     }
-    let Some(url) = variable("TENTER_BOARD_URL") else { return forwarder::send(hook, &payload) };
+    let Some(url) = variable("TENTER_BOARD_URL") else { return forwarder::send(errand) };
     let token = variable("TENTER_BOARD_TOKEN").context("TENTER_BOARD_TOKEN is not set")?;
     let certificate = variable("TENTER_BOARD_CERT").map(Into::into);
     let runtime = crate::runtime()?;
-    let sent = runtime.block_on(Remote { url, token, certificate }.forward(&hook, payload));
+    let sent =
+        runtime.block_on(Remote { url, token, certificate }.forward(&errand.hook, errand.payload));
     // A name that does not resolve would keep its thread, and the agent, waiting.
     runtime.shutdown_background();
     Ok(sent?)

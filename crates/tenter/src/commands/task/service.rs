@@ -29,6 +29,9 @@ pub(super) struct Args {
     /// Stop the service and delete its file
     #[arg(long, conflicts_with_all = ["print", "flags"])]
     remove: bool,
+    /// Start the board in the background and do no more, as the script on Windows does at login
+    #[arg(long, hide = true, conflicts_with_all = ["print", "remove"])]
+    launch: bool,
     /// For `tenter board`
     #[arg(last = true)]
     flags: Vec<String>,
@@ -36,10 +39,17 @@ pub(super) struct Args {
 
 pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
     let environment = Environment::inherit();
-    let service = Service::new(Manager::native()?, environment.clone())?;
+    let service = Service::new(Manager::native()?, environment.clone(), tasks.state_dir())?;
     let path = service.path();
     if !args.print && tasks.enclosing_run()?.is_some() {
         bail!("a scheduled run cannot change the service");
+    }
+    if args.launch {
+        // A second board would fail, and the note of the first one's process would be lost.
+        if !tasks.is_served() {
+            service.launch(&command(&args.flags)?)?;
+        }
+        return Ok(Exit::Yes);
     }
     let message = if args.remove {
         match service.remove()? {
@@ -70,13 +80,18 @@ pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
 }
 
 fn text(service: &Service, flags: &[String]) -> Result<String> {
-    let (program, folder) = (std::env::current_exe()?, std::env::current_dir()?);
-    let (program, folder) = program.to_str().zip(folder.to_str()).context("a path is not UTF-8")?;
+    let folder = std::env::current_dir()?;
+    Ok(service.text(&command(flags)?, folder.to_str().context("a path is not UTF-8")?)?)
+}
+
+fn command(flags: &[String]) -> Result<Vec<String>> {
+    let program = std::env::current_exe()?;
+    let program = program.to_str().context("a path is not UTF-8")?;
     let command = [&[program.to_owned(), "board".to_owned()], flags].concat();
     // A flag that the board refuses would show only in the service's log.
     Cli::try_parse_from(&command).map_err(|error| {
         let problem = error.to_string();
         anyhow!("{}", problem.trim_start_matches("error: ").lines().next().unwrap_or_default())
     })?;
-    Ok(service.text(&command, folder)?)
+    Ok(command)
 }

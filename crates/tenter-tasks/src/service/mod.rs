@@ -1,0 +1,222 @@
+//! The board as a user service, so that tasks run without a terminal left open.
+
+mod launchd;
+mod startup;
+mod systemd;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tenter_engine::Environment;
+
+use crate::{Error, Result};
+
+/// A file without this is somebody else's, and is neither replaced nor removed.
+const MARK: &str = "Written by `tenter task service`";
+
+/// What a service would otherwise lack. Credentials are not among them: the file is no place for one.
+const CARRIED: [&str; 9] = [
+    "PATH",
+    "LANG",
+    "SHELL",
+    "TZ",
+    "TENTER_HOME",
+    "XDG_STATE_HOME",
+    "TENTER_CLIENT",
+    "CLAUDE_CONFIG_DIR",
+    "CLAUDE_CODE_GIT_BASH_PATH",
+];
+
+/// What keeps a user's services running.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Manager {
+    /// On Linux.
+    Systemd,
+    /// On macOS.
+    Launchd,
+    /// The Startup folder, on Windows.
+    Startup,
+}
+
+impl Manager {
+    /// This system's.
+    pub fn native() -> Result<Self> {
+        match std::env::consts::OS {
+            "linux" => Ok(Self::Systemd),
+            "macos" => Ok(Self::Launchd),
+            "windows" => Ok(Self::Startup),
+            _ => Err(Error::Invalid("a service needs Linux, macOS or Windows".into())),
+        }
+    }
+}
+
+/// The board's service.
+#[derive(Clone, Debug)]
+pub struct Service {
+    manager: Manager,
+    environment: Environment,
+    home: PathBuf,
+    state_dir: PathBuf,
+}
+
+impl Service {
+    /// For the user whose home is in `environment`, and Tenter's state folder.
+    pub fn new(manager: Manager, environment: Environment, state_dir: &Path) -> Result<Self> {
+        let home = environment.home().ok_or(Error::Invalid("HOME is not set".into()))?;
+        Ok(Self { manager, environment, home, state_dir: state_dir.to_owned() })
+    }
+
+    /// Where its file goes.
+    pub fn path(&self) -> PathBuf {
+        match self.manager {
+            Manager::Systemd => systemd::path(self),
+            Manager::Launchd => launchd::path(self),
+            Manager::Startup => startup::path(self),
+        }
+    }
+
+    /// Its file, to run `command`, which is `tenter board` with its flags, in `folder`.
+    pub fn text(&self, command: &[String], folder: &str) -> Result<String> {
+        let value = |name| Some((name, self.environment.get(name)?));
+        let variables: Vec<_> = CARRIED.into_iter().filter_map(value).collect();
+        let mut all = command.iter().map(String::as_str).chain(variables.iter().map(|it| it.1));
+        if folder.contains(char::is_control) || all.any(|text| text.contains(char::is_control)) {
+            return Err(Error::Invalid("a service cannot hold a control character".into()));
+        }
+        Ok(match self.manager {
+            Manager::Systemd => systemd::text(command, folder, &variables),
+            Manager::Launchd => {
+                let log = self.home.join("Library/Logs/tenter-board.log");
+                launchd::text(command, folder, &variables, &log.to_string_lossy())
+            }
+            Manager::Startup => startup::text(command, folder, &variables)?,
+        })
+    }
+
+    /// Writes the file, and starts the service now and at each login.
+    pub fn install(&self, text: &str) -> Result<()> {
+        let path = self.path();
+        self.is_installed()?;
+        tenter_base::replace_file(&path, text).map_err(Error::file(&path))?;
+        let started = match self.manager {
+            Manager::Systemd => systemd::start(self),
+            Manager::Launchd => launchd::start(self),
+            Manager::Startup => startup::start(self),
+        };
+        started.map_err(|error| Error::Program(format!("wrote {}, but {error}", path.display())))
+    }
+
+    /// Starts `command` in the background, for a [`Manager::Startup`] script.
+    pub fn launch(&self, command: &[String]) -> Result<()> {
+        startup::launch(self, command)
+    }
+
+    /// Stops the service and deletes its file. False if there was none.
+    pub fn remove(&self) -> Result<bool> {
+        if !self.is_installed()? {
+            return Ok(false);
+        }
+        let path = self.path();
+        let stopped = match self.manager {
+            Manager::Systemd => systemd::stop(self),
+            Manager::Launchd => launchd::stop(self),
+            Manager::Startup => startup::stop(self),
+        };
+        std::fs::remove_file(&path).map_err(Error::file(&path))?;
+        stopped
+            .map_err(|error| Error::Program(format!("deleted {}, but {error}", path.display())))?;
+        Ok(true)
+    }
+
+    /// It fails if the file is somebody else's.
+    fn is_installed(&self) -> Result<bool> {
+        let path = self.path();
+        match tenter_engine::tools::load::read_text(&path).map_err(Error::file(&path))? {
+            Some(text) if !text.contains(MARK) => Err(Error::Conflict(format!(
+                "{} was not written by Tenter, and is left as it is",
+                path.display()
+            ))),
+            text => Ok(text.is_some()),
+        }
+    }
+
+    fn state_file(&self, name: &str) -> PathBuf {
+        self.state_dir.join("tasks").join(name)
+    }
+
+    fn ask(&self, program: &str, args: &[&str]) -> Result<()> {
+        let mut command = Command::new(program);
+        command.args(args).env_clear().envs(self.environment.iter());
+        let problem = match command.stdin(Stdio::null()).output() {
+            Ok(output) if output.status.success() => return Ok(()),
+            Ok(output) => String::from_utf8_lossy(&output.stderr).trim().to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Err(Error::Program(format!(
+            "`{}` failed: {problem}",
+            [&[program], args].concat().join(" ")
+        )))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_stays_text_and_no_credential_is_written() {
+        let variables = [("HOME", "/h"), ("PATH", "/a%b:<c>"), ("ANTHROPIC_API_KEY", "secret")];
+        let text = |manager, word: &str| {
+            let service =
+                Service::new(manager, variables.into_iter().collect(), "/s".as_ref()).unwrap();
+            service.text(&["/my \"bin\"/tenter".into(), word.into()], "/h")
+        };
+        let [unit, list] = [Manager::Systemd, Manager::Launchd].map(|it| text(it, "$a&b").unwrap());
+        assert!(unit.contains("\nExecStart=:\"/my \\\"bin\\\"/tenter\" \"$a&b\"\n"), "{unit}");
+        assert!(unit.contains("\nEnvironment=\"PATH=/a%%b:<c>\"\n"), "{unit}");
+        assert!(list.contains("<string>$a&amp;b</string>") && list.contains("/a%b:&lt;c&gt;"));
+        assert!(!unit.contains("secret") && !list.contains("secret"));
+        assert!(text(Manager::Systemd, "a\nExecStartPre=/bin/x").is_err());
+    }
+
+    #[test]
+    fn a_startup_script_keeps_each_word_whole() {
+        let command = [r"C:\100% & é\tenter.exe", "board", "--cert", r"C:\a b\"].map(String::from);
+        let text = startup::text(&command, r"C:\", &[("PATH", r#""C:\a";%b%"#)]).unwrap();
+        assert!(text.contains("\r\nset \"PATH=C:\\a;%%b%%\"\r\n"), "{text}");
+        let launch = r#""C:\100%% & é\tenter.exe" task service --launch -- "--cert" "C:\a b\\""#;
+        assert!(text.trim_end().ends_with(launch), "{text}");
+        assert!(startup::text(&command, "a\" & b", &[]).is_err());
+    }
+
+    /// The stand-in for `launchctl` is a script, which Windows cannot run by its name.
+    #[cfg(unix)]
+    #[test]
+    fn launchd_is_asked_in_ways_that_can_fail() {
+        let home = tenter_testing::Scratch::new(&serde_json::json!({}));
+        let script = r#"#!/bin/sh
+cd "$HOME"; echo "$1" >>calls
+case $1 in
+print) test -e loaded ;;
+bootout) rm loaded ;;
+bootstrap) test -e "$3" && ! test -e broken && touch loaded ;;
+esac"#;
+        home.write("launchctl", script);
+        tenter_system::files::mark_executable(&home.root.join("launchctl")).unwrap();
+        let path = format!("{}:/usr/bin:/bin", home.root.display());
+        let variables = [("HOME", home.root.to_str().unwrap()), ("PATH", &path)];
+        let service =
+            Service::new(Manager::Launchd, variables.into_iter().collect(), &home.root).unwrap();
+        let text = service.text(&["/tenter".into(), "board".into()], "/").unwrap();
+        // The script is "busy" while a child of another test holds it open from when it was written.
+        tenter_testing::eventually(|| service.ask("launchctl", &["version"]).is_ok());
+
+        service.install(&text).unwrap();
+        service.install(&text).unwrap();
+        assert!(service.remove().unwrap() && !service.path().exists());
+        let calls = home.read("calls").replace("print\n", "").replace('\n', " ");
+        assert_eq!(calls, "version enable bootstrap bootout enable bootstrap bootout ");
+        home.write("broken", "");
+        assert!(service.install(&text).unwrap_err().to_string().contains("launchctl bootstrap"));
+    }
+}
