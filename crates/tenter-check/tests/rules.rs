@@ -13,8 +13,6 @@
 //! | `files`, `mode`, `target`, `system` | Other files, the script's permissions, `--target-version`, `--systems` |
 //! | `says`, `marks`, `fixed` | Text that the finding, its span, and a fixed file must hold |
 
-#![cfg(unix)]
-
 mod support;
 
 use std::collections::BTreeMap;

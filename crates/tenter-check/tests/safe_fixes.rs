@@ -1,6 +1,4 @@
 //! A safe fix leaves a command's meaning as it was. The shells themselves are the judges.
-#![cfg(unix)]
-
 mod support;
 
 use std::process::Command;

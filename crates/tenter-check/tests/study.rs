@@ -1,7 +1,5 @@
 //! What other tools learn of a hook, and how they reword one.
 
-#![cfg(unix)]
-
 mod support;
 
 use serde_json::json;

@@ -1,7 +1,5 @@
 //! Silencing, the project's file, the baseline, and other agents' files.
 
-#![cfg(unix)]
-
 mod support;
 
 use serde_json::json;

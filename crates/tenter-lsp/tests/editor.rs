@@ -1,7 +1,5 @@
 //! The server, driven as an editor drives it.
 
-#![cfg(unix)]
-
 use std::fs;
 use std::path::PathBuf;
 

@@ -1,7 +1,5 @@
 //! What a command is found to run, through each kind of launcher.
 
-#![cfg(unix)]
-
 use std::fs;
 use std::path::Path;
 

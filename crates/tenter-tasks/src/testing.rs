@@ -17,15 +17,14 @@ pub(crate) struct Scratch {
 
 fn open(root: &TempDir) -> Tasks {
     let home = root.path().join("home");
-    let environment =
-        Environment::from_iter([("PATH", "/usr/local/bin:/usr/bin:/bin".into()), ("HOME", home)]);
+    let environment = Environment::from_iter(tenter_testing::environment(&home));
     Tasks::open(&root.path().join("state"), environment).unwrap()
 }
 
 impl Scratch {
     pub(crate) fn new() -> Self {
         let root = tempfile::tempdir().unwrap();
-        let project = root.path().canonicalize().unwrap().join("my prôject");
+        let project = tenter_system::files::real_path(root.path()).unwrap().join("my prôject");
         std::fs::create_dir(&project).unwrap();
         Self { tasks: open(&root), project, root }
     }

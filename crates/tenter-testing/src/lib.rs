@@ -10,7 +10,7 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use self::system::{bare_environment, is_running, python, shell};
+pub use self::system::{bare_environment, environment, is_running, mode, python, set_mode, shell};
 
 /// A project in a folder that goes when this is dropped.
 pub struct Scratch {

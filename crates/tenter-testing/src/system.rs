@@ -2,7 +2,8 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// A POSIX shell: on Windows, the bash that Claude Code would use.
@@ -30,6 +31,37 @@ pub fn bare_environment() -> Vec<(&'static str, OsString)> {
         kept.into_iter().filter_map(|name| Some((name, env::var_os(name)?))).collect();
     variables.push(("CLAUDE_CODE_GIT_BASH_PATH", shell().into()));
     variables
+}
+
+/// [`bare_environment`], and all that leads a program to the user's own folders.
+pub fn environment(home: &Path) -> Vec<(&'static str, OsString)> {
+    let mut variables = bare_environment();
+    variables.push(("HOME", home.into()));
+    if cfg!(windows) {
+        variables.push(("USERPROFILE", home.into()));
+        variables.push(("APPDATA", home.join("AppData").join("Roaming").into()));
+        variables.push(("LOCALAPPDATA", home.join("AppData").join("Local").into()));
+    }
+    variables
+}
+
+/// Gives a file these permissions. Windows has only whether it may be written to.
+pub fn set_mode(path: &Path, mode: u32) {
+    let mut permissions = path.metadata().unwrap().permissions();
+    #[cfg(unix)]
+    std::os::unix::fs::PermissionsExt::set_mode(&mut permissions, mode);
+    #[cfg(windows)]
+    permissions.set_readonly(mode & 0o200 == 0);
+    fs::set_permissions(path, permissions).unwrap();
+}
+
+/// A file's permissions, where the system has such.
+#[cfg_attr(windows, expect(unused_variables))]
+pub fn mode(path: &Path) -> Option<u32> {
+    #[cfg(unix)]
+    return Some(std::os::unix::fs::MetadataExt::mode(&path.metadata().unwrap()) & 0o7777);
+    #[cfg(windows)]
+    None
 }
 
 /// Whether the process with this id is there, and no zombie. The id is as [`shell`] gives it.

@@ -1,9 +1,5 @@
 //! Who is turned away.
 
-use std::io::{Read, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixStream;
-
 use serde_json::{Value, json};
 use tenter_board::Device;
 use tenter_board::local::Client;
@@ -169,8 +165,10 @@ async fn a_body_that_arrives_after_a_revocation_is_refused() {
 async fn no_file_holds_a_secret_and_the_folder_is_private() {
     let running = Running::new().await;
     let code = running.board.pairing_code().code;
-    let mode = |name| running.board.folder().join(name).metadata().unwrap().permissions().mode();
-    assert_eq!([mode("") & 0o777, mode("board.sock") & 0o777], [0o700, 0o600]);
+    for (name, private) in [("", 0o700), ("board.sock", 0o600)] {
+        let mode = tenter_testing::mode(&running.board.folder().join(name));
+        assert!(mode.is_none_or(|mode| mode == private), "{name}: {mode:?}");
+    }
     for file in running.board.folder().read_dir().unwrap() {
         let bytes = std::fs::read(file.unwrap().path()).unwrap_or_default();
         for secret in [&running.device, &running.adapter, &code, &code.replace('-', "")] {
@@ -204,10 +202,10 @@ async fn neither_the_socket_nor_an_adapter_can_answer_or_pair() {
     let path = running.board.folder().join("board.sock");
     let replies = tokio::task::spawn_blocking(move || {
         calls.map(|call| {
-            let (mut socket, mut reply) = (UnixStream::connect(&path).unwrap(), String::new());
-            socket.write_all(&call).unwrap();
-            _ = socket.read_to_string(&mut reply);
-            reply
+            let mut socket = tenter_system::socket::Connection::open(&path, &call).unwrap();
+            let mut reply = Vec::new();
+            while socket.receive(&mut reply, std::time::Duration::from_secs(30)).is_ok() {}
+            String::from_utf8(reply).unwrap()
         })
     });
     let [refused @ .., status] = replies.await.unwrap();
@@ -220,9 +218,10 @@ async fn neither_the_socket_nor_an_adapter_can_answer_or_pair() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a pipe is trusted by its owner, and there is no second user")]
 async fn a_socket_that_another_user_could_have_put_there_is_not_trusted() {
     let running = Running::new().await;
-    std::fs::set_permissions(running.board.folder(), PermissionsExt::from_mode(0o777)).unwrap();
+    tenter_testing::set_mode(running.board.folder(), 0o777);
     let error = Client::new(running.home.path()).status().unwrap_err();
     assert!(error.to_string().contains("another user can write"), "{error}");
 }

@@ -1,7 +1,6 @@
 //! Processes, the client's registry, the order of events, and slow readers.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
@@ -13,7 +12,9 @@ use crate::support::{Running, event, permission, until};
 
 /// A process to stand for the client. It ends when its input does.
 fn stand_in() -> (Child, String) {
-    let child = Command::new("/bin/cat").env_clear().stdin(Stdio::piped()).spawn().unwrap();
+    let mut cat = Command::new("cat");
+    cat.env_clear().envs(tenter_testing::bare_environment()).stdin(Stdio::piped());
+    let child = cat.spawn().unwrap();
     let pid = child.id().to_string();
     (child, pid)
 }
@@ -74,10 +75,14 @@ async fn clients_that_were_already_running_are_found_and_dead_ones_are_not() {
 #[tokio::test]
 async fn without_a_registry_the_client_is_asked() {
     let (folder, (mut client, pid)) = (tempfile::tempdir().unwrap(), stand_in());
-    let (lister, listing) = (folder.path().join("lister"), json!([entry(&client, "idle")]));
-    fs::write(&lister, format!("#!/bin/sh\n[ \"$*\" = 'agents --json' ] && echo '{listing}'"))
-        .unwrap();
-    fs::set_permissions(&lister, fs::Permissions::from_mode(0o755)).unwrap();
+    let (lister, listing) = (folder.path().join("lister.cmd"), json!([entry(&client, "idle")]));
+    let script = if cfg!(windows) {
+        format!("@if \"%~1 %~2\"==\"agents --json\" echo {listing}")
+    } else {
+        format!("#!/bin/sh\n[ \"$*\" = 'agents --json' ] && echo '{listing}'")
+    };
+    fs::write(&lister, script).unwrap();
+    tenter_testing::set_mode(&lister, 0o755);
     let running = Running::with(Listen::default(), |it| it.claude = Some(lister)).await;
     let variables = [("CLAUDE_PID", &*pid), ("HOME", folder.path().to_str().unwrap())];
     running.hook(event("UserPromptSubmit"), &variables).await.unwrap();

@@ -1,12 +1,12 @@
 //! A scratch project with its own home, managed folder and `PATH`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tempfile::TempDir;
 use tenter_check::Checker;
 use tenter_engine::{Options, Trust};
+pub(crate) use tenter_testing::set_mode;
 
 pub(crate) struct Project {
     pub(crate) root: PathBuf,
@@ -57,8 +57,4 @@ impl Project {
         options.plugin_dirs.extend(Some(self.root.join("plug")).filter(|plugin| plugin.is_dir()));
         Checker::new(options)
     }
-}
-
-pub(crate) fn set_mode(path: &Path, mode: u32) {
-    fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
 }

@@ -1,8 +1,6 @@
 //! The engine through its public API, with real processes and servers on loopback. What the real
 //! client was seen to do is replayed in the `tenter` crate's conformance tests.
 
-#![cfg(unix)]
-
 #[cfg(feature = "http")]
 mod agent_example;
 mod bad_hooks;

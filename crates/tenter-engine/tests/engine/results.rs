@@ -92,7 +92,7 @@ fn powershell_gets_placeholders_in_its_own_spelling() {
             json!({"type": "command", "shell": "powershell", "command": "& ${CLAUDE_PROJECT_DIR}/a.ps1"}),
         ],
     );
-    std::os::unix::fs::symlink("/bin/echo", project.root.join("pwsh")).unwrap();
+    tenter_system::files::link("/bin/echo".as_ref(), &project.root.join("pwsh")).unwrap();
     project.options.environment.set("PATH", project.root.clone());
     let line = project.fire(bash("make")).hooks.remove(0).stdout;
     assert!(line.contains("-Command & ${env:CLAUDE_PROJECT_DIR}/a.ps1\n"), "{line}");

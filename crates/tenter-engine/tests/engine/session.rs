@@ -1,7 +1,5 @@
 //! State that outlives one event.
 
-use std::os::unix::fs::PermissionsExt;
-
 use serde_json::{Value, json};
 use tenter_engine::event::{CwdChanged, PermissionRequest, Stop};
 use tenter_engine::{Event, EventKind, Permission, PermissionMode, Status, Trust};
@@ -41,14 +39,17 @@ fn an_untrusted_project_runs_nothing_and_grants_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn a_rule_is_saved_through_a_link_and_can_be_removed() {
     let project = granting(json!([allow_make("addRules", "localSettings")]));
     let before = "{\n\t\"permissions\": {\n\t\t\"allow\": [\n\t\t\t\"Read\"\n\t\t]\n\t}\n}\n";
     project.write("real.json", before);
-    std::fs::set_permissions(project.root.join("real.json"), PermissionsExt::from_mode(0o640))
-        .unwrap();
-    std::os::unix::fs::symlink("../real.json", project.root.join(".claude/settings.local.json"))
-        .unwrap();
+    tenter_testing::set_mode(&project.root.join("real.json"), 0o640);
+    tenter_system::files::link(
+        "../real.json".as_ref(),
+        &project.root.join(".claude/settings.local.json"),
+    )
+    .unwrap();
     let session = project.start();
 
     session.dispatch(request()).unwrap();
@@ -57,10 +58,7 @@ fn a_rule_is_saved_through_a_link_and_can_be_removed() {
         project.read("real.json"),
         before.replace("\"Read\"", "\"Read\",\n\t\t\t\"Bash(make *)\"")
     );
-    assert_eq!(
-        project.root.join("real.json").metadata().unwrap().permissions().mode() & 0o777,
-        0o640
-    );
+    assert_eq!(tenter_testing::mode(&project.root.join("real.json")), Some(0o640));
 
     session
         .update_permissions(&[

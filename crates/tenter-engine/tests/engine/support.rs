@@ -27,8 +27,10 @@ impl Project {
     pub(crate) fn new(settings: &Value) -> Self {
         let scratch = Scratch::new(settings);
         let (root, top) = (&scratch.root, scratch.root.parent().unwrap());
-        let environment =
-            [("HOME", top.join("home")), ("PATH", "/usr/bin:/bin:/usr/local/bin".into())];
+        let mut environment = tenter_testing::environment(&top.join("home"));
+        if cfg!(unix) {
+            environment.push(("PATH", "/usr/bin:/bin:/usr/local/bin".into()));
+        }
         let notices = Arc::new(Mutex::new(Vec::new()));
         let seen = Arc::clone(&notices);
         let options = Options::new(root, Trust::Trusted, environment.into_iter().collect());

@@ -61,7 +61,7 @@ impl Home {
     }
 
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
-        self.0.path().canonicalize().unwrap().join(relative)
+        tenter_system::files::real_path(self.0.path()).unwrap().join(relative)
     }
 
     pub(crate) fn write(&self, relative: &str, text: &str) {
@@ -73,7 +73,7 @@ impl Home {
     pub(crate) fn options(&self) -> Options {
         let mut environment = Environment::default();
         for name in ["HOME", "USERPROFILE"] {
-            environment.set(name, self.0.path().canonicalize().unwrap());
+            environment.set(name, tenter_system::files::real_path(self.0.path()).unwrap());
         }
         let mut options = Options::new(self.path("shop"), Trust::Trusted, environment);
         options.managed_dir = Some(self.path("managed"));

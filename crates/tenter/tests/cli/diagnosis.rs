@@ -1,7 +1,5 @@
 //! What `run --contained` finds that reading cannot.
 
-#![cfg(unix)]
-
 use serde_json::json;
 
 use crate::support::{Project, command};

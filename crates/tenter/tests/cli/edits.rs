@@ -76,7 +76,7 @@ fn two_encodings_are_never_mixed_in_one_file() {
 #[test]
 fn a_link_stays_a_link_even_if_it_leads_nowhere_yet() {
     let project = Project::guarded_by(&["true"]);
-    std::os::unix::fs::symlink("../shared.yaml", project.root.join(TESTS)).unwrap();
+    tenter_system::files::link("../shared.yaml".as_ref(), &project.root.join(TESTS)).unwrap();
     save(&project, "one");
     save(&project, "two");
     assert!(project.root.join(TESTS).is_symlink());

@@ -1,7 +1,6 @@
 //! `tenter test --faults`, and the public bug reports that tests must catch.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -18,8 +17,7 @@ fn report(name: &str) -> Project {
     for (path, text) in report["files"].as_object().unwrap() {
         project.write(path, text.as_str().unwrap());
         let mode = report["setup"]["modes"][path].as_str().unwrap_or("755");
-        let mode = fs::Permissions::from_mode(u32::from_str_radix(mode, 8).unwrap());
-        fs::set_permissions(project.root.join(path), mode).unwrap();
+        crate::support::set_mode(&project.root.join(path), u32::from_str_radix(mode, 8).unwrap());
     }
     // One of them needs jq, which is not worth installing for one field.
     let script = project.read(".claude/hooks/gate.sh");
@@ -150,8 +148,7 @@ fn a_guard_that_wants_bash_by_name_misses_monitor() {
 fn a_program_that_is_only_on_the_users_path_is_missed() {
     let project = guard("my-guard && exit 2; true");
     project.write("bin/my-guard", "#!/bin/sh\ngrep -q 'git.*push'\n");
-    fs::set_permissions(project.root.join("bin/my-guard"), fs::Permissions::from_mode(0o755))
-        .unwrap();
+    crate::support::set_mode(&project.root.join("bin/my-guard"), 0o755);
     project.write(TESTS, &format!("- name: t\n  {PUSH}\n"));
     let path = format!("{}/bin:/usr/bin:/bin", project.root.display());
     let output = project.tenter(&["test", "--faults"]).env("PATH", path).output().unwrap();

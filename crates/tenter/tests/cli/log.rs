@@ -192,11 +192,7 @@ fn a_call_becomes_a_test_but_a_failure_is_not_made_the_rule() {
     assert!(screen(&project, &[&save[..], &["--expect", "deny"]].concat()).ends_with("[exit 0]"));
     assert_eq!(project.json(&["test"])["tests"][0]["status"], "failed");
     project.write("guard.py", "#!/bin/sh\n! grep -q 'push -f' || exit 2");
-    std::fs::set_permissions(
-        project.root.join("guard.py"),
-        std::os::unix::fs::PermissionsExt::from_mode(0o755),
-    )
-    .unwrap();
+    crate::support::set_mode(&project.root.join("guard.py"), 0o755);
     assert_eq!(project.json(&["test"])["tests"][0]["status"], "passed");
 }
 
@@ -231,8 +227,7 @@ fn the_times_that_warm_kept_fill_in_for_silent_runs_and_profile_shows_them_first
         format!("{}\n", json!({"ended": ["name", call]}))
     };
     project.write("../state/warm/calls.jsonl", &(record("s1", 250_000) + &record("other", 9)));
-    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    std::fs::set_permissions(state.join("warm"), private).unwrap();
+    crate::support::set_mode(&state.join("warm"), 0o700);
     let stdout =
         |args: &[&str]| project.tenter(args).env("TENTER_HOME", &state).output().unwrap().stdout;
     let hook = &serde_json::from_slice::<Value>(&stdout(&["log", "--json"])).unwrap()["hooks"][0];

@@ -1,8 +1,9 @@
 //! The commands as a user runs them, each in a scratch project with an emptied environment.
 
-#![cfg(unix)]
-
 mod board;
+// It reads a pseudo-terminal's modes, which a console does not have.
+#[cfg(unix)]
+mod browser;
 mod check;
 mod completions;
 mod connect;

@@ -128,8 +128,7 @@ fn run_names_the_real_cause_of_a_crash() {
         "printf 'loader:1\\n\\nError: Cannot find module\\n' >&2; exit 1",
     ]);
     project.write("crlf.sh", "#!/usr/bin/env sh\r\nexit 2\r\n");
-    let executable = std::os::unix::fs::PermissionsExt::from_mode(0o755);
-    std::fs::set_permissions(project.root.join("crlf.sh"), executable).unwrap();
+    crate::support::set_mode(&project.root.join("crlf.sh"), 0o755);
     let screen = project.screen(&["run", "--bash", "ls"], "");
     assert!(screen.contains("status 1: Error: Cannot find module"), "{screen}");
     assert!(

@@ -2,11 +2,12 @@
 
 use std::io::Write;
 use std::ops::Deref;
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::{Value, json};
+use tenter_system::process::Process;
 use tenter_testing::Scratch;
-pub(crate) use tenter_testing::{command, eventually, is_running};
+pub(crate) use tenter_testing::{command, eventually, is_running, set_mode};
 
 pub(crate) struct Project(Scratch);
 
@@ -38,10 +39,9 @@ impl Project {
 
     pub(crate) fn tenter(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_tenter"));
-        command.args(args).current_dir(&self.root).env_clear().env("PATH", "/usr/bin:/bin");
-        command
-            .env("HOME", self.root.with_file_name("home"))
-            .env("TENTER_MANAGED_DIR", self.root.with_file_name("managed"));
+        command.args(args).current_dir(&self.root).env_clear();
+        command.envs(tenter_testing::environment(&self.root.with_file_name("home")));
+        command.env("TENTER_MANAGED_DIR", self.root.with_file_name("managed"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -72,6 +72,13 @@ impl Project {
             status.code().unwrap()
         )
     }
+}
+
+/// Asks a `tenter` to end, as SIGTERM does.
+pub(crate) fn interrupt(child: &Child) {
+    let process = Process::find(child.id()).unwrap();
+    // On Windows it fails until the process listens.
+    eventually(|| tenter_system::own::interrupt(process).is_ok());
 }
 
 /// A hook that ignores SIGTERM, with a child whose id it writes to `pid`.

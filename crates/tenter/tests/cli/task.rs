@@ -2,13 +2,13 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Child;
 
 use serde_json::{Value, json};
+use tenter_system::process::Process;
 
-use crate::support::{Project, eventually, is_running};
+use crate::support::{Project, eventually};
 
 /// Answers the opening requests, and then does what the project's `behaviour` says.
 const CLIENT: &str = r#"#!/bin/sh
@@ -35,12 +35,12 @@ impl Drop for Board {
 fn executable(project: &Project, name: &str, text: &str) -> PathBuf {
     project.write(name, text);
     let path = project.root.join(name);
-    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    crate::support::set_mode(&path, 0o755);
     path
 }
 
 fn board(project: &Project) -> Board {
-    let client = project.root.join("client");
+    let client = project.root.join(if cfg!(windows) { "client.cmd" } else { "client" });
     let flags = ["board", "--port", "0", "--client", client.to_str().unwrap()];
     let mut board = Board(project.tenter(&flags).spawn().unwrap());
     let mut lines = BufReader::new(board.0.stdout.as_mut().unwrap()).lines();
@@ -56,6 +56,7 @@ fn add(project: &Project, name: &str, schedule: &str) -> String {
 fn with_task(behaviour: &str) -> Project {
     let project = Project::new(&json!({}));
     executable(&project, "client", CLIENT);
+    project.write("client.cmd", "@bash ./client %*");
     project.write("behaviour", behaviour);
     add(&project, "a", "manual");
     project
@@ -142,8 +143,9 @@ fn a_run_leaves_its_result_or_the_reason_that_it_failed() {
         assert!(screen.contains(reason) && screen.ends_with("[exit 1]"), "{screen}");
     };
     project.write("behaviour", "echo 'Not logged in' >&2; exit 3");
-    fails("the client ended early (exit status: 3). Not logged in");
+    fails(": 3). Not logged in");
     fs::remove_file(project.root.join("client")).unwrap();
+    fs::remove_file(project.root.join("client.cmd")).unwrap();
     fails("cannot start /project/client");
     fs::remove_file(skill(&project, "a")).unwrap();
     fails("there is no such file");
@@ -161,9 +163,9 @@ fn runs_past_the_limit_queue_and_a_removed_task_is_stopped() {
     eventually(|| ["a", "d"].iter().all(|name| latest(&project, name)["pid"].is_number()));
     assert_eq!(latest(&project, "e")["status"], "queued");
     assert!(task(&project, "run a").contains("a run of `a` is still running"));
-    let pid = latest(&project, "a")["pid"].to_string();
+    let client = Process::find(latest(&project, "a")["pid"].as_u64().unwrap() as u32).unwrap();
     task(&project, "remove a");
-    eventually(|| !is_running(&pid) && latest(&project, "e")["status"] == "running");
+    eventually(|| !client.is_alive() && latest(&project, "e")["status"] == "running");
 }
 
 #[test]
@@ -175,7 +177,8 @@ fn the_client_of_a_killed_board_is_gone_before_the_next_run_starts() {
     drop(killed);
     eventually(|| latest(&project, "a")["status"] == "interrupted");
 
-    project.write("behaviour", &format!("ps -o stat= -p $(cat first) >overlap; {SUCCEED}"));
+    let state = if cfg!(windows) { "kill -0 $first && echo R" } else { "ps -o stat= -p $first" };
+    project.write("behaviour", &format!("first=$(cat first); {state} >overlap; {SUCCEED}"));
     let _board = board(&project);
     assert!(task(&project, "run a --wait").ends_with("[exit 0]"));
     assert!(matches!(project.read("overlap").trim().chars().next(), None | Some('Z')));

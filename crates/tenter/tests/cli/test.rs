@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 
-use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use crate::support::{Project, STUBBORN, command, eventually, is_running};
@@ -261,8 +260,8 @@ fn a_saved_run_passes_until_the_hook_changes() {
 }
 
 fn interrupt(child: &mut std::process::Child) {
-    kill_process(Pid::from_child(child), Signal::INT).unwrap();
-    assert_eq!(child.wait().unwrap().code(), Some(130));
+    crate::support::interrupt(child);
+    assert_eq!(child.wait().unwrap().code(), Some(143));
 }
 
 #[test]

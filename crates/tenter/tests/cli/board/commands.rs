@@ -1,7 +1,5 @@
 use std::io::{Read, Write};
 
-use rustix::process::{Pid, Signal, kill_process};
-
 use super::*;
 
 #[test]
@@ -13,7 +11,7 @@ fn no_code_goes_down_a_pipe_or_into_a_file() {
     board.stdin.take().unwrap().write_all(b"\n\n").unwrap();
     eventually(|| project.read("log").contains("To pair"));
     let sessions = project.json(&["board", "status"])["sessions"].take();
-    kill_process(Pid::from_child(&board), Signal::INT).unwrap();
+    interrupt(&board);
     let output = board.wait_with_output().unwrap();
     let log = project.read("log");
     assert!(
@@ -36,21 +34,15 @@ fn no_code_goes_to_a_terminal_that_an_agent_started() {
     command.env("CLAUDECODE", "1");
     assert!(Running::start(command).read_past("No pairing code").contains("an agent"));
 
-    if cfg!(target_os = "linux") {
-        let pid = std::process::id();
-        project.write(
-            &format!("../home/.claude/sessions/{pid}.json"),
-            &json!({"pid": pid}).to_string(),
-        );
-        assert!(
-            Running::start(project.tenter(&BOARD))
-                .read_past("No pairing code")
-                .contains("an agent")
-        );
-    }
+    let pid = std::process::id();
+    let entry = json!({"pid": pid}).to_string();
+    project.write(&format!("../home/.claude/sessions/{pid}.json"), &entry);
+    let mut board = Running::start(project.tenter(&BOARD));
+    assert!(board.read_past("No pairing code").contains("an agent"));
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a terminal; e2e/windows.py pairs in one")]
 fn once_paired_it_shows_a_code_only_on_enter() {
     let project = Project::new(&json!({}));
     assert_eq!(paired(&project).read_past("Paired "), "Phone, with a code from the terminal");

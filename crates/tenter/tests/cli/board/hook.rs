@@ -1,9 +1,8 @@
-use std::io::{Read, Write};
-use std::os::unix::fs::DirBuilderExt;
-use std::os::unix::net::UnixListener;
+use std::io::Write;
 use std::process::{Child, Command};
 
-use rustix::process::{Pid, Signal, kill_process};
+use tenter_system::socket::Listener;
+use tokio::io::AsyncWriteExt;
 
 use super::*;
 
@@ -47,7 +46,7 @@ fn whatever_it_is_given_it_is_silent_and_exits_0() {
 #[test]
 fn it_prints_the_answer_even_from_a_deep_folder() {
     let project = Project::new(&json!({}));
-    let deep = project.root.join("deep ".repeat(if cfg!(target_os = "linux") { 30 } else { 1 }));
+    let deep = project.root.join("deep ".repeat(24) + "down");
     let mut command = project.tenter(&BOARD);
     command.env("TENTER_HOME", &deep);
     let mut board = Running::start(command);
@@ -73,13 +72,17 @@ fn a_crash_and_a_restart_decide_nothing() {
     let hook = feed(&mut project.tenter(&["hook"]), REQUEST);
     board.card();
     assert_eq!(board.answer(&old_card, json!({"kind": "allow"})), 409);
-    kill_process(Pid::from_child(&board.child), Signal::TERM).unwrap();
+    interrupt(&board.child);
     assert_silent(hook);
     assert!(board.child.wait().unwrap().success());
 }
 
+/// It stops the board with a signal.
+#[cfg(unix)]
 #[test]
 fn a_board_that_hangs_is_given_up() {
+    use rustix::process::{Pid, Signal, kill_process};
+
     let project = Project::new(&json!({}));
     let board = paired(&project);
     let hook = feed(&mut project.tenter(&["hook"]), REQUEST);
@@ -100,19 +103,21 @@ fn it_leaves_with_its_agent_and_takes_its_card_along() {
     eventually(|| board.requests().is_empty());
 }
 
-#[test]
-fn it_sends_a_fixed_list_of_variables_and_prints_no_half_answer() {
+#[tokio::test]
+async fn it_sends_a_fixed_list_of_variables_and_prints_no_half_answer() {
     let project = Project::new(&json!({}));
     let folder = project.root.join("board");
-    std::fs::DirBuilder::new().mode(0o700).create(&folder).unwrap();
-    let listener = UnixListener::bind(folder.join("board.sock")).unwrap();
+    tenter_system::files::keep_private(&folder).unwrap();
+    let (tell, mut calls) = tokio::sync::mpsc::unbounded_channel();
+    let is_whole = |bytes: &[u8]| bytes.ends_with(REQUEST.as_bytes());
+    let serve = move |sent: &[u8], caller| _ = tell.send((sent.to_vec(), caller));
+    let _listener = Listener::start(&folder.join("board.sock"), is_whole, serve).unwrap();
     let mut command = project.tenter(&["hook"]);
     command.env("TENTER_HOME", &project.root).env("TMUX_PANE", "%7").env("SOME_KEY", "telltale");
     let hook = feed(&mut command, REQUEST);
-    let (mut stream, mut sent) = (listener.accept().unwrap().0, Vec::new());
-    stream.write_all(br#"{"hookSpecificOutput":"#).unwrap();
-    stream.shutdown(std::net::Shutdown::Write).unwrap();
-    stream.read_to_end(&mut sent).unwrap();
+    let (sent, mut caller) = calls.recv().await.unwrap();
+    caller.stream.write_all(br#"{"hookSpecificOutput":"#).await.unwrap();
+    drop(caller);
     let sent = String::from_utf8_lossy(&sent);
     assert!(sent.contains("%7") && sent.ends_with(REQUEST) && !sent.contains("telltale"), "{sent}");
     assert_silent(hook);

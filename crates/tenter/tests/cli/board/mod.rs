@@ -7,7 +7,7 @@ mod running;
 use serde_json::{Value, json};
 
 use self::running::Running;
-use crate::support::{Project, eventually};
+use crate::support::{Project, eventually, interrupt};
 
 const BOARD: [&str; 3] = ["board", "--port", "0"];
 

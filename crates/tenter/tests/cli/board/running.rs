@@ -5,8 +5,6 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command};
 
-use rustix::fs::{Mode, OFlags, open};
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use serde_json::{Value, json};
 
 pub(crate) struct Running {
@@ -14,11 +12,17 @@ pub(crate) struct Running {
     pub(crate) token: String,
     address: String,
     terminal: BufReader<File>,
+    #[cfg(windows)]
+    state_dir: std::path::PathBuf,
 }
 
 impl Running {
     /// Starts it, and reads up to its address.
+    #[cfg(unix)]
     pub(crate) fn start(mut command: Command) -> Self {
+        use rustix::fs::{Mode, OFlags, open};
+        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+
         let terminal = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         rustix::io::fcntl_setfd(&terminal, rustix::io::FdFlags::CLOEXEC).unwrap();
         grantpt(&terminal).and_then(|()| unlockpt(&terminal)).unwrap();
@@ -32,6 +36,28 @@ impl Running {
         running
     }
 
+    /// The standard library cannot give a child a console of ours, so the output is a pipe here.
+    #[cfg(windows)]
+    pub(crate) fn start(mut command: Command) -> Self {
+        let named = |name: &str| command.get_envs().find(|it| it.0 == name)?.1.map(Into::into);
+        let usual = || named("APPDATA").map(|data: std::path::PathBuf| data.join("tenter"));
+        let state_dir = named("TENTER_HOME").or_else(usual).unwrap();
+        let mut child = command.spawn().unwrap();
+        let output = std::os::windows::io::OwnedHandle::from(child.stdout.take().unwrap());
+        let (terminal, token) = (BufReader::new(output.into()), String::new());
+        let mut running = Self { child, token, address: String::new(), terminal, state_dir };
+        running.address = running.read_past("The board is at http://");
+        running
+    }
+
+    /// A pipe gets no code, so the device is put straight into the store.
+    #[cfg(windows)]
+    pub(crate) fn pair(&mut self, _keys: &str) {
+        let store = tenter_board::Store::open(&self.state_dir).unwrap();
+        self.token = store.add_adapter(&tenter_board::Device::built_in("test"), "Phone").unwrap().1;
+        store.with(|db| db.execute("UPDATE credentials SET role = 'device'", [])).unwrap();
+    }
+
     /// The rest of the next line that holds `mark`.
     pub(crate) fn read_past(&mut self, mark: &str) -> String {
         let mut lines = (&mut self.terminal).lines().map(Result::unwrap);
@@ -39,6 +65,7 @@ impl Running {
     }
 
     /// Pairs with the next code on the terminal, after typing `keys` there.
+    #[cfg(unix)]
     pub(crate) fn pair(&mut self, keys: &str) {
         self.terminal.get_mut().write_all(keys.as_bytes()).unwrap();
         let code = self.read_past("/#pair=");

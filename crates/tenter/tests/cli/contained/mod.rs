@@ -4,12 +4,14 @@ mod choice;
 mod effects;
 mod files;
 mod likeness;
+// These are about what a sandbox refuses, and Windows has none.
+#[cfg(unix)]
 mod neighbours;
+#[cfg(unix)]
 mod verdicts;
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -29,7 +31,8 @@ fn sandboxes() -> Vec<&'static str> {
         output.status.success()
     };
     let names = Mechanism::SANDBOXES.iter().map(|mechanism| mechanism.name());
-    let working: Vec<_> = names.filter(works).collect();
+    // Windows has no sandbox, and hooks are tried in a copy there.
+    let working: Vec<_> = names.chain(cfg!(windows).then_some("copy")).filter(works).collect();
     assert!(!working.is_empty(), "this machine has no sandbox to test");
     working
 }
@@ -60,9 +63,10 @@ fn listed(project: &Project, report: &Value) -> Vec<String> {
 
 /// Runs a line for real in the project, and gives what it printed.
 fn shell(project: &Project, line: &str) -> String {
-    let mut shell = Command::new("/bin/sh");
-    shell.args(["-ec", line]).current_dir(&project.root).env_clear().env("PATH", "/usr/bin:/bin");
-    let output = shell.env("HOME", project.root.with_file_name("home")).output().unwrap();
+    let mut shell = Command::new(tenter_testing::shell());
+    shell.args(["-ec", line]).current_dir(&project.root).env_clear();
+    shell.envs(tenter_testing::environment(&project.root.with_file_name("home")));
+    let output = shell.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
@@ -72,8 +76,8 @@ fn state(folder: &Path) -> BTreeMap<PathBuf, String> {
     let describe = |entry: walkdir::DirEntry| {
         let metadata = entry.metadata().unwrap();
         let bytes = if metadata.is_file() { fs::read(entry.path()).unwrap() } else { Vec::new() };
-        let (mode, time) = (metadata.mode(), metadata.modified().unwrap());
-        (entry.into_path(), format!("{mode:o} {time:?} {}", bytes.escape_ascii()))
+        let (mode, time) = (metadata.permissions(), metadata.modified().unwrap());
+        (entry.into_path(), format!("{mode:?} {time:?} {}", bytes.escape_ascii()))
     };
     walkdir::WalkDir::new(folder).into_iter().map(Result::unwrap).map(describe).collect()
 }
