@@ -94,7 +94,7 @@ fn command(program: &str, args: &[&str], folder: &Path) -> Command {
 }
 
 fn whole_process() {
-    println!("\nWhole process, against /bin/true");
+    println!("\nWhole process, against /usr/bin/true");
     for (count, line) in [
         (10, "git status --short"),
         (10, "git log -n 3 | grep 'a b' >out.txt"),
@@ -102,7 +102,7 @@ fn whole_process() {
     ] {
         let folder = project(&idle_hooks(count));
         let mut programs =
-            [("/bin/true", ""), (TENTER, "explain"), (TENTER, "run")].map(|(program, verb)| {
+            [("/usr/bin/true", ""), (TENTER, "explain"), (TENTER, "run")].map(|(program, verb)| {
                 let mut command = command(program, &[verb, "--bash", line], folder.path());
                 move || assert!(command.status().unwrap().success())
             });

@@ -53,9 +53,11 @@ fn what_cannot_be_run_is_exit_2() {
         screens.push(project.screen(&["test"], ""));
     }
     project.write(TESTS, PUSH);
-    for args in
-        [&["test", "pull"][..], &["test", "--init"], &["test", "--live", "--client", "/bin/true"]]
-    {
+    for args in [
+        &["test", "pull"][..],
+        &["test", "--init"],
+        &["test", "--live", "--client", "/usr/bin/true"],
+    ] {
         screens.push(project.screen(args, ""));
     }
     insta::assert_snapshot!(screens.join("\n"));

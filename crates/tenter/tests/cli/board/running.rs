@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub(crate) struct Running {
     pub(crate) child: Child,
@@ -69,7 +69,8 @@ impl Running {
     pub(crate) fn pair(&mut self, keys: &str) {
         self.terminal.get_mut().write_all(keys.as_bytes()).unwrap();
         let code = self.read_past("/#pair=");
-        let (_, paired) = self.call("POST /api/pair", &json!({"code": code, "name": "Phone"}));
+        let (_, paired) =
+            self.call("POST /api/pair", &serde_json::json!({"code": code, "name": "Phone"}));
         self.token = paired["token"].as_str().unwrap().to_owned();
     }
 
