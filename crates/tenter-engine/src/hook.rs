@@ -67,6 +67,8 @@ pub struct CommandHandler {
     pub args: Option<Vec<String>>,
     /// Whether it has `shell: "powershell"`.
     pub powershell: bool,
+    /// Whether it has `shell: "bash"`, which matters only on Windows without Git.
+    pub bash: bool,
     /// Whether it has `async` or `asyncRewake`.
     pub background: bool,
     /// Whether it has `asyncRewake`.

@@ -22,6 +22,7 @@ pub(crate) fn hook(event: EventKind) -> Hook {
         command: "guard".to_owned(),
         args: None,
         powershell: false,
+        bash: false,
         background: false,
         rewake: false,
     };

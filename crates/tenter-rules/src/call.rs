@@ -101,6 +101,11 @@ impl<'a> ToolCall<'a> {
         self.subject.unwrap_or_default().trim()
     }
 
+    /// What the model is told when a rule denies this shell command.
+    pub(crate) fn refusal(&self) -> String {
+        format!("Permission to use {} with command {} has been denied.", self.tool, self.command())
+    }
+
     pub(crate) fn script(&self) -> &Script {
         self.script.get_or_init(|| match self.family {
             Family::PowerShell => Script::from_powershell(self.command()),
@@ -111,6 +116,10 @@ impl<'a> ToolCall<'a> {
     pub(crate) fn read_bash(&self, source: &str) -> Script {
         let (home, cwd) = (self.places.home.to_string_lossy(), self.cwd.to_string_lossy());
         Script::from_bash(source, Folders { home: &home, cwd: &cwd })
+    }
+
+    pub(crate) fn is_on_windows(&self) -> bool {
+        self.roots().project.is_on_windows()
     }
 
     pub(crate) fn roots(&self) -> &Roots {

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::ToolCall;
-use crate::pattern::{CommandPattern, PathPattern, Reach, split_rule, wildcard_match};
+use crate::pattern::{CommandPattern, PathPattern, Purpose, split_rule, wildcard_match};
 use crate::shell::{Opacity, powershell};
 use crate::tools::{Family, canonical_tool};
 
@@ -152,7 +152,7 @@ impl Test {
                 Ok(Self::Command(CommandPattern::for_condition(&powershell::canonical(text))))
             }
             Family::Read | Family::Edit => Ok(Self::Path {
-                pattern: PathPattern::new(text, Reach::TopLevel)
+                pattern: PathPattern::new(text, Purpose::Condition)
                     .ok_or(ConditionDefect::Malformed)?,
                 text: text.to_owned(),
             }),
@@ -176,7 +176,12 @@ fn test_command(pattern: &CommandPattern, call: &ToolCall) -> Fit {
 fn test_path(pattern: &PathPattern, text: &str, call: &ToolCall) -> Fit {
     let roots = call.roots();
     // Besides gitignore, the client tries the pattern as plain text on the absolute path.
-    let fits_as_text = |path| path == text || (text.starts_with('*') && wildcard_match(text, path));
+    // There `\*` is a star, and no folder's end before a wildcard.
+    let is_wildcard = text.starts_with('*') && !text.contains(r"\*");
+    let fits_as_text = |form| {
+        let path = call.location().native(form);
+        path == text || (is_wildcard && wildcard_match(text, &path))
+    };
     let fits = |path| fits_as_text(path) || pattern.fits(path, &roots.project, roots);
     Fit::when(call.subject.is_some() && call.location().forms().any(fits))
 }

@@ -134,25 +134,12 @@ fn a_denied_agent_type_does_not_start() {
 }
 
 #[test]
-fn powershell_rules_ignore_case_and_resolve_aliases() {
-    let rules =
-        rules(&[(Deny, "PowerShell(Remove-Item *)"), (Allow, "PowerShell(Get-ChildItem *)")]);
-    let run = |command| {
-        let decide =
-            |call: &ToolCall| rules.decide(call, PermissionMode::Default, HookVerdict::default());
-        try_call("PowerShell", json!({"command": command}), decide).unwrap().permission
-    };
-    assert_eq!(
-        ["GCI src", "dir; DEL x", "dir 'a; del x'"].map(run),
-        [Permission::Allow, Permission::Deny, Permission::Ask]
-    );
-}
-
-#[test]
-fn windows_paths_are_compared_in_posix_form() {
-    let rules = rules(&[(Deny, "Read(//c/**/.env)")]);
-    let input = json!({"file_path": r"C:\Users\ada\.env"});
-    assert!(try_call("Read", input, |call| rules.before_hooks(call, DontAsk)).unwrap().is_some());
+fn powershell_is_in_doubt_where_a_word_may_be_a_denied_path() {
+    let rules = rules(&[(Deny, "Read(.env)")]);
+    let decide = |call: &ToolCall| rules.decide(call, BypassPermissions, HookVerdict::default());
+    for command in ["Import-Csv .env", "Get-Content -Wait .env"] {
+        assert!(try_call("PowerShell", json!({"command": command}), decide).unwrap().unsure);
+    }
 }
 
 #[test]

@@ -77,7 +77,7 @@ impl Capture {
                     }
                 }
                 () = self.stderr.read() => {}
-                status = self.child.exited(), if code.is_none() => code = Some(status?.code()),
+                status = self.child.exited(), if code.is_none() => code = Some(status?.code().map(low_byte)),
                 () = Deadline::reached(quiet.as_mut()) => break,
                 () = Deadline::reached(deadline.as_deref_mut()) => break,
             }
@@ -143,4 +143,9 @@ impl Stream {
         String::from_utf8(bytes)
             .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
+}
+
+/// Windows has statuses of 32 bits, of which Claude Code sees 8. So 258 blocks, as 2 does.
+fn low_byte(status: i32) -> i32 {
+    status & 0xff
 }

@@ -1,16 +1,16 @@
 //! `command` hooks.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenter_warm::{SHELL_PREFIX, behind_prefix};
+use tenter_system::HAS_POSIX_SHELL;
 use tokio::sync::Semaphore;
 
+use super::Task;
 use super::capture::{Capture, End};
 use super::deadline::Deadline;
 use super::process::{self, Launch, Unwrapped};
-use super::{Task, shell};
 use crate::interpret::{Failure, Reply, over_output_limit};
 use crate::{CommandHandler, Environment, Source, js, limits, template};
 
@@ -78,8 +78,7 @@ fn reply(task: &Task, end: io::Result<End>) -> Reply {
 fn not_started(launch: &Launch, error: &io::Error) -> Failure {
     let program = launch.program.to_string_lossy();
     let message = format!("`{program}` did not start: {error}");
-    // ENOEXEC, for a script without `#!`, has no kind of its own.
-    let is_not_a_program = cfg!(unix) && error.raw_os_error() == Some(8);
+    let is_not_a_program = tenter_system::child::is_not_a_program(error);
     let rule = match error.kind() {
         io::ErrorKind::NotFound if launch.cwd.join(&launch.program).is_file() => {
             "script-not-runnable"
@@ -114,9 +113,11 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
                     Err(out_of_scope(format!("`${{{name}}}` is set only for a plugin's hooks")))
                 }
                 Some(value) if is_exec_form => Ok(Some(value.to_string_lossy().into_owned())),
-                Some(_) => {
-                    Ok(shell::is_powershell(handler, inherited).then(|| format!("${{env:{name}}}")))
-                }
+                Some(_) => Ok(job
+                    .config
+                    .shell
+                    .leaves_to_powershell(handler)
+                    .then(|| format!("${{env:{name}}}"))),
             },
             (_, Some(_), Some(_)) if !is_exec_form => {
                 Err(out_of_scope(format!("`${{{name}}}` works only in exec form")))
@@ -138,32 +139,33 @@ fn launch<'a>(task: &'a Task, handler: &CommandHandler) -> Result<Launch<'a>, Fa
         _ if command.is_empty() => {
             return Err(Failure::mistake("config-shape", "`command` is empty"));
         }
-        Some(_)
-            if cfg!(windows)
-                && [".cmd", ".bat"].iter().any(|end| command.to_lowercase().ends_with(end)) =>
-        {
-            return Err(Failure::mistake(
-                "script-not-runnable",
-                "exec form cannot start a `.cmd` or `.bat` file",
-            ));
+        Some(_) if !HAS_POSIX_SHELL && is_a_script(&command) => {
+            let why = "on Windows exec form starts only programs; name the script's interpreter";
+            return Err(Failure::mistake("script-not-runnable", why));
         }
         Some(args) => (command.into(), args.iter().map(|arg| fill(arg)).collect::<Result<_, _>>()?),
-        None if shell::is_powershell(handler, inherited) => {
-            shell::invocation(handler, command, inherited)?
-        }
-        None => {
-            let prefix = inherited.get(SHELL_PREFIX).unwrap_or_default();
-            shell::invocation(handler, behind_prefix(prefix, &command), inherited)?
-        }
+        None => job.config.shell.for_hook(handler, command, inherited)?,
     };
     Ok(Launch { program, args, cwd: &job.cwd, inherited, own })
+}
+
+fn is_a_script(file: &str) -> bool {
+    const SUFFIXES: [&str; 9] = ["bat", "cjs", "cmd", "js", "mjs", "ps1", "py", "sh", "ts"];
+    let suffix = Path::new(file).extension().unwrap_or_default();
+    SUFFIXES.iter().any(|known| suffix.eq_ignore_ascii_case(known))
 }
 
 fn variables(task: &Task, handler: &CommandHandler) -> Environment {
     let (event, config) = (&task.job.event, &task.job.config);
     let mut own = Environment::default();
-    own.set(PROJECT, &config.places.project);
-    own.set("PWD", &task.job.cwd);
+    let spelled = |folder: &Path| config.shell.spell(folder, handler);
+    own.set(PROJECT, spelled(&config.places.project));
+    if HAS_POSIX_SHELL {
+        own.set("PWD", &task.job.cwd);
+    }
+    if let Some(path) = config.shell.search_path(handler, &config.child_environment) {
+        own.set("PATH", path);
+    }
     own.set("CLAUDE_CODE_SESSION_ID", event.text("session_id").unwrap_or_default());
     if let Some(level) = event.outline().get("effort").and_then(|effort| effort["level"].as_str()) {
         own.set("CLAUDE_EFFORT", level);
@@ -172,20 +174,18 @@ fn variables(task: &Task, handler: &CommandHandler) -> Environment {
         (Source::Plugin(plugin), _) => {
             // If this fails, the hook finds out when it writes there, as it would in the client.
             _ = std::fs::create_dir_all(&plugin.data);
-            own.set(ROOT, &plugin.root);
-            own.set(DATA, &plugin.data);
+            own.set(ROOT, spelled(&plugin.root));
+            own.set(DATA, spelled(&plugin.data));
             for (key, value) in &plugin.options {
                 let name = key.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_uppercase();
                 own.set(format!("CLAUDE_PLUGIN_OPTION_{name}"), js::to_string(value));
             }
         }
-        (Source::Skill(_), Some(plugin)) => own.set(ROOT, &plugin.root),
-        (Source::Skill(skill), None) => own.set(ROOT, &skill.folder),
+        (Source::Skill(_), Some(plugin)) => own.set(ROOT, spelled(&plugin.root)),
+        (Source::Skill(skill), None) => own.set(ROOT, spelled(&skill.folder)),
         _ => {}
     }
-    if let Some(file) =
-        env_file(task).filter(|_| !shell::is_powershell(handler, &config.child_environment))
-    {
+    if let Some(file) = env_file(task).filter(|_| !config.shell.leaves_to_powershell(handler)) {
         own.set("CLAUDE_ENV_FILE", file);
     }
     own

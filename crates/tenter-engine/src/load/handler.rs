@@ -101,10 +101,13 @@ fn handler(kind: HandlerKind, fields: &Fields) -> Result<Handler, Flaw> {
                 })?;
             }
             let rewake = fields.flag("asyncRewake")?;
+            let (command, args) = (needed("command")?, fields.texts("args")?);
+            let shell = fields.choice("shell", &["bash", "powershell"])?;
             Handler::Command(CommandHandler {
-                command: needed("command")?,
-                args: fields.texts("args")?,
-                powershell: fields.choice("shell", &["bash", "powershell"])? == Some(1),
+                command,
+                args,
+                bash: shell == Some(0),
+                powershell: shell == Some(1),
                 background: fields.flag("async")? || rewake,
                 rewake,
             })

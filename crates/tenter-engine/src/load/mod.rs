@@ -43,6 +43,7 @@ use self::policy::Switches;
 use self::settings::Settings;
 #[cfg(feature = "watch")]
 pub(crate) use self::{files::ANY_ENTRY, files::list, places::DROP_INS, places::managed_dir};
+use crate::execute::shell::Shell;
 use crate::{
     Environment, Finding, Hook, Off, Options, PermissionMode, Plugin, Result, Severity, Source,
     Trust, js,
@@ -126,6 +127,7 @@ pub struct Config {
     /// The host's environment, with the settings' `env`.
     pub(crate) environment: Environment,
     pub(crate) child_environment: Environment,
+    pub(crate) shell: Shell,
     pub(crate) switches: Switches,
     pub(crate) http_policy: HttpPolicy,
     #[cfg(feature = "model")]
@@ -202,6 +204,10 @@ impl Config {
             options.environment.get("CLAUDE_CODE_ENTRYPOINT").unwrap_or("sdk-cli"),
         );
         child_environment.set("CLAUDE_PID", std::process::id().to_string());
+        let shell = Shell::find(&self::environment(&settings, &options.environment, false));
+        if let Shell::GitBash(bash) = &shell {
+            child_environment.set("SHELL", bash);
+        }
         Ok(Self {
             hooks: loaded.hooks.into_iter().map(Arc::new).collect(),
             findings: loaded.findings,
@@ -217,6 +223,7 @@ impl Config {
             rules,
             environment,
             child_environment,
+            shell,
             switches,
             settings_paths,
             settings,

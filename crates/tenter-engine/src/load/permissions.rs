@@ -1,6 +1,6 @@
 //! The permission rules, working directories and mode that the settings give.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use tenter_rules::{Behavior, Places, Rules};
 
@@ -55,15 +55,17 @@ pub(super) fn rules(
         }
     }
     for list in settings.all(&["permissions", "additionalDirectories"]).filter(may_grant) {
-        list.node.texts().for_each(|folder| rules.add_directory(directory(folder, places)));
+        list.node
+            .texts()
+            .for_each(|folder| rules.add_directory(&places.project, &directory(folder, places)));
     }
     rules
 }
 
 fn directory(written: &str, places: &Places) -> PathBuf {
-    match Path::new(written).strip_prefix("~") {
-        Ok(rest) => places.home.join(rest),
-        Err(_) => places.project.join(written),
+    match written.strip_prefix("~/").or((written == "~").then_some("")) {
+        Some(rest) => places.home.join(rest),
+        None => written.into(),
     }
 }
 

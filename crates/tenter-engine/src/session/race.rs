@@ -87,7 +87,7 @@ async fn run_one(
     let reply = task.execute().instrument(span.clone()).await;
     let duration = started.elapsed();
 
-    let is_fallback = shell::is_fallback(&job.config.child_environment);
+    let is_fallback = job.config.shell == shell::Shell::Missing;
     let setting = if is_fallback { Setting::FallbackShell } else { Setting::Awaited };
     let reading = interpret(hook, &reply, setting);
     let findings = diagnose(hook, &job.event, &reply, &reading);

@@ -36,7 +36,9 @@ impl Grants {
                         "this session".into(),
                     )
                 }
-                None => Arc::make_mut(&mut rules).add_directory(config.places.project.join(entry)),
+                None => {
+                    Arc::make_mut(&mut rules).add_directory(&config.places.project, entry.as_ref())
+                }
             }
         }
         rules

@@ -141,7 +141,7 @@ impl Diagnosis<'_> {
         let mut event = json!(self.firing.event);
         event["tool_input"]["command"] = json!(other);
         let (again, _) =
-            self.fire_again(self.setup.clone(), Event::parse(&event.to_string())?).await?;
+            self.fire_again(self.setup.clone(), Event::parse(event.to_string())?).await?;
         if again.decisive_hindrances().next().is_some() {
             return Ok(None);
         }

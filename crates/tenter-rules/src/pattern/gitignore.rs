@@ -48,6 +48,11 @@ impl Glob {
         })
     }
 
+    /// Whether a file of this name fits the last segment.
+    pub(super) fn may_end_in(&self, name: &str) -> bool {
+        self.segments.last().is_some_and(|last| name_match(last, name))
+    }
+
     /// Segment `index`, and the next one too if `**` may stand for nothing.
     fn entering(&self, index: usize) -> States {
         let skippable = self.segments.get(index).is_some_and(|segment| segment == "**");

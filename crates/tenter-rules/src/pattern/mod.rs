@@ -8,7 +8,7 @@ mod wildcard;
 
 pub(crate) use command::CommandPattern;
 pub(crate) use domain::{Url, domain_match};
-pub(crate) use path::{PathPattern, Reach};
+pub(crate) use path::{PathPattern, Purpose};
 pub use wildcard::wildcard_match;
 
 /// Splits `Tool` or `Tool(specifier)`. `None` if the brackets do not enclose the end.

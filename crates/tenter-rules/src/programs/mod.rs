@@ -1,5 +1,6 @@
 //! What the client knows about particular programs.
 
+pub(crate) mod cmdlets;
 mod git;
 mod known_options;
 mod operands;

@@ -1,11 +1,10 @@
-//! Shell commands under `Bash(...)` and `PowerShell(...)` rules.
+//! Shell commands under `Bash(...)` rules. Deny and ask rules meet PowerShell in the same way.
 
 use super::Rules;
 use super::rule::{Rule, Scope};
 use super::standing::Standing;
 use crate::pattern::CommandPattern;
-use crate::programs;
-use crate::shell::{Command, Opacity};
+use crate::shell::Opacity;
 use crate::tools::Family;
 use crate::{Behavior, PermissionMode, ToolCall};
 
@@ -24,30 +23,6 @@ impl Rules {
         }
     }
 
-    /// PowerShell's own read-only set and path checks are not known, so only rules decide.
-    pub(super) fn judge_powershell(&self, call: &ToolCall) -> Standing {
-        let script = call.script();
-        let allowed = |command: &Command| {
-            let text = command.typed();
-            let has_path = text.contains(['/', '\\', '~']) || text.contains("..");
-            self.patterns(Behavior::Allow, call)
-                .find(|(_, pattern)| !has_path && pattern.fits(&text))
-        };
-        let removes =
-            script.commands.iter().any(|command| programs::name(&command.words) == "remove-item");
-        let rules: Option<Vec<_>> = script.commands.iter().map(allowed).collect();
-        let approval = match rules.as_deref() {
-            _ if removes => Standing::Undecidable(
-                "the client has checks of its own on `Remove-Item`".to_owned(),
-            ),
-            Some([(rule, _), ..]) if script.opacity.is_none() => {
-                Standing::allowed(rule, call.command())
-            }
-            _ => Standing::Doubtful("no rule is known to allow this PowerShell command".to_owned()),
-        };
-        self.restrict_command(call).into_iter().fold(approval, |own, rule| rule.and(own))
-    }
-
     pub(super) fn patterns(
         &self,
         behavior: Behavior,
@@ -61,14 +36,9 @@ impl Rules {
     }
 
     /// What deny and ask rules make of the command. One fitting simple command is enough.
-    fn restrict_command(&self, call: &ToolCall) -> Option<Standing> {
+    pub(super) fn restrict_command(&self, call: &ToolCall) -> Option<Standing> {
         if let Some((rule, text)) = self.fitting(Behavior::Deny, call) {
-            let for_model = format!(
-                "Permission to use {} with command {} has been denied.",
-                call.tool,
-                call.command()
-            );
-            return Some(Standing::denied(rule, text, for_model));
+            return Some(Standing::denied(rule, text, call.refusal()));
         }
         let script = call.script();
         if script.opacity == Some(Opacity::TooDeep) {
@@ -103,8 +73,11 @@ impl Rules {
         on_whole.map(|(rule, _)| (rule, whole.to_owned())).or_else(|| {
             let script = call.script();
             script.commands.iter().chain(&script.misread).find_map(|command| {
-                let unfoldered = || command.without_folders().find_map(|text| on_part(&text));
-                command.spellings.iter().find_map(on_part).or_else(unfoldered)
+                let by_bare_name = || {
+                    let mut texts = command.by_bare_names(call.is_on_windows());
+                    texts.find_map(|text| on_part(&text)).filter(|_| call.family == Family::Shell)
+                };
+                command.spellings.iter().find_map(on_part).or_else(by_bare_name)
             })
         })
     }

@@ -41,7 +41,7 @@ impl Rules {
         script.opacity.is_none()
             && is_simple_line(call.subject.unwrap_or_default())
             && script.redirects.iter().all(|redirect| !redirect.writes)
-            && script.commands.iter().all(|command| self.is_read_only(command) == Known::Yes)
+            && script.commands.iter().all(|command| self.is_read_only(command, call) == Known::Yes)
     }
 
     fn approve_command(
@@ -77,7 +77,7 @@ impl Rules {
             programs::name(words) == "touch" && words.len() < command.words.len();
         let may_edit = mode.accepts_edits() && !is_wrapped_touch;
         let edit = if may_edit { programs::is_plain_edit(words) } else { Known::No };
-        match (self.is_read_only(command), edit) {
+        match (self.is_read_only(command, call), edit) {
             (Known::No, Known::No) => Standing::Unapproved(format!("no rule allows {shown}")),
             _ if !in_simple_line => Standing::Unapproved(format!(
                 "no rule allows {shown}, and it passes without one only in a single line of plain words"
@@ -90,10 +90,11 @@ impl Rules {
         }
     }
 
-    pub(super) fn is_read_only(&self, command: &Command) -> Known {
+    pub(super) fn is_read_only(&self, command: &Command, call: &ToolCall) -> Known {
         let words = command.unwrapped();
         if !has_plain_wrappers(command)
             || (programs::reads_what_it_is_fed(words) && self.guards_some_file())
+            || (call.is_on_windows() && may_reach_a_server(words))
         {
             return Known::No;
         }
@@ -123,4 +124,10 @@ fn has_plain_wrappers(command: &Command) -> bool {
         }
         _ => matches!(programs::name(level), "command" | "builtin" | "noglob"),
     })
+}
+
+/// On Windows, even reading `\\server\share` signs in to the server. `xargs` could be fed one.
+fn may_reach_a_server(words: &[Word]) -> bool {
+    programs::name(words) == "xargs"
+        || words.iter().any(|word| word.raw.contains(r"\\") || word.text.starts_with("//"))
 }

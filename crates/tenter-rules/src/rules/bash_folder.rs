@@ -1,11 +1,9 @@
 //! How far the client follows a command line's changes of directory.
 
-use std::path::Path;
-
 use super::Rules;
 use super::standing::Standing;
 use crate::ToolCall;
-use crate::location::Location;
+use crate::location::{Location, windows};
 use crate::programs::{self, Known};
 use crate::shell::{Command, Word};
 
@@ -48,7 +46,7 @@ impl Rules {
         let starts_with_move = moves(call).all(|(position, command)| {
             position == 0
                 && !is_redirected(command, call)
-                && destination(command).is_some_and(|to| is_explicit(&to.raw))
+                && destination(command).is_some_and(|to| is_explicit(&to.raw, call))
         });
         let is_plain =
             |word: &Word| !word.is_glob && !word.text.split('/').any(|part| part == "..");
@@ -56,9 +54,9 @@ impl Rules {
             && script.redirects.is_empty()
             && !call.command().replace("< ", "<").contains("</dev/")
             && script.commands.iter().all(|command| {
-                self.is_read_only(command) == Known::Yes && command.words.iter().all(is_plain)
+                self.is_read_only(command, call) == Known::Yes && command.words.iter().all(is_plain)
             })
-            && Path::new(folder.written()).is_dir()
+            && folder.is_folder()
     }
 }
 
@@ -66,7 +64,10 @@ impl Rules {
 pub(super) fn judge_moves(call: &ToolCall) -> Option<Standing> {
     let (script, roots) = (call.script(), call.roots());
     let leaves = |(_, command): (usize, &Command)| {
-        let folder = destination(command).map(|word| roots.locate(&word.text, &roots.cwd));
+        // On Windows the client does not follow bash's own spelling of a drive, `/c/...`.
+        let is_understood = |word: &&Word| !(call.is_on_windows() && word.text.starts_with('/'));
+        let folder = destination(command).filter(is_understood);
+        let folder = folder.map(|word| roots.locate(&word.text, &roots.cwd));
         is_redirected(command, call)
             || folder.is_none_or(|folder| folder.written() != roots.cwd.written())
     };
@@ -78,6 +79,25 @@ pub(super) fn judge_moves(call: &ToolCall) -> Option<Standing> {
     let pieces: Vec<usize> = moves(call).map(|(position, _)| piece(position)).collect();
     let moves_twice = pieces.windows(2).any(|pair| pair[0] == pair[1]);
     moves_twice.then(|| Standing::Unapproved("the command changes directory twice".to_owned()))
+}
+
+/// The place in the script of the first move that could lead anywhere, such as a `cd -` that
+/// follows no other.
+pub(super) fn first_blind_move(call: &ToolCall) -> Option<usize> {
+    let (mut has_moved, mut pushed) = (false, 0_usize);
+    for (position, command) in moves(call) {
+        let folder = destination(command).map(|word| word.text.as_str());
+        match (programs::name(command.operative()), folder) {
+            ("popd", None) if pushed > 0 => pushed -= 1,
+            ("popd", _) | ("pushd", None) | (_, Some("~-")) => return Some(position),
+            (_, Some("-")) if !has_moved => return Some(position),
+            ("pushd", Some(folder)) if folder.starts_with('+') => return Some(position),
+            ("pushd", _) => pushed += 1,
+            _ => {}
+        }
+        has_moved = true;
+    }
+    None
 }
 
 pub(super) fn runs_git(call: &ToolCall) -> bool {
@@ -118,8 +138,10 @@ fn destination(command: &Command) -> Option<&Word> {
 }
 
 /// A bare name is not, since `CDPATH` could lead anywhere.
-fn is_explicit(folder: &str) -> bool {
-    folder == "." || folder.starts_with("./") || folder.starts_with('/')
+fn is_explicit(folder: &str, call: &ToolCall) -> bool {
+    let is_absolute =
+        if call.is_on_windows() { windows::is_absolute(folder) } else { folder.starts_with('/') };
+    is_absolute || folder == "." || folder.starts_with("./")
 }
 
 /// The client follows a leading `cd` when all that comes after depends on it, through `&&`.
@@ -134,7 +156,7 @@ fn is_followed(call: &ToolCall) -> bool {
     // It looks for the other operators in the bare text, so `2>&1` or a quoted `;` is one.
     let text = call.command().replace("&&", "");
     name.raw == "cd"
-        && is_explicit(&folder.text)
+        && is_explicit(&folder.text, call)
         && !(folder.is_glob || folder.is_dynamic || is_redirected(first, call))
         && script.pipes.is_empty()
         && !text.contains([';', '&', '\n'])

@@ -1,14 +1,12 @@
 //! The paths that a shell command names. They are checked even when a rule allows the command.
 
-use std::path::Path;
-
 use super::Rules;
-use super::bash_folder::{MAX_MOVES, Movement, judge_moves, runs_git};
+use super::bash_folder::{MAX_MOVES, Movement, first_blind_move, judge_moves, runs_git};
 use super::protected::is_protected;
 use super::removals::critical_removal;
 use super::standing::{Standing, quoted};
 use crate::call::fixed_folder;
-use crate::location::Location;
+use crate::location::{Location, windows};
 use crate::programs::{self, Access, Operands};
 use crate::shell::{Command, Opacity, Redirect, Word};
 use crate::{Behavior, PermissionMode, ToolCall};
@@ -38,19 +36,37 @@ impl Rules {
         if matches!(script.opacity, None | Some(Opacity::SyntaxError)) {
             let commands = script.commands.iter().flat_map(|command| check.command(command));
             let redirects = script.redirects.iter().map(|redirect| check.redirect(redirect));
-            found.extend(commands.chain(redirects).chain(judge_moves(call)).map(|standing| {
-                match standing {
-                    Standing::Denied { because, .. } | Standing::Protected(because)
-                        if script.opacity.is_some() =>
-                    {
-                        Standing::Undecidable(format!("{because}, if the command parses"))
-                    }
-                    other => other,
+            let moves = judge_moves(call).into_iter().chain(self.blind_read(call));
+            found.extend(commands.chain(redirects).chain(moves).map(|standing| match standing {
+                Standing::Denied { because, .. } | Standing::Protected(because)
+                    if script.opacity.is_some() =>
+                {
+                    Standing::Undecidable(format!("{because}, if the command parses"))
                 }
+                other => other,
             }));
         }
         found.into_iter().fold(approved(), Standing::and)
     }
+
+    /// In a folder that could be any, a deny rule stops reading each file that it could name.
+    fn blind_read(&self, call: &ToolCall) -> Option<Standing> {
+        let (script, position) = (call.script(), first_blind_move(call)?);
+        let later = script.commands[position + 1..].iter().map(Command::operative);
+        let operands =
+            later.filter(|words| programs::name(words) != "cd").filter_map(programs::operands);
+        let read = operands.flat_map(|it| it.paths).filter(|(_, access)| *access == Access::Read);
+        let redirected = script.redirects.iter().filter(|it| !it.writes && position == 0);
+        let words = read.map(|(word, _)| word).chain(redirected.map(|it| it.target.clone()));
+        words.filter(|word| is_relative(word) && word.text != ".").find_map(|word| {
+            let rule = self.denying_name(word.text.rsplit('/').next()?)?;
+            Some(Standing::denied(rule, &word.text, call.refusal()))
+        })
+    }
+}
+
+fn is_relative(word: &Word) -> bool {
+    !word.text.starts_with(['/', '~']) && !windows::is_absolute(&word.text)
 }
 
 fn approved() -> Standing {
@@ -134,12 +150,11 @@ impl PathCheck<'_> {
     }
 
     fn operand(&self, word: &Word, access: Access) -> Standing {
-        let is_relative = !word.text.starts_with(['/', '~']);
         if access == Access::Read && word.text == "/dev/stdin" {
             return approved();
         }
         let standing = self.path(word, access, self.start(), true);
-        if self.is_lost() && is_relative && self.rules.restricts_reading(Behavior::Deny) {
+        if self.is_lost() && is_relative(word) && self.rules.restricts_reading(Behavior::Deny) {
             let because = "the command changes directory, so the client cannot hold the files \
                 that it reads against the `Read` deny rules";
             return standing.and(unapproved(because));
@@ -176,7 +191,7 @@ impl PathCheck<'_> {
 
     /// Deny rules are tried from where the line starts, and from each folder that it enters.
     fn denial(&self, word: &Word, access: Access, from: &Location) -> Option<Standing> {
-        match unreadable_path(word, access) {
+        match unreadable_path(word, access, self.call) {
             None => {}
             Some(THROUGH_A_LINK) if self.climbs_from_a_folder(word, from) => {}
             Some(_) => return None,
@@ -185,25 +200,20 @@ impl PathCheck<'_> {
         std::iter::once(from).chain(self.entered()).find_map(|folder| {
             let path = self.locate(word, access, folder);
             let rule = self.rules.restricting_path(Behavior::Deny, tool, &path, call)?;
-            let for_model = format!(
-                "Permission to use {} with command {} has been denied.",
-                call.tool,
-                call.command()
-            );
-            Some(Standing::denied(rule, &path, for_model))
+            Some(Standing::denied(rule, &path, call.refusal()))
         })
     }
 
     /// Whether what stands before a path's `..` exists, so that the client can resolve it.
     fn climbs_from_a_folder(&self, word: &Word, from: &Location) -> bool {
         let before = word.text.rsplit_once("/..").map_or("", |(before, _)| before);
-        Path::new(self.call.roots().locate(before, from).written()).is_dir()
+        self.call.roots().locate(before, from).is_folder()
     }
 
     /// `is_operand`: approving the command approves its writes in the working directories.
     fn path(&self, word: &Word, access: Access, from: &Location, is_operand: bool) -> Standing {
         let (rules, call) = (self.rules, self.call);
-        if let Some(why) = unreadable_path(word, access) {
+        if let Some(why) = unreadable_path(word, access, self.call) {
             return unapproved(&format!(
                 "the client does not follow {}, which {why}",
                 quoted(&word.raw)
@@ -251,14 +261,19 @@ fn tool_for(access: Access) -> &'static str {
 }
 
 /// Why the client will not say where a path leads.
-fn unreadable_path(word: &Word, access: Access) -> Option<&'static str> {
-    let text = word.text.as_str();
+fn unreadable_path(word: &Word, access: Access, call: &ToolCall) -> Option<&'static str> {
+    let with_slashes = call.is_on_windows().then(|| word.text.replace('\\', "/"));
+    let text = with_slashes.as_deref().unwrap_or(&word.text);
+    let has_windows_variable = call.is_on_windows() && text.matches('%').count() > 1;
     let after_tilde = text.strip_prefix('~').unwrap_or("/");
     let mut parts = text.split('/').skip_while(|part| matches!(*part, "" | "." | ".."));
     if access != Access::Read && (word.is_dynamic || text.contains(WILDCARDS) || text.contains('{'))
     {
         Some("could stand for any file")
-    } else if (!word.is_dynamic && text.contains(['$', '`'])) || text.starts_with('=') {
+    } else if (!word.is_dynamic && text.contains(['$', '`']))
+        || text.starts_with('=')
+        || has_windows_variable
+    {
         Some("looks like an expansion")
     } else if !after_tilde.is_empty() && !after_tilde.starts_with('/') {
         Some("may be another user's home")

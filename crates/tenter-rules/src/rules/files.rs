@@ -52,6 +52,13 @@ impl Rules {
         path.forms().find_map(|form| self.on_path(behavior, tool, form, call))
     }
 
+    /// A deny rule that would stop reading a file of this name, in some folder.
+    pub(super) fn denying_name(&self, name: &str) -> Option<&Rule> {
+        self.listed(Behavior::Deny).filter(|rule| rule.tool == "Read").find(|rule| {
+            matches!(&rule.scope, Scope::Path { pattern, is_exception: false, .. } if pattern.may_name(name))
+        })
+    }
+
     /// Allow rules need to fit both.
     pub(super) fn allowing_path(
         &self,
@@ -86,12 +93,12 @@ impl Rules {
         let path = call.location();
         if let Some(rule) = self.restricting_path(Behavior::Deny, "Read", path, call) {
             Standing::denied(rule, path, format!("Permission to read {path} has been denied."))
-        } else if call.subject.is_some_and(|given| {
-            given.starts_with(r"\\") || (cfg!(windows) && given.starts_with("//"))
-        }) {
-            Standing::Undecidable(format!("{} may be a network path", quoted(path)))
         } else if let Some(rule) = self.restricting_path(Behavior::Ask, "Read", path, call) {
             Standing::asked(rule, path)
+        } else if is_device_or_network(call) && !call.is_on_windows() {
+            Standing::Undecidable(format!("{} may be a network path", quoted(path)))
+        } else if is_device_or_network(call) || path.has_odd_name() {
+            Standing::Unapproved(format!("Windows may take {} for another file", quoted(path)))
         } else if self.is_in_working_directory(path, call) {
             Standing::Approved(format!("{} is in a working directory", quoted(path)))
         } else if let Some(rule) =
@@ -122,7 +129,7 @@ impl Rules {
             Standing::asked(rule, path)
         } else if is_session_storage(path, call) && path.written().contains("/memory/") {
             outside(path, call)
-        } else if is_protected(path) {
+        } else if is_protected(path) || (call.is_on_windows() && is_device_or_network(call)) {
             Standing::Protected(format!("{} is a protected path", quoted(path)))
         } else if mode == PermissionMode::Plan {
             Standing::Unplanned("plan mode approves no edit".to_owned())
@@ -136,6 +143,12 @@ impl Rules {
             Standing::Unapproved(format!("no rule allows editing {}", quoted(path)))
         }
     }
+}
+
+/// The path is given as `\\server\...` or `\\?\...`.
+fn is_device_or_network(call: &ToolCall) -> bool {
+    let given = call.subject.unwrap_or_default();
+    given.starts_with(r"\\") || (call.is_on_windows() && given.starts_with("//"))
 }
 
 fn outside(path: &Location, call: &ToolCall) -> Standing {

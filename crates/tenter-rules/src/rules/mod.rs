@@ -7,6 +7,7 @@ mod bash_paths;
 mod decide;
 mod files;
 mod other_tools;
+mod powershell;
 mod protected;
 mod removals;
 mod rule;
@@ -56,9 +57,9 @@ impl Rules {
         Ok(())
     }
 
-    /// Adds a working directory, as `additionalDirectories` does. `dir` is absolute.
-    pub fn add_directory(&mut self, dir: PathBuf) {
-        self.directories.push(Location::of(&dir));
+    /// Adds a working directory, as `additionalDirectories` does. It may be relative to `project`.
+    pub fn add_directory(&mut self, project: &Path, folder: &Path) {
+        self.directories.push(Location::of(project).join(&folder.to_string_lossy()));
     }
 
     /// Whether a rule such as `Write(content:*x*)` looks at the input of this name.
@@ -102,7 +103,7 @@ impl Rules {
         }
         let own = match call.family {
             Family::Shell if call.subject.is_some() => self.judge_bash(call, mode),
-            Family::PowerShell => self.judge_powershell(call),
+            Family::PowerShell => self.judge_powershell(call, mode),
             Family::Read | Family::Search => self.judge_read(call),
             Family::Edit => self.judge_edit(call, mode),
             _ => self.judge_other(call, mode),

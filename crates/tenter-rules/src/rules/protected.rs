@@ -1,6 +1,6 @@
 //! Protected paths, which neither an allow rule nor a hook opens for writing.
 
-use crate::location::Location;
+use crate::location::{Location, windows};
 
 const PROTECTED_FOLDERS: &[&str] =
     &[".cargo", ".claude", ".devcontainer", ".git", ".husky", ".idea", ".mvn", ".vscode", ".yarn"];
@@ -18,6 +18,9 @@ const PROTECTED_FILES: &[&str] = &[
 
 /// Writing here could change what the client, git, a shell or an editor runs.
 pub(super) fn is_protected(path: &Location) -> bool {
+    if path.has_odd_name() {
+        return true;
+    }
     path.forms().any(|form| {
         let form = form.to_lowercase();
         let parts: Vec<&str> = form.split('/').collect();
@@ -30,12 +33,6 @@ pub(super) fn is_protected(path: &Location) -> bool {
         });
         in_folder
             || parts.last().is_some_and(|file| PROTECTED_FILES.contains(file))
-            || has_windows_alias(&form)
+            || windows::may_be_alias(&form)
     })
-}
-
-/// On Windows, a final dot or a short name such as `GIT~1` is another name for some file.
-fn has_windows_alias(path: &str) -> bool {
-    path.ends_with(['.', ' '])
-        || path.as_bytes().windows(2).any(|pair| pair[0] == b'~' && pair[1].is_ascii_digit())
 }

@@ -3,7 +3,7 @@
 use super::bash_folder::Movement;
 use super::standing::{Standing, quoted};
 use crate::ToolCall;
-use crate::location::beneath;
+use crate::location::{Location, beneath, beneath_in_any_case};
 use crate::programs::{Known, operands};
 use crate::shell::{Command, Word};
 
@@ -91,10 +91,24 @@ fn is_critical(target: &Word, movement: &Movement, call: &ToolCall) -> Known {
         return Known::Yes;
     }
     let path = roots.locate(emptied.unwrap_or(text), cwd);
-    let path = path.written();
-    let holds_a_working_folder = [&*roots.project, cwd, &*roots.cwd]
+    (is_system_folder(&path, call) || holds_a_working_folder(&path, cwd, call)).into()
+}
+
+/// The root or a drive, one of its children, or the home folder.
+pub(super) fn is_system_folder(path: &Location, call: &ToolCall) -> bool {
+    let (path, home) = (path.written(), call.roots().home.written());
+    let depth = path.matches('/').count();
+    if call.is_on_windows() {
+        depth <= 2 || path.eq_ignore_ascii_case(home)
+    } else {
+        depth <= 1 || path == home
+    }
+}
+
+pub(super) fn holds_a_working_folder(path: &Location, cwd: &Location, call: &ToolCall) -> bool {
+    let beneath = if call.is_on_windows() { beneath_in_any_case } else { beneath };
+    let roots = call.roots();
+    [&*roots.project, cwd, &*roots.cwd]
         .iter()
-        .any(|working| beneath(path, working.written()).is_some());
-    (path.matches('/').count() <= 1 || path == roots.home.written() || holds_a_working_folder)
-        .into()
+        .any(|working| beneath(path.written(), working.written()).is_some())
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::location::Location;
-use crate::pattern::{CommandPattern, PathPattern, Reach, split_rule, wildcard_match};
+use crate::pattern::{CommandPattern, PathPattern, Purpose, split_rule, wildcard_match};
 use crate::shell::powershell;
 use crate::tools::{canonical_tool, main_field};
 use crate::{Behavior, ToolCall};
@@ -185,10 +185,12 @@ impl Scope {
                 Ok(Self::Command(CommandPattern::for_rule(&powershell::canonical(specifier))))
             }
             "Read" | "Edit" => {
-                let reach =
-                    if behavior == Behavior::Allow { Reach::TopLevel } else { Reach::AnyDepth };
+                let purpose = match behavior {
+                    Behavior::Allow => Purpose::Allowing,
+                    _ => Purpose::Restricting,
+                };
                 let excepted = specifier.strip_prefix('!');
-                let pattern = PathPattern::new(excepted.unwrap_or(specifier), reach)
+                let pattern = PathPattern::new(excepted.unwrap_or(specifier), purpose)
                     .ok_or(RuleError::TooManySegments)?;
                 Ok(Self::Path {
                     pattern,

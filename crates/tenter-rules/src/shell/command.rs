@@ -48,6 +48,11 @@ impl Command {
         command
     }
 
+    /// A command of a shell in which the client knows no wrappers.
+    pub(super) fn with_spellings(words: Vec<Word>, spellings: Vec<String>) -> Self {
+        Self { assignments: Vec::new(), words, spellings, layers: Vec::new() }
+    }
+
     /// The command as it was typed, with single spaces.
     pub(crate) fn typed(&self) -> String {
         let words = self.words.iter().map(|word| word.raw.as_str());
@@ -82,11 +87,14 @@ impl Command {
         (layer.trust == Trust::BareXargs).then(|| &self.words[layer.start..])
     }
 
-    /// The texts that deny and ask rules test besides the spellings: `/bin/rm x` as `rm x`.
-    pub(crate) fn without_folders(&self) -> impl Iterator<Item = String> {
-        self.levels().filter_map(|words| {
-            let (_, name) = words.first()?.text.rsplit_once('/')?;
-            Some(with_arguments(name, &words[1..], |word| &word.text))
+    /// The texts that deny and ask rules test besides the spellings: `/bin/rm x` as `rm x`, and on
+    /// Windows `rm.exe x` too.
+    pub(crate) fn by_bare_names(&self, is_on_windows: bool) -> impl Iterator<Item = String> {
+        self.levels().filter_map(move |words| {
+            let program = words.first()?.text.as_str();
+            let name = program.rsplit(|c| c == '/' || (is_on_windows && c == '\\')).next()?;
+            let name = if is_on_windows { without_exe(name) } else { name };
+            (name != program).then(|| with_arguments(name, &words[1..], |word| &word.text))
         })
     }
 
@@ -107,6 +115,13 @@ impl Command {
 
     pub(super) fn is_wrapped_too_deeply(&self) -> bool {
         self.layers.len() > MAX_WRAPPERS
+    }
+}
+
+pub(super) fn without_exe(name: &str) -> &str {
+    match name.rsplit_once('.') {
+        Some((stem, suffix)) if suffix.eq_ignore_ascii_case("exe") => stem,
+        _ => name,
     }
 }
 

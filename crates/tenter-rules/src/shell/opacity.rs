@@ -34,8 +34,6 @@ pub enum Opacity {
     TooLong,
     /// It nests over 64 levels deep, or has over 16 wrappers.
     TooDeep,
-    /// PowerShell beyond plain commands joined by operators.
-    PowerShell,
 }
 
 impl fmt::Display for Opacity {
@@ -56,7 +54,6 @@ impl fmt::Display for Opacity {
             Self::SyntaxError => "the command does not parse",
             Self::TooLong => "the command is over 10,000 characters long",
             Self::TooDeep => "the command is nested too deeply",
-            Self::PowerShell => "the command is more than plain PowerShell words",
         })
     }
 }

@@ -6,7 +6,8 @@ pub(super) struct Parsed {
     pub(super) tree: Tree,
     /// The text, with whatever it left open closed.
     pub(super) source: String,
-    /// A here-document seems to end inside a line with a `)`, at which the client gives up.
+    /// A line of a here-document starts with its delimiter, and holds `)`, `}` or a backtick. The
+    /// client then gives up.
     pub(super) is_abandoned: bool,
 }
 
@@ -78,7 +79,7 @@ impl<'a> HereDocuments<'a> {
                     let words = line.trim_start();
                     if own == name {
                         found.unended = None;
-                    } else if own.starts_with(name) && own.contains(')') {
+                    } else if own.starts_with(name) && own.contains([')', '}', '`']) {
                         (found.unended, found.is_abandoned) = (None, true);
                     } else if words.starts_with(name) {
                         found.false_ends.push(start + line.len() - words.len());

@@ -45,7 +45,8 @@ impl<'t> Walker<'t> {
             return;
         }
         let target = targets.remove(0);
-        if target.is_dynamic {
+        // In `pip install a>=1`, zsh would take `=1` for the path of a program.
+        if target.is_dynamic || target.raw.starts_with('=') {
             self.give_up(Opacity::Redirection);
         }
         let is_descriptor =

@@ -85,3 +85,10 @@ impl Child {
         self.0.release();
     }
 }
+
+/// Whether a start failed because the file is no program, as a script without `#!` is not. The
+/// standard library has no kind for that.
+pub fn is_not_a_program(error: &io::Error) -> bool {
+    // ERROR_BAD_EXE_FORMAT, or ENOEXEC.
+    error.raw_os_error() == Some(if cfg!(windows) { 193 } else { 8 })
+}

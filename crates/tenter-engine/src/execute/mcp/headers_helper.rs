@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::execute::Job;
 use crate::execute::capture::{Capture, End};
 use crate::execute::deadline::Deadline;
 use crate::execute::process::{self, Launch};
-use crate::execute::{Job, shell};
 use crate::interpret::Failure;
 use crate::js;
 use crate::load::HeadersHelper;
@@ -28,7 +28,8 @@ pub(super) async fn run(
     let mut own = helper.env.clone();
     own.set("CLAUDE_CODE_MCP_SERVER_NAME", server);
     own.set("CLAUDE_CODE_MCP_SERVER_URL", url);
-    let (program, args) = shell::usual(helper.command.clone(), &inherited);
+    let (program, args) =
+        job.config.shell.for_line(helper.command.clone()).map_err(|_| failed("needs bash"))?;
     let launch = Launch { program, args, cwd: &helper.cwd, inherited: &inherited, own };
     let started = process::start(&launch, &job.services.tasks)
         .map_err(|error| failed(&format!("did not start: {error}")))?;

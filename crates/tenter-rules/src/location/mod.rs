@@ -1,5 +1,8 @@
 //! Paths in the form that rules compare: absolute, with `/`, and without `.` or `..`.
 
+pub(crate) mod windows;
+
+use std::borrow::Cow;
 use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -17,15 +20,43 @@ pub(crate) struct Location {
     /// Empty for the root, so that joining and comparing need no special case.
     written: String,
     real: OnceLock<String>,
+    is_on_windows: bool,
 }
 
 impl Location {
     pub(crate) fn of(path: &Path) -> Self {
-        Self::join("", &path.to_string_lossy())
+        let path = path.to_string_lossy();
+        let is_on_windows = windows::is_absolute(&path);
+        Self { written: normalize("", &path, is_on_windows), real: OnceLock::new(), is_on_windows }
     }
 
-    fn join(base: &str, path: &str) -> Self {
-        Self { written: normalize(base, path), real: OnceLock::new() }
+    /// Where `path` leads from this folder.
+    pub(crate) fn join(&self, path: &str) -> Self {
+        let written = normalize(&self.written, path, self.is_on_windows);
+        Self { written, real: OnceLock::new(), is_on_windows: self.is_on_windows }
+    }
+
+    pub(crate) fn is_on_windows(&self) -> bool {
+        self.is_on_windows
+    }
+
+    /// Windows may take it for something other than what it seems to name.
+    pub(crate) fn has_odd_name(&self) -> bool {
+        self.is_on_windows && windows::is_odd(&self.written)
+    }
+
+    /// One of its [forms](Self::forms), in the system's own spelling.
+    pub(crate) fn native<'f>(&self, form: &'f str) -> Cow<'f, str> {
+        native(form, self.is_on_windows)
+    }
+
+    pub(crate) fn is_folder(&self) -> bool {
+        !self.is_on_network() && Path::new(&*self.native(&self.written)).is_dir()
+    }
+
+    /// Such a path is never looked at, since Windows would sign in to its server.
+    fn is_on_network(&self) -> bool {
+        self.written.starts_with("//")
     }
 
     pub(crate) fn written(&self) -> &str {
@@ -33,7 +64,15 @@ impl Location {
     }
 
     pub(crate) fn real(&self) -> &str {
-        self.real.get_or_init(|| follow_links(&self.written))
+        self.real.get_or_init(|| {
+            if self.is_on_network() {
+                self.written.clone()
+            } else if self.is_on_windows {
+                follow_links(&windows::opened(&self.written), true)
+            } else {
+                follow_links(&self.written, false)
+            }
+        })
     }
 
     /// The path as written, then its target if that differs.
@@ -44,7 +83,7 @@ impl Location {
 
     /// The last component is itself a link.
     pub(crate) fn is_link(&self) -> bool {
-        self.real() != self.written && Path::new(native(&self.written).as_ref()).is_symlink()
+        self.real() != self.written && Path::new(&*self.native(&self.written)).is_symlink()
     }
 
     /// `path` is this folder or lies beneath it.
@@ -55,7 +94,7 @@ impl Location {
 
 impl std::fmt::Display for Location {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(if self.written.is_empty() { "/" } else { &self.written })
+        f.write_str(&self.native(if self.written.is_empty() { "/" } else { &self.written }))
     }
 }
 
@@ -86,9 +125,9 @@ impl Roots {
     pub(crate) fn locate(&self, path: &str, from: &Location) -> Location {
         match path.strip_prefix('~') {
             Some(rest) if rest.is_empty() || rest.starts_with('/') => {
-                Location::join(&self.home.written, rest.trim_start_matches('/'))
+                self.home.join(rest.trim_start_matches('/'))
             }
-            _ => Location::join(&from.written, path),
+            _ => from.join(path),
         }
     }
 }
@@ -101,17 +140,26 @@ pub(crate) fn beneath<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
     }
 }
 
-fn normalize(base: &str, path: &str) -> String {
-    let path = path.strip_prefix(r"\\?\").unwrap_or(path);
-    let (mut normal, rest, windows) = match path.as_bytes() {
-        [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
-            (format!("/{}", drive.to_ascii_lowercase() as char), &path[2..], true)
-        }
-        [b'/', ..] | [b'\\', b'\\', ..] => (String::new(), path, cfg!(windows)),
-        _ => (base.to_owned(), path, cfg!(windows)),
+/// The same, where the names of folders ignore case.
+pub(crate) fn beneath_in_any_case<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
+    let start = path.get(..folder.len())?;
+    beneath(start, path).filter(|_| start.to_lowercase() == folder.to_lowercase())
+}
+
+fn normalize(base: &str, path: &str, is_on_windows: bool) -> String {
+    let (mut normal, rest) = if is_on_windows {
+        windows::split_start(base, path)
+    } else if path.starts_with('/') {
+        (String::new(), path)
+    } else {
+        (base.to_owned(), path)
     };
-    for part in rest.split(|c| c == '/' || (windows && c == '\\')) {
-        step(&mut normal, part);
+    // On Windows, `..` leads no higher than the drive.
+    let top = if is_on_windows { "/c".len() } else { 0 };
+    for part in rest.split(|c| c == '/' || (is_on_windows && c == '\\')) {
+        if part != ".." || normal.len() > top {
+            step(&mut normal, part);
+        }
     }
     normal
 }
@@ -124,18 +172,12 @@ fn step(path: &mut String, part: &str) {
     }
 }
 
-/// The system's own spelling of a normal path.
-fn native(path: &str) -> std::borrow::Cow<'_, str> {
-    match path.as_bytes() {
-        [b'/', drive] | [b'/', drive, b'/', ..] if cfg!(windows) => {
-            format!("{}:/{}", *drive as char, path[2..].trim_start_matches('/')).into()
-        }
-        _ => path.into(),
-    }
+fn native(path: &str, is_on_windows: bool) -> Cow<'_, str> {
+    if is_on_windows { windows::native(path).into() } else { path.into() }
 }
 
 /// Unlike `canonicalize`, this works on paths that do not exist yet, and on dangling links.
-fn follow_links(path: &str) -> String {
+fn follow_links(path: &str, is_on_windows: bool) -> String {
     if path.len() > MAX_PATH_BYTES {
         return path.to_owned();
     }
@@ -152,7 +194,7 @@ fn follow_links(path: &str) -> String {
         if matches!(part.as_str(), "" | "." | "..") || links == MAX_LINKS || real.len() > missing {
             continue;
         }
-        let target = match crate::links::read_link(&native(&real)) {
+        let target = match crate::links::read_link(&native(&real, is_on_windows)) {
             Ok(target) => target,
             Err(error) => {
                 if error == ErrorKind::NotFound {
@@ -163,12 +205,15 @@ fn follow_links(path: &str) -> String {
         };
         links += 1;
         step(&mut real, "..");
-        if target.has_root() {
-            real.clear();
-        }
         let mut target = target.to_string_lossy().into_owned();
-        if cfg!(windows) {
-            target = normalize(&std::mem::take(&mut real), &target);
+        if is_on_windows {
+            target = normalize(&real, &target, true);
+            if target.starts_with("//") {
+                return target;
+            }
+        }
+        if target.starts_with('/') {
+            real.clear();
         }
         pending.extend(target.rsplit('/').map(str::to_owned));
     }
@@ -181,9 +226,21 @@ mod tests {
 
     #[test]
     fn paths_are_made_normal() {
-        assert_eq!(normalize("/p", "a/./b/../c/"), "/p/a/c");
-        assert_eq!(normalize("/p", "/../.."), "");
-        assert_eq!(normalize("/p", r"C:\Users\ada\..\x"), "/c/Users/x");
+        assert_eq!(normalize("/p", "a/./b/../c/", false), "/p/a/c");
+        assert_eq!(normalize("/p", "/../..", false), "");
+        assert_eq!(normalize("/p", r"C:\a", false), r"/p/C:\a");
+    }
+
+    #[test]
+    fn every_windows_spelling_has_one_normal_form() {
+        let project = Location::of(Path::new(r"C:\p"));
+        for spelling in [r"C:\p\a", "c:/p/a", "/c/p/a", r"\p\a", "C:a", r"\\?\C:\p\a", r"..\..\p\a"]
+        {
+            assert_eq!(project.join(spelling).written(), "/c/p/a", "{spelling}");
+        }
+        assert_eq!(project.join("a.::$DATA").real(), "/c/p/a");
+        assert_eq!(project.join("a").to_string(), r"C:\p\a");
+        assert!(project.join(r"\\c\p\a").is_on_network());
     }
 
     #[test]
