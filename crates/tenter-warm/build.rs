@@ -30,9 +30,13 @@ fn build(name: &str, is_used: bool, target: &str) {
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }
+    if target.contains("linux") {
+        // A static program still needs these as shared libraries.
+        rustc.arg("-Ctarget-feature=-crt-static");
+    }
     if target.contains("musl") {
         // It then takes its few functions from whichever C library Node uses.
-        rustc.args(["-Ctarget-feature=-crt-static", "-Clink-arg=-nostdlib"]);
+        rustc.arg("-Clink-arg=-nostdlib");
     }
     if name == "jq" {
         rustc.arg("--cfg=jq");

@@ -94,13 +94,32 @@ impl Kit {
             && is_plain
             && ["LD_PRELOAD", "TENTER_WARM_FOLLOW"].iter().all(|it| program.variable(it).is_none())
             && self.install(name).is_ok()
-            && can_load_code_from(&self.0);
+            && can_load_code_from(&self.0)
+            && suits_this_system(&path);
         if can_load {
             program.set_variable("LD_PRELOAD", path);
             program.set_variable("TENTER_WARM_FOLLOW", follow);
         }
         can_load
     }
+}
+
+/// A static Tenter also runs beside a C library that is too old for this one, or of another kind.
+/// The loader would then stop the hook, so a shell tries it first, once.
+fn suits_this_system(library: &Path) -> bool {
+    if !cfg!(target_feature = "crt-static") {
+        return true;
+    }
+    let note = library.with_extension("loads");
+    if let Ok(answer) = std::fs::read(&note) {
+        return answer == b"true";
+    }
+    let mut shell = std::process::Command::new("/bin/sh");
+    shell.args(["-c", ":"]).env_clear().env("LD_PRELOAD", library).env("LD_BIND_NOW", "1");
+    let Ok(trial) = shell.output() else { return false };
+    let loads = trial.status.success() && trial.stderr.is_empty();
+    _ = std::fs::write(note, loads.to_string());
+    loads
 }
 
 /// What the library knows of the call that it follows.

@@ -6,6 +6,7 @@ mod commands;
 mod forwarder;
 mod history;
 mod input;
+mod installed;
 mod inventory;
 mod isolation;
 mod render;

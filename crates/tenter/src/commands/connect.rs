@@ -13,10 +13,10 @@ use tenter_board::local::{Client, probe_payload};
 use tenter_connect::{Agent, Change, Connection, Forwarder};
 use tenter_engine::{Environment, Options, Trust};
 use tenter_system::HAS_POSIX_SHELL;
-use tenter_system::files::real_path;
 
 use crate::Exit;
 use crate::args::state_dir;
+use crate::installed::Installed;
 use crate::render::style::{BAD, GOOD, STRONG, WARY};
 use crate::render::{self, Plain};
 
@@ -71,14 +71,18 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         );
         return check(args, &connection, &Client::new(&state));
     }
+    let installed = Installed::find(&environment, &state)?;
     let changes = match args.undo {
         true => connection.disconnect()?,
-        false => connection.connect(&forwarder(&environment, &state)?)?,
+        false => connection.connect(&forwarder(&installed, &environment, &state)?)?,
     };
+    let is_installed = !args.undo && !args.dry_run;
+    if is_installed {
+        installed.provide()?;
+    }
     if !args.dry_run {
         tenter_connect::apply(&changes)?;
     }
-    let is_installed = !args.undo && !args.dry_run;
     let obstacle = match is_installed {
         true => connection.obstacle().unwrap_or_else(|error| Some(error.to_string())),
         false => None,
@@ -99,22 +103,11 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn forwarder(environment: &Environment, state: &Path) -> Result<Forwarder> {
-    let real = std::env::current_exe().and_then(real_path);
-    let real = real.context("cannot tell where tenter is")?;
-    // A package manager's link outlives an upgrade, and the file behind it does not.
-    let on_path = std::env::split_paths(environment.get_os("PATH").unwrap_or_default())
-        .map(|folder| folder.join("tenter").with_extension(std::env::consts::EXE_EXTENSION))
-        .find(|link| link.is_absolute() && real_path(link).is_ok_and(|target| target == real));
+fn forwarder(installed: &Installed, environment: &Environment, state: &Path) -> Result<Forwarder> {
     let is_unusual =
         ["TENTER_HOME", "XDG_STATE_HOME"].iter().any(|it| environment.get_os(it).is_some());
     let home = is_unusual.then(|| std::path::absolute(state)).transpose()?;
-    let tenter = on_path.unwrap_or(real);
-    Ok(Forwarder {
-        program: tenter_warm::hot_program_beside(tenter),
-        home,
-        has_posix_shell: HAS_POSIX_SHELL,
-    })
+    Ok(Forwarder { program: installed.forwarder(), home, has_posix_shell: HAS_POSIX_SHELL })
 }
 
 fn action(change: &Change) -> &'static str {

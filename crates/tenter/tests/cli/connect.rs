@@ -1,5 +1,9 @@
 //! `tenter connect`. The real agents, and a running board, are in `e2e/test_connect.py`.
 
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
 use serde_json::json;
 
 use crate::support::Project;
@@ -50,4 +54,24 @@ fn a_damaged_file_is_exit_2_and_names_the_line() {
         "{screen}"
     );
     assert!(screen.ends_with("[exit 2]"));
+}
+
+#[test]
+fn hooks_outlive_a_folder_that_an_upgrade_removes() {
+    let project = Project::new(&json!({}));
+    let usual = project.tenter(&[]);
+    let (built, folder) = (Path::new(usual.get_program()), usual.get_current_dir().unwrap());
+    let unpacked = folder.join(concat!("tenter-", env!("CARGO_PKG_VERSION")));
+    let tenter = unpacked.join(built.file_name().unwrap());
+    fs::create_dir(&unpacked).unwrap();
+    fs::hard_link(built, &tenter).or_else(|_| fs::copy(built, &tenter).map(drop)).unwrap();
+    let mut connect = Command::new(&tenter);
+    connect.args(["connect", "claude"]).current_dir(folder).env_clear();
+    connect.envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    assert!(connect.output().unwrap().status.success());
+    fs::remove_dir_all(unpacked).unwrap();
+
+    let outcome = project.json(&["run", "--event", "Stop"]);
+    assert_eq!(outcome["hooks"][0]["exit_code"], 0, "{outcome}");
+    assert!(!outcome["hooks"][0]["handler"].to_string().contains(env!("CARGO_PKG_VERSION")));
 }

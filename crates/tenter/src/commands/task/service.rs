@@ -7,6 +7,7 @@ use tenter_engine::Environment;
 use tenter_tasks::Tasks;
 use tenter_tasks::service::{Manager, Service};
 
+use crate::installed::Installed;
 use crate::render::{self, Plain};
 use crate::{Cli, Exit};
 
@@ -40,14 +41,14 @@ pub(super) struct Args {
 pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
     let environment = Environment::inherit();
     let service = Service::new(Manager::native()?, environment.clone(), tasks.state_dir())?;
-    let path = service.path();
+    let (path, installed) = (service.path(), Installed::find(&environment, tasks.state_dir())?);
     if !args.print && tasks.enclosing_run()?.is_some() {
         bail!("a scheduled run cannot change the service");
     }
     if args.launch {
         // A second board would fail, and the note of the first one's process would be lost.
         if !tasks.is_served() {
-            service.launch(&command(&args.flags)?)?;
+            service.launch(&command(&installed, &args.flags)?)?;
         }
         return Ok(Exit::Yes);
     }
@@ -57,12 +58,13 @@ pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
             false => "No service is installed.\n".to_owned(),
         }
     } else if args.print {
-        text(&service, &args.flags)?
+        text(&service, &installed, &args.flags)?
     } else {
-        let text = text(&service, &args.flags)?;
+        let text = text(&service, &installed, &args.flags)?;
         if tasks.is_served() && !path.exists() {
             bail!("a board is running: stop it, so that the service can take its place");
         }
+        installed.provide()?;
         service.install(&text)?;
         for name in environment.iter().filter_map(|(name, _)| name.to_str()) {
             if LEFT_BEHIND.iter().any(|start| name.to_uppercase().starts_with(start)) {
@@ -79,14 +81,14 @@ pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
     Ok(Exit::Yes)
 }
 
-fn text(service: &Service, flags: &[String]) -> Result<String> {
+fn text(service: &Service, installed: &Installed, flags: &[String]) -> Result<String> {
     let folder = std::env::current_dir()?;
-    Ok(service.text(&command(flags)?, folder.to_str().context("a path is not UTF-8")?)?)
+    Ok(service
+        .text(&command(installed, flags)?, folder.to_str().context("a path is not UTF-8")?)?)
 }
 
-fn command(flags: &[String]) -> Result<Vec<String>> {
-    let program = std::env::current_exe()?;
-    let program = program.to_str().context("a path is not UTF-8")?;
+fn command(installed: &Installed, flags: &[String]) -> Result<Vec<String>> {
+    let program = installed.tenter().to_str().context("a path is not UTF-8")?;
     let command = [&[program.to_owned(), "board".to_owned()], flags].concat();
     // A flag that the board refuses would show only in the service's log.
     Cli::try_parse_from(&command).map_err(|error| {
