@@ -116,8 +116,9 @@ impl PathCheck<'_> {
         let denials =
             paths.iter().filter_map(|(word, access)| self.denial(word, *access, self.start()));
         let mut found: Vec<Standing> = denials.collect();
-        if program == "cp" && has_options() {
-            // An option could make any of them the destination.
+        let is_wrapped = words.len() < command.words.len() || !command.assignments.is_empty();
+        if program == "cp" && (has_options() || is_wrapped) {
+            // An option could make any of them the destination. The client is as wary behind a wrapper.
             let as_written =
                 |(word, _): &(Word, Access)| self.denial(word, Access::Write, self.start());
             found.extend(paths.iter().filter_map(as_written));

@@ -7,20 +7,14 @@ use super::{Command, Opacity, Redirect, Word};
 
 impl<'t> Walker<'t> {
     pub(super) fn redirected(&mut self, node: Node<'t>, scope: Scope) {
-        match node.child_by_field_name("body").map(|body| body.kind()) {
-            Some(
-                "command"
-                | "list"
-                | "pipeline"
-                | "negated_command"
-                | "declaration_command"
-                | "unset_command",
-            ) => {}
+        let rest = self.source.get(node.end_byte()..).unwrap_or_default();
+        let rest = rest.trim_start_matches([' ', '\t']);
+        match node.child_by_field_name("body") {
+            Some(body) if can_be_redirected(body, rest) => {}
             Some(_) => self.give_up(Opacity::Redirection),
             None => self.script.doubt = Some("the command is only a redirection"),
         }
-        let rest = self.source.get(node.end_byte()..).unwrap_or_default();
-        if rest.trim_start_matches([' ', '\t']).starts_with('#') {
+        if rest.starts_with('#') {
             self.give_up(Opacity::Redirection);
         }
         self.descend(node, scope);
@@ -70,5 +64,25 @@ impl<'t> Walker<'t> {
             "heredoc_start" => self.text(part).starts_with(['\'', '"', '\\']),
             kind => matches!(kind, "heredoc_body" | "heredoc_end" | "file_descriptor"),
         })
+    }
+}
+
+/// Whether the client still reads a statement that has a redirection, which `rest` follows.
+fn can_be_redirected(body: Node, rest: &str) -> bool {
+    let is_piped_on = rest.starts_with('|') && !rest.starts_with("||");
+    // The grammar hangs a redirection on a whole list, and the client on its last part.
+    let mut last = body;
+    while matches!(last.kind(), "list" | "pipeline")
+        && let Some(part) = children(last).next_back()
+    {
+        last = part;
+    }
+    if last.parent().is_some_and(|whole| whole.kind() == "pipeline") && last != body {
+        return true;
+    }
+    match last.kind() {
+        "command" | "negated_command" | "declaration_command" | "unset_command" => true,
+        "test_command" => last != body && !is_piped_on,
+        _ => false,
     }
 }
