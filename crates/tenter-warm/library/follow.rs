@@ -76,6 +76,12 @@ unsafe extern "C" fn execve(path: Text, arguments: List, variables: List) -> c_i
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn execv(path: Text, arguments: List) -> c_int {
+    // SAFETY: as for `execve`.
+    unsafe { execve(path, arguments, environ) }
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn execvp(name: Text, arguments: List) -> c_int {
     // SAFETY: as for `execve`.
     unsafe {

@@ -1,10 +1,13 @@
 //! The shared library that `warm` loads into other programs. `build.rs` compiles it.
 //!
-//! It does what no script can: it takes a caller's streams at the gate (`gate`), and it notices when
-//! a shell or launcher starts an interpreter (`follow`). With `--cfg jq` it is jq's gate instead.
+//! It does what no script can: it takes a caller's streams at the gate (`gate`), it notices when
+//! a shell or launcher starts an interpreter (`follow`), and it shortens a standby's exit (`ending`).
+//! With `--cfg jq` it is jq's gate instead.
 
 #![no_std]
 
+#[cfg(all(target_env = "gnu", not(jq)))]
+mod ending;
 #[cfg(all(target_env = "gnu", not(jq)))]
 mod follow;
 mod gate;
@@ -21,6 +24,8 @@ use core::ffi::{c_int, c_void};
 unsafe extern "C" {
     safe fn _exit(status: c_int) -> !;
     safe fn close(descriptor: c_int) -> c_int;
+    #[cfg(target_env = "gnu")]
+    safe fn getpid() -> c_int;
     #[cfg(target_env = "gnu")]
     fn read(descriptor: c_int, buffer: *mut c_void, length: usize) -> isize;
     #[cfg(target_env = "gnu")]

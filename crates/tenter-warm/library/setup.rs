@@ -6,6 +6,8 @@
 use core::ffi::{CStr, c_char, c_int};
 use core::ptr::{null, null_mut};
 
+use crate::getpid;
+
 pub(crate) const PRELOAD: &[u8] = b"LD_PRELOAD=";
 /// Its value is a call's name; two process ids, for the line's own shell and for the agent; Tenter's
 /// program; a line break; and Tenter's state folder.
@@ -15,10 +17,6 @@ const ID_LENGTH: usize = 10;
 const SHELL_AT: usize = FOLLOW.len() + CALL_LENGTH;
 const AGENT_AT: usize = SHELL_AT + ID_LENGTH;
 const ROOM: usize = 1024;
-
-unsafe extern "C" {
-    safe fn getpid() -> c_int;
-}
 
 /// Copies, since a program that sets its title overwrites the first environment.
 pub(crate) struct Setup {
@@ -46,7 +44,12 @@ pub(crate) fn set_call(call: &[u8; CALL_LENGTH]) {
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: unsafe extern "C" fn(c_int, *const *const c_char, *mut *const c_char) = on_load;
 
-unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *mut *const c_char) {
+#[cfg_attr(jq, allow(unused_variables))]
+unsafe extern "C" fn on_load(
+    argument_count: c_int,
+    arguments: *const *const c_char,
+    variables: *mut *const c_char,
+) {
     #[cfg(not(jq))]
     crate::follow::find_real_functions();
     if variables == null_mut() {
@@ -63,6 +66,12 @@ unsafe extern "C" fn on_load(_: c_int, _: *const *const c_char, variables: *mut 
         if texts.0.starts_with(PRELOAD) && texts.1.starts_with(FOLLOW) {
             (*preload, *follow) = (null(), null());
             remember(&mut *(&raw mut SETUP), texts.0, texts.1);
+            // A standby has no call yet, and no shell came before it.
+            #[cfg(not(jq))]
+            if texts.1.get(FOLLOW.len()..AGENT_AT) == Some(&[b'0'; CALL_LENGTH + ID_LENGTH]) {
+                let count = argument_count as usize;
+                crate::ending::prepare(core::slice::from_raw_parts(arguments, count));
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 //! start nothing but that command, and lends a standby only to a caller whose [`key`] is its own.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread;
@@ -25,6 +25,9 @@ pub(crate) const STATUS: u8 = b's';
 pub(crate) const STOP: u8 = b'x';
 pub(crate) const OPTION: &str = "--keep";
 
+/// Holds the command's path and arguments, as JSON. On the keeper's own command line they would make
+/// it pass for the hook, to one that asks `pgrep` whether it is already running.
+const COMMAND: &str = "TENTER_WARM_COMMAND";
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 const REQUEST_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -48,26 +51,26 @@ pub(crate) fn key(recipe: &Recipe, shape: Shape, has_one_thread: bool) -> Vec<u8
 pub(crate) fn start(recipe: &Recipe, shape: Shape, follow: &Follow, idle: Duration, agent: u32) {
     let numbers = format!("{} {} {} {agent}", shape.word(), idle.as_millis(), std::process::id());
     let before = ["tenter-keeper", "warm", OPTION, &numbers].map(OsString::from);
-    let paths = [follow.tenter.clone(), follow.state_dir.clone(), recipe.program.path.clone()];
-    let words = before.into_iter().chain(paths.map(Into::into));
-    let arguments = words.chain(recipe.program.arguments.iter().cloned()).collect();
-    let environment = recipe.program.environment.clone();
+    let paths = [follow.tenter.clone(), follow.state_dir.clone()].map(OsString::from);
+    let arguments = before.into_iter().chain(paths).collect();
+    let Program { path, arguments: words, mut environment } = recipe.program.clone();
+    let words: Vec<_> = words.iter().map(|word| word.to_str()).collect();
+    let Ok(command) = serde_json::to_string(&(path, words)) else { return };
+    environment.push((COMMAND.into(), command.into()));
     _ = Program { path: follow.tenter.clone(), arguments, environment }.detach();
 }
 
 /// The keeper's whole life. `arguments` are those that [`start`] put after the option.
 pub(crate) fn keep(arguments: &[OsString]) -> Option<()> {
-    let [numbers, tenter, state_dir, path, arguments @ ..] = arguments else { return None };
+    let [numbers, tenter, state_dir] = arguments else { return None };
     let [shape, idle, first_caller, agent] = numbers.to_str()?.split(' ').collect::<Vec<_>>()[..]
     else {
         return None;
     };
     let (shape, idle) = (Shape::from_word(shape)?, Duration::from_millis(idle.parse().ok()?));
-    let environment = std::env::vars_os().collect();
-    let program = Program { path: path.into(), arguments: arguments.to_vec(), environment };
     let agent = agent.parse().ok().filter(|&id| handover::is_running(id));
     let here = std::env::current_dir().ok()?;
-    let recipe = Recipe::new(resolve(&program, &here)?, &here).ok()?;
+    let recipe = Recipe::new(resolve(&kept_program()?, &here)?, &here).ok()?;
 
     let (key, folder) = (key(&recipe, shape, true), Folder::open(Path::new(state_dir)).ok()?);
     folder.make_room().then_some(())?;
@@ -104,6 +107,15 @@ pub(crate) fn keep(arguments: &[OsString]) -> Option<()> {
         thread::sleep(Duration::from_millis(10));
     }
     Some(())
+}
+
+/// The program that [`start`] has described.
+fn kept_program() -> Option<Program> {
+    let command = std::env::var(COMMAND).ok()?;
+    let (path, words): (PathBuf, Vec<String>) = serde_json::from_str(&command).ok()?;
+    let arguments = words.into_iter().map(OsString::from).collect();
+    let environment = std::env::vars_os().filter(|(name, _)| name != COMMAND).collect();
+    Some(Program { path, arguments, environment })
 }
 
 struct Keeper {

@@ -16,7 +16,7 @@ macro_rules! gate {
     };
 }
 
-const FILES: [(&str, &[u8]); 12] = [
+const FILES: [(&str, &[u8]); 13] = [
     (LIBRARY, include_bytes!(concat!(env!("OUT_DIR"), "/library"))),
     (JQ_LIBRARY, include_bytes!(concat!(env!("OUT_DIR"), "/jq"))),
     gate!("node/compiled.cjs"),
@@ -24,6 +24,7 @@ const FILES: [(&str, &[u8]); 12] = [
     gate!("node/internals.cjs"),
     gate!("node/library.cjs"),
     gate!("node/patterns.cjs"),
+    gate!("node/rehearsal.cjs"),
     gate!("python/_tenter_compiled.py"),
     gate!("python/_tenter_ending.py"),
     gate!("python/_tenter_gate.py"),

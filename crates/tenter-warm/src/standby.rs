@@ -62,7 +62,7 @@ impl Standby {
         let for_host = follow.is_none();
         let gated = plan.recipe.gated(&plan.kit, follow, &mut inputs).map_err(passing)?;
         let program = in_front(&plan.owner, gated.program);
-        let waiting = Waiting::start(&program, &plan.recipe.folder, plan.shape, for_host)
+        let mut waiting = Waiting::start(&program, &plan.recipe.folder, plan.shape, for_host)
             .map_err(|error| passing(format!("its standby did not start: {error}")))?;
 
         let files = converse(&waiting, &(gated.greeting + lessons));
@@ -79,6 +79,7 @@ impl Standby {
         if !inputs.were_settled_at(start) {
             return Err(passing(UNSETTLED.into()));
         }
+        waiting.hide();
         Ok(Self { waiting, inputs })
     }
 

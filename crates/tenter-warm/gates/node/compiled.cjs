@@ -16,7 +16,6 @@ const moduleTools = require("internal/modules/esm/utils");
 /** @typedef {(kind: string, subject: string) => void} Note */
 
 const { compileFunctionForCJSLoader } = internalBinding("contextify");
-const { setFlagsFromString } = internalBinding("v8");
 const { getCompileCacheDir } = Module;
 
 /** With these on, Node's compiling has effects of its own. */
@@ -26,7 +25,7 @@ const mustCompileAfresh = () => process.sourceMapsEnabled || getCompileCacheDir?
  * @param {string[]} scripts Paths of CommonJS files.
  * @param {string[]} modules URLs of ES modules.
  * @param {Note} note
- * @returns {string[]} The files that were read.
+ * @returns {Map<string, string>} The files that were read, and their texts.
  */
 exports.prepare = (scripts, modules, note) => {
   /** @type {Map<string, string>} */
@@ -45,21 +44,18 @@ exports.prepare = (scripts, modules, note) => {
     }
     return ready;
   };
-  // V8 would otherwise compile each function at its first call.
-  setFlagsFromString("--no-lazy");
-  const readyScripts = compileAll(
-    scripts,
-    String,
-    (name, text) => compileFunctionForCJSLoader(text, name, false, false).function,
-  );
+  const readyScripts = compileAll(scripts, String, (name, text) => {
+    // Told that the file may be an ES module, Node gives no function for one, and prints no warning.
+    const compiled = compileFunctionForCJSLoader(text, name, false, true).function;
+    if (!compiled) throw new Error("it is not CommonJS");
+    return compiled;
+  });
   const readyModules = compileAll(modules, fileURLToPath, (url, text) =>
     moduleTools.compileSourceTextModule(url, text, true),
   );
-  setFlagsFromString("--lazy");
-  require("./patterns.cjs").prepare(texts.values());
   offerScripts(readyScripts, note);
   offerModules(readyModules, note);
-  return [...texts.keys()];
+  return texts;
 };
 
 /**
@@ -95,6 +91,10 @@ function offerScripts(ready, note) {
   const position = { filename: caller.getFileName(), lineOffset: caller.getLineNumber() - 3 };
   const make = vm.compileFunction(text, ["Module", "begin", "end", "apply"], position);
   const runReady = make({ prototype: {} }, begin, end, Reflect.apply);
+  // V8 names a nameless method in a trace by finding it on the prototype, where a getter now stands.
+  if (!real.name) {
+    for (const method of [real, runReady]) Object.defineProperty(method, "name", { value: "_compile" });
+  }
 
   const [wrap, wrapper] = [Module.wrap, Module.wrapper.join()];
   const isWrappedAsUsual = () => Module.wrap === wrap && Module.wrapper.join() === wrapper;

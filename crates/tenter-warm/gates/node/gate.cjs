@@ -10,6 +10,7 @@ const fs = require("node:fs");
 /** @type {any} The published types leave out most of what is used here. */
 const Module = require("node:module");
 const path = require("node:path");
+const vm = require("node:vm");
 const { BuiltinModule, internalBinding } = require("./internals.cjs");
 
 // On Windows the gate is a pipe that has a name. A worker thread finds neither.
@@ -19,6 +20,7 @@ const GATE = pipe ? fs.openSync(pipe, "r+") : 250;
 // Nobody reads the gate until the hook has ended, so it must have room for these.
 const MOST_NOTES = 150_000;
 const { writeSync } = fs;
+const { setFlagsFromString } = internalBinding("v8");
 const { stringify } = JSON;
 let isReady = false;
 
@@ -36,6 +38,12 @@ function readExactly(length) {
 function hideOptions() {
   const first = process.execArgv.findIndex((word) => word === `--require=${__filename}`);
   if (first > 0) process.execArgv.splice(first - 1, 2);
+  /** @type {string[]} */
+  const preloaded = Reflect.get(process, "_preload_modules");
+  if (preloaded?.includes(__filename)) {
+    const value = preloaded.filter((name) => name !== __filename);
+    Object.defineProperty(process, "_preload_modules", { value });
+  }
   const isPublic = (/** @type {string} */ id) => !id.startsWith("internal/");
   const ids = [...BuiltinModule.map.keys()].filter((id) => BuiltinModule.canBeRequiredByUsers(id));
   BuiltinModule.setRealmAllowRequireByUsers(ids.filter(isPublic));
@@ -47,16 +55,35 @@ function hideOptions() {
 /** Makes the time since Node started that of a cold run. The caller sets `waited`, in seconds. */
 function adjustClocks() {
   const clock = { waited: 0 };
-  const prototype = Object.getPrototypeOf(performance);
-  const [realUptime, realNow, origin] = [process.uptime, prototype.now, performance.timeOrigin];
+  // Marks and measures, which are not loaded yet, read the time from here.
+  const timing = require("internal/perf/utils");
+  const [realUptime, realNow] = [process.uptime, timing.now];
+  timing.now = () => realNow() - clock.waited * 1000;
   process.uptime = function uptime() {
     return realUptime() - clock.waited;
   };
-  prototype.now = function now() {
-    return realNow.call(this) - clock.waited * 1000;
-  };
+  const [prototype, origin] = [Object.getPrototypeOf(performance), performance.timeOrigin];
   Object.defineProperty(prototype, "timeOrigin", { get: () => origin + clock.waited * 1000 });
   return clock;
+}
+
+/**
+ * Hooks name their files after their parent's id, which must be the caller's parent's. Some watch it,
+ * to end with their parent.
+ * @param {number} parent
+ */
+function showParent(parent) {
+  const { _kill } = /** @type {any} */ (process);
+  const isGone = () => _kill(parent, 0) === internalBinding("uv").UV_ESRCH;
+  Object.defineProperty(process, "ppid", { get: () => (isGone() ? 1 : parent) });
+}
+
+/** Gives V8's function for collecting garbage, without the hook's finding it. */
+function collector() {
+  setFlagsFromString("--expose-gc");
+  const collect = vm.runInNewContext("gc");
+  setFlagsFromString("--no-expose-gc");
+  return collect;
 }
 
 /** Node has already read the nearest package.json, to load this file. */
@@ -100,21 +127,31 @@ function serve() {
   process.emitWarning = (warning) => {
     throw new Error(String(warning));
   };
+  const clock = adjustClocks();
+  // V8 would otherwise compile each function at its first call.
+  setFlagsFromString("--no-lazy");
   require("./library.cjs").prepare(learned("builtin"), note);
   const sources = require("./compiled.cjs").prepare(learned("script"), learned("module"), note);
-  const clock = adjustClocks();
+  setFlagsFromString("--lazy");
+  require("./rehearsal.cjs").run();
+  // The hook should not pay for this garbage. A full collection would drop the patterns.
+  const collect = collector();
+  collect();
+  require("./patterns.cjs").prepare(sources.values());
   process.emitWarning = emitWarning;
   hideOptions();
+  // What survives two of these is no longer copied by the next.
+  collect({ type: "minor" });
+  collect({ type: "minor" });
 
-  const inputs = Buffer.from(`${[...sources, ...packageFiles()].join("\0")}\0\0`);
+  const inputs = Buffer.from(`${[...sources.keys(), ...packageFiles()].join("\0")}\0\0`);
   for (let sent = 0; sent < inputs.length;) sent += writeSync(GATE, inputs, sent);
   isReady = true;
   // The add-on waits for the call, and takes the caller's streams. On Windows the caller copies them.
   if (pipe) readExactly(16);
   else process.dlopen({ exports: {} }, path.join(__dirname, "library.node"));
-  // Hooks name their files after their parent's id, which must be the caller's parent's.
   const parent = Number(readExactly(16));
-  if (parent && Reflect.deleteProperty(process, "ppid")) Reflect.set(process, "ppid", parent);
+  if (parent) showParent(parent);
   clock.waited = process.uptime() - startedIn;
   writeSync(GATE, "\0");
   room = MOST_NOTES;

@@ -1,8 +1,8 @@
-"""Sparing Python the search for garbage as it ends, where nothing could come of that.
+"""Sparing Python the freeing of its objects as it ends, where nothing could come of that.
 
-What was loaded ahead is frozen, so the collector passes over it. That is unseen unless an object has
-something to do when it is freed, as an open file has. So the objects that the hook made are looked
-through at its end, and if any is of that kind, everything is thawed and Python ends as it would cold.
+Freeing is unseen unless an object has something to do then, as an open file has. So the objects that
+the hook made are looked through at its end, and if any is of that kind, Python ends as it would cold.
+What was loaded ahead is frozen, so the collector does not list it.
 """
 
 import _io
@@ -19,10 +19,22 @@ FIRST_STREAMS = (id(sys.stdout), id(sys.stderr))
 GENERATOR: "Any" = type(letter for letter in "")
 
 
-def can_skip_collecting(collector: "Any", imported: "list[str]") -> bool:
+def skip_freeing(collector: "Any", other: object) -> None:
+    """Keeps every module, and `other`, in a cycle that the collector passes over."""
+    kept = [dict(sys.modules), other]
+    kept.append(kept)
+    collector.freeze()
+    # Python would empty each module that it finds here.
+    sys.modules.clear()
+
+
+def can_skip_freeing(collector: "Any", imported: "list[str]") -> bool:
     """`imported` holds the modules that were not loaded ahead."""
     # Python flushes only the present streams. Any earlier one is flushed by being freed.
     if (id(sys.stdout), id(sys.stderr)) != FIRST_STREAMS:
+        return False
+    # A thread may yet import something, and a hook that uses the collector may hide objects from it.
+    if len(sys._current_frames()) > 1 or "gc" in sys.modules:
         return False
     for name in imported:
         file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__") or ""

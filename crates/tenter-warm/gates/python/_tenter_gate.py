@@ -11,7 +11,7 @@ import os
 import sys
 
 from _tenter_compiled import Compiled, read
-from _tenter_ending import can_skip_collecting
+from _tenter_ending import can_skip_freeing, skip_freeing
 from _tenter_library import FOLDER, Library
 
 TYPE_CHECKING = False
@@ -78,9 +78,22 @@ class ScriptWatch:
             Standby().serve(self.script)
         except BaseException as error:
             refuse(error)
-        site.main()
+        run_site()
         frame.f_globals.update(names)
         sys.path[:0] = script_folder
+        # A tracer that `site` has installed, as for coverage, has missed the start of the script.
+        tracer = sys.gettrace()
+        if tracer:
+            frame.f_trace = tracer(frame, "call", None)
+
+
+def run_site() -> None:
+    try:
+        site.main()
+    except BaseException as error:
+        # Python takes even an exit for a failure to start.
+        sys.stdout.flush()
+        refuse(f"Fatal Python error: Failed to import the site module\n{error!r}\n")
 
 
 def start_up_files() -> "set[str]":
@@ -92,6 +105,14 @@ def start_up_files() -> "set[str]":
 def refuse(why: object) -> "NoReturn":
     os.write(2, str(why).encode(errors="replace"))
     os._exit(1)
+
+
+def is_running(process: int) -> bool:
+    try:
+        os.kill(process, 0)
+    except OSError as error:
+        return not isinstance(error, ProcessLookupError)
+    return True
 
 
 def read_exactly(length: int) -> bytes:
@@ -178,26 +199,33 @@ class Standby:
 
     def show_parent(self, parent: int) -> None:
         """Hooks name their files after their parent's id, which must be the caller's parent's."""
-        real, first = os.getppid, (self.process, os.getppid())
+        real = os.getppid
 
         def getppid() -> int:
-            return parent if (os.getpid(), real()) == first else real()
+            if os.getpid() != self.process:
+                return real()
+            # Some watch it, to end with their parent. On Windows it never changes.
+            return parent if sys.platform == "win32" or is_running(parent) else 1
 
         if parent:
             self.library.replace([os, sys.modules[os.name]], "getppid", getppid)
 
     def finish(self) -> None:
         """Runs last of all exit handlers."""
+        self.teach()
         try:
-            is_skipping = can_skip_collecting(self.collector, self.library.afresh)
+            is_skipping = can_skip_freeing(self.collector, self.library.afresh)
         except Exception:
             is_skipping = False
-        if "gc" not in self.library.asked:
-            (self.collector.freeze if is_skipping else self.collector.unfreeze)()
-        self.teach()
+        if is_skipping:
+            skip_freeing(self.collector, self)
+        else:
+            self.library.let_go()
+            if "gc" not in self.library.asked:
+                self.collector.unfreeze()
 
     def teach(self) -> None:
-        """Tells the keeper what is new, and lets go of everything, so that Python ends as usual."""
+        """Puts imports back as they were, and tells the keeper what is new."""
         try:
             lessons = [("served", ""), *self.library.close(), *self.compiled.close()]
             lessons += self.used_patterns()

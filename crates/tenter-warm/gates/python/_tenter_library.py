@@ -265,11 +265,13 @@ class Library:
         """Puts Python back as it was, and gives what was learned."""
         machinery._find_spec = find_spec
         inert = [name for name in self.asked if name.partition(".")[0] in INERT]
-        lessons = [("module", name) for name in inert if name in sys.modules]
+        return [("module", name) for name in inert if name in sys.modules]
+
+    def let_go(self) -> None:
+        """Lets Python free its modules in the usual order."""
         self.hidden.clear()
         self.modules.clear()
         self.attributes.clear()
-        return lessons
 
 
 class Loaded:

@@ -11,9 +11,10 @@ use std::path::{Path, PathBuf};
 
 use tenter_system::handover::Program;
 
+use crate::calls::NAME_LENGTH;
 use crate::inputs::Inputs;
 use crate::kind::{self, Kind};
-use crate::kit::{Follow, Kit};
+use crate::kit::{Follow, Kit, LIBRARY, Trail};
 use crate::resolve::Resolved;
 
 /// What every program reads as it starts: where its libraries are, and the time zone.
@@ -79,11 +80,19 @@ impl Recipe {
             return Err(format!("its interpreter is a link to {}", real.display()));
         }
         kit.install("").map_err(|error| format!("its gate cannot be written: {error}"))?;
-        match self.kind {
-            Kind::Python => python::gated(self, kit, inputs),
-            Kind::Node => node::gated(self, kit, follow, inputs),
-            Kind::Jq | Kind::Launcher => jq::gated(self, kit, inputs),
+        let mut gated = match self.kind {
+            Kind::Python => python::gated(self, kit, inputs)?,
+            Kind::Node => node::gated(self, kit, inputs)?,
+            Kind::Jq | Kind::Launcher => return jq::gated(self, kit, inputs),
+        };
+        if let Some(follow) = follow
+            && self.takes_library
+        {
+            // A name of zeros tells the library that it is in a standby.
+            let value = follow.value(Trail::new(&"0".repeat(NAME_LENGTH)));
+            kit.preload(LIBRARY, value, &mut gated.program);
         }
+        Ok(gated)
     }
 }
 

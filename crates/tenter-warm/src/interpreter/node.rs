@@ -5,9 +5,8 @@ use std::ffi::OsString;
 use tenter_system::handover::Program;
 
 use super::{Gated, Recipe, refuse_variables, unknown_option};
-use crate::calls::NAME_LENGTH;
 use crate::inputs::Inputs;
-use crate::kit::{Follow, Kit, LIBRARY, Trail};
+use crate::kit::Kit;
 
 const OPTIONS: [&str; 10] = [
     "--disable-warning",
@@ -72,12 +71,7 @@ fn is_known(option: &str) -> bool {
     OPTIONS.contains(&name(option)) && is_switch != option.contains('=')
 }
 
-pub(super) fn gated(
-    recipe: &Recipe,
-    kit: &Kit,
-    follow: Option<&Follow>,
-    inputs: &mut Inputs,
-) -> Result<Gated, String> {
+pub(super) fn gated(recipe: &Recipe, kit: &Kit, inputs: &mut Inputs) -> Result<Gated, String> {
     let mut program = recipe.program.clone();
     if let Some(certificates) = program.variable("NODE_EXTRA_CA_CERTS") {
         inputs.add(recipe.folder.join(certificates));
@@ -85,12 +79,6 @@ pub(super) fn gated(
     let mut require = OsString::from("--require=");
     require.push(kit.path("node/gate.cjs"));
     program.arguments.splice(1..1, ["--expose-internals".into(), require]);
-    if let Some(follow) = follow
-        && recipe.takes_library
-    {
-        // The library learns the call's name at the gate.
-        kit.preload(LIBRARY, follow.value(Trail::new(&"0".repeat(NAME_LENGTH))), &mut program);
-    }
     let interpreter = serde_json::to_string(&recipe.folder.join(&program.path));
     Ok(Gated { program, greeting: interpreter.map_err(|error| error.to_string())? + "\n" })
 }

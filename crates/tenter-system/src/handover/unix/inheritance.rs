@@ -1,6 +1,6 @@
 //! What a process hands down to its children, besides its arguments and variables.
 
-use std::fs::File;
+use std::fs::{DirEntry, File};
 use std::io::{self, IsTerminal};
 use std::os::fd::{AsFd, BorrowedFd};
 use std::path::Path;
@@ -89,7 +89,12 @@ pub fn descriptor_holder(agent: Option<u32>) -> Result<Option<u32>, &'static str
 }
 
 fn extra_descriptors() -> impl Iterator<Item = i32> {
-    (3..256).filter(|&descriptor| is_handed_down(descriptor))
+    let number = |entry: DirEntry| entry.file_name().to_str()?.parse().ok();
+    let open: Vec<i32> = match std::fs::read_dir("/dev/fd") {
+        Ok(entries) => entries.flatten().filter_map(number).collect(),
+        Err(_) => (0..1024).collect(),
+    };
+    open.into_iter().filter(|&descriptor| descriptor > 2 && is_handed_down(descriptor))
 }
 
 fn is_handed_down(descriptor: i32) -> bool {

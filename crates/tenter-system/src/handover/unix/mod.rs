@@ -1,6 +1,7 @@
 //! The handover on Linux and macOS, where a socket can carry descriptors.
 
 mod borrowed;
+mod command_line;
 mod files;
 mod inheritance;
 mod link;

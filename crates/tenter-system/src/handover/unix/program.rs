@@ -11,6 +11,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::{Command, ExitStatus, Stdio};
 
 use rustix::process::{self, Pid, WaitOptions};
+use tenter_base::Stat;
 
 use super::super::Program;
 use super::super::kernel::ExitWatch;
@@ -88,8 +89,8 @@ impl Program {
 
     /// As [`Program::replace`], and has `ended` called with the program's status, in some process.
     ///
-    /// Where the system tells a status only to a parent, this process stays as the parent, unless it
-    /// `must_replace`. `ended` then gets no status.
+    /// Where the system tells a status only to a parent, or would never reap an observer, this
+    /// process stays as the parent, unless it `must_replace`. `ended` then gets no status.
     ///
     /// # Safety
     ///
@@ -100,9 +101,14 @@ impl Program {
         ended: impl FnOnce(Option<ExitStatus>),
     ) -> io::Error {
         if must_replace || ExitWatch::tells_status() {
-            // SAFETY: the caller has promised one thread.
-            unsafe { leave_observer(ended) };
-            return self.replace();
+            if !orphans_stay_zombies() {
+                // SAFETY: the caller has promised one thread.
+                unsafe { leave_observer(ended) };
+                return self.replace();
+            } else if must_replace {
+                ended(None);
+                return self.replace();
+            }
         }
         let run = || {
             let mut child = Image::of(self)?.command(|| Ok(())).spawn()?;
@@ -149,6 +155,14 @@ pub unsafe fn arguments_of_main(count: c_int, words: *const *const c_char) -> Ve
 /// Runs the command in this process's place. It returns only if the command cannot start.
 pub fn replace_with(command: &mut Command) -> io::Error {
     command.exec()
+}
+
+/// Whether the last process that the first one adopted lies unreaped. In a container that has no
+/// `init`, each observer would stay so, until there were no process ids left.
+fn orphans_stay_zombies() -> bool {
+    let adopted = std::fs::read_to_string("/proc/1/task/1/children").unwrap_or_default();
+    let last = adopted.split_whitespace().next_back().and_then(|id| Stat::of(id.parse().ok()?));
+    last.is_some_and(|process| process.field(3) == Some('Z'))
 }
 
 /// Leaves a copy of this process, which is not its child, to wait for its end.

@@ -15,6 +15,7 @@ use rustix::process::{self, Pid, Signal, WaitOptions};
 use tenter_base::lock;
 
 use super::super::{Program, Shape};
+use super::command_line::HiddenCommandLine;
 use super::link::{Link, send_all};
 use super::program::Image;
 use crate::tree::{Tree, await_ending, ending};
@@ -77,6 +78,7 @@ pub struct Waiting {
     gate: Gate,
     /// Our ends of the streams that the process has until it is given others.
     streams: [File; 3],
+    hidden: Option<HiddenCommandLine>,
 }
 
 /// A process that has gone on with the streams that it started with. Its new owner must reap it.
@@ -139,10 +141,17 @@ impl Waiting {
         if let Some(group) = group {
             _ = process::kill_process(group, Signal::KILL);
         }
-        let child = child.inspect_err(|_| group.into_iter().for_each(reap))?;
+        let child = child.inspect_err(|_| group.into_iter().for_each(reap_group))?;
         let id = Pid::from_child(&child);
         let process = Owned { child: Some(child), id, group: group.unwrap_or(id) };
-        Ok(Self { process, gate: Gate(gate), streams: [input.0, output.0, errors.0] })
+        let streams = [input.0, output.0, errors.0];
+        Ok(Self { process, gate: Gate(gate), streams, hidden: None })
+    }
+
+    /// Blanks the command line that `ps` shows until the process goes on, where the system allows
+    /// it. A script that asks `pgrep` whether it is already running must not find this process.
+    pub fn hide(&mut self) {
+        self.hidden = HiddenCommandLine::of(self.process.id);
     }
 
     /// The process's id.
@@ -177,10 +186,12 @@ impl Waiting {
     /// Lends the process to the caller on `link`, and tells it how the process ends.
     /// If the caller goes first, the process and its tree are killed. Gives the process's notes.
     pub fn lend(self, link: &Link) -> Vec<u8> {
-        let Self { mut process, gate, .. } = self;
+        let Self { mut process, gate, hidden, .. } = self;
         let (id, group) = (process.id, process.group);
         let ids = [id, group].map(|id| id.as_raw_pid().to_ne_bytes()).concat();
-        if link.send_with(&ids, &[gate.0.as_fd()]).is_err() {
+        if !hidden.is_none_or(HiddenCommandLine::restore)
+            || link.send_with(&ids, &[gate.0.as_fd()]).is_err()
+        {
             return Vec::new();
         }
         let running = Mutex::new(process.child.take());
@@ -212,14 +223,16 @@ impl Waiting {
                 _ => _ = link.0.shutdown(Shutdown::Both),
             }
         });
+        // The process may have left another child of ours to free its memory.
+        reap_group(id);
         gate.notes()
     }
 
     /// Tells the process to go on with the streams that it has. None if it did not. The gate is for
     /// its notes.
     pub fn adopt(self, message: &[u8]) -> Option<(Adopted, Gate)> {
-        let Self { mut process, gate, streams } = self;
-        if !gate.open(message, &[]) {
+        let Self { mut process, gate, streams, hidden } = self;
+        if !hidden.is_none_or(HiddenCommandLine::restore) || !gate.open(message, &[]) {
             return None;
         }
         process.child = None;
@@ -234,9 +247,10 @@ impl Drop for Owned {
             _ = process::kill_process_group(self.group, Signal::KILL);
             _ = child.kill();
             _ = child.wait();
+            reap_group(self.id);
         }
         if self.group != self.id {
-            reap(self.group);
+            reap_group(self.group);
         }
     }
 }
@@ -269,6 +283,7 @@ fn new_group() -> io::Result<Pid> {
     Ok(id)
 }
 
-fn reap(child: Pid) {
-    _ = rustix::io::retry_on_intr(|| process::waitpid(Some(child), WaitOptions::empty()));
+/// Waits for each of this process's own children in the group.
+fn reap_group(group: Pid) {
+    while rustix::io::retry_on_intr(|| process::waitpgid(group, WaitOptions::empty())).is_ok() {}
 }

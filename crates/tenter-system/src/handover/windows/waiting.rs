@@ -106,6 +106,9 @@ impl Waiting {
         Ok(Self { child, job, gate, streams })
     }
 
+    /// Windows keeps its own copy of a command line, so this does nothing.
+    pub fn hide(&mut self) {}
+
     /// The process's id.
     pub fn id(&self) -> u32 {
         self.child.id()
