@@ -87,7 +87,7 @@ pub(crate) fn keep(arguments: &[OsString]) -> Option<()> {
     keeper.pool.begin();
     thread::spawn(move || own.wait_for_cold_call(first_caller));
     let own = Arc::clone(&keeper);
-    thread::spawn(move || own.listen(&listener));
+    thread::spawn(move || own.listen(&Arc::new(listener)));
 
     let mut asker = Err(RecvTimeoutError::Timeout);
     while asker.is_err()
@@ -126,14 +126,19 @@ struct Keeper {
 }
 
 impl Keeper {
-    fn listen(self: Arc<Self>, listener: &Listener) {
+    /// Each call finds a thread that is already waiting for it.
+    fn listen(self: Arc<Self>, listener: &Arc<Listener>) {
         loop {
-            match listener.accept() {
-                Ok(link) => {
-                    let own = Arc::clone(&self);
-                    _ = thread::Builder::new().spawn(move || own.answer(link));
+            let (own, listener) = (Arc::clone(&self), Arc::clone(listener));
+            let (tell, accepted) = mpsc::channel();
+            _ = thread::Builder::new().spawn(move || {
+                if let Ok(link) = listener.accept() {
+                    _ = tell.send(());
+                    own.answer(link);
                 }
-                Err(_) => thread::sleep(LOOK_EVERY),
+            });
+            if accepted.recv().is_err() {
+                thread::sleep(LOOK_EVERY);
             }
         }
     }

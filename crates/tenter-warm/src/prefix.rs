@@ -58,9 +58,9 @@ pub(crate) unsafe fn run(own: &Path, line: &OsStr) -> io::Error {
     let behind = OsString::from(behind_prefix(earlier.unwrap_or_default(), text));
 
     if is_tool_call(text)
-        && let Some(users_shell) = shell.variable("SHELL")
+        && let Some(users_shell) = users_shell(text, &shell)
     {
-        return in_shell(users_shell, &behind, earlier).replace();
+        return in_shell(users_shell.as_os_str(), &behind, earlier).replace();
     }
     if let Some(server) = mcp_server(text, &shell, earlier) {
         return server.replace();
@@ -95,12 +95,24 @@ fn in_shell(shell: &OsStr, line: &OsStr, earlier_prefix: Option<&str>) -> Progra
     program
 }
 
-/// Claude Code marks a tool call's process, sets `SHELL` to the shell that it chose for it, and ends
-/// its line by noting the folder. Either sign is enough, so that neither alone must last.
+/// Claude Code marks a tool call's process, and ends its line by noting the folder. Either sign is
+/// enough, so that neither alone must last.
 fn is_tool_call(line: &str) -> bool {
     let is_marked = std::env::var("AI_AGENT").is_ok_and(|mark| mark.ends_with("_agent"));
     let is_hook = std::env::var_os("CLAUDE_PROJECT_DIR").is_some();
     (is_marked && !is_hook) || (line.contains("eval ") && line.contains(" && pwd -P >| "))
+}
+
+/// The shell that Claude Code chose for a tool call. It says so in `SHELL`, but `.zshenv` has run
+/// since and may have changed that. The line begins by reading a snapshot that is named for the shell.
+fn users_shell(line: &str, shell: &Program) -> Option<PathBuf> {
+    let named = shell.variable("SHELL").map(PathBuf::from);
+    let start = line.split("eval ").next().unwrap_or_default();
+    let is_other = |path: &PathBuf| !path.to_string_lossy().contains("zsh");
+    if start.contains("/snapshot-zsh-") && named.as_ref().is_none_or(is_other) {
+        return find(&["zsh".into()], &shell.environment, Path::new("")).map(|zsh| zsh.path);
+    }
+    named
 }
 
 /// Claude Code starts a server with no shell and no `CLAUDE_PID`, and quotes its words for the prefix.

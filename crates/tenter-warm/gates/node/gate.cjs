@@ -20,7 +20,6 @@ const GATE = pipe ? fs.openSync(pipe, "r+") : 250;
 // Nobody reads the gate until the hook has ended, so it must have room for these.
 const MOST_NOTES = 150_000;
 const { writeSync } = fs;
-const { setFlagsFromString } = internalBinding("v8");
 const { stringify } = JSON;
 let isReady = false;
 
@@ -80,6 +79,7 @@ function showParent(parent) {
 
 /** Gives V8's function for collecting garbage, without the hook's finding it. */
 function collector() {
+  const { setFlagsFromString } = internalBinding("v8");
   setFlagsFromString("--expose-gc");
   const collect = vm.runInNewContext("gc");
   setFlagsFromString("--no-expose-gc");
@@ -128,12 +128,9 @@ function serve() {
     throw new Error(String(warning));
   };
   const clock = adjustClocks();
-  // V8 would otherwise compile each function at its first call.
-  setFlagsFromString("--no-lazy");
   require("./library.cjs").prepare(learned("builtin"), note);
   const sources = require("./compiled.cjs").prepare(learned("script"), learned("module"), note);
-  setFlagsFromString("--lazy");
-  require("./rehearsal.cjs").run();
+  require("./functions.cjs").compileAll();
   // The hook should not pay for this garbage. A full collection would drop the patterns.
   const collect = collector();
   collect();

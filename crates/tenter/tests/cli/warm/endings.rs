@@ -8,6 +8,7 @@ use std::process::Command;
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{ECHO, GUARD, SLOW, Warm, finish, gone, start, text};
+use crate::support::eventually;
 
 fn signal(pid: u32, signal: Signal) {
     kill_process(Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
@@ -76,6 +77,39 @@ fn what_a_hook_leaves_running_is_left_running() {
     let (warm, _) = Warm::primed(&format!("{SLOW}os.system('(sleep 1; echo >late) >&- 2>&- &')"));
     assert!(finish(warm.guard(), "event\n").status.success());
     warm.wait_for("late");
+}
+
+#[test]
+fn a_served_hook_leaves_no_lock_and_no_process() {
+    let (warm, _) = Warm::primed("import fcntl, os; fcntl.flock(os.open('lock', 66), 2)");
+    let line = format!("\"$HOT\" warm -- {GUARD} && flock -n lock true");
+    let standby = warm.prime(|| warm.cold(&line));
+    assert!(finish(warm.cold(&line), "").status.success());
+    for report in warm.settled() {
+        let threads = || fs::read_dir(format!("/proc/{}/task", report.keeper)).unwrap().flatten();
+        let list = |thread: fs::DirEntry| fs::read_to_string(thread.path().join("children"));
+        // Only the next standby is left, with the process that made its group.
+        eventually(|| threads().flat_map(list).collect::<String>().split(' ').count() <= 3);
+    }
+    gone(standby);
+}
+
+#[test]
+fn a_hook_sees_its_parent_go() {
+    let python = "import os, time
+parent = os.getppid(); open('up', 'w')
+while os.getppid() == parent: time.sleep(0.01)
+print('orphan')";
+    let node = "const parent = process.ppid; require('fs').writeFileSync('up', '');
+while (process.ppid == parent); console.log('orphan')";
+    for (program, script) in [("python3", python), ("node", node)] {
+        let warm = Warm::new("");
+        warm.project.write("watch", script);
+        let starter = format!("rm -f up; {program} watch & until [ -e up ]; do sleep 0.01; done");
+        warm.prime(|| warm.warm(&starter));
+        assert_eq!(text(&finish(warm.warm(&starter), "").stdout), "orphan");
+        assert_eq!(warm.served(), 2);
+    }
 }
 
 #[test]

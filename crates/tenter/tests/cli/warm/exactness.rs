@@ -94,11 +94,18 @@ fn edits_to_a_script_or_its_modules_count_at_once() {
 fn code_that_python_runs_as_it_starts_waits_for_the_event_too() {
     let files = &[("lib/sitecustomize.py", "print(open('policy').read())"), ("policy", "old")];
     same("PYTHONPATH=lib python3 -c pass", files, &[("policy", "new")]);
+    let tracer = "import sys
+def trace(frame, event, _):
+    if frame.f_code.co_filename == '<string>': print(event); return trace
+sys.settrace(trace)";
+    same("PYTHONPATH=lib python3 -c pass", &[("lib/sitecustomize.py", tracer)], &[]);
 }
 
 const NODE_LOOKS: &str = "
 console.log(process.argv, process.execArgv, process.env, Object.keys(require.cache), require.main === module);
 console.log(require('module').builtinModules, Object.keys(globalThis), RegExp.input, process.eventNames());
+console.log(Object.keys(process), process._preload_modules, typeof gc);
+exports.named = function () { console.log(new Error().stack) }; [0].map(exports.named);
 try { require('internal/util') } catch (error) { console.log(error.stack) }
 console.log(require('fs').readFileSync(0, 'utf8'), require('fs').openSync('/dev/null') < 100);
 process.on('exit', (status) => console.log('exit', status));
@@ -117,19 +124,22 @@ fn node_sees_its_own_start() {
     same("node a.js 'b c' --x", files, &[]);
     same("node --no-warnings -e 'require(\"./a.js\")' b", files, &[]);
     same("node b.mjs", files, &[]);
+    // Node finds out by itself that this is an ES module.
+    same("node --no-warnings a.js", &[("a.js", "export {}")], &[]);
 }
 
 #[test]
 fn time_spent_waiting_does_not_show() {
     let warm = Warm::new("");
-    let line = "node -e 'console.log(process.uptime(), performance.now() / 1000)'";
+    let line = "node -e 'console.log(process.uptime(), performance.now() / 1000, \
+                performance.mark(`a`).startTime / 1000)'";
     warm.prime(|| warm.warm(line));
     let waiting = std::time::Instant::now();
     std::thread::sleep(std::time::Duration::from_secs(5));
     let waited = waiting.elapsed().as_secs_f64();
     let output = finish(warm.warm(line), "");
     let times = super::text(&output.stdout).split(' ').map(|time| time.parse::<f64>().unwrap());
-    assert_eq!(times.filter(|&time| time < waited).count(), 2, "{output:?}");
+    assert_eq!(times.filter(|&time| time < waited).count(), 3, "{output:?}");
     assert_eq!(warm.served(), 2);
 }
 
@@ -146,6 +156,9 @@ fn inner_starts_are_served_and_take_only_what_they_read() {
         ("b.js", "console.log(process.env, process.ppid, require('fs').readFileSync(0, 'utf8'))"),
     ];
     same_through(2, "node a.js", launcher, &[]);
+    let launcher = "import subprocess, sys
+subprocess.run([sys.executable, '-c', 'import os; print(os.environ, input())'])";
+    same_through(2, "python3 a.py", &[("a.py", launcher)], &[]);
 }
 
 #[test]

@@ -61,6 +61,27 @@ fn a_standby_serves_no_call_that_inherits_anything_else() {
 }
 
 #[test]
+fn a_lock_on_a_high_descriptor_ends_with_its_call() {
+    let warm = Warm::new("");
+    let line = format!("bash -c 'exec 300>lock; flock -n 300 && {GUARD}'");
+    for _ in 0..4 {
+        assert!(finish(warm.warm(&line), "").status.success());
+        assert_eq!(warm.settled(), []);
+    }
+}
+
+#[test]
+fn only_a_running_hook_shows_its_command_line() {
+    let (warm, standby) = Warm::primed("print('guard.py' in open('/proc/self/cmdline').read())");
+    for waiting in [standby, warm.settled()[0].keeper] {
+        let shown = std::fs::read_to_string(format!("/proc/{waiting}/cmdline")).unwrap();
+        assert!(!shown.contains("guard.py"), "{shown}");
+    }
+    assert_eq!(text(&finish(warm.guard(), "").stdout), "True");
+    assert_eq!(warm.served(), 2);
+}
+
+#[test]
 fn a_released_line_with_watch_still_runs_its_hook() {
     let warm = Warm::new(ECHO);
     let tenter = env!("CARGO_BIN_EXE_tenter");

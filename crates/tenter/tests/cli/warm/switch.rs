@@ -141,6 +141,13 @@ fn tool_calls_and_servers_run_as_before() {
     call.env("SHELL", "/bin/bash");
     assert_eq!(text(&finish(call, "").stdout), "/bin/bash bash");
 
+    // The user's `.zshenv` has named another shell.
+    warm.program("zsh", "#!/bin/sh\necho zsh");
+    let line = "source /h/snapshot-zsh-1.sh && eval 'true' && pwd -P >| cwd";
+    let mut call = warm.behind(&warm.prefix(), line);
+    call.env("SHELL", "/bin/bash").env("PATH", &warm.project.root);
+    assert_eq!(text(&finish(call, "").stdout), "zsh");
+
     // No shell stands between, so a name that a shell would drop gets through.
     let mut server = Command::new(warm.prefix());
     server.arg("printenv 'API-KEY'").env_clear().env("PATH", "/usr/bin:/bin");
