@@ -93,7 +93,8 @@ function offerScripts(ready, note) {
   const runReady = make({ prototype: {} }, begin, end, Reflect.apply);
   // V8 names a nameless method in a trace by finding it on the prototype, where a getter now stands.
   if (!real.name) {
-    for (const method of [real, runReady]) Object.defineProperty(method, "name", { value: "_compile" });
+    for (const method of [real, runReady])
+      Object.defineProperty(method, "name", { value: "_compile" });
   }
 
   const [wrap, wrapper] = [Module.wrap, Module.wrapper.join()];

@@ -4,6 +4,10 @@
 // in stack traces. But a debugger that asks where a script could stop has it all compiled, as usual.
 "use strict";
 
+const path = require("node:path");
+
+const ROUNDS = 300;
+
 exports.compileAll = () => {
   if (!process.features.inspector) return;
   const session = new (require("node:inspector").Session)();
@@ -18,4 +22,15 @@ exports.compileAll = () => {
   }
   session.post("Debugger.disable");
   session.disconnect();
+};
+
+/**
+ * Loading a few files makes Node's work on paths hot enough to be optimised, and Node would wait for
+ * that before it exits. So it is made hot now.
+ */
+exports.optimisePaths = () => {
+  for (let round = 0; round < ROUNDS; round++) {
+    path.resolve(__dirname, "./a/../b.js");
+    path.join(__dirname, "..", `c${round}/`);
+  }
 };

@@ -11,6 +11,7 @@ const fs = require("node:fs");
 const Module = require("node:module");
 const path = require("node:path");
 const vm = require("node:vm");
+const functions = require("./functions.cjs");
 const { BuiltinModule, internalBinding } = require("./internals.cjs");
 
 // On Windows the gate is a pipe that has a name. A worker thread finds neither.
@@ -130,11 +131,12 @@ function serve() {
   const clock = adjustClocks();
   require("./library.cjs").prepare(learned("builtin"), note);
   const sources = require("./compiled.cjs").prepare(learned("script"), learned("module"), note);
-  require("./functions.cjs").compileAll();
+  functions.compileAll();
   // The hook should not pay for this garbage. A full collection would drop the patterns.
   const collect = collector();
   collect();
   require("./patterns.cjs").prepare(sources.values());
+  functions.optimisePaths();
   process.emitWarning = emitWarning;
   hideOptions();
   // What survives two of these is no longer copied by the next.

@@ -81,7 +81,7 @@ fn what_a_hook_leaves_running_is_left_running() {
 
 #[test]
 fn a_served_hook_leaves_no_lock_and_no_process() {
-    let (warm, _) = Warm::primed("import fcntl, os; fcntl.flock(os.open('lock', 66), 2)");
+    let warm = Warm::new("import fcntl, os; fcntl.flock(os.open('lock', 66), 2)");
     let line = format!("\"$HOT\" warm -- {GUARD} && flock -n lock true");
     let standby = warm.prime(|| warm.cold(&line));
     assert!(finish(warm.cold(&line), "").status.success());
