@@ -6,8 +6,6 @@ from statistics import median
 
 from chart import Panel, Row
 
-SOURCES = ["client", "warm", "engine", "check", "test", "replay", "board"]
-
 
 def number(text: str, pattern: str) -> float:
     """The median of the numbers that stand where `pattern` has `#`."""
@@ -23,7 +21,7 @@ def panels(results: Mapping[str, str]) -> list[Panel]:
         return Row(label, value, f"{value:.{1 if value >= 2 else 2}f}\N{MULTIPLICATION SIGN}")
 
     hooks = re.findall(
-        r"(?m)^command +(.+?) +cold +([\d.]+) ms +warm +([\d.]+) ms", results["warm"]
+        r"(?m)^command +(.+?) +cold +([\d.]+) ms +warm +([\d.]+) ms", results["published"]
     )
     warm = [
         Row(name, float(warm), f"{cold} \N{RIGHTWARDS ARROW} {warm} ms", before=float(cold))
@@ -44,7 +42,7 @@ def panels(results: Mapping[str, str]) -> list[Panel]:
         ratio("200 tests", "test", r"^200 tests.* # times its bare"),
     ]
     return [
-        Panel("From event to answer, cold and with tenter warm", "shorter is better", warm),
+        Panel("Published hooks, cold and with tenter warm", "shorter is better", warm),
         Panel("Times faster than the alternative", "longer is better", peers, mark=1),
         Panel("Times the cost of bare processes", "shorter is better", bare, mark=1),
     ]

@@ -1,10 +1,12 @@
 """Reruns the benchmarks, and puts their figures and a chart in docs/measurements.md.
 
 It builds and installs what they need first, and keeps their output in target/benchmarks. TENTER_BIN
-names a release build to measure, and CLAUDE_BIN a copy of the client. Keep the machine quiet.
+names a release build to measure, and CLAUDE_BIN a copy of the client. `published` runs only if
+PUBLISHED_HOOKS names a folder that holds those hooks. Keep the machine quiet.
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -16,6 +18,7 @@ from suite import ROOT, SUITE, TARGET, Benchmark, Kit, Words
 
 RESULTS = TARGET / "benchmarks"
 PAGE, IMAGE = ROOT / "docs/measurements.md", "images/measurements.svg"
+BLOCK = r"(?s)<!-- ({}) -->\n(.*?)<!-- end -->"
 
 
 def run(benchmark: Benchmark, command: Words) -> bool:
@@ -39,21 +42,18 @@ def as_markdown(output: str) -> str:
 
 
 def publish() -> None:
-    """Fills each `<!-- NAME -->` block of the page for which there is a result."""
-    results = {path.stem: path.read_text() for path in RESULTS.glob("*.txt")}
-    blocks = {name: as_markdown(text.strip()) for name, text in results.items()}
-    if missing := [name for name in figures.SOURCES if name not in results]:
-        print(f"The chart is left as it is: it also needs {', '.join(missing)}.")
-    else:
-        panels = figures.panels(results)
-        (PAGE.parent / IMAGE).parent.mkdir(exist_ok=True)
-        (PAGE.parent / IMAGE).write_text(chart.draw(panels))
-        blocks["chart"] = f"![{'; '.join(panel.title for panel in panels)}]({IMAGE})\n"
+    """Fills each block of the page for which there is a result, and draws the chart from the page."""
+    page = PAGE.read_text()
+    for path in RESULTS.glob("*.txt"):
+        page = filled(page, path.stem, as_markdown(path.read_text().strip()))
+    panels = figures.panels(dict(re.findall(BLOCK.format(r"\w+"), page)))
+    (PAGE.parent / IMAGE).write_text(chart.draw(panels))
+    titles = "; ".join(panel.title for panel in panels)
+    PAGE.write_text(filled(page, "chart", f"![{titles}]({IMAGE})\n"))
 
-    def fill(block: re.Match[str]) -> str:
-        return f"<!-- {block[1]} -->\n{blocks.get(block[1], block[2])}<!-- end -->"
 
-    PAGE.write_text(re.sub(r"(?s)<!-- (\w+) -->\n(.*?)<!-- end -->", fill, PAGE.read_text()))
+def filled(page: str, name: str, text: str) -> str:
+    return re.sub(BLOCK.format(name), lambda _: f"<!-- {name} -->\n{text}<!-- end -->", page)
 
 
 def main() -> int:
@@ -72,6 +72,10 @@ def main() -> int:
         parser.error(f"there is no benchmark {', '.join(sorted(unknown))}; --help lists them")
 
     chosen = [it for it in SUITE if not args.draw and (it.name in args.names or not args.names)]
+    if "PUBLISHED_HOOKS" not in os.environ:
+        if "published" in args.names:
+            parser.error("set PUBLISHED_HOOKS to the folder that conformance/speed-warm describes")
+        chosen = [it for it in chosen if it.name != "published"]
     kit = Kit(chosen)
     commands = [(it, kit.command(it)) for it in chosen]
     if args.prepare:

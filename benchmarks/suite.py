@@ -116,6 +116,11 @@ def beside_client(script: str) -> Callable[[Kit], Words]:
     return lambda kit: [sys.executable, "-B", f"conformance/{script}", kit.tenter, kit.client]
 
 
+def published_hooks(kit: Kit) -> Words:
+    folder = Path(os.environ["PUBLISHED_HOOKS"]).resolve()
+    return [*beside_client("speed-warm")(kit), "--published", folder]
+
+
 def first_screens(kit: Kit) -> Words:
     """They run as browser tests do, and leave their figures in a file."""
     script = 'bash .ci/e2e first_screens.py >&2 && cat "$0"'
@@ -128,6 +133,7 @@ SUITE = [
         "client", "dispatch, beside Claude Code's", beside_client("speed"), (SANDBOX,), runs=3
     ),
     Benchmark("warm", "hooks cold and warm", beside_client("speed-warm"), (SANDBOX, JQ)),
+    Benchmark("published", "published hooks cold and warm", published_hooks, (SANDBOX,)),
     Benchmark("engine", "dispatch, beside a bare spawn", packages=(GNU_TIME,), is_optimised=True),
     Benchmark("check", "the linter, beside agnix", packages=(PIP,)),
     Benchmark("test", "the test runner, beside its bare spawns"),

@@ -82,7 +82,7 @@ class ScriptWatch:
         frame.f_globals.update(names)
         sys.path[:0] = script_folder
         # A tracer that `site` has installed, as for coverage, has missed the start of the script.
-        tracer = sys.gettrace()
+        tracer: Any = sys.gettrace()
         if tracer:
             frame.f_trace = tracer(frame, "call", None)
 

@@ -157,12 +157,13 @@ pub fn replace_with(command: &mut Command) -> io::Error {
     command.exec()
 }
 
-/// Whether the last process that the first one adopted lies unreaped. In a container that has no
+/// Whether one of the first process's latest children lies unreaped. In a container that has no
 /// `init`, each observer would stay so, until there were no process ids left.
 fn orphans_stay_zombies() -> bool {
-    let adopted = std::fs::read_to_string("/proc/1/task/1/children").unwrap_or_default();
-    let last = adopted.split_whitespace().next_back().and_then(|id| Stat::of(id.parse().ok()?));
-    last.is_some_and(|process| process.field(3) == Some('Z'))
+    const LATEST: usize = 8;
+    let children = std::fs::read_to_string("/proc/1/task/1/children").unwrap_or_default();
+    let state = |id: &str| Stat::of(id.parse().ok()?)?.field(3);
+    children.split_whitespace().rev().take(LATEST).any(|id| state(id) == Some('Z'))
 }
 
 /// Leaves a copy of this process, which is not its child, to wait for its end.
