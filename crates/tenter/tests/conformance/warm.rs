@@ -65,6 +65,15 @@ fn wrap_hooks(value: &mut Value, is_relayed: bool) {
     }
 }
 
+/// Some messages quote the hook's command, which was recorded without the wrapper.
+fn unwrap_commands(message: &mut Value) {
+    static WRAPPER: LazyLock<Regex> = LazyLock::new(|| {
+        let quoted = format!("(?:{}|/bin/sh -c) '([^']*)'", regex::escape(RELAY));
+        Regex::new(&format!("tenter warm -- (?:{quoted})?")).unwrap()
+    });
+    *message = WRAPPER.replace_all(&text(message), "$1").into();
+}
+
 /// Fires each event once to bring standbys about, and again for them to serve.
 pub(crate) struct Warmed {
     session: Session,
@@ -137,6 +146,9 @@ impl Interface for Warmed {
         // On a stalled machine a call rightly runs cold, so there are a few tries.
         let is_warm = (0..5).any(|_| !self.is_relayed || self.fire_again(event, &mut outcome));
         assert!(is_warm, "a hook was not served warm: {:?}", self.settled());
+        for audience in ["for_model", "for_user"] {
+            outcome[audience].as_array_mut().into_iter().flatten().for_each(unwrap_commands);
+        }
         outcome
     }
 

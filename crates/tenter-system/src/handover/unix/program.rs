@@ -157,13 +157,16 @@ pub fn replace_with(command: &mut Command) -> io::Error {
     command.exec()
 }
 
-/// Whether one of the first process's latest children lies unreaped. In a container that has no
-/// `init`, each observer would stay so, until there were no process ids left.
+/// Whether unreaped processes are piling up under the first one. In a container that has no `init`,
+/// each observer would stay so, until there were no process ids left.
 fn orphans_stay_zombies() -> bool {
+    // Some reap only now and then.
+    const TOLERATED: usize = 200;
     const LATEST: usize = 8;
     let children = std::fs::read_to_string("/proc/1/task/1/children").unwrap_or_default();
+    let children: Vec<&str> = children.split_whitespace().skip(TOLERATED).collect();
     let state = |id: &str| Stat::of(id.parse().ok()?)?.field(3);
-    children.split_whitespace().rev().take(LATEST).any(|id| state(id) == Some('Z'))
+    children.iter().rev().take(LATEST).any(|id| state(id) == Some('Z'))
 }
 
 /// Leaves a copy of this process, which is not its child, to wait for its end.
