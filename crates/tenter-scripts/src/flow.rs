@@ -96,6 +96,10 @@ pub(crate) struct Flow {
     pub(crate) variables: Variables,
     /// Where the code has moved to, if it has.
     pub(crate) directory: Option<String>,
+    /// Whether something may have taken the event from the script's own standard input.
+    pub(crate) has_read_event: bool,
+    /// Whether the hook's own standard input has surely been read to its end.
+    pub(crate) is_drained: bool,
 }
 
 impl Flow {
@@ -123,6 +127,8 @@ impl Flow {
         if self.directory != other.directory {
             self.directory = Some(HOLE.to_string());
         }
+        self.has_read_event |= other.has_read_event;
+        self.is_drained &= other.is_drained;
         self.variables.join(&other.variables);
     }
 }

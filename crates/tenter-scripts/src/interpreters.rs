@@ -34,9 +34,10 @@ impl Machine<'_> {
                 self.note_pasted_code(&code, &program.spot);
                 let source = program.spot.unquoted(&with_names_for_holes(&code), Quoting::Shell);
                 let words = [std::slice::from_ref(program), rest].concat();
-                let input = std::mem::take(&mut self.io.input);
+                let outer = self.io.clone();
+                (self.io.input, self.io.held_code) = (Value::Unknown, true);
                 let status = self.code(&source, language, name, &words);
-                self.io.input = input;
+                self.io = outer;
                 status
             }
             (Some(code), _) if options.iter().any(gives_code) => {
@@ -155,8 +156,9 @@ impl Machine<'_> {
         let arguments: Vec<_> = words.iter().map(|word| word.value.clone()).collect();
         let is_optional = std::mem::take(&mut self.is_optional);
         let is_tested = std::mem::take(&mut self.is_tested);
-        let (had_read_event, was_shared) = (self.has_read_event, self.io.is_shared);
-        (self.has_read_event, self.io.is_shared) = (had_read_event && was_shared, true);
+        let exit_catcher = self.exit_catcher.take();
+        let (had_read_event, was_shared) = (self.flow.has_read_event, self.io.is_shared);
+        (self.flow.has_read_event, self.io.is_shared) = (had_read_event && was_shared, true);
         let status =
             self.process(&source.at(source.span.end..source.span.end), |machine| match language {
                 Language::Shell => {
@@ -177,8 +179,9 @@ impl Machine<'_> {
                 }
             });
         (self.is_optional, self.is_tested) = (is_optional, is_tested);
-        (self.has_read_event, self.io.is_shared) =
-            (had_read_event || (self.has_read_event && was_shared), was_shared);
+        self.exit_catcher = exit_catcher;
+        (self.flow.has_read_event, self.io.is_shared) =
+            (had_read_event || (self.flow.has_read_event && was_shared), was_shared);
         status
     }
 }

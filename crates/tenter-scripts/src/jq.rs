@@ -37,7 +37,7 @@ impl Machine<'_> {
         }
         let reads_stdin = |file: &&Word| self.open(&file.value.shown(), &file.spot).is_some();
         let is_from_stdin = !flags.contains('n') && operands.iter().skip(1).all(reads_stdin);
-        let input = match is_from_stdin.then(|| self.read_stdin()) {
+        let input = match is_from_stdin.then(|| self.drain_stdin(spot)) {
             _ if flags.contains(['s', 'R', 'f']) => Value::Unknown,
             Some(Value::Stdin) => Value::Input([].into()),
             Some(Value::Input(path)) if *path == ["tool_input"] => Value::Input(path),

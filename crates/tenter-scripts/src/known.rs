@@ -75,6 +75,18 @@ pub fn is_other_hosts_variable(name: &str) -> bool {
         || (OTHER_HOSTS.contains(&host) && HOST_MARKS.contains(&mark))
 }
 
+/// Whether the shell or the login sets this variable, so that a hook can count on it.
+pub fn is_shell_variable(name: &str) -> bool {
+    #[rustfmt::skip]
+    const NAMES: &[&str] = &[
+        "COLUMNS", "COPROC", "EPOCHREALTIME", "EPOCHSECONDS", "EUID", "FUNCNAME", "GROUPS", "HOME",
+        "HOSTNAME", "HOSTTYPE", "IFS", "LANG", "LINENO", "LOGNAME", "MACHTYPE", "MAPFILE", "OLDPWD",
+        "OPTARG", "OPTIND", "OSTYPE", "PATH", "PIPESTATUS", "PPID", "PWD", "RANDOM", "REPLY",
+        "SECONDS", "SHELL", "SHELLOPTS", "SHLVL", "SRANDOM", "TERM", "UID", "USER",
+    ];
+    !name.starts_with(char::is_alphabetic) || name.starts_with("BASH") || NAMES.contains(&name)
+}
+
 /// Whether a field of the event, such as `tool_input.command`, can hold quotes and many lines.
 pub fn is_free_text(field: &str) -> bool {
     const FIELDS: [&str; 9] = [
@@ -94,4 +106,9 @@ pub fn is_free_text(field: &str) -> bool {
 /// Whether every Unix system has a program of this name.
 pub fn is_standard_tool(name: &str) -> bool {
     STANDARD_TOOLS.contains(&name)
+}
+
+/// Whether Windows has this program as a `.cmd` file, which only a shell can start.
+pub fn is_batch_file_on_windows(name: &str) -> bool {
+    matches!(name, "eslint" | "npm" | "npx" | "pnpm" | "prettier" | "tsc" | "tsx" | "yarn")
 }

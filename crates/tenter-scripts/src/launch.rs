@@ -166,6 +166,10 @@ impl Machine<'_> {
                     && words.last().is_some_and(|word| {
                         word.value.known().is_some_and(|code| code.len() < 100)
                     });
+                // `"$PYTHON" -m pip install`.
+                if words.get(1).is_some_and(|word| word.is("-m")) {
+                    self.note_run(words);
+                }
                 let is_probe = has_known_code || words.iter().any(|word| word.is("--version"));
                 if !is_probe && self.passes_event() && !words.iter().any(|word| word.is("-m")) {
                     let spot = &words[0].spot;

@@ -50,15 +50,18 @@ use tenter_engine::tools::{CommandHandler, Config, Handler, Hook, Source};
 
 pub use self::cache::Cache;
 pub use self::flow::{Route, Test};
-pub use self::known::{is_free_text, is_other_hosts_variable, is_standard_tool};
+pub use self::known::{
+    is_batch_file_on_windows, is_free_text, is_other_hosts_variable, is_shell_variable,
+    is_standard_tool,
+};
 pub use self::label::{error_line, label, label_or_command};
 use self::machine::Machine;
 pub use self::output::{Accident, Exit, Printed, Stream, Write};
-pub use self::sense::Sense;
+pub use self::sense::{Sense, sounds_like_an_instruction};
 pub use self::shell::program_names;
 pub use self::spot::{Edit, Quoting, Spot, json_string};
 pub use self::syntax::Language;
-pub use self::trace::{Obstacle, Read, Run, STOP_FLAG, Script, Trace, Unread};
+pub use self::trace::{Emptiness, Obstacle, Read, Run, STOP_FLAG, Script, Trace, Unread};
 pub use self::value::HOLE;
 
 /// What is known about the session in which a hook runs.

@@ -82,6 +82,12 @@ pub enum Accident {
     Zero,
     /// `read -d ''` comes to the end of its input.
     EndOfInput,
+    /// `grep -c` counts no line.
+    NoneCounted,
+    /// `jq -e` finds no such field.
+    NoField,
+    /// `head` leaves before a long text has been written to it.
+    BrokenPipe,
     /// A server does not answer.
     NoAnswer,
     /// A program fails, and the next line is there to ask whether it did.

@@ -76,3 +76,21 @@ pub(crate) fn is_count_reached(condition: &str) -> bool {
         COUNTS.iter().any(|word| left.contains(word)) && !right.starts_with(['0', '1'])
     })
 }
+
+/// Whether a text reads as said to a model, and not to the person who watches it.
+pub fn sounds_like_an_instruction(text: &str) -> bool {
+    #[rustfmt::skip]
+    const PHRASES: &[&str] = &[
+        "always ", "be sure to", "before you", "do not ", "don't ", "important:", "instead of",
+        "make sure", "never ", "remember to", "reminder:", "the user", "you must", "you should",
+    ];
+    const VERBS: [&str; 7] = ["avoid", "consider", "ensure", "follow", "prefer", "run", "use"];
+    let lower = text.to_lowercase();
+    // A person is told to type a slash command, or to install or set up something.
+    let is_for_a_person = [" /", "`/", "install", "login", "setup", "to update", "upgrade"]
+        .iter()
+        .any(|words| lower.contains(words));
+    let start = lower.trim_start_matches(|c: char| !c.is_alphabetic());
+    let is_imperative = start.split_once(' ').is_some_and(|(verb, _)| VERBS.contains(&verb));
+    PHRASES.iter().any(|words| lower.contains(words)) || (is_imperative && !is_for_a_person)
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::machine::{Held, Machine, Sink};
 use super::trace::Read;
 use super::value::Value;
-use super::{Printed, Stream, Test, Write, is_other_hosts_variable};
+use super::{Emptiness, Printed, Stream, Test, Write, is_other_hosts_variable};
 use crate::spot::Spot;
 
 /// No rule looks further into the event than this.
@@ -18,13 +18,26 @@ impl<'a> Machine<'a> {
 
     pub(crate) fn read_stdin(&mut self) -> Value {
         self.touches += u32::from(self.io.input.may_be_stdin());
-        self.has_read_event |= self.io.is_shared;
+        self.flow.has_read_event |= self.io.is_shared;
         self.io.input.clone()
+    }
+
+    /// Reads standard input to its end, and notes if the event cannot be there.
+    pub(crate) fn drain_stdin(&mut self, spot: &Spot) -> Value {
+        let is_hooks_own = matches!(self.io.input, Value::Stdin) && !self.io.is_piped;
+        let is_a_fallback = self.is_second_choice || self.flow.route.is_fallback();
+        if self.io.held_code {
+            self.trace.empty_reads.push((spot.clone(), Emptiness::HoldsCode));
+        } else if is_hooks_own && self.flow.is_drained && !is_a_fallback && !self.has_alternative {
+            self.trace.empty_reads.push((spot.clone(), Emptiness::Drained));
+        }
+        self.flow.is_drained |= is_hooks_own;
+        self.read_stdin()
     }
 
     /// Whether a program that starts now finds the event on its standard input.
     pub(crate) fn passes_event(&self) -> bool {
-        self.io.input.may_be_stdin() && !(self.io.is_shared && self.has_read_event)
+        self.io.input.may_be_stdin() && !(self.io.is_shared && self.flow.has_read_event)
     }
 
     /// Reads an expression that is tried only after another has given nothing.
@@ -213,6 +226,10 @@ impl<'a> Machine<'a> {
             }
             "stdout" | "1" => self.io.out,
             "stderr" | "2" => self.io.err,
+            "tty" => {
+                self.trace.terminals.extend((!self.has_alternative).then(|| spot.clone()));
+                return None;
+            }
             _ => return None,
         };
         if let Sink::Hook(stream) = sink {

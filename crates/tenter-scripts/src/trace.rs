@@ -25,6 +25,18 @@ pub struct Trace {
     pub fatal_failures: Vec<Exit>,
     /// The places where a process of its own exits 2, or its main function returns 2, whether or not the hook then does.
     pub inner_refusals: Vec<Exit>,
+    /// Each `exit 2` that a trap or a handler turns into another status, with that trap or handler.
+    pub caught_refusals: Vec<(Spot, Spot)>,
+    /// Variables that the shell must have under `set -u`, and that the script has not set.
+    pub required_variables: Vec<(String, Spot)>,
+    /// Reads of standard input that cannot get the event.
+    pub empty_reads: Vec<(Spot, Emptiness)>,
+    /// Waits that have no limit, other than for a program: a request, or a loop that polls.
+    pub waits: Vec<(String, Spot, Route)>,
+    /// Calls of the libraries that fail on Windows, each with the function or the program.
+    pub unix_calls: Vec<(String, Spot)>,
+    /// Places that open the terminal, and have nothing to fall back on.
+    pub terminals: Vec<Spot>,
     /// Fields of the event, as paths such as `tool_input.command`.
     pub fields: Vec<Read>,
     /// Environment variables.
@@ -66,7 +78,7 @@ pub struct Trace {
     pub backslashed: Vec<(Spot, String)>,
     /// Background jobs that keep the hook's output open.
     pub jobs: Vec<Spot>,
-    /// Pipelines under `pipefail` whose reader can leave before a long field has been written.
+    /// Pipelines under `pipefail` whose reader can leave before a long text has been written.
     pub broken_pipes: Vec<(Spot, String)>,
     /// Places where one of the hook's streams is opened by name; `None` is stdin.
     pub devices: Vec<(Option<Stream>, Spot)>,
@@ -82,6 +94,15 @@ pub struct Trace {
     pub(crate) opened: HashMap<PathBuf, Option<Arc<SourceFile>>>,
     /// Each file that was looked for, with whether it was there.
     pub(crate) sought: HashMap<PathBuf, bool>,
+}
+
+/// Why standard input no longer holds the event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emptiness {
+    /// An earlier command has read it to its end.
+    Drained,
+    /// The interpreter was given its code there.
+    HoldsCode,
 }
 
 /// A read of a field or of a variable.

@@ -1,8 +1,8 @@
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
-use tenter_scripts::Run;
+use tenter_scripts::Spot;
 
-use crate::rule::{Check, Report, Rule};
+use crate::rule::{Check, MOST_PLACES, Report, Rule};
 use crate::site::Site;
 
 pub(super) const RULE: Rule = Rule {
@@ -11,7 +11,8 @@ pub(super) const RULE: Rule = Rule {
     summary: "A hook takes out a part of what was just written",
     explanation: "The model often adds an import in one edit and its use in the next. A fixer that runs between them
 removes the import. The rule reports `ruff --fix`, unless the command or the project's settings
-name `F401`, and `autoflake`, `pycln`, `goimports -w` and `biome --unsafe`.
+turn `F401` off; `eslint --fix` with `no-unused-imports`; and `autoflake`, `pycln`, `goimports -w` and
+`biome --unsafe`.
 
 Any other formatter that rewrites the file is advice: the model's picture of the file goes stale,
 and its next edit may not apply.",
@@ -35,56 +36,98 @@ const FORMATTERS: [(&str, &str); 10] = [
     ("rustfmt", "rustfmt"),
 ];
 const RUFF_SETTINGS: [&str; 3] = ["pyproject.toml", "ruff.toml", ".ruff.toml"];
+const ESLINT_SETTINGS: [&str; 5] =
+    ["eslint.config.js", "eslint.config.mjs", "eslint.config.ts", ".eslintrc.json", ".eslintrc.js"];
+
+/// A command that the hook runs. Its program is named without a folder.
+struct Command<'a> {
+    words: Vec<&'a str>,
+    spot: &'a Spot,
+}
+
+impl Command<'_> {
+    fn has(&self, word: &str) -> bool {
+        self.words.contains(&word)
+    }
+}
 
 fn check(site: &Site, report: &mut Report) {
     if site.hook.event != EventKind::PostToolUse || !(site.sees("Edit") || site.sees("Write")) {
         return;
     }
-    let runs = || site.trace.runs.iter();
-    if let Some(run) = runs().find(|run| removes_imports(site, run)) {
+    if let Some(command) = commands(site).find(|command| removes_imports(site, command)) {
         let message = "this removes unused imports from the file that was just written, so one that is added before its use is lost";
-        let cure = if has(run, "ruff") {
+        let cure = if command.has("ruff") {
             "add `--unfixable F401`, or fix on Stop"
         } else {
             "run it on Stop"
         };
-        report.add(&run.spot, message, cure);
-    } else if let Some(run) = runs().find(|run| formats(run)) {
+        report.add(command.spot, message, cure);
+    } else if let Some(command) = commands(site).find(formats) {
         let message =
             "this rewrites the file that was just written, so the model's next edit may not apply";
-        report.add(&run.spot, message, "format on Stop").severity(Severity::Info);
+        report.add(command.spot, message, "format on Stop").severity(Severity::Info);
     }
 }
 
-fn has(run: &Run, word: &str) -> bool {
-    run.words.iter().any(|own| own == word)
+/// The programs that are started by name, then those that are started by path, as from `.venv/bin`.
+fn commands<'a>(site: &'a Site) -> impl Iterator<Item = Command<'a>> {
+    let by_name = site.trace.runs.iter().map(|run| Command {
+        words: run.words.iter().map(String::as_str).collect(),
+        spot: &run.spot,
+    });
+    let by_path = site.trace.scripts.iter().take(MOST_PLACES).map(|script| {
+        let spot = &script.spot;
+        let rest = spot.source_text(spot.span.end..spot.whole_text().len());
+        let arguments = rest.split(['\n', ';', '&', '|']).next().unwrap_or_default();
+        let name = script.written.rsplit('/').next();
+        Command { words: name.into_iter().chain(arguments.split_whitespace()).collect(), spot }
+    });
+    by_name.chain(by_path)
 }
 
-fn formats(run: &Run) -> bool {
-    !has(run, "--check") && FORMATTERS.iter().any(|(name, word)| has(run, name) && has(run, word))
+fn formats(command: &Command) -> bool {
+    !command.has("--check")
+        && FORMATTERS.iter().any(|(name, word)| command.has(name) && command.has(word))
 }
 
-fn removes_imports(site: &Site, run: &Run) -> bool {
-    let chooses_rules = |word: &String| {
-        ["F401", "--select", "--fixable", "--config"].iter().any(|it| word.contains(it))
-    };
-    let settings_keep_them = || {
-        let files = site
-            .unit
-            .project
-            .iter()
-            .flat_map(|project| RUFF_SETTINGS.map(|name| project.join(name)));
-        let mut texts =
-            files.filter_map(|path| site.unit.context.drafts.text(&path).ok().flatten());
-        texts.any(|text| {
-            text.lines().any(|line| line.contains("F401") && !line.contains("__init__"))
-        })
-    };
-    if has(run, "ruff") {
-        return has(run, "--fix") && !run.words.iter().any(chooses_rules) && !settings_keep_them();
+/// Whether a line of one of these files of the project passes a test.
+fn is_set(site: &Site, names: &[&str], passes: impl Fn(&str) -> bool) -> bool {
+    let Some(project) = &site.unit.project else { return false };
+    let text = |name: &&str| site.unit.context.drafts.text(&project.join(name)).ok().flatten();
+    names.iter().filter_map(text).any(|text| text.lines().any(&passes))
+}
+
+fn removes_imports(site: &Site, command: &Command) -> bool {
+    let has = |word| command.has(word);
+    if has("ruff") {
+        let keeps_them = |line: &str| line.contains("F401") && !line.contains("__init__");
+        return (has("--fix") || has("--fix-only"))
+            && may_fix_imports(&command.words)
+            && !is_set(site, &RUFF_SETTINGS, keeps_them);
     }
-    (has(run, "autoflake") && (has(run, "-i") || has(run, "--in-place")))
-        || (has(run, "pycln") && !has(run, "--check"))
-        || (has(run, "goimports") && has(run, "-w"))
-        || (has(run, "biome") && has(run, "--unsafe"))
+    let removes_them = |line: &str| line.contains("no-unused-imports") && !line.contains("off");
+    (has("eslint") && has("--fix") && is_set(site, &ESLINT_SETTINGS, removes_them))
+        || (has("autoflake") && (has("-i") || has("--in-place")))
+        || (has("pycln") && !has("--check"))
+        || (has("goimports") && has("-w"))
+        || (has("biome") && has("--unsafe"))
+}
+
+/// Whether ruff's options leave its rule for unused imports on.
+fn may_fix_imports(words: &[&str]) -> bool {
+    let mut parts = words.iter().flat_map(|word| word.split('=')).peekable();
+    while let Some(option) = parts.next() {
+        let mut rules = parts.peek().copied().unwrap_or_default().split(',');
+        let names_it = rules.any(|rule| ["ALL", "F", "F4", "F40", "F401"].contains(&rule));
+        let turns_it_off = match option {
+            "--select" | "--fixable" => !names_it,
+            "--unfixable" | "--extend-unfixable" | "--ignore" | "--extend-ignore" => names_it,
+            _ => option == "--config",
+        };
+        if turns_it_off {
+            return false;
+        }
+    }
+    true
 }

@@ -105,7 +105,7 @@ fn check(site: &Site, report: &mut Report) {
 }
 
 /// Code that was not read may set a name that lacks the client's prefix.
-fn names_the_event(name: &str, may_be_set_elsewhere: bool) -> bool {
+pub(super) fn names_the_event(name: &str, may_be_set_elsewhere: bool) -> bool {
     let upper = name.to_uppercase();
     let rest = upper.strip_prefix("CLAUDE_").or(upper.strip_prefix("HOOK_"));
     let is_among = |list: &str, word: &str| list.split(' ').any(|own| own == word);

@@ -1,7 +1,7 @@
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
 use tenter_engine::tools::Severity;
-use tenter_scripts::{HOLE, Stream};
+use tenter_scripts::{HOLE, Stream, sounds_like_an_instruction};
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::{Site, decision, refuses};
@@ -13,34 +13,16 @@ pub(super) const RULE: Rule = Rule {
     explanation: "The person sees `systemMessage`; the model never does. The model hears `additionalContext`, and the
 reason of a denial or a block. The rule reports a refusal whose only reason is a `systemMessage`,
 and a `systemMessage` that gives an instruction in a hook that tells the model nothing. So it does an
-instruction in the reason of an `allow` or an `ask`, and a complaint after a tool call that ends in
-exit 1, which only the person sees.
+instruction in `stopReason` or in the reason of an `allow` or an `ask`, and a complaint after a tool
+call that ends in exit 1, which only the person sees.
 
 Where the text is made as the hook runs, it is reported on a prompt or before a tool call, and is
-advice on other events.",
+advice on other events; `tenter run --contained` sees the text itself.",
     wrong: r#"{"systemMessage": "Run the tests before you commit."}"#,
     right: r#"{"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": "Run the tests before you commit."}}"#,
     is_grouped: true,
     check: Check::Hook(check),
 };
-
-/// What is said to a model, and seldom to the person who watches it.
-const INSTRUCTIONS: [&str; 14] = [
-    "you must",
-    "you should",
-    "before you",
-    "remember to",
-    "make sure",
-    "be sure to",
-    "do not ",
-    "don't ",
-    "always ",
-    "never ",
-    "instead of",
-    "the user",
-    "reminder:",
-    "important:",
-];
 
 fn check(site: &Site, report: &mut Report) {
     let (event, spec) = (site.hook.event, site.hook.event.spec());
@@ -91,9 +73,8 @@ fn check(site: &Site, report: &mut Report) {
         if !takes_context || tells_model || decides || !site.is_own(&write.route) {
             continue;
         }
-        let lower = text.to_lowercase();
         let is_made_up = !text.contains(char::is_alphabetic);
-        let severity = if INSTRUCTIONS.iter().any(|words| lower.contains(words)) {
+        let severity = if sounds_like_an_instruction(text) {
             Severity::Warning
         } else if !is_made_up {
             continue;
@@ -128,6 +109,16 @@ fn other_ways(site: &Site, report: &mut Report) {
                 &write.spot.narrowed_to("permissionDecisionReason"),
                 message,
                 "for the model, use `additionalContext`",
+            );
+        }
+    }
+    for (write, answer) in trace.answers().filter(|_| site.hook.event.spec().resumes_work) {
+        let reason = answer["stopReason"].as_str().unwrap_or_default();
+        if answer["continue"] == false && sounds_like_an_instruction(reason) {
+            report.add(
+                &write.spot.narrowed_to("stopReason"),
+                "`continue: false` ends the turn and only the person sees this, so the model does not act on it",
+                r#"to send the model back, answer `{"decision": "block", "reason": "..."}`"#,
             );
         }
     }

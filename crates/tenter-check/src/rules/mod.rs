@@ -10,6 +10,7 @@ mod coverage_gap;
 mod duplicate_hook;
 mod echoes_input;
 mod empty_override;
+mod event_already_read;
 mod exec_form_spaces;
 mod exit_1_as_block;
 mod field_no_effect;
@@ -71,7 +72,7 @@ mod worktree_observer;
 pub use self::slow_launcher::launcher_of;
 use crate::Rule;
 
-pub(crate) static ALL: [Rule; 67] = [
+pub(crate) static ALL: [Rule; 68] = [
     allow_by_default::RULE,
     background_holds_pipe::RULE,
     backslash_path::RULE,
@@ -82,6 +83,7 @@ pub(crate) static ALL: [Rule; 67] = [
     duplicate_hook::RULE,
     echoes_input::RULE,
     empty_override::RULE,
+    event_already_read::RULE,
     exec_form_spaces::RULE,
     exit_1_as_block::RULE,
     field_no_effect::RULE,

@@ -1,7 +1,7 @@
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
 use tenter_engine::tools::Severity;
-use tenter_scripts::{Printed, Stream};
+use tenter_scripts::{Printed, Stream, sounds_like_an_instruction};
 
 use crate::Safety;
 use crate::rule::{Check, Report, Rule};
@@ -16,7 +16,7 @@ Elsewhere it goes to the debug log, as does the stderr of any hook that exits 0.
 drop `systemMessage` or `additionalContext` too.
 
 A hook's streams are sockets, which Linux cannot open by name, so what is sent to `/dev/stderr`
-or `/dev/stdout` is lost there.
+or `/dev/stdout` is lost there. A hook has no terminal, so `/dev/tty` does not open.
 
 `--unsafe-fixes` turns `>/dev/stderr` into `>&2`.",
     wrong: "echo 'Update the changelog.'    on PostToolUse",
@@ -30,6 +30,13 @@ const ADDRESSED: [&str; 6] = ["warn", "remind", "remember", "consider", "please"
 fn check(site: &Site, report: &mut Report) {
     plain_text(site, report);
     dropped_fields(site, report);
+    if let Some(spot) = site.trace.terminals.first() {
+        report.add(
+            spot,
+            "a hook has no terminal, so `/dev/tty` does not open and nobody is reached",
+            "answer with `systemMessage`, or with `terminalSequence` for a bell or a title",
+        );
+    }
     for (stream, spot) in
         site.trace.devices.iter().filter_map(|(stream, spot)| Some(((*stream)?, spot)))
     {
@@ -53,6 +60,7 @@ fn plain_text(site: &Site, report: &mut Report) {
         spec.outputs.contains(&"additionalContext") && spec.context == Audience::Model,
         spec.message,
     ) {
+        _ if spec.text == Audience::Model => "for the model, print it to stdout".to_owned(),
         (true, _) if !spec.resumes_work => format!(
             "for the model, print `{{\"hookSpecificOutput\": {{\"hookEventName\": \"{event}\", \"additionalContext\": \"...\"}}}}`"
         ),
@@ -79,12 +87,11 @@ fn plain_text(site: &Site, report: &mut Report) {
                     && site.faults_in(&[write]).iter().any(|fault| fault.rule == RULE.id)
             }
             Stream::Err => {
-                !write.route.is_fallback()
-                    && write
-                        .text
-                        .to_lowercase()
-                        .split([' ', '\n', '[', '(', '*'])
-                        .any(|word| ADDRESSED.iter().any(|it| word.starts_with(it)))
+                let text = write.text.to_lowercase();
+                let mut words = text.split([' ', '\n', '[', '(', '*']);
+                let is_addressed =
+                    words.any(|word| ADDRESSED.iter().any(|it| word.starts_with(it)));
+                !write.route.is_fallback() && (is_addressed || sounds_like_an_instruction(&text))
             }
         };
         is_lost && !site.command().is_some_and(|command| command.rewake) && ends_quietly(*at)

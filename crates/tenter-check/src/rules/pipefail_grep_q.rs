@@ -9,7 +9,7 @@ pub(super) const RULE: Rule = Rule {
     summary: "A match reads as a miss when the text is long",
     explanation: "`grep -q` leaves at its first match. If more lines follow than the pipe holds, 64 KiB on Linux,
 their writer dies of SIGPIPE, and under `set -o pipefail` the whole test is then false. The rule
-reports such a test of a field that can be that long, in a hook that refuses.",
+reports such a test of a field or a diff that can be that long, in a hook that refuses.",
     wrong: r#"set -o pipefail; if echo "$command" | grep -q deploy; then exit 2; fi"#,
     right: r#"set -o pipefail; if grep -q deploy <<<"$command"; then exit 2; fi"#,
     is_grouped: true,
@@ -22,7 +22,7 @@ fn check(site: &Site, report: &mut Report) {
     }
     for (pipeline, field) in &site.trace.broken_pipes {
         let message = format!(
-            "under `pipefail`, this pipeline fails if `grep -q` matches early in a long `{field}`, so the match reads as a miss"
+            "under `pipefail`, this pipeline fails if `grep` matches early in a long `{field}`, so the match reads as a miss"
         );
         report.add(
             pipeline,

@@ -32,7 +32,8 @@ fn check(site: &Site, report: &mut Report) {
         // A plugin or the user's settings can name a file that only some projects have.
         let is_elsewhere = script.is_relative
             && (site.plugin_root().is_some() || site.hook.source == Source::User);
-        if !is_built && !is_elsewhere {
+        // A descriptor's name stands for something only as the hook runs.
+        if !is_built && !is_elsewhere && !path.starts_with("/dev") {
             let shown = site
                 .unit
                 .project

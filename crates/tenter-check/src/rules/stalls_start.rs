@@ -12,7 +12,7 @@ pub(super) const RULE: Rule = Rule {
     explanation:
         "The first prompt waits for every SessionStart hook, for 600 seconds unless the hook has a
 `timeout`. The rule reports a download, an installation or another call to the network that has no
-limit of its own. It passes over one that runs only when something is missing.",
+limit of its own, a loop that polls without one, and a `sleep` of ten seconds or more. It passes over one that runs only when something is missing.",
     wrong: r#"{"type": "command", "command": "git fetch"}"#,
     right: r#"{"type": "command", "command": "git fetch", "timeout": 10}"#,
     is_grouped: false,
@@ -39,12 +39,23 @@ fn check(site: &Site, report: &mut Report) {
     let runs = site.trace.runs.iter().filter(|run| {
         !run.is_detached && !run.is_timed && !run.route.is_fallback() && site.is_own(&run.route)
     });
-    if let Some((run, name)) = runs.filter_map(|run| Some((run, waits(run)?))).next() {
-        let message = format!(
-            "`{name}` has no time limit, so a slow network holds up the first prompt for as long as 10 minutes"
-        );
-        report.add(&run.spot, message, "give the hook a `timeout`, or `\"async\": true`");
+    if let Some(run) = runs.clone().find(|run| is_long_sleep(run)) {
+        report.add(&run.spot, "the first prompt waits for this", "give the hook `\"async\": true`");
     }
+    let programs = runs.filter_map(|run| Some((format!("`{}`", waits(run)?), &run.spot)));
+    let others = site.trace.waits.iter().filter(|(.., way)| !way.is_fallback() && site.is_own(way));
+    let others = others.map(|(what, spot, _)| (what.clone(), spot));
+    if let Some((what, spot)) = programs.chain(others).next() {
+        let message = format!(
+            "{what} has no time limit, so a slow network or server holds up the first prompt for as long as 10 minutes"
+        );
+        report.add(spot, message, "give the hook a `timeout`, or `\"async\": true`");
+    }
+}
+
+fn is_long_sleep(run: &Run) -> bool {
+    let is_long = |seconds: &str| seconds.parse::<f64>().is_ok_and(|it| it >= 10.0);
+    matches!(&run.words[..], [name, seconds] if name == "sleep" && is_long(seconds))
 }
 
 fn waits(run: &Run) -> Option<&'static str> {
@@ -52,10 +63,14 @@ fn waits(run: &Run) -> Option<&'static str> {
         LIMITS.iter().any(|limit| word.starts_with(limit))
             || (word.starts_with("-s") && word.ends_with('m'))
     };
-    if run.words.iter().any(is_limit) || run.words.iter().any(|word| word == "--version") {
+    let mut words = run.words.clone();
+    // `python3 -m pip install`.
+    if words.len() > 2 && words[1] == "-m" && words[2] == "pip" {
+        words.drain(..2);
+    }
+    if words.iter().any(is_limit) || words.iter().any(|word| word == "--version") {
         return None;
     }
-    let mut words = run.words.clone();
     // `git -C FOLDER fetch`.
     if words.len() > 3 && words[1] == "-C" {
         words.drain(1..3);

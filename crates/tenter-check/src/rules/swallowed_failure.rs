@@ -2,15 +2,16 @@ use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::site::{Site, refuses};
 
 pub(super) const RULE: Rule = Rule {
     id: "swallowed-failure",
     severity: Severity::Warning,
     summary: "A guard lets the call through when a part of it fails or refuses",
-    explanation: "The rule finds two things by reading:
+    explanation: "The rule finds three things by reading:
 
 - an `exit 2` in a subshell, a pipeline or an inner script, or a `return 2`, whose status never becomes the hook's;
+- an `exit 2` that a `trap`, a bare `except:` or a `finally` turns into 0;
 - a guard that exits 0, and tells nobody, when a program that it needs is missing.
 
 Other failures show only when they happen. `tenter run --contained` names each program that failed
@@ -24,6 +25,7 @@ inside a hook that then raised no objection, with the error that was thrown away
 fn check(site: &Site, report: &mut Report) {
     if site.can_block() {
         lost_refusal(site, report);
+        caught_refusal(site, report);
     }
     if site.hook.event == EventKind::PreToolUse && site.is_guard() {
         missing_program(site, report);
@@ -46,6 +48,21 @@ fn lost_refusal(site: &Site, report: &mut Report) {
             "pass the status on, as with `|| exit $?` or `sys.exit(main())`",
         );
     }
+}
+
+fn caught_refusal(site: &Site, report: &mut Report) {
+    // An answer that refuses holds whatever the status is.
+    let refuses_in_words = site.trace.answers().any(|(_, answer)| refuses(answer));
+    let Some((_, catcher)) = site.trace.caught_refusals.first().filter(|_| !refuses_in_words)
+    else {
+        return;
+    };
+    let cure = match catcher.text() {
+        text if text.starts_with("except") => "write `except Exception:`, which lets `sys.exit` by",
+        text if text.starts_with("finally") => "take the exit out of `finally`",
+        _ => "leave `exit 0` out of the trap",
+    };
+    report.add(catcher, "this also catches the hook's own exit 2, so nothing is blocked", cure);
 }
 
 fn missing_program(site: &Site, report: &mut Report) {

@@ -6,6 +6,7 @@ script-missing:
     - 'uv run --with rich --script ~/no.py'
     - {sh: 'DIR="$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)"; source "$DIR/lib.sh"', says: lib.sh}
   good:
+    - "python3 /dev/fd/3 3<<<'pass'"
     - {sh: exit 0}
     - '[ -x "$CLAUDE_PROJECT_DIR/no.sh" ] && "$CLAUDE_PROJECT_DIR/no.sh"'
     - '"$TOOLS/no.sh"'
@@ -131,7 +132,7 @@ session-end-budget:
   bad: [git push, {in: plugin, has: {timeout: 30}}, {sh: sleep 3}, {has: {timeout: 120}}]
   good: [{run: git push, has: {timeout: 30}}, "nohup git push >/dev/null 2>&1 &", git status]
 background-holds-pipe:
-  bad: ["./index &", {py: "import subprocess\nsubprocess.Popen(['index'])"}, "nohup ./index >/dev/null &", {sh: "(sleep 5; ./index) 2>/dev/null &\nexit 0"}]
+  bad: ["./index &", {py: "import subprocess\nsubprocess.Popen(['index'])"}, "nohup ./index >/dev/null &", {sh: "(sleep 5; ./index) 2>/dev/null &\nexit 0"}, {js: "require('child_process').spawn('index', [], {detached: true, stdio: 'inherit'}).unref()"}]
   good:
     - {py: "import subprocess as s\ns.Popen(['index'], stdout=s.DEVNULL, stderr=s.DEVNULL)"}
     - "./index >/dev/null 2>&1 &"

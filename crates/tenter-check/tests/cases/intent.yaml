@@ -1,23 +1,35 @@
 echoes-input:
   bad:
+    - "tee -a events.log"
+    - {js: "process.stdin.pipe(process.stdout)"}
     - {sh: "first=${PWD:$at:1}\nn=$((10#$n))\ncat"}
     - {sh: "input=$(cat)\necho \"$input\""}
     - {py: "import json, sys\nevent = json.load(sys.stdin)\nprint(json.dumps(event))"}
     - {js: "let s = ''; process.stdin.on('data', c => s += c).on('end', () => console.log(s))"}
   good:
+    - "tee -a events.log >/dev/null"
     - cat >> events.log
     - {sh: "input=$(cat)\necho \"$input\" | jq -r .tool_name > last"}
 pipefail-grep-q:
   bad:
+    - {sh: "set -o pipefail\nc=$(jq -r .tool_input.command)\nif echo \"$c\" | tr A-Z a-z | grep -m1 rm >/dev/null; then exit 2; fi"}
+    - {sh: "set -o pipefail\nif git diff --cached | grep -q AKIA; then exit 2; fi", says: "git diff"}
     - {sh: "set -o pipefail\nc=$(jq -r .tool_input.command)\nif echo \"$c\" | grep -q rm; then exit 2; fi"}
     - {sh: "set -euo pipefail\njq -r .tool_input.content | grep -Eqi secret && exit 2\nexit 0"}
     - {event: UserPromptSubmit, sh: "set -o pipefail\nhas() { printf '%s\\n' \"$1\" | grep --quiet x; }\nhas \"$(jq -r .prompt)\" && exit 2"}
   good:
+    - {sh: "set -o pipefail\nif git diff --name-only | grep -q env; then exit 2; fi"}
+    - {sh: "set -o pipefail\nc=$(jq -r .tool_input.command)\nif echo \"$c\" | wc -l | grep -q 9; then exit 2; fi"}
     - {sh: "c=$(jq -r .tool_input.command)\nif echo \"$c\" | grep -q rm; then exit 2; fi"}
     - {sh: "set -o pipefail\nif grep -q rm <<<\"$(jq -r .tool_input.command)\"; then exit 2; fi"}
     - {sh: "set -o pipefail\nif jq -r .tool_input.file_path | grep -q env; then exit 2; fi"}
 unmeant-status:
   bad:
+    - {sh: "set -u\n[ \"$SKIP\" = 1 ] && exit 0\nexit 0", says: "`SKIP` is not set"}
+    - {sh: "set -e\nn=0\nlet n++\nexit 0", says: "from 0"}
+    - {sh: "set -e\nn=$(grep -c TODO a)\nexit 0", says: "counts nothing"}
+    - {sh: "set -eo pipefail\nc=$(jq -r .tool_input.command)\nline=$(echo \"$c\" | head -1)\nexit 0", says: "`head`"}
+    - {sh: "set -e\nf=$(jq -er .cwd)\n[ -z \"$f\" ] && exit 0\nexit 0", says: "jq -e"}
     - {run: "[ -f notes.md ] && cat notes.md", event: SessionStart, says: test is false}
     - {run: "grep -q rm && echo no >&2 && exit 2", says: finds nothing}
     - {run: "grep -q rm && exit 2", has: {onFailure: block}, says: blocks}
@@ -27,6 +39,10 @@ unmeant-status:
     - {sh: "set -e\nlog() { [ -n \"$DEBUG\" ] && echo \"$1\" >&2; }\nlog start\nexit 0", says: return 0}
     - {sh: "set -e\nid=$(grep -o T-1)\n[ -z \"$id\" ] && exit 0\nexit 0"}
   good:
+    - {sh: "set -u\nif [ -n \"${LOG:-}\" ]; then date >> \"$LOG\"; fi"}
+    - {sh: "set -u\necho \"$HOME $RANDOM $CLAUDE_PID $#\" > f"}
+    - {sh: "set -u\necho \"$LEVEL\" > f", settings: {"env": {"LEVEL": "1"}}}
+    - {sh: "set -e\nc=$(jq -r .tool_input.command)\nline=$(echo \"$c\" | head -1)\nexit 0"}
     - "[ -f notes.md ] && cat notes.md; exit 0"
     - {run: "[ -f notes.md ] && cat notes.md", has: {async: true}}
     - {run: "[ -f reviewed ]", has: {onFailure: block}}
@@ -38,6 +54,9 @@ unmeant-status:
     - {sh: "set -e\nis_ci() { [ -n \"$CI\" ]; }\nif is_ci; then exit 0; fi"}
 swallowed-failure:
   bad:
+    - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nexcept:\n    pass", marks: "except:"}
+    - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nfinally:\n    sys.exit(0)", marks: "finally:"}
+    - {sh: "trap 'rm -f x; exit 0' EXIT\nif grep -q rm; then exit 2; fi", says: "trap"}
     - {py: "def main():\n    if 'rm' in input():\n        return 2\n    return 0\nmain()", marks: return 2}
     - {sh: "command -v jq >/dev/null || exit 0\nif jq -r .tool_input.command | grep -q rm; then exit 2; fi"}
     - {sh: "if ! which gojq >/dev/null; then exit 0; fi\nif gojq -r .x | grep -q rm; then exit 2; fi", says: not on PATH}
@@ -46,6 +65,10 @@ swallowed-failure:
     - js: "require('child_process').spawnSync('bash', [__dirname + '/g.sh'], {stdio: 'inherit'})"
       files: {g.sh: "if grep -q rm; then exit 2; fi"}
   good:
+    - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nexcept Exception:\n    pass"}
+    - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nexcept SystemExit:\n    raise\nexcept:\n    pass"}
+    - {py: "import os\nimport sys\ntry:\n    if \"rm\" in input():\n        os._exit(2)\nexcept:\n    pass"}
+    - {sh: "trap 'exit 0' ERR\nif grep -q rm; then exit 2; fi"}
     - {sh: "command -v jq >/dev/null || exit 2\nif jq -r .tool_input.command | grep -q rm; then exit 2; fi"}
     - {sh: "if command -v jq >/dev/null; then jq -r .x | grep -q rm && exit 2; elif python3 -c 'input()'; then exit 0; fi"}
     - {sh: "command -v kubectl >/dev/null || exit 0\nif grep -q 'kubectl delete'; then exit 2; fi"}
@@ -64,12 +87,15 @@ unescaped-text:
     - {py: "import json, sys\nc = json.load(sys.stdin)['tool_input']['command']\nprint(json.dumps({'systemMessage': f'ran {c}'}))"}
 message-misses-model:
   bad:
+    - {event: "SessionStart", run: "echo '{\"systemMessage\": \"Follow docs/STYLE.md.\"}'"}
+    - {event: "Stop", run: "echo '{\"continue\": false, \"stopReason\": \"You must run the tests.\"}'", marks: "stopReason"}
     - {event: PostToolUse, sh: "if ! make lint; then echo 'Fix these first.' >&2; exit 1; fi", says: exit 2}
     - "echo '{\"hookSpecificOutput\": {\"hookEventName\": \"PreToolUse\", \"permissionDecision\": \"ask\", \"permissionDecisionReason\": \"Use rg instead.\"}}'"
     - {event: PostToolUse, run: "echo '{\"systemMessage\": \"You must run the tests.\"}'", says: warning}
     - {event: UserPromptSubmit, py: "import json\nprint(json.dumps({'systemMessage': open('rules').read()}))", says: warning}
     - {run: "echo '{\"decision\": \"block\", \"systemMessage\": \"Too wide.\"}'", says: no reason}
   good:
+    - {event: "SessionStart", run: "echo '{\"systemMessage\": \"Run /setup to begin.\"}'"}
     - {event: SessionStart, run: "echo '{\"systemMessage\": \"Version 2 is out.\"}'"}
     - {event: Stop, run: "echo '{\"systemMessage\": \"Remember to commit.\"}'"}
     - "echo '{\"decision\": \"block\", \"reason\": \"No.\", \"systemMessage\": \"No.\"}'"
@@ -88,21 +114,32 @@ guard-needs-skill:
 hook-rewrites-edit:
   with: {event: PostToolUse, matcher: Edit}
   bad:
+    - {run: "ruff check --select F,I --fix-only a.py", says: "warning"}
+    - {run: "\"$CLAUDE_PROJECT_DIR\"/.venv/bin/ruff check --fix a.py", says: "F401"}
+    - {run: "eslint --fix a.js", files: {"eslint.config.js": "'unused-imports/no-unused-imports': 'error'"}, says: "warning"}
     - {run: "jq -r .tool_input.file_path | xargs ruff check --fix", says: F401}
     - {py: "import subprocess\nsubprocess.run(['uvx', 'ruff', 'check', '--fix', path])", says: warning}
     - goimports -w .
     - {run: "npx prettier --write .", says: info}
   good:
+    - "ruff check --select=I --fix a.py"
     - ruff check --fix --unfixable F401 .
     - {run: ruff check --fix ., files: {ruff.toml: "lint.unfixable = ['F401']"}}
     - {run: ruff check --fix ., event: Stop}
 stalls-start:
   with: {event: SessionStart}
   bad:
+    - "python3 -m pip install -q x"
+    - "until nc -z db 5432; do sleep 1; done"
+    - "sleep 30"
+    - {py: "import urllib.request\nurllib.request.urlopen(\"https://example.com\")"}
     - git -C "$CLAUDE_PROJECT_DIR" fetch
     - {js: "require('child_process').execSync('npm install --silent')"}
     - curl -s https://example.com/news
   good:
+    - "sleep 1"
+    - "n=0; until nc -z db 1 || ((n++ > 3)); do sleep 1; done"
+    - {py: "import urllib.request\nurllib.request.urlopen(\"https://example.com\", timeout=2)"}
     - {run: git fetch, has: {timeout: 10}}
     - curl -s --max-time 2 https://example.com/news
     - "[ -d node_modules ] || npm install"
@@ -121,6 +158,15 @@ starts-itself:
 not-portable:
   with: {in: plugin}
   bad:
+    - "sed -Ei s/a/b/ f"
+    - "date -ud yesterday"
+    - "date +%s%N"
+    - "head -n -1 f"
+    - {sh: "echo \"$EPOCHSECONDS\""}
+    - {sh: "echo \"on $(uname)\"\nstat -c %Y a"}
+    - {py: "#!/usr/bin/env uv\nimport signal\nsignal.alarm(1)", says: "signal.alarm"}
+    - {js: "require('child_process').spawnSync('npm', ['ls'])", says: "without a shell"}
+    - {run: "npx", has: {"args": ["x"]}, says: "exec form"}
     - {run: "stat -c %Y a", says: "warning: `stat -c` does not work on macOS"}
     - {run: "grep -oP x a; exit 0", says: grep -P}
     - {run: "sed -i '' s/a/b/ f", says: Linux}
@@ -131,6 +177,9 @@ not-portable:
     - {run: "date -d yesterday", system: linux, says: info}
     - {run: "${CLAUDE_PLUGIN_ROOT}/g.sh", has: {args: []}, files: {plug/g.sh: "#!/bin/sh\n"}, says: exec form}
   good:
+    - "date -Idate"
+    - "head -n 1 f"
+    - {js: "require('child_process').execSync('npm ls')"}
     - stat -c %Y a 2>/dev/null || stat -f %m a
     - if command -v timeout; then timeout 5 make; fi
     - if [ "$(uname)" = Linux ]; then date -d yesterday; fi
@@ -138,10 +187,28 @@ not-portable:
     - sed -i.bak s/a/b/ f
 guard-dormant:
   bad:
+    - {run: "command -v acme-guard >/dev/null && acme-guard || true", says: "warning: `acme-guard` is not there"}
+    - {run: "[ -x \"$CLAUDE_PROJECT_DIR/g.sh\" ] || exit 0; \"$CLAUDE_PROJECT_DIR/g.sh\""}
+    - {sh: "[ \"$ACME_POLICY\" = 1 ] || exit 0\nif grep -q rm; then exit 2; fi"}
     - {sh: "[ \"$GUARD_MODE\" = enforce ] || exit 0\nif grep -q rm; then exit 2; fi", says: GUARD_MODE}
     - {py: "import os, sys\nif os.getenv('STRICT', '0') == '1' and 'rm' in input():\n    sys.exit(2)"}
     - {js: "if (!process.env.ENABLE_IT) process.exit(0)\nif (/rm/.test(require('fs').readFileSync(0))) process.exit(2)"}
   good:
+    - "command -v jq >/dev/null && jq . >> log || true"
+    - "command -v acme >/dev/null || exit 2; acme"
+    - {sh: "[[ $(cat) =~ (rm) ]] && [ \"${BASH_REMATCH[1]}\" = rm ] && exit 2\nexit 0"}
     - {sh: "[ \"${GUARD_MODE:-enforce}\" = enforce ] || exit 0\nif grep -q rm; then exit 2; fi"}
     - {sh: "[ -n \"$GUARD_OFF\" ] && exit 0\nif grep -q rm; then exit 2; fi"}
     - {sh: "[ -n \"$ENFORCE\" ] || exit 0\nif grep -q rm; then exit 2; fi", settings: {env: {ENFORCE: "1"}}}
+event-already-read:
+  bad:
+    - {sh: "tool=$(jq -r .tool_name)\nif [ \"$tool\" = Bash ]; then c=$(jq -r .tool_input.command); fi", says: "read already"}
+    - {sh: "cat >> log\njq -r .prompt"}
+    - {py: "import json, sys\nraw = sys.stdin.read()\nevent = json.load(sys.stdin)"}
+    - {sh: "python3 - <<'E'\nimport json, sys\njson.load(sys.stdin)\nE", says: "own code"}
+  good:
+    - {sh: "e=$(cat)\njq -r .a <<<\"$e\"\necho \"$e\" | jq -r .b"}
+    - {sh: "if [ -f x ]; then jq -r .a; else jq -r .b; fi"}
+    - {sh: "jq -r .a\njq -n 1\njq . file"}
+    - {sh: "e=$(cat)\n[ -z \"$e\" ] && e=$(cat)"}
+    - {py: "import sys\nseen = None\ndef event():\n    global seen\n    if seen is None:\n        seen = sys.stdin.read()\nevent()\nevent()"}

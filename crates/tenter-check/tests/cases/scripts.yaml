@@ -144,6 +144,8 @@ output-not-one-object:
 output-unseen:
   with: {event: PostToolUse}
   bad:
+    - {run: "printf '\\a' > /dev/tty", says: "no terminal"}
+    - {event: "UserPromptSubmit", run: "echo 'Use the planning skill.' >&2", says: "to stdout"}
     - {run: echo 'Run the tests', says: additionalContext}
     - {py: "print(f'Formatted {path}')"}
     - {js: "console.error('Warning: large file')"}

@@ -72,6 +72,11 @@ impl Adviser<'_, '_> {
         let mut form = self.trials.form(None)?;
         let runs = time(&mut form, &events, is_warm)?;
         (cost.ms, cost.runs) = (Some(median(runs.iter().map(|run| run.ms))), runs.len());
+        for run in &runs {
+            if !cost.statuses.contains(&run.said.status) {
+                cost.statuses.push(run.said.status);
+            }
+        }
         let without_diff = |effect| Effect { diff: None, ..effect };
         cost.effects = self.trials.effects()?.into_iter().map(without_diff).collect();
         if let Some(hindrance) = runs.iter().find_map(|run| run.hindrance.as_ref()) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
+use tenter_engine::Status;
 use tenter_engine::tools::{CommandHandler, Handler, Hook};
 use tenter_log::HookSummary;
 
@@ -83,6 +84,8 @@ pub struct HookCost {
     pub ms: Option<f64>,
     /// How many runs were timed.
     pub runs: usize,
+    /// The ways in which those ended, each once.
+    pub statuses: Vec<Status>,
     /// How often it fires in an hour, as far as transcripts show.
     pub times_an_hour: f64,
     /// How long the session waits for it in an hour: the times when it is the slowest of its stage.
@@ -157,6 +160,7 @@ impl HookCost {
             real: None,
             ms: None,
             runs: 0,
+            statuses: Vec::new(),
             times_an_hour: 0.0,
             critical_ms_an_hour: 0.0,
             offer: None,

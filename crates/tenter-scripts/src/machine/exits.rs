@@ -33,6 +33,8 @@ impl Machine<'_> {
                 && !self.flow.is_over
             {
                 self.trace.inner_refusals.push(Exit::clone(exit));
+                let catcher = self.exit_catcher.clone();
+                self.trace.caught_refusals.extend(catcher.map(|it| (exit.spot.clone(), it)));
             }
         }
         self.leave(Boundary::Process, status)

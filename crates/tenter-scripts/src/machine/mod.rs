@@ -39,6 +39,8 @@ pub(crate) struct Io {
     pub(crate) is_piped: bool,
     /// Whether it is the whole script's, so that an earlier command may have taken it.
     pub(crate) is_shared: bool,
+    /// Whether the interpreter has read its code from it.
+    pub(crate) held_code: bool,
     pub(crate) out: Sink,
     pub(crate) err: Sink,
 }
@@ -47,6 +49,7 @@ impl Io {
     /// Gives one command an input of its own.
     pub(crate) fn feed(&mut self, input: Value) {
         (self.input, self.is_piped, self.is_shared) = (input, true, false);
+        self.held_code = false;
     }
 }
 
@@ -97,12 +100,12 @@ pub(crate) struct Machine<'a> {
     pub(crate) is_tested: bool,
     /// Whether [`STOP_FLAG`] has been compared with a value that it can have.
     has_sound_comparison: bool,
+    /// The trap or handler that keeps an exit here from being the process's status.
+    pub(crate) exit_catcher: Option<Spot>,
     pub(crate) is_detached: bool,
     pub(crate) is_timed: bool,
     /// Whether the present expression is tried only after another has given nothing.
     pub(crate) is_second_choice: bool,
-    /// Whether something has taken the event from the hook's own standard input.
-    pub(crate) has_read_event: bool,
     /// The status of the latest `$(...)`, which an assignment takes for its own.
     pub(crate) substitution_status: Value,
     /// The arguments that the command gives to its scripts.
@@ -138,7 +141,14 @@ impl<'a> Machine<'a> {
             world,
             trace: Trace::default(),
             flow: Flow::default(),
-            io: Io { input: Value::Stdin, is_piped: false, is_shared: true, out, err },
+            io: Io {
+                input: Value::Stdin,
+                is_piped: false,
+                is_shared: true,
+                held_code: false,
+                out,
+                err,
+            },
             touches: 0,
             stop_flag_touch: 0,
             effects: 0,
@@ -147,10 +157,10 @@ impl<'a> Machine<'a> {
             has_alternative: false,
             is_tested: false,
             has_sound_comparison: false,
+            exit_catcher: None,
             is_detached: false,
             is_timed: false,
             is_second_choice: false,
-            has_read_event: false,
             substitution_status: Value::Unknown,
             given_to_launchers: Vec::new(),
             launched: HashMap::new(),
@@ -202,6 +212,9 @@ impl<'a> Machine<'a> {
             trace.last_failures.clear();
             trace.fatal_failures.clear();
             trace.inner_refusals.clear();
+            trace.caught_refusals.clear();
+            trace.empty_reads.clear();
+            trace.required_variables.clear();
         }
         self.trace
     }

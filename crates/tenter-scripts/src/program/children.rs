@@ -5,9 +5,13 @@ use std::rc::Rc;
 use super::Reader;
 use super::calls::Call;
 use super::paths::without_scheme;
+use crate::is_batch_file_on_windows;
 use crate::launch::Word;
 use crate::machine::{Boundary, Io, Sink};
 use crate::value::{Child, HOLE, Value};
+
+/// The functions that are given a line of shell.
+const SHELL_STARTERS: [&str; 3] = ["os.system", "child_process.exec", "child_process.execSync"];
 
 /// How a function of the libraries starts a process.
 #[derive(Clone, Copy, PartialEq)]
@@ -69,6 +73,17 @@ impl Reader<'_, '_> {
 
         if name == "subprocess.Popen" {
             self.note_job(call);
+        } else if option(call, "detached").is_some_and(|it| it.truth() == Some(true))
+            && option(call, "stdio").is_some_and(|it| it.known() == Some("inherit"))
+            && self.machine.trace.mentions(".unref(")
+        {
+            self.machine.trace.jobs.push(spot.clone());
+        }
+        let has_shell = option(call, "shell").is_some() || SHELL_STARTERS.contains(&name);
+        if let Some(program) = words[0].value.known().filter(|it| is_batch_file_on_windows(it))
+            && !has_shell
+        {
+            self.machine.trace.unix_calls.push((program.to_owned(), spot.clone()));
         }
         self.callbacks(call);
         let status = self.machine.member(&child, "status", spot);
@@ -89,9 +104,8 @@ impl Reader<'_, '_> {
             });
             known.unwrap_or_default()
         };
-        let is_shell_line =
-            matches!(name, "os.system" | "child_process.exec" | "child_process.execSync")
-                || option(call, "shell").is_some_and(|it| it.truth() == Some(true));
+        let is_shell_line = SHELL_STARTERS.contains(&name)
+            || option(call, "shell").is_some_and(|it| it.truth() == Some(true));
         let words = match name {
             _ if is_shell_line && matches!(first, Value::Text(_)) => {
                 self.machine.note_pasted_code(&first.shown(), &call.node.spot);

@@ -16,6 +16,7 @@ impl Reader<'_, '_> {
         {
             return value;
         }
+        self.note_hazard(name, call);
         match name {
             "print" => {
                 let sink = match call.keyword("file") {
@@ -57,15 +58,26 @@ impl Reader<'_, '_> {
                 let kept =
                     || self.machine.get_in(Scope::PROCESS, super::EXIT_CODE).unwrap_or_default();
                 let code = call.arguments.first().cloned().unwrap_or_else(kept);
-                self.exit(&code, spot)
+                // This one raises nothing, so nothing can catch it.
+                let catcher = self.machine.exit_catcher.take_if(|_| name == "os._exit");
+                let status = self.exit(&code, spot);
+                self.machine.exit_catcher = catcher.or(self.machine.exit_catcher.take());
+                status
             }
             "json.dumps" | "JSON.stringify" => first.serialised(),
             "json.load" | "json.loads" | "JSON.parse" => {
                 let text =
-                    if is_named(&first, "sys.stdin") { self.machine.read_stdin() } else { first };
+                    if is_named(&first, "sys.stdin") { self.drain_stdin(spot) } else { first };
                 parsed(&text)
             }
             "Bun.stdin.json" => parsed(&self.machine.read_stdin()),
+            "sys.stdin.read" | "sys.stdin.buffer.read" if call.arguments.is_empty() => {
+                self.drain_stdin(spot)
+            }
+            "process.stdin.pipe" if is_named(&first, "process.stdout") => {
+                let event = self.machine.read_stdin();
+                self.emit(io.out, &event, call)
+            }
             "sys.stdin.read"
             | "sys.stdin.readline"
             | "sys.stdin.buffer.read"
@@ -76,6 +88,7 @@ impl Reader<'_, '_> {
                 let is_stdin = matches!(first, Value::Number(0)) || is_named(&first, "stdin");
                 match self.machine.open(&first.shown(), &spot.narrowed_to(&first.shown())) {
                     Some(Sink::Elsewhere) => self.machine.read_stdin(),
+                    None if is_stdin && name == "fs.readFileSync" => self.drain_stdin(spot),
                     None if is_stdin => self.machine.read_stdin(),
                     _ => Value::Unknown,
                 }
@@ -164,6 +177,16 @@ impl Reader<'_, '_> {
     pub(super) fn environment(&mut self, name: &str, spot: &crate::Spot) -> Value {
         let value = self.machine.environment(name, spot);
         if value.known() == Some("") { Value::Null } else { value }
+    }
+
+    /// A read in a branch may be that of a cache, which knows whether it is the first.
+    fn drain_stdin(&mut self, spot: &crate::Spot) -> Value {
+        let machine = &mut *self.machine;
+        if machine.flow.route.is_certain() || machine.io.held_code {
+            machine.drain_stdin(spot)
+        } else {
+            machine.read_stdin()
+        }
     }
 
     fn perhaps_stderr(&mut self, call: &Call) -> Value {

@@ -3,6 +3,7 @@
 mod calls;
 mod children;
 mod expressions;
+mod hazards;
 mod imports;
 mod library;
 mod members;
@@ -343,10 +344,15 @@ impl<'a> Reader<'_, 'a> {
         let writes = &self.machine.trace.writes;
         Arc::make_mut(&mut route.maybe)
             .retain(|&at| writes[at].route.test != Test::Failure || route.surely.contains(&at));
+        let outer_catcher = self.machine.exit_catcher.clone();
+        if self.is_python() {
+            self.machine.exit_catcher = hazards::exit_catcher(node).or(outer_catcher.clone());
+        }
         match handlers.is_empty() {
             true => self.field(node, "body"),
             false => self.within(Boundary::Try, |reader| reader.field(node, "body")),
         };
+        self.machine.exit_catcher = outer_catcher;
         self.block(of_kind(&["else_clause"]));
         if has_recovered
             && self.machine.flow.is_over

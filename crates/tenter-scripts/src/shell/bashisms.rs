@@ -44,12 +44,18 @@ fn name(node: &Syntax) -> Option<&'static str> {
 pub(super) fn newer(node: &Syntax) -> Option<&'static str> {
     let has_flag =
         |flag: char| node.named().any(|it| it.text().starts_with('-') && it.text().contains(flag));
+    let is_bare = |name: &str| node.text().trim_matches(['$', '{', '}', ' ']) == name;
     Some(match node.kind {
         "declaration_command" if has_flag('A') => "declare -A",
         "declaration_command" if has_flag('n') && node.child("export").is_none() => "declare -n",
         "declaration_command" if has_flag('g') => "declare -g",
         "pipeline" if node.child("|&").is_some() => "|&",
         "file_redirect" if node.child("&>>").is_some() => "&>>",
+        "expansion" if node.child("subscript").is_some_and(|it| it.text().contains("[-")) => {
+            "${NAME[-1]}"
+        }
+        "simple_expansion" | "expansion" if is_bare("EPOCHSECONDS") => "$EPOCHSECONDS",
+        "simple_expansion" | "expansion" if is_bare("EPOCHREALTIME") => "$EPOCHREALTIME",
         "expansion" => match node.field_text("operator") {
             "," | ",," => "${NAME,,}",
             "^" | "^^" => "${NAME^^}",

@@ -118,6 +118,8 @@ impl Machine<'_> {
             }
             "exec" => {
                 let status = self.launch(arguments);
+                // A shell that is replaced runs no trap.
+                self.exit_catcher = None;
                 return self.exit(&status, spot);
             }
             "source" | "." => return self.source(arguments),
@@ -172,7 +174,13 @@ impl Machine<'_> {
                 self.set_trap(arguments);
                 self.write_unknown(spot);
             }
-            "let" => self.write_unknown(spot),
+            "let" => {
+                let expression = first.unwrap_or_default().shown();
+                let status = self.count_up(&expression, spot);
+                let name = expression.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+                self.set(name.unwrap_or_default(), Value::Unknown, touches);
+                return status;
+            }
             "set" => self.set_options(arguments, touches),
             "true" | ":" | "shopt" | "wait" | "disown" | "umask" => {}
             "false" => return Value::Unknown,
@@ -190,13 +198,19 @@ impl Machine<'_> {
                 if arguments.iter().any(decides) {
                     self.test_since(touches);
                 }
-                return Value::Unknown;
+                return self
+                    .accident_of(words)
+                    .map_or(Value::Unknown, |it| self.may_fail(it, spot));
             }
             "tee" => {
                 operands().for_each(|file| _ = self.open(&file.value.shown(), &file.spot));
-                return self.launch(words);
+                self.note_run(words);
+                let input = self.read_stdin();
+                let passed_on = if matches!(input, Value::Stdin) { input } else { Value::Unknown };
+                self.write(self.io.out, &passed_on, spot);
+                return Value::Unknown;
             }
-            _ => match self.output(&name, arguments) {
+            _ => match self.output(&name, arguments, spot) {
                 Some(output) => {
                     if matches!(&*name, "date" | "realpath" | "readlink") {
                         self.note_run(words);
@@ -226,7 +240,7 @@ impl Machine<'_> {
     }
 
     /// What a command prints, if it is one that prints nothing else and does not fail.
-    fn output(&mut self, name: &str, arguments: &[Word]) -> Option<Value> {
+    fn output(&mut self, name: &str, arguments: &[Word], spot: &Spot) -> Option<Value> {
         let last = arguments.last().map(|word| word.value.shown()).unwrap_or_default();
         Some(match name {
             "echo" => {
@@ -238,7 +252,7 @@ impl Machine<'_> {
             }
             "printf" => printf(arguments),
             "cat" => match arguments {
-                [] => self.read_stdin(),
+                [] => self.drain_stdin(spot),
                 [only] if only.is("-") || self.open(&last, &only.spot).is_some() => {
                     self.read_stdin()
                 }

@@ -3,6 +3,7 @@
 mod bashisms;
 mod branches;
 mod commands;
+mod pipes;
 mod redirects;
 mod status;
 mod words;
@@ -83,7 +84,11 @@ impl Machine<'_> {
         self.is_detached = outer;
         let is_awaited =
             || rest.iter().take(200).any(|next| next.text().split(' ').next() == Some("wait"));
-        if self.trace.writes.len() > writes && !is_awaited() && !self.trace.mentions("wait ") {
+        let inherits_output = node.kind == "command"
+            && !node.text().contains('>')
+            && matches!(self.io.out, Sink::Hook(_));
+        let holds_output = inherits_output || self.trace.writes.len() > writes;
+        if holds_output && !is_awaited() && !self.trace.mentions("wait ") {
             self.trace.jobs.push(node.spot.at(node.spot.span.start..rest[0].spot.span.end));
         }
         Value::Number(0)
@@ -166,43 +171,28 @@ impl Machine<'_> {
         }
     }
 
-    /// `((n++))` fails when the count starts from zero.
     fn arithmetic_command(&mut self, node: &Node) -> Value {
-        let counter = node.text().trim_matches(['(', ')', ' ']).strip_suffix("++");
-        let count = counter.and_then(|name| self.peek(name)).map(|it| it.value.clone());
+        let status = self.count_up(node.text().trim_matches(['(', ')', ' ']), &node.spot);
         self.arithmetic(node);
-        if count.is_some_and(|it| it.alternatives().iter().any(|it| it.known() == Some("0"))) {
-            return self.may_fail(Accident::Zero, &node.spot);
+        status
+    }
+
+    /// The status of an expression such as `n++`, which fails when the count starts from zero.
+    pub(super) fn count_up(&self, expression: &str, spot: &Spot) -> Value {
+        let count = expression.strip_suffix("++").and_then(|name| self.peek(name));
+        let is_zero = |value: &Value| value.known() == Some("0");
+        if count.is_some_and(|it| it.value.alternatives().iter().any(is_zero)) {
+            return self.may_fail(Accident::Zero, spot);
         }
         Value::Unknown
     }
 
-    fn pipeline(&mut self, node: &Node, redirects: &[Node]) -> Value {
-        let outer = self.io.clone();
-        let mut stages = node.named();
-        let Some(last) = stages.next_back() else { return Value::Unknown };
-        let mut earlier = Vec::new();
-        for stage in stages {
-            let run = |machine: &mut Self| {
-                earlier.push(machine.process(&stage.spot, |machine| machine.statement(stage, &[])));
-                Value::Unknown
-            };
-            let output = self.capture(run);
-            self.io.feed(output);
-        }
-        self.note_early_reader(node, last);
-        let status = self.process(&last.spot, |machine| machine.statement(last, redirects));
-        self.io = outer;
-        // The parser puts the `!` of a whole pipeline on its first stage.
-        if node.text().starts_with('!') {
-            Value::Unknown
-        } else {
-            self.pipeline_status(&earlier, status)
-        }
-    }
-
     fn repeat(&mut self, node: &Node) -> Value {
         let touches = self.touches;
+        if polls_without_end(node) && !self.is_detached && !self.is_timed {
+            let keyword = node.children.first().unwrap_or(node).spot.clone();
+            self.trace.waits.push(("this loop".to_owned(), keyword, self.flow.route.clone()));
+        }
         for part in node.apart_from("body") {
             match (node.kind, part.kind) {
                 ("while_statement", _) => _ = self.optional(|machine| machine.statement(part, &[])),
@@ -226,4 +216,13 @@ impl Machine<'_> {
         }
         Value::Number(0)
     }
+}
+
+/// Whether a loop sleeps until something happens, and counts neither its turns nor the time.
+fn polls_without_end(node: &Node) -> bool {
+    const WAYS_OUT: [&str; 9] =
+        ["break", "exit", "return", "((", "-lt", "-le", "-gt", "-ge", "read "];
+    node.kind == "while_statement"
+        && node.field_text("body").contains("sleep ")
+        && !WAYS_OUT.iter().any(|it| node.text().contains(it))
 }

@@ -1,4 +1,4 @@
-//! The statuses that nobody wrote down: of a failed test, under `set -e`, and under `pipefail`.
+//! The statuses that nobody wrote down: of a failed test, and under `set -e` and `set -u`.
 
 use std::rc::Rc;
 
@@ -10,7 +10,8 @@ use crate::{Accident, Exit, Spot};
 
 /// The shell's options are kept as variables, under names that no variable can have.
 const STOPS_AT_FAILURE: &str = "set -e";
-const PIPES_FAIL: &str = "set -o pipefail";
+const NEEDS_VARIABLES: &str = "set -u";
+pub(super) const PIPES_FAIL: &str = "set -o pipefail";
 const HAS_TRAP: &str = "trap";
 
 impl Machine<'_> {
@@ -18,8 +19,9 @@ impl Machine<'_> {
     pub(crate) fn reset_shell_options(&mut self, source: &Spot) {
         let first_line = source.text().lines().next().unwrap_or_default();
         let stops = first_line.starts_with("#!") && first_line.contains("sh -e");
-        for (option, is_on) in [(STOPS_AT_FAILURE, stops), (PIPES_FAIL, false), (HAS_TRAP, false)] {
-            self.set_option(option, is_on);
+        self.set_option(STOPS_AT_FAILURE, stops);
+        for option in [NEEDS_VARIABLES, PIPES_FAIL, HAS_TRAP] {
+            self.set_option(option, false);
         }
     }
 
@@ -27,7 +29,7 @@ impl Machine<'_> {
         self.set(option, Value::Bool(is_on), u32::MAX);
     }
 
-    fn is_on(&self, option: &str) -> bool {
+    pub(super) fn is_on(&self, option: &str) -> bool {
         self.peek(option).is_some_and(|it| matches!(it.value, Value::Bool(true)))
     }
 
@@ -45,11 +47,14 @@ impl Machine<'_> {
                     return self.set("@", all, touches);
                 }
                 "errexit" => self.set_option(STOPS_AT_FAILURE, turns_on),
+                "nounset" => self.set_option(NEEDS_VARIABLES, turns_on),
                 "pipefail" => self.set_option(PIPES_FAIL, turns_on),
                 flags if flags.starts_with(['-', '+']) => {
                     turns_on = flags.starts_with('-');
-                    if flags.contains('e') {
-                        self.set_option(STOPS_AT_FAILURE, turns_on);
+                    for (flag, option) in [('e', STOPS_AT_FAILURE), ('u', NEEDS_VARIABLES)] {
+                        if flags.contains(flag) {
+                            self.set_option(option, turns_on);
+                        }
                     }
                 }
                 _ => {}
@@ -63,6 +68,24 @@ impl Machine<'_> {
         let only_tidies = action.value.shown().starts_with("rm ") || action.is("-");
         if signals.iter().any(|it| it.is("ERR") || it.is("EXIT") || it.is("0")) {
             self.set_option(HAS_TRAP, !only_tidies);
+        }
+        if signals.iter().any(|it| it.is("EXIT") || it.is("0")) {
+            let code = action.value.shown();
+            let last = code.trim_end_matches([';', ' ']).rsplit(';').next().unwrap_or_default();
+            let overrides = last.trim() == "exit 0" && !code.contains("$?");
+            self.exit_catcher =
+                (overrides && self.flow.route.is_top_level()).then(|| action.spot.clone());
+        }
+    }
+
+    /// Notes a variable that is used with no default, if `set -u` makes its absence fatal.
+    pub(super) fn note_required(&mut self, name: &str, spot: &Spot) {
+        if self.is_on(NEEDS_VARIABLES)
+            && self.peek(name).is_none()
+            && !self.flow.route.is_fallback()
+            && !matches!(self.io.out, Sink::Capture(_))
+        {
+            self.trace.required_variables.push((name.to_owned(), spot.clone()));
         }
     }
 
@@ -99,6 +122,8 @@ impl Machine<'_> {
             })
         };
         match words.first()?.value.known()? {
+            "grep" | "egrep" if has_flag('c') => Some(Accident::NoneCounted),
+            "jq" if has_flag('e') && has_flag('r') => Some(Accident::NoField),
             // `grep -v` and `grep .` drop a few lines, and as a rule leave some.
             "grep" | "egrep" if !has_flag('v') && !is_repeated() => Some(Accident::NoMatch),
             "curl" if is_silent => Some(Accident::NoAnswer),
@@ -141,7 +166,8 @@ impl Machine<'_> {
             });
         for exit in accidents(status) {
             let is_unmeant = match exit.accident {
-                Some(Accident::NoMatch | Accident::NoAnswer) => allows_nothing,
+                Some(Accident::NoMatch | Accident::NoField | Accident::NoAnswer) => allows_nothing,
+                Some(Accident::NoneCounted) => node.kind == "variable_assignment",
                 // A bare test is an assertion, but one that ends a function is not.
                 Some(Accident::FalseTest) => node.kind == "command" && name != "test",
                 _ => true,
@@ -149,39 +175,6 @@ impl Machine<'_> {
             if is_unmeant {
                 self.trace.fatal_failures.push(Exit::clone(exit));
             }
-        }
-    }
-
-    /// The status of a pipeline, from those of its earlier stages and that of its last.
-    pub(super) fn pipeline_status(&self, earlier: &[Value], last: Value) -> Value {
-        if !self.is_on(PIPES_FAIL) {
-            return last;
-        }
-        let is_failure = |it: &&Value| matches!(it, Value::Status(exit) if exit.code.is_some_and(|code| code != 0));
-        let failures = earlier.iter().flat_map(Value::alternatives).filter(is_failure);
-        Value::any_of([last].into_iter().chain(failures.cloned()))
-    }
-
-    /// Notes a `grep -q` that is fed a long field, and so can leave before its writer is done.
-    pub(super) fn note_early_reader(&mut self, pipeline: &Node, reader: &Node) {
-        let reader = reader.field("body").unwrap_or(reader);
-        let is_quiet = |word: &Node| {
-            let text = word.text();
-            text == "--quiet"
-                || (text.starts_with('-') && !text.starts_with("--") && text.contains('q'))
-        };
-        let leaves_early = matches!(reader.field_text("name"), "grep" | "egrep")
-            && reader.fields("argument").any(is_quiet);
-        // The event itself is one line, which `grep` reads to its end.
-        let field = self.io.input.alternatives().iter().find_map(|value| match value {
-            Value::Input(path) if value.is_free_text() => Some(path.join(".")),
-            _ => None,
-        });
-        if let Some(field) = field
-            && leaves_early
-            && self.is_on(PIPES_FAIL)
-        {
-            self.trace.broken_pipes.push((pipeline.spot.clone(), field));
         }
     }
 }

@@ -199,6 +199,9 @@ impl Machine<'_> {
         if operator.ends_with('=') {
             self.trace.assigned.insert(name.to_owned());
         }
+        if operator.is_empty() {
+            self.note_required(name, &node.spot);
+        }
         self.among_choices(|machine| {
             let value = machine.variable(name, node);
             let touches = machine.touches;
@@ -315,6 +318,9 @@ impl Machine<'_> {
                 self.test(inner).map(|holds| !holds)
             }
             ("unary_expression", _, [operand]) => {
+                if operator == "-v" {
+                    self.trace.newer_bash.push(("[[ -v NAME ]]", node.spot.clone()));
+                }
                 let value = self.word(operand);
                 self.probe(&value);
                 if matches!(operator, "-f" | "-e") {

@@ -1,5 +1,6 @@
 //! The report of `tenter profile`.
 
+use std::cmp::Ordering;
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::Style;
@@ -24,6 +25,9 @@ const EFFECTS: usize = 5;
 const SHARED: usize = 3;
 
 fn often(times_an_hour: f64) -> String {
+    if times_an_hour < 0.05 {
+        return "seldom".to_owned();
+    }
     let decimals = usize::from(times_an_hour < 9.95);
     format!("{times_an_hour:.decimals$} an hour")
 }
@@ -160,16 +164,23 @@ fn path(page: &mut Page, path: &Path, hooks: &[HookCost], most: f64) -> io::Resu
 
 fn hooks(page: &mut Page, report: &Report) -> io::Result<()> {
     let mut all: Vec<_> = report.hooks.iter().collect();
-    all.sort_by(|a, b| b.critical_ms_an_hour.total_cmp(&a.critical_ms_an_hour));
+    let weight = |cost: &HookCost| (cost.critical_ms_an_hour, cost.best_ms());
+    all.sort_by(|a, b| weight(b).partial_cmp(&weight(a)).unwrap_or(Ordering::Equal));
     let Some(most) = all.first().map(|cost| cost.critical_ms_an_hour) else { return Ok(()) };
-    page.heading("Each hour, on the critical path")?;
     let sharing = |note: &String| report.hooks.iter().filter(|it| it.notes.contains(note)).count();
+    let mut section = "";
     for cost in all {
-        let waited = cost.critical_ms_an_hour;
-        let (bar, total) = match waited > 0.0 {
-            true => (bar("█", 0.0, waited, most), time(waited)),
-            false => (" ".repeat(WIDTH as usize), "-".to_owned()),
+        let (waited, nothing) = (cost.critical_ms_an_hour, " ".repeat(WIDTH as usize));
+        let (heading, bar, total) = match cost.best_ms() {
+            _ if waited > 0.0 => {
+                ("Each hour, on the critical path", bar("█", 0.0, waited, most), time(waited))
+            }
+            Some(_) => ("Beside a slower hook, or seldom fired", nothing, String::new()),
+            None => ("Not timed", nothing, String::new()),
         };
+        if std::mem::replace(&mut section, heading) != heading {
+            page.heading(heading)?;
+        }
         row(page, &column(cost.event, &report.hooks), (WARY, &bar), &total, cost)?;
         let origin = if cost.best_ms() == cost.ms { "" } else { " in real sessions" };
         let each = cost
@@ -182,9 +193,16 @@ fn hooks(page: &mut Page, report: &Report) -> io::Result<()> {
         }
         super::effects::list(page, 6, &cost.effects, EFFECTS)?;
     }
-    let notes = report.hooks.iter().flat_map(|cost| &cost.notes);
-    for alike in grouped(notes, |note| *note).iter().filter(|alike| alike.len() >= SHARED) {
-        page.block(2, FAINT, &page.short(&format!("{} hooks: {}", alike.len(), alike[0])))?;
+    let notes = report.hooks.iter().flat_map(|cost| cost.notes.iter().map(move |it| (it, cost)));
+    let mut shared = grouped(notes, |(note, _)| *note);
+    shared.retain(|alike| alike.len() >= SHARED);
+    if !shared.is_empty() {
+        page.heading("Notes")?;
+    }
+    for alike in shared {
+        let labels: Vec<_> = alike.iter().map(|(_, cost)| &*cost.label).collect();
+        page.block(2, NORMAL, &page.short(&format!("{} hooks: {}", alike.len(), alike[0].0)))?;
+        page.block(6, FAINT, &one_line(&labels.join(", "), 160))?;
     }
     Ok(())
 }

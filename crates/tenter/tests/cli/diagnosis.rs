@@ -68,3 +68,39 @@ fn a_hook_that_takes_a_line_out_of_the_edit_is_shown() {
     project.write("a.py", "x=1\n");
     assert_eq!(findings(&project, &args), "");
 }
+
+#[test]
+fn a_status_that_nobody_meant_is_traced_to_its_line() {
+    let script = "set -eo pipefail\nremote=$(grep -o origin | cut -c1-3)\nexit 0";
+    let project = with_hook("PreToolUse", "bash", script);
+    let found = findings(&project, &["--bash", "git push"]);
+    assert!(
+        found.contains("unmeant-status: `set -e` ended") && found.contains("hook:2"),
+        "{found}"
+    );
+    assert_eq!(findings(&project, &["--bash", "git push origin"]), "");
+
+    let script = "import argparse\nargparse.ArgumentParser().parse_args(['--chat'])";
+    let found = findings(&with_hook("Stop", "python3", script), &["--event", "Stop"]);
+    assert!(found.contains("unrecognized arguments: --chat"), "{found}");
+}
+
+#[test]
+fn a_guard_that_gives_up_for_want_of_its_rules_is_told_from_one_with_a_default() {
+    let guard = |handler: &str| {
+        let script =
+            format!("try:\n    rules = open('rules.txt')\nexcept Exception:\n    {handler}");
+        findings(&with_hook("PreToolUse", "python3", &script), &["--bash", "rm x"])
+    };
+    assert!(guard("pass").contains("FileNotFoundError"));
+    assert_eq!(guard("rules = []"), "");
+}
+
+#[test]
+fn an_instruction_that_only_the_person_sees_is_shown() {
+    let project = with_hook("SessionStart", "sh", "cat answer.json");
+    project.write("answer.json", r#"{"systemMessage": "You must use tabs."}"#);
+    assert!(findings(&project, &["--event", "SessionStart"]).starts_with("message-misses-model"));
+    project.write("answer.json", r#"{"systemMessage": "3 notes loaded"}"#);
+    assert_eq!(findings(&project, &["--event", "SessionStart"]), "");
+}

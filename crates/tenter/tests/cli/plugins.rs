@@ -113,7 +113,7 @@ fn a_test_can_be_several_events_of_one_session() {
 #[test]
 fn a_hook_that_waits_for_its_skill_is_not_said_to_be_absent() {
     let project = Project::new(&json!({}));
-    let skill = "---\nname: careful\nhooks:\n  PreToolUse:\n    - hooks:\n        - {type: command, command: cat}\n---\n";
+    let skill = "---\nname: careful\nhooks:\n  PreToolUse:\n    - hooks:\n        - {type: command, command: date >log}\n---\n";
     project.write(".claude/skills/careful/SKILL.md", skill);
     for args in [&["run", "--bash", "ls"][..], &["explain", "--bash", "ls"], &["hooks"]] {
         let screen = project.screen(args, "");

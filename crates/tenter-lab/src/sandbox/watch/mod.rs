@@ -1,7 +1,7 @@
 //! Seeing the failures inside a hook, which it may throw away.
 //!
-//! Each program that the hook is known to start gets a stand-in at the front of `PATH`, and Python
-//! and Node get a small module that sees exceptions. All of them leave notes in one folder.
+//! Each program that the hook is known to start gets a stand-in at the front of `PATH`, Python and
+//! Node get a small module that sees exceptions, and Bash gets a trap. All of them leave notes in one folder.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -23,6 +23,8 @@ pub(crate) struct Failure {
     /// A program's status. An exception has none.
     pub(crate) status: Option<i32>,
     pub(crate) error: String,
+    /// Whether `set -e` ended a script for it. Then the source is a line, and the error its command.
+    pub(crate) is_fatal: bool,
 }
 
 /// Sets `environment` up so that these programs' failures are noted under `own_folder`.
@@ -42,7 +44,11 @@ pub(super) fn prepare(
     }
     write(&modules.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
     write(&modules.join("preload.cjs"), include_str!("preload.cjs"))?;
+    write(&modules.join("errors.bash"), include_str!("errors.bash"))?;
 
+    if environment.get_os("BASH_ENV").is_none() {
+        environment.set("BASH_ENV", modules.join("errors.bash"));
+    }
     environment.set("TENTER_PATH", environment.get_os("PATH").unwrap_or_default().to_owned());
     environment.set("TENTER_FAILURES", notes);
     let preload =
@@ -68,14 +74,15 @@ pub(super) fn failures(own_folder: &Path) -> Vec<Failure> {
     notes.retain(|path| path.extension().is_some_and(|ending| ending == "failure"));
     notes.sort_by_key(|path| {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        name.trim_end_matches("-caught").parse::<u32>().ok()
+        name.split('-').next()?.parse::<u32>().ok()
     });
     let read = |path: &std::path::PathBuf| {
         let bytes = fs::read(path).ok()?;
         let text = String::from_utf8_lossy(&bytes[..bytes.len().min(ERROR_BYTES)]);
         let mut parts = text.splitn(3, '\n');
         let (source, status) = (parts.next()?.to_owned(), parts.next()?.parse().ok());
-        Some(Failure { source, status, error: parts.next()?.trim().to_owned() })
+        let is_fatal = path.to_string_lossy().ends_with("-fatal.failure");
+        Some(Failure { source, status, error: parts.next()?.trim().to_owned(), is_fatal })
     };
     notes.iter().filter_map(read).collect()
 }

@@ -26,16 +26,24 @@ def watch(frame: FrameType, event: str, detail: Any) -> Callable[..., Any] | Non
     elif event == "line" and frame in raised:
         line = linecache.getline(path, frame.f_lineno).strip()
         if line.startswith(CATCH_ALL):
-            note(f"{path}:{frame.f_lineno}", raised.pop(frame))
+            note(f"{path}:{frame.f_lineno}", raised.pop(frame), gives_up(frame))
         elif not line.startswith(("except", "with ")):
             del raised[frame]
     return watch
 
 
-def note(place: str, error: BaseException) -> None:
+def gives_up(frame: FrameType) -> bool:
+    """Whether the handler at this line ends the hook's work, where another would use a default."""
+    handler = linecache.getline(frame.f_code.co_filename, frame.f_lineno + 1).strip()
+    is_outermost = frame.f_code.co_name in ("<module>", "main")
+    return is_outermost and handler.startswith(("pass", "return", "sys.exit", "exit"))
+
+
+def note(place: str, error: BaseException, gave_up: bool) -> None:
     name = os.path.join(os.environ["TENTER_FAILURES"], f"{os.getpid()}-caught.failure")
     with open(name, "w", encoding="utf-8", errors="replace") as file:
         file.write(f"{place}\n\n{type(error).__name__}: {error}")
+        file.write("\ngave up" if gave_up else "")
 
 
 sys.settrace(watch)

@@ -1,8 +1,12 @@
+mod habits;
+
 use std::collections::BTreeSet;
 
 use tenter_engine::tools::Severity;
-use tenter_scripts::{Run, Spot};
+use tenter_scripts::{Spot, is_batch_file_on_windows};
 
+use self::habits::habit;
+pub(super) use self::habits::knows;
 use crate::System::{self, Linux, MacOs, Windows};
 use crate::rule::{Check, MOST_PLACES, Report, Rule};
 use crate::site::Site;
@@ -12,8 +16,8 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "Code works only on some systems",
     explanation: "macOS has Bash 3.2 and BSD's tools, which lack GNU's options and `timeout`. Linux lacks BSD's
-options and the Mac's programs. Windows cannot start a `.sh` or `.cmd` file in exec form, its Python
-has no `fcntl`, and it often has no `python3` or `jq`. A program's full path differs everywhere.
+options and the Mac's programs. Windows cannot start a `.sh` or `.cmd` file in exec form, which
+is what `npm` and `npx` are there; its Python has no `fcntl` or `signal.alarm`; and it often has no `python3` or `jq`. A program's full path differs everywhere.
 
 A plugin is checked for all three systems, and other hooks for this one; `--systems` chooses. What
 fails only on another system is advice. So is what a system merely tends to lack, unless `--systems`
@@ -25,41 +29,10 @@ which system it is on.",
     check: Check::Hook(check),
 };
 
-/// A program, the option that makes it particular (or none), the systems that lack it, and a cure.
-type Habit = (&'static str, &'static str, &'static [System], &'static str);
-
-#[rustfmt::skip]
-const HABITS: &[Habit] = &[
-    ("date", "-d", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
-    ("date", "--date", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
-    ("date", "+%s%3N", &[MacOs], "use whole seconds"),
-    ("du", "-b", &[MacOs], "use `wc -c`"),
-    ("find", "-printf", &[MacOs], "use `-exec`"),
-    ("grep", "-P", &[MacOs], "use `grep -E`"),
-    ("realpath", "--relative-to", &[MacOs], "strip the folder with `${path#\"$folder\"/}`"),
-    ("realpath", "-m", &[MacOs], "use `cd` and `pwd`"),
-    ("stat", "-c", &[MacOs], "use `date -r FILE` or `wc -c`, or fall back on `stat -f`"),
-    ("stat", "--format", &[MacOs], "use `date -r FILE` or `wc -c`, or fall back on `stat -f`"),
-    ("flock", "", &[MacOs, Windows], "lock with `mkdir`"),
-    ("nproc", "", &[MacOs], "use `getconf _NPROCESSORS_ONLN`"),
-    ("notify-send", "", &[MacOs, Windows], "test for it with `command -v`"),
-    ("setsid", "", &[MacOs, Windows], "use `nohup`"),
-    ("tac", "", &[MacOs], "use `sed '1!G;h;$!d'`"),
-    ("timeout", "", &[MacOs], "give the hook a `timeout`"),
-    ("date", "-j", &[Linux, Windows], "work in seconds from `date +%s`, or fall back on `date -d`"),
-    ("date", "-v", &[Linux, Windows], "work in seconds from `date +%s`, or fall back on `date -d`"),
-    ("stat", "-f", &[Linux, Windows], "use `date -r FILE` or `wc -c`"),
-    ("tail", "-r", &[Linux, Windows], "use `sed '1!G;h;$!d'`"),
-    ("afplay", "", &[Linux, Windows], "test for it with `command -v`"),
-    ("md5", "", &[Linux, Windows], "use `cksum`"),
-    ("osascript", "", &[Linux, Windows], "test for it with `command -v`"),
-    ("pbcopy", "", &[Linux, Windows], "test for it with `command -v`"),
-    ("say", "", &[Linux, Windows], "test for it with `command -v`"),
-];
 const UNIX_MODULES: [&str; 7] = ["fcntl", "grp", "pty", "pwd", "resource", "syslog", "termios"];
 /// Code that holds one of these chooses its way by the system.
 const ASKS_THE_SYSTEM: [&str; 7] =
-    ["uname", "OSTYPE", ".platform", "platform.system", "os.name", "--version", "BASH_VERS"];
+    ["uname", "OSTYPE", ".platform", "platform.system", "os.name", "GNU", "BASH_VERS"];
 /// Every system keeps these in the same place.
 const FIXED_PATHS: [&str; 4] = ["/bin/sh", "/bin/bash", "/usr/bin/env", "/bin/cat"];
 const PROGRAM_FOLDERS: [&str; 5] =
@@ -81,11 +54,9 @@ fn check(site: &Site, report: &mut Report) {
     for Fault { spot, what, lacking, is_only_likely, cure } in faults(site) {
         let targets =
             if is_only_likely { chosen.unwrap_or_default() } else { chosen.unwrap_or(usual) };
+        let name = what.trim_matches('`');
         let is_missing_here =
-            site.unit.context.programs.find(what.trim_matches('`')).is_some_and(|it| it.is_empty())
-                && HABITS
-                    .iter()
-                    .any(|(name, option, ..)| option.is_empty() && *name == what.trim_matches('`'));
+            knows(name) && site.unit.context.programs.find(name).is_some_and(|it| it.is_empty());
         let matters = is_missing_here || lacking.iter().any(|system| targets.contains(system));
         let names: Vec<_> = lacking.iter().map(|system| system.name()).collect();
         let verb = if is_only_likely { "is often missing" } else { "does not work" };
@@ -179,6 +150,31 @@ fn faults(site: &Site) -> Vec<Fault<'static>> {
             "import it in a `try`, and do without it there",
         );
     }
+    for (name, spot) in &trace.unix_calls {
+        if is_batch_file_on_windows(name) {
+            add(
+                spot,
+                format!("`{name}` without a shell"),
+                &[Windows],
+                false,
+                "start it in a shell",
+            );
+        } else {
+            add(spot, format!("`{name}`"), &[Windows], false, "test that it is there first");
+        }
+    }
+    if let Some(handler) = site.command().filter(|it| it.args.is_some())
+        && is_batch_file_on_windows(&handler.command)
+    {
+        let what = format!("`{}` in exec form", handler.command);
+        add(
+            &site.value("command"),
+            what,
+            &[Windows],
+            false,
+            "write one command line, without `args`",
+        );
+    }
     for script in &trace.scripts {
         let path = &*script.written;
         let is_exec_form = site.command().is_some_and(|it| it.args.is_some());
@@ -208,41 +204,20 @@ fn faults(site: &Site) -> Vec<Fault<'static>> {
         }
     }
     faults.truncate(MOST_PLACES);
-    faults
-        .retain(|fault| !ASKS_THE_SYSTEM.iter().any(|word| fault.spot.whole_text().contains(word)));
+    faults.retain(|fault| !asks_the_system(fault));
     faults
 }
 
-fn habit(run: &Run) -> Option<Habit> {
-    let (name, arguments) = run.words.split_first()?;
-    if name == "sed" {
-        // BSD's `-i` takes the next word as a suffix; GNU's takes none.
-        let at = arguments.iter().position(|word| word == "-i")?;
-        let cure = "write `sed -i.bak`, and remove the copy";
-        let has_suffix = arguments.get(at + 1).is_some_and(String::is_empty);
-        return Some(if has_suffix {
-            ("sed", "-i ''", &[Linux, Windows], cure)
-        } else {
-            ("sed", "-i", &[MacOs], cure)
-        });
-    }
-    let is_given = |option: &str| {
-        arguments.iter().any(|word| {
-            let is_bundled = name == "grep"
-                && option == "-P"
-                && word.starts_with('-')
-                && word.len() < 6
-                && word.contains('P');
-            word.starts_with(option) || is_bundled
+/// Whether the fault's file asks which system it is on, or which version of the program it has.
+fn asks_the_system(fault: &Fault) -> bool {
+    let program = fault.what.trim_matches('`').split(' ').next().unwrap_or_default();
+    let version = format!("{program} --version");
+    let text = fault.spot.whole_text();
+    ASKS_THE_SYSTEM.iter().copied().chain([&*version]).any(|word| {
+        text.match_indices(word).take(MOST_PLACES).any(|(at, _)| {
+            let line = text[..at].rsplit('\n').next().unwrap_or_default().trim_start();
+            // A comment, or a line that only shows the system, chooses nothing.
+            !["#", "//", "echo ", "printf "].iter().any(|start| line.starts_with(start))
         })
-    };
-    HABITS
-        .iter()
-        .copied()
-        .find(|(own, option, ..)| own == name && (option.is_empty() || is_given(option)))
-}
-
-/// Whether this rule has the last word on a program that is missing.
-pub(super) fn knows(name: &str) -> bool {
-    HABITS.iter().any(|(own, option, ..)| *own == name && option.is_empty())
+    })
 }
