@@ -34,7 +34,7 @@ pub use self::tally::Counts;
 pub use self::trouble::{Cure, Trouble, TroubleKind};
 
 /// Entries go from the thread that reads them to the one that weighs them in batches of this size.
-const BATCH_BYTES: usize = 128 << 10;
+const BATCH_BYTES: usize = 256 << 10;
 
 /// Reads sessions in the light of one configuration.
 pub struct Log {
@@ -65,12 +65,17 @@ impl Log {
     ) -> Result<Totals> {
         let reader = Reader { keeps_notes: true, ..reader };
         let (sender, batches) = mpsc::sync_channel(4);
+        let (returner, spent) = mpsc::channel();
         std::thread::scope(|scope| {
-            let reading = scope.spawn(move || read_in_batches(&reader, transcripts, &sender));
-            for entry in batches.into_iter().flatten() {
-                if entry.at.zip(self.since).is_none_or(|(at, since)| at >= since) {
-                    self.weigh(&Arc::new(entry), &mut take);
+            let reading =
+                scope.spawn(move || read_in_batches(&reader, transcripts, &sender, &spent));
+            for batch in batches {
+                for entry in &batch {
+                    if entry.at.zip(self.since).is_none_or(|(at, since)| at >= since) {
+                        self.weigh(entry, &mut take);
+                    }
                 }
+                _ = returner.send(batch);
             }
             reading.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         })
@@ -91,17 +96,21 @@ impl Log {
     }
 }
 
+/// Batches come back as `spent`: to free them on the other thread would keep both waiting for the
+/// allocator's lock.
 fn read_in_batches(
     reader: &Reader,
     transcripts: &[Transcript],
-    sender: &mpsc::SyncSender<Vec<Entry>>,
+    sender: &mpsc::SyncSender<Vec<Arc<Entry>>>,
+    spent: &mpsc::Receiver<Vec<Arc<Entry>>>,
 ) -> Result<Totals> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     let totals = reader.read(transcripts, &mut |entry| {
         bytes += entry.weight();
-        batch.push(entry);
+        batch.push(Arc::new(entry));
         if bytes > BATCH_BYTES {
             bytes = 0;
+            spent.try_iter().for_each(drop);
             if sender.send(std::mem::take(&mut batch)).is_err() {
                 return ControlFlow::Break(());
             }

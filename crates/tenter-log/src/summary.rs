@@ -96,17 +96,17 @@ impl Log {
         let mut tallies: Vec<Tally> = Vec::new();
         let (mut calls, mut start, mut end) = (0, None, None);
         let (mut versions, mut sessions) = (BTreeSet::new(), HashSet::new());
+        let mut latest_setting = Arc::default();
         let totals = self.read(reader, transcripts, |hooks, occasion| {
             tallies.resize_with(hooks.all().len(), Tally::default);
             occasion.runs.iter().for_each(|run| tallies[run.hook].add(&occasion, run));
             calls += u64::from(occasion.event == EventKind::PreToolUse && !occasion.is_late);
             (start, end) = (earliest(start, occasion.at()), end.max(occasion.at()));
             let setting = &occasion.entry.setting;
-            if !versions.contains(&setting.version) {
+            if !Arc::ptr_eq(setting, &latest_setting) {
+                latest_setting = Arc::clone(setting);
                 versions.insert(setting.version.clone());
-            }
-            if !timed.is_empty() && !sessions.contains(&setting.session) {
-                sessions.insert(setting.session.clone());
+                sessions.extend((!timed.is_empty()).then(|| setting.session.clone()));
             }
             keep(occasion);
         })?;

@@ -64,6 +64,11 @@ impl Machine<'_> {
         candidates.into_iter().find(|path| self.is_file(path))
     }
 
+    /// Whether the reader has been told that there is no such file.
+    pub(crate) fn is_known_absent(&self, path: &Value) -> bool {
+        path.known().is_some_and(|it| it.contains('/') && self.world.unset.contains(&it))
+    }
+
     pub(crate) fn is_file(&mut self, path: &Path) -> bool {
         if let Some(known) = self.trace.sought.get(path) {
             return *known;

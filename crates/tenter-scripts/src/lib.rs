@@ -74,7 +74,7 @@ pub struct World<'a> {
     pub plugin_root: Option<&'a Path>,
     /// `HOME`.
     pub home: Option<&'a str>,
-    /// Variables that are known not to be set. Any other may hold anything.
+    /// Variables that are known not to be set, and files that are known not to be there.
     pub unset: &'a [&'a str],
     /// The files, with any unsaved text.
     pub files: &'a Drafts,

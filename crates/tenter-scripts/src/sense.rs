@@ -82,7 +82,7 @@ pub fn sounds_like_an_instruction(text: &str) -> bool {
     #[rustfmt::skip]
     const PHRASES: &[&str] = &[
         "always ", "be sure to", "before you", "do not ", "don't ", "important:", "instead of",
-        "make sure", "never ", "remember to", "reminder:", "the user", "you must", "you should",
+        "make sure", "never ", "remember ", "reminder:", "the user", "you must", "you should",
     ];
     const VERBS: [&str; 7] = ["avoid", "consider", "ensure", "follow", "prefer", "run", "use"];
     let lower = text.to_lowercase();

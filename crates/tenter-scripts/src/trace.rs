@@ -29,9 +29,11 @@ pub struct Trace {
     pub caught_refusals: Vec<(Spot, Spot)>,
     /// Variables that the shell must have under `set -u`, and that the script has not set.
     pub required_variables: Vec<(String, Spot)>,
+    /// Patterns of `=~` that Bash cannot compile, so that the test is always false.
+    pub bad_patterns: Vec<Spot>,
     /// Reads of standard input that cannot get the event.
     pub empty_reads: Vec<(Spot, Emptiness)>,
-    /// Waits that have no limit, other than for a program: a request, or a loop that polls.
+    /// Waits that have no limit, other than for a program: a request, a server, or a loop that polls.
     pub waits: Vec<(String, Spot, Route)>,
     /// Calls of the libraries that fail on Windows, each with the function or the program.
     pub unix_calls: Vec<(String, Spot)>,

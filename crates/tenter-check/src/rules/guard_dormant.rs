@@ -1,8 +1,10 @@
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
-use tenter_scripts::is_shell_variable;
+use tenter_engine::tools::{Severity, Source};
+use tenter_scripts::{HOLE, Spot, Trace, is_shell_variable};
 
 use crate::rule::{Check, MOST_PLACES, Report, Rule};
 use crate::site::{Site, refuses};
@@ -12,9 +14,11 @@ pub(super) const RULE: Rule = Rule {
     severity: Severity::Warning,
     summary: "A guard refuses nothing until it is switched on or installed",
     explanation: "The rule reads a guard again without the variables that neither your environment nor the settings'
-`env` has, and reports it if no refusal is then left. A guard of more than 32 KiB is not read again.
+`env` has, and reports it if no refusal is then left; likewise without a file of rules that the
+project lacks. A guard of more than 32 KiB is not read again.
 
-It also reports a PreToolUse hook that runs a program or a script only if that is there, when it is
+It also reports a PreToolUse script whose refusal nothing calls, and a hook that runs
+a program or a script only if that is there, when it is
 not, and that says nothing of it. That is advice, unless the name has a word such as `guard`.",
     wrong: r#"[ "$GUARD_MODE" = enforce ] || exit 0"#,
     right: r#"[ "${GUARD_MODE:-enforce}" = enforce ] || exit 0"#,
@@ -27,13 +31,16 @@ const GUARD_WORDS: &[&str] = &[
     "block", "check", "deny", "enforce", "fence", "firewall", "gate", "guard", "leak", "policy",
     "protect", "safe", "scan", "secret", "secur", "shield", "valid",
 ];
+const RULE_FILES: [&str; 7] = [".cfg", ".conf", ".json", ".toml", ".txt", ".yaml", ".yml"];
 const CODE_BYTES: usize = 32 << 10;
 
 fn check(site: &Site, report: &mut Report) {
     if site.is_guard() {
         switched_off(site, report);
+        without_rules(site, report);
     } else if site.hook.event == EventKind::PreToolUse && site.can_block() {
         not_installed(site, report);
+        never_called(site, report);
     }
 }
 
@@ -79,18 +86,9 @@ fn switched_off(site: &Site, report: &mut Report) {
     };
     let names: BTreeSet<_> =
         trace.variables.iter().map(|read| &*read.name).filter(is_unset_switch).collect();
-    let size: usize = trace.sources.iter().map(|source| source.text().len()).sum();
-    // Code that was not read may set the variable.
-    if names.is_empty() || trace.is_partial || size > CODE_BYTES {
-        return;
-    }
     let names = Vec::from_iter(names);
-    let Some(without) = site.read_code(&names) else { return };
-    let may_refuse = without.exits.iter().any(|exit| exit.code.is_none_or(|code| code == 2))
-        || without.answers().any(|(_, answer)| refuses(answer));
-    if let Some(read) = without.variables.iter().rfind(|read| names.contains(&&*read.name))
-        && !may_refuse
-    {
+    let Some(without) = dormant_without(site, &names) else { return };
+    if let Some(read) = without.variables.iter().rfind(|read| names.contains(&&*read.name)) {
         let message = format!("`{}` is not set, so this guard refuses nothing", read.name);
         report.add(
             &read.spot,
@@ -98,4 +96,74 @@ fn switched_off(site: &Site, report: &mut Report) {
             "set it under `env` in the settings, or have the guard be on by default",
         );
     }
+}
+
+/// A plugin's guard is meant to rest in projects that have no rules for it.
+fn without_rules(site: &Site, report: &mut Report) {
+    let trace = &site.trace;
+    let Some(project) = site
+        .unit
+        .project
+        .as_ref()
+        .filter(|_| matches!(site.hook.source, Source::Project | Source::Local))
+    else {
+        return;
+    };
+    let is_absent = |path: &&String| {
+        RULE_FILES.iter().any(|ending| path.ends_with(ending))
+            && Path::new(path).starts_with(project)
+            && !path.contains(HOLE)
+            && !Path::new(path).exists()
+    };
+    let mut paths: Vec<_> = trace.probed.iter().filter(is_absent).map(String::as_str).collect();
+    paths.sort_unstable();
+    // A hook that keeps files may be waiting for a state of its own.
+    if trace.changed_files.iter().all(|it| it == "/dev/null")
+        && dormant_without(site, &paths).is_some()
+    {
+        let path = Path::new(paths[0]).strip_prefix(project).unwrap_or(project);
+        let message = format!("there is no file {}, so this guard refuses nothing", path.display());
+        report.add(&site.value("command"), message, "add the file, or correct its path");
+    }
+}
+
+/// The guard's reading without these variables or files, if it then has no way to refuse.
+fn dormant_without(site: &Site, absent: &[&str]) -> Option<Arc<Trace>> {
+    let size: usize = site.trace.sources.iter().map(|source| source.text().len()).sum();
+    // Code that was not read may supply them.
+    if absent.is_empty() || site.trace.is_partial || size > CODE_BYTES {
+        return None;
+    }
+    let without = site.read_code(absent)?;
+    let may_refuse = without.exits.iter().any(|exit| exit.code.is_none_or(|code| code == 2))
+        || without.answers().any(|(_, answer)| refuses(answer));
+    (!may_refuse).then_some(without)
+}
+
+/// A script that only defines its guard, as when its `main` is not called.
+fn never_called(site: &Site, report: &mut Report) {
+    let trace = &site.trace;
+    let does_nothing = !trace.is_partial
+        && trace.unread.is_empty()
+        && trace.fields.is_empty()
+        && trace.writes.is_empty()
+        && trace.variables.is_empty()
+        && trace.probed.is_empty()
+        && trace.inner_refusals.is_empty();
+    let main = trace.main_script().filter(|_| does_nothing && site.shared_with.is_empty());
+    let script = trace.sources.iter().find(|source| Some(&*source.file()) == main);
+    if let Some(refusal) = script.and_then(written_refusal) {
+        let message = "nothing calls this code, so the hook reads no event and refuses nothing";
+        report.add(&refusal, message, "call it from the top level of the script");
+    }
+}
+
+/// The first place where a file has the words of a refusal, outside a comment.
+pub(super) fn written_refusal(file: &Spot) -> Option<Spot> {
+    const REFUSALS: [&str; 4] = ["exit 2", "exit(2)", "\"deny\"", "'deny'"];
+    let is_code = |line: &&str| !line.trim_start().starts_with(['#', '/', '*']);
+    let mut lines = file.text().lines().filter(is_code);
+    let (line, words) = lines
+        .find_map(|line| Some((line, REFUSALS.iter().find(|words| line.contains(**words))?)))?;
+    Some(file.narrowed_to(line).narrowed_to(words))
 }

@@ -26,6 +26,18 @@ advice on other events; `tenter run --contained` sees the text itself.",
 
 fn check(site: &Site, report: &mut Report) {
     let (event, spec) = (site.hook.event, site.hook.event.spec());
+    if spec.text == Audience::User {
+        let mut texts = site.stdout().filter(|write| write.answer().is_none());
+        if let Some(write) = texts.find(|it| sounds_like_an_instruction(&it.text)) {
+            report.add(
+                &write.spot,
+                format!(
+                    "only the person sees stdout on {event}, so the model hears nothing of this"
+                ),
+                "for the model, print it on SessionStart, which also fires after a compaction",
+            );
+        }
+    }
     if site.is_background() || spec.message != Audience::User {
         return;
     }
@@ -130,7 +142,9 @@ fn other_ways(site: &Site, report: &mut Report) {
         let asks_for_a_fix = trace.beside(exit).any(|write| {
             let text = write.text.to_lowercase();
             write.stream == Stream::Err
-                && ["fix ", "you must", "please"].iter().any(|it| text.contains(it))
+                && ["errors", "fix ", "issues", "please", "problems", "you must"]
+                    .iter()
+                    .any(|it| text.contains(it))
         });
         if asks_for_a_fix && site.is_own(&exit.route) {
             report.add(

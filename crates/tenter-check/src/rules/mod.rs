@@ -19,6 +19,7 @@ mod guard_fails_open;
 mod guard_matches_mention;
 mod guard_misses_respelling;
 mod guard_needs_skill;
+mod guard_not_registered;
 mod hook_rewrites_edit;
 mod hooks_disabled;
 mod http_config;
@@ -72,7 +73,7 @@ mod worktree_observer;
 pub use self::slow_launcher::launcher_of;
 use crate::Rule;
 
-pub(crate) static ALL: [Rule; 68] = [
+pub(crate) static ALL: [Rule; 69] = [
     allow_by_default::RULE,
     background_holds_pipe::RULE,
     backslash_path::RULE,
@@ -92,6 +93,7 @@ pub(crate) static ALL: [Rule; 68] = [
     guard_matches_mention::RULE,
     guard_misses_respelling::RULE,
     guard_needs_skill::RULE,
+    guard_not_registered::RULE,
     hook_rewrites_edit::RULE,
     hooks_disabled::RULE,
     http_config::RULE,

@@ -47,7 +47,7 @@ fn check(site: &Site, report: &mut Report) {
     let others = others.map(|(what, spot, _)| (what.clone(), spot));
     if let Some((what, spot)) = programs.chain(others).next() {
         let message = format!(
-            "{what} has no time limit, so a slow network or server holds up the first prompt for as long as 10 minutes"
+            "{what} has no time limit, so it can hold up the first prompt for as long as 10 minutes"
         );
         report.add(spot, message, "give the hook a `timeout`, or `\"async\": true`");
     }
@@ -70,6 +70,9 @@ fn waits(run: &Run) -> Option<&'static str> {
     }
     if words.iter().any(is_limit) || words.iter().any(|word| word == "--version") {
         return None;
+    }
+    if words[0] == "tail" && words.iter().any(|word| word == "-f" || word == "-F") {
+        return Some("tail -f");
     }
     // `git -C FOLDER fetch`.
     if words.len() > 3 && words[1] == "-C" {

@@ -8,10 +8,11 @@ pub(super) const RULE: Rule = Rule {
     id: "swallowed-failure",
     severity: Severity::Warning,
     summary: "A guard lets the call through when a part of it fails or refuses",
-    explanation: "The rule finds three things by reading:
+    explanation: "The rule finds these by reading:
 
 - an `exit 2` in a subshell, a pipeline or an inner script, or a `return 2`, whose status never becomes the hook's;
-- an `exit 2` that a `trap`, a bare `except:` or a `finally` turns into 0;
+- an `exit 2` that a `trap`, a bare `except:`, a `finally` or a later `process.exit(0)` turns into 0;
+- a pattern that Bash cannot compile, so that `=~` is false;
 - a guard that exits 0, and tells nobody, when a program that it needs is missing.
 
 Other failures show only when they happen. `tenter run --contained` names each program that failed
@@ -26,6 +27,10 @@ fn check(site: &Site, report: &mut Report) {
     if site.can_block() {
         lost_refusal(site, report);
         caught_refusal(site, report);
+    }
+    if let Some(pattern) = site.trace.bad_patterns.first() {
+        let message = "Bash has no groups that start with `(?`, so this test is always false";
+        report.add(pattern, message, "write a plain group, and lower the text's case first");
     }
     if site.hook.event == EventKind::PreToolUse && site.is_guard() {
         missing_program(site, report);
@@ -60,9 +65,10 @@ fn caught_refusal(site: &Site, report: &mut Report) {
     let cure = match catcher.text() {
         text if text.starts_with("except") => "write `except Exception:`, which lets `sys.exit` by",
         text if text.starts_with("finally") => "take the exit out of `finally`",
+        text if text.starts_with("process") => "call `process.exit()` with no status",
         _ => "leave `exit 0` out of the trap",
     };
-    report.add(catcher, "this also catches the hook's own exit 2, so nothing is blocked", cure);
+    report.add(catcher, "this turns the hook's own exit 2 into 0, so nothing is blocked", cure);
 }
 
 fn missing_program(site: &Site, report: &mut Report) {

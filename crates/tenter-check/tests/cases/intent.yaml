@@ -25,6 +25,7 @@ pipefail-grep-q:
     - {sh: "set -o pipefail\nif jq -r .tool_input.file_path | grep -q env; then exit 2; fi"}
 unmeant-status:
   bad:
+    - "for f in a b; do [ -f \"$f\" ] && date >> \"$f\"; done"
     - {sh: "set -u\n[ \"$SKIP\" = 1 ] && exit 0\nexit 0", says: "`SKIP` is not set"}
     - {sh: "set -e\nn=0\nlet n++\nexit 0", says: "from 0"}
     - {sh: "set -e\nn=$(grep -c TODO a)\nexit 0", says: "counts nothing"}
@@ -54,6 +55,8 @@ unmeant-status:
     - {sh: "set -e\nis_ci() { [ -n \"$CI\" ]; }\nif is_ci; then exit 0; fi"}
 swallowed-failure:
   bad:
+    - {sh: "re='rm (?:-rf)'\nif [[ $(cat) =~ $re ]]; then exit 2; fi", says: "always false"}
+    - {js: "if (require('fs').readFileSync(0, 'utf8').includes('rm')) process.exitCode = 2;\nprocess.exit(0);", says: "no status"}
     - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nexcept:\n    pass", marks: "except:"}
     - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nfinally:\n    sys.exit(0)", marks: "finally:"}
     - {sh: "trap 'rm -f x; exit 0' EXIT\nif grep -q rm; then exit 2; fi", says: "trap"}
@@ -65,6 +68,7 @@ swallowed-failure:
     - js: "require('child_process').spawnSync('bash', [__dirname + '/g.sh'], {stdio: 'inherit'})"
       files: {g.sh: "if grep -q rm; then exit 2; fi"}
   good:
+    - {sh: "re='f\\(?:'\nif [[ $(cat) =~ $re ]]; then exit 2; fi"}
     - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nexcept Exception:\n    pass"}
     - {py: "import sys\ntry:\n    if \"rm\" in input():\n        sys.exit(2)\nexcept SystemExit:\n    raise\nexcept:\n    pass"}
     - {py: "import os\nimport sys\ntry:\n    if \"rm\" in input():\n        os._exit(2)\nexcept:\n    pass"}
@@ -87,6 +91,7 @@ unescaped-text:
     - {py: "import json, sys\nc = json.load(sys.stdin)['tool_input']['command']\nprint(json.dumps({'systemMessage': f'ran {c}'}))"}
 message-misses-model:
   bad:
+    - {event: "PostCompact", run: "echo 'Remember the plan.'", says: "SessionStart"}
     - {event: "SessionStart", run: "echo '{\"systemMessage\": \"Follow docs/STYLE.md.\"}'"}
     - {event: "Stop", run: "echo '{\"continue\": false, \"stopReason\": \"You must run the tests.\"}'", marks: "stopReason"}
     - {event: PostToolUse, sh: "if ! make lint; then echo 'Fix these first.' >&2; exit 1; fi", says: exit 2}
@@ -129,6 +134,9 @@ hook-rewrites-edit:
 stalls-start:
   with: {event: SessionStart}
   bad:
+    - "tail -f dev.log"
+    - {js: "require('http').createServer(() => {}).listen(1)"}
+    - {py: "import os, time\nwhile not os.path.exists(\"ready\"):\n    time.sleep(1)"}
     - "python3 -m pip install -q x"
     - "until nc -z db 5432; do sleep 1; done"
     - "sleep 30"
@@ -158,6 +166,8 @@ starts-itself:
 not-portable:
   with: {in: plugin}
   bad:
+    - "date --iso-8601=seconds"
+    - {sh: "printf '%(%F)T' -1"}
     - "sed -Ei s/a/b/ f"
     - "date -ud yesterday"
     - "date +%s%N"
@@ -177,6 +187,7 @@ not-portable:
     - {run: "date -d yesterday", system: linux, says: info}
     - {run: "${CLAUDE_PLUGIN_ROOT}/g.sh", has: {args: []}, files: {plug/g.sh: "#!/bin/sh\n"}, says: exec form}
   good:
+    - "rm -f -- --odd"
     - "date -Idate"
     - "head -n 1 f"
     - {js: "require('child_process').execSync('npm ls')"}
@@ -187,6 +198,8 @@ not-portable:
     - sed -i.bak s/a/b/ f
 guard-dormant:
   bad:
+    - {sh: "[ -f \"$CLAUDE_PROJECT_DIR/rules.txt\" ] || exit 0\nif grep -q rm; then exit 2; fi", says: "no file rules.txt"}
+    - {py: "import sys\ndef main():\n    if \"rm\" in input():\n        sys.exit(2)", says: "nothing calls"}
     - {run: "command -v acme-guard >/dev/null && acme-guard || true", says: "warning: `acme-guard` is not there"}
     - {run: "[ -x \"$CLAUDE_PROJECT_DIR/g.sh\" ] || exit 0; \"$CLAUDE_PROJECT_DIR/g.sh\""}
     - {sh: "[ \"$ACME_POLICY\" = 1 ] || exit 0\nif grep -q rm; then exit 2; fi"}
@@ -194,6 +207,8 @@ guard-dormant:
     - {py: "import os, sys\nif os.getenv('STRICT', '0') == '1' and 'rm' in input():\n    sys.exit(2)"}
     - {js: "if (!process.env.ENABLE_IT) process.exit(0)\nif (/rm/.test(require('fs').readFileSync(0))) process.exit(2)"}
   good:
+    - {sh: "[ -f \"$CLAUDE_PROJECT_DIR/rules.txt\" ] || exit 0\nif grep -q rm; then exit 2; fi", files: {"rules.txt": "rm"}}
+    - {sh: "[ -f \"$CLAUDE_PROJECT_DIR/.frozen\" ] || exit 0\nif grep -q rm; then exit 2; fi"}
     - "command -v jq >/dev/null && jq . >> log || true"
     - "command -v acme >/dev/null || exit 2; acme"
     - {sh: "[[ $(cat) =~ (rm) ]] && [ \"${BASH_REMATCH[1]}\" = rm ] && exit 2\nexit 0"}
@@ -212,3 +227,12 @@ event-already-read:
     - {sh: "jq -r .a\njq -n 1\njq . file"}
     - {sh: "e=$(cat)\n[ -z \"$e\" ] && e=$(cat)"}
     - {py: "import sys\nseen = None\ndef event():\n    global seen\n    if seen is None:\n        seen = sys.stdin.read()\nevent()\nevent()"}
+guard-not-registered:
+  with: {event: Stop}
+  bad:
+    - {files: {".claude/hooks/fence.sh": "jq .tool_input | grep -q rm && exit 2"}, says: "warning", marks: "exit 2"}
+    - {event: "PreToolUse", files: {".claude/hooks/fence.sh": "jq .tool_input | grep -q rm && exit 2"}, says: "info"}
+    - {files: {".claude/hooks/fence.py": "if event[\"tool_input\"]:\n    sys.exit(2)"}}
+  good:
+    - {run: "bash \"$CLAUDE_PROJECT_DIR/.claude/hooks/fence.sh\"", files: {".claude/hooks/fence.sh": "jq .tool_input | grep -q rm && exit 2"}}
+    - {files: {".claude/hooks/note.sh": "jq .tool_input # exit 0\n# exit 2 would block"}}

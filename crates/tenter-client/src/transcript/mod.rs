@@ -10,6 +10,7 @@ mod moved;
 mod note;
 mod reader;
 mod record;
+mod scan;
 mod seen;
 #[cfg(test)]
 mod tests;

@@ -4,10 +4,10 @@
 //! summary. A denial in JSON does not name its hook, and nor does a timeout on PostToolUse.
 
 use jiff::Timestamp;
-use serde::Deserialize;
 use tenter_engine::EventKind;
 
 use super::record::Raw;
+use super::scan::{Cursor, Shape, shape};
 
 /// Of a hook's text, this much is kept. The client itself caps what the model hears well below it.
 const TEXT_BYTES: usize = 64 << 10;
@@ -67,26 +67,25 @@ pub enum NoteKind {
     Late,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(super) struct Attachment<'a> {
-    r#type: Raw<'a>,
-    hook_event: Raw<'a>,
-    /// The event and its subject, as in `SessionStart:resume`.
-    pub(super) hook_name: Raw<'a>,
-    #[serde(rename = "toolUseID")]
-    pub(super) tool_use_id: Raw<'a>,
-    command: Raw<'a>,
-    content: Raw<'a>,
-    message: Raw<'a>,
-    stdout: Raw<'a>,
-    stderr: Raw<'a>,
-    exit_code: Raw<'a>,
-    duration_ms: Raw<'a>,
-    timed_out: Raw<'a>,
-    timeout_ms: Raw<'a>,
-    decision: Raw<'a>,
-    blocking_error: Raw<'a>,
+shape! {
+    struct Attachment {
+        "type" => r#type: Raw<'a>,
+        "hookEvent" => hook_event: Raw<'a>,
+        /// The event and its subject, as in `SessionStart:resume`.
+        "hookName" => pub(super) hook_name: Raw<'a>,
+        "toolUseID" => pub(super) tool_use_id: Raw<'a>,
+        "command" => command: Raw<'a>,
+        "content" => content: Raw<'a>,
+        "message" => message: Raw<'a>,
+        "stdout" => stdout: Raw<'a>,
+        "stderr" => stderr: Raw<'a>,
+        "exitCode" => exit_code: Raw<'a>,
+        "durationMs" => duration_ms: Raw<'a>,
+        "timedOut" => timed_out: Raw<'a>,
+        "timeoutMs" => timeout_ms: Raw<'a>,
+        "decision" => decision: Raw<'a>,
+        "blockingError" => blocking_error: Raw<'a>,
+    }
 }
 
 impl Attachment<'_> {

@@ -6,10 +6,10 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde::de::IgnoredAny;
 use tenter_engine::{CancellationToken, Error, Result};
 
 use super::record::Record;
+use super::scan::Shape;
 use super::thread::{Memory, Thread};
 use super::{Entry, Totals, Transcript};
 
@@ -68,20 +68,25 @@ impl Reader<'_> {
         }
         let mut line = Vec::new();
         for number in (1..).take_while(|_| !stop.is_cancelled()) {
-            line.clear();
-            let mut length = (&mut file).take(LINE_BYTES as u64).read_until(b'\n', &mut line)?;
-            if length == 0 {
+            // Most lines lie whole in the buffer, and are read there.
+            let buffer = file.fill_buf()?;
+            let length = if let Some(end) = memchr::memchr(b'\n', buffer) {
+                read_line(&buffer[..end], number, thread);
+                file.consume(end + 1);
+                end + 1
+            } else if buffer.is_empty() {
                 break;
-            }
-            if length == LINE_BYTES && !line.ends_with(b"\n") {
-                length += file.skip_until(b'\n')?;
-                thread.totals().long_lines += 1;
             } else {
-                // Checking is several times quicker than converting.
-                let text = str::from_utf8(&line)
-                    .map_or_else(|_| String::from_utf8_lossy(&line), Cow::Borrowed);
-                read_line(text.trim_start_matches('\u{feff}').trim_ascii(), number, thread);
-            }
+                line.clear();
+                let length = (&mut file).take(LINE_BYTES as u64).read_until(b'\n', &mut line)?;
+                if length == LINE_BYTES && !line.ends_with(b"\n") {
+                    thread.totals().long_lines += 1;
+                    length + file.skip_until(b'\n')?
+                } else {
+                    read_line(&line, number, thread);
+                    length
+                }
+            };
             thread.totals().bytes += length as u64;
             if let Some(progress) = self.progress {
                 progress.fetch_add(length as u64, Ordering::Relaxed);
@@ -91,11 +96,13 @@ impl Reader<'_> {
     }
 }
 
-fn read_line(text: &str, number: u64, thread: &mut Thread) {
-    match text.starts_with('{').then(|| serde_json::from_str::<Record>(text)) {
-        Some(Ok(record)) => thread.follow(&record, number),
-        // It is whole, and of a shape that is not known.
-        Some(Err(_)) if serde_json::from_str::<IgnoredAny>(text).is_ok() => {}
-        _ => thread.totals().torn_lines += usize::from(!text.is_empty()),
+fn read_line(line: &[u8], number: u64, thread: &mut Thread) {
+    // Checking is several times quicker than converting.
+    let text = simdutf8::basic::from_utf8(line)
+        .map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
+    let text = text.trim_start_matches('\u{feff}').trim_ascii();
+    match text.starts_with('{').then(|| Record::of(text)).flatten() {
+        Some(record) => thread.follow(&record, number),
+        None => thread.totals().torn_lines += usize::from(!text.is_empty()),
     }
 }

@@ -2,22 +2,42 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
 use tenter_base::parse_json;
 use tenter_engine::EventKind;
 
 use super::Gate;
 use super::note::Attachment;
+use super::scan::{Cursor, Shape, shape};
 
 /// A value of any type, or none.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(transparent)]
-pub(super) struct Raw<'a>(#[serde(borrow)] Option<&'a RawValue>);
+#[derive(Clone, Copy, Default)]
+pub(super) struct Raw<'a>(&'a str);
+
+impl<'a> Shape<'a> for Raw<'a> {
+    fn scan(cursor: &mut Cursor<'a>) -> Option<Self> {
+        cursor.value().map(|json| Self(if json == "null" { "" } else { json }))
+    }
+}
+
+/// What a message holds: a string, or a list of blocks.
+#[derive(Default)]
+pub(super) struct Content<'a> {
+    pub(super) text: Raw<'a>,
+    pub(super) blocks: Vec<Block<'a>>,
+}
+
+impl<'a> Shape<'a> for Content<'a> {
+    fn scan(cursor: &mut Cursor<'a>) -> Option<Self> {
+        Some(match cursor.peek()? {
+            b'[' => Self { blocks: Shape::scan(cursor)?, ..Self::default() },
+            _ => Self { text: Shape::scan(cursor)?, ..Self::default() },
+        })
+    }
+}
 
 impl<'a> Raw<'a> {
     pub(super) fn json(self) -> &'a str {
-        self.0.map_or("", RawValue::get)
+        self.0
     }
 
     pub(super) fn is_true(self) -> bool {
@@ -40,70 +60,68 @@ impl<'a> Raw<'a> {
     }
 
     /// An object or a list as a `T`, and anything else as the default.
-    pub(super) fn read<T: Deserialize<'a> + Default>(self) -> T {
-        let is_nested = self.json().starts_with(['{', '[']);
-        is_nested.then(|| serde_json::from_str(self.json()).ok()).flatten().unwrap_or_default()
+    pub(super) fn read<T: Shape<'a>>(self) -> T {
+        T::of(self.0).unwrap_or_default()
     }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(super) struct Record<'a> {
-    pub(super) r#type: Raw<'a>,
-    pub(super) subtype: Raw<'a>,
-    pub(super) uuid: Raw<'a>,
-    pub(super) timestamp: Raw<'a>,
-    pub(super) session_id: Raw<'a>,
-    pub(super) cwd: Raw<'a>,
-    pub(super) version: Raw<'a>,
-    pub(super) permission_mode: Raw<'a>,
-    pub(super) agent_id: Raw<'a>,
-    pub(super) is_sidechain: Raw<'a>,
-    pub(super) is_meta: Raw<'a>,
-    pub(super) is_compact_summary: Raw<'a>,
-    pub(super) compact_metadata: Raw<'a>,
-    pub(super) message: Message<'a>,
-    pub(super) attachment: Attachment<'a>,
-    pub(super) content: Raw<'a>,
-    pub(super) hook_infos: Raw<'a>,
-    pub(super) tool_use_result: Raw<'a>,
-    permission_decision: Raw<'a>,
-    tool_denial_kind: Raw<'a>,
+shape! {
+    struct Record {
+        "type" => pub(super) r#type: Raw<'a>,
+        "subtype" => pub(super) subtype: Raw<'a>,
+        "uuid" => pub(super) uuid: Raw<'a>,
+        "timestamp" => pub(super) timestamp: Raw<'a>,
+        "sessionId" => pub(super) session_id: Raw<'a>,
+        "cwd" => pub(super) cwd: Raw<'a>,
+        "version" => pub(super) version: Raw<'a>,
+        "permissionMode" => pub(super) permission_mode: Raw<'a>,
+        "agentId" => pub(super) agent_id: Raw<'a>,
+        "isSidechain" => pub(super) is_sidechain: Raw<'a>,
+        "isMeta" => pub(super) is_meta: Raw<'a>,
+        "isCompactSummary" => pub(super) is_compact_summary: Raw<'a>,
+        "compactMetadata" => pub(super) compact_metadata: Raw<'a>,
+        "message" => pub(super) message: Message<'a>,
+        "attachment" => pub(super) attachment: Attachment<'a>,
+        "content" => pub(super) content: Raw<'a>,
+        "hookInfos" => pub(super) hook_infos: Raw<'a>,
+        "toolUseResult" => pub(super) tool_use_result: Raw<'a>,
+        "permissionDecision" => permission_decision: Raw<'a>,
+        "toolDenialKind" => tool_denial_kind: Raw<'a>,
+    }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub(super) struct Message<'a> {
-    pub(super) id: Raw<'a>,
-    pub(super) stop_reason: Raw<'a>,
-    /// A string, or a list of blocks.
-    pub(super) content: Raw<'a>,
+shape! {
+    struct Message {
+        "id" => pub(super) id: Raw<'a>,
+        "stop_reason" => pub(super) stop_reason: Raw<'a>,
+        "content" => pub(super) content: Content<'a>,
+    }
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-pub(super) struct Block<'a> {
-    pub(super) r#type: Raw<'a>,
-    pub(super) text: Raw<'a>,
-    pub(super) id: Raw<'a>,
-    pub(super) name: Raw<'a>,
-    pub(super) input: Raw<'a>,
-    pub(super) tool_use_id: Raw<'a>,
-    is_error: Raw<'a>,
-    pub(super) content: Raw<'a>,
+shape! {
+    struct Block {
+        "type" => pub(super) r#type: Raw<'a>,
+        "text" => pub(super) text: Raw<'a>,
+        "id" => pub(super) id: Raw<'a>,
+        "name" => pub(super) name: Raw<'a>,
+        "input" => pub(super) input: Raw<'a>,
+        "tool_use_id" => pub(super) tool_use_id: Raw<'a>,
+        "is_error" => is_error: Raw<'a>,
+        "content" => pub(super) content: Raw<'a>,
+    }
 }
 
-/// The fields that are wanted from several small objects.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
-pub(super) struct Details<'a> {
-    pub(super) trigger: Raw<'a>,
-    pub(super) skill: Raw<'a>,
-    pub(super) agent_type: Raw<'a>,
-    decision: Raw<'a>,
-    source: Raw<'a>,
-    reason_type: Raw<'a>,
-    reason_code: Raw<'a>,
+shape! {
+    /// The fields that are wanted from several small objects.
+    struct Details {
+        "trigger" => pub(super) trigger: Raw<'a>,
+        "skill" => pub(super) skill: Raw<'a>,
+        "agentType" => pub(super) agent_type: Raw<'a>,
+        "decision" => decision: Raw<'a>,
+        "source" => source: Raw<'a>,
+        "reasonType" => reason_type: Raw<'a>,
+        "reasonCode" => reason_code: Raw<'a>,
+    }
 }
 
 impl Record<'_> {

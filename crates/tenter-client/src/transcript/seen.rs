@@ -1,7 +1,9 @@
 //! Recognising the records that one session has copied from another.
 
-use std::collections::HashSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::HashSet;
+use foldhash::quality::RandomState;
 
 /// What fits a table of 2^20 slots, which takes 9 MB.
 const GENERATION: usize = 7 << 17;
@@ -11,13 +13,12 @@ const GENERATION: usize = 7 << 17;
 pub(super) struct Seen {
     recent: HashSet<u64>,
     older: HashSet<u64>,
+    hasher: RandomState,
 }
 
 impl Seen {
     pub(super) fn is_new(&mut self, identity: impl Hash) -> bool {
-        let mut hasher = DefaultHasher::new();
-        identity.hash(&mut hasher);
-        let hash = hasher.finish();
+        let hash = self.hasher.hash_one(identity);
         if self.recent.len() == GENERATION {
             std::mem::swap(&mut self.recent, &mut self.older);
             self.recent.clear();

@@ -1,10 +1,12 @@
 //! Things that Python and JavaScript do which can stall a hook, lose its status, or tie it to Unix.
 
-use super::Reader;
 use super::calls::Call;
+use super::{EXIT_CODE, Reader};
 use crate::Spot;
 use crate::machine::Boundary;
 use crate::syntax::Node;
+use crate::value::Value;
+use crate::variables::Scope;
 
 #[rustfmt::skip]
 const REQUESTS: &[&str] = &[
@@ -23,15 +25,51 @@ impl Reader<'_, '_> {
     pub(super) fn note_hazard(&mut self, name: &str, call: &Call) {
         let (machine, spot) = (&mut *self.machine, &call.node.spot);
         let file_has = |words: &[&str]| words.iter().any(|it| spot.whole_text().contains(it));
-        if REQUESTS.contains(&name) && !machine.is_timed && !file_has(&LIMITS) {
+        let is_awaited = !machine.is_timed && !machine.is_detached;
+        if REQUESTS.contains(&name) && is_awaited && !file_has(&LIMITS) {
             let route = machine.flow.route.clone();
             machine.trace.waits.push((format!("`{name}`"), spot.clone(), route));
         }
-        if UNIX_FUNCTIONS.contains(&name)
+        if name.ends_with(".createServer")
+            && is_awaited
+            && !file_has(&[".close(", ".unref(", "process.exit("])
+        {
+            let route = machine.flow.route.clone();
+            machine.trace.waits.push(("this server".to_owned(), spot.clone(), route));
+        }
+        // On Windows, `select` takes only sockets.
+        let selects_stdin = name == "select.select" && spot.text().contains("stdin");
+        if (UNIX_FUNCTIONS.contains(&name) || selects_stdin)
             && !machine.is_inside(Boundary::Try)
             && !file_has(&["hasattr(", "getuid?", "getuid ", "typeof process"])
         {
             machine.trace.unix_calls.push((name.to_owned(), spot.clone()));
+        }
+    }
+
+    /// Notes a Python loop that sleeps until something happens, however long that takes.
+    pub(super) fn note_polling(&mut self, statement: &Node) {
+        const WAYS_OUT: [&str; 6] = ["break", "return", "raise", "exit(", "<", ">"];
+        let machine = &mut *self.machine;
+        if statement.kind == "while_statement"
+            && statement.field_text("body").contains("time.sleep(")
+            && !WAYS_OUT.iter().any(|it| statement.text().contains(it))
+            && !(machine.is_timed || machine.is_detached)
+        {
+            let (spot, route) = (statement.spot.narrowed_to("while"), machine.flow.route.clone());
+            machine.trace.waits.push(("this loop".to_owned(), spot, route));
+        }
+    }
+
+    /// Notes an `exit(0)` that takes the place of a 2 in `process.exitCode`.
+    pub(super) fn note_overridden_exit_code(&mut self, exit: &Spot) {
+        let kept = self.machine.get_in(Scope::PROCESS, EXIT_CODE).unwrap_or_default();
+        for value in kept.alternatives() {
+            if let Value::Status(refusal) = value
+                && refusal.code == Some(2)
+            {
+                self.machine.trace.caught_refusals.push((refusal.spot.clone(), exit.clone()));
+            }
         }
     }
 }

@@ -58,6 +58,9 @@ impl Reader<'_, '_> {
                 let kept =
                     || self.machine.get_in(Scope::PROCESS, super::EXIT_CODE).unwrap_or_default();
                 let code = call.arguments.first().cloned().unwrap_or_else(kept);
+                if matches!(code, Value::Number(0)) && self.machine.flow.route.is_top_level() {
+                    self.note_overridden_exit_code(spot);
+                }
                 // This one raises nothing, so nothing can catch it.
                 let catcher = self.machine.exit_catcher.take_if(|_| name == "os._exit");
                 let status = self.exit(&code, spot);

@@ -311,6 +311,7 @@ impl<'a> Reader<'_, 'a> {
 
     fn repeat(&mut self, node: &Node) -> Value {
         let touches = self.machine.touches;
+        self.note_polling(node);
         let items = self.field(node, "right");
         self.block(
             ["initializer", "condition", "increment"].iter().filter_map(|it| node.field(it)),

@@ -83,6 +83,8 @@ impl Reader<'_, '_> {
         let code = path.known().filter(|it| it.starts_with('/') && language_of_file(it).is_some());
         if code.is_some_and(|it| self.machine.is_file(Path::new(it))) {
             Value::Bool(true)
+        } else if self.machine.is_known_absent(path) {
+            Value::Bool(false)
         } else {
             Value::Unknown
         }

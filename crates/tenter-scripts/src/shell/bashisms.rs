@@ -49,6 +49,7 @@ pub(super) fn newer(node: &Syntax) -> Option<&'static str> {
         "declaration_command" if has_flag('A') => "declare -A",
         "declaration_command" if has_flag('n') && node.child("export").is_none() => "declare -n",
         "declaration_command" if has_flag('g') => "declare -g",
+        "case_statement" if node.named().any(|it| it.text().ends_with(";&")) => ";&",
         "pipeline" if node.child("|&").is_some() => "|&",
         "file_redirect" if node.child("&>>").is_some() => "&>>",
         "expansion" if node.child("subscript").is_some_and(|it| it.text().contains("[-")) => {
@@ -63,6 +64,8 @@ pub(super) fn newer(node: &Syntax) -> Option<&'static str> {
             _ => return None,
         },
         "command" => match node.field_text("name") {
+            "printf" if node.text().contains("%(") => "printf %(...)T",
+            "exec" if node.text().starts_with("exec {") => "exec {NAME}>",
             "wait" if has_flag('n') => "wait -n",
             "shopt" if node.text().contains("globstar") => "shopt -s globstar",
             name => ["mapfile", "readarray", "coproc"].into_iter().find(|it| *it == name)?,

@@ -203,10 +203,14 @@ impl Machine<'_> {
         }
         self.set(node.field_text("variable"), Value::Unknown, touches);
         let Some(body) = node.field("body") else { return Value::Unknown };
+        let mut last = Value::Unknown;
         self.maybe(Test::Other, |machine| {
-            machine.within(Boundary::Loop, |machine| machine.statement(body, &[]))
+            last = machine.within(Boundary::Loop, |machine| machine.statement(body, &[]));
+            Value::Unknown
         });
-        Value::Unknown
+        // A loop's status is that of its last turn.
+        let accidents = status::accidents(&last).map(|exit| Value::Status(exit.clone()));
+        Value::any_of(accidents.chain([Value::Unknown]))
     }
 
     fn cat_stdin(&mut self, spot: &Spot) -> Value {

@@ -179,7 +179,7 @@ impl Machine<'_> {
     }
 }
 
-fn accidents(status: &Value) -> impl Iterator<Item = &Rc<Exit>> {
+pub(super) fn accidents(status: &Value) -> impl Iterator<Item = &Rc<Exit>> {
     status.alternatives().iter().filter_map(|value| match value {
         Value::Status(exit) if exit.accident.is_some() => Some(exit),
         _ => None,

@@ -25,6 +25,12 @@ fn unescape(text: &str, special: Option<&str>) -> String {
     plain
 }
 
+/// Whether a regex has a group such as `(?:` or `(?i)`, which POSIX does not.
+fn has_perl_group(pattern: &str) -> bool {
+    let bare = pattern.replace("\\(", "");
+    ["(?:", "(?!", "(?=", "(?<", "(?i)"].iter().any(|group| bare.contains(group))
+}
+
 impl Machine<'_> {
     /// The words of a command, which the shell splits where they are not quoted.
     pub(super) fn words<'n>(&mut self, nodes: impl Iterator<Item = &'n Node>) -> Vec<Word> {
@@ -326,6 +332,9 @@ impl Machine<'_> {
                 if matches!(operator, "-f" | "-e") {
                     self.trace.sought_files.insert(operand.text().replace('"', ""));
                 }
+                if matches!(operator, "-e" | "-f" | "-r" | "-s") && self.is_known_absent(&value) {
+                    return Some(false);
+                }
                 let is_set = Value::truth(&value).filter(|_| matches!(value, Value::Text(_)));
                 is_set
                     .filter(|_| matches!(operator, "-n" | "-z"))
@@ -347,6 +356,15 @@ impl Machine<'_> {
                 self.compare_stop_flag(&left, &right, touches, &node.spot);
                 let right = right.known().filter(|text| !text.contains(['*', '?', '[', '(']))?;
                 Some((left.known()? == right) == (operator != "!="))
+            }
+            ("binary_expression", "=~", [left, right]) => {
+                self.word(left);
+                let pattern = self.word(right).shown();
+                let is_bare = !right.text().starts_with(['"', '\'']);
+                if is_bare && has_perl_group(&format!("{pattern} {}", right.text())) {
+                    self.trace.bad_patterns.push(right.spot.clone());
+                }
+                None
             }
             _ => {
                 self.word(node);

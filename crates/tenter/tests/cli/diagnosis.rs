@@ -30,6 +30,9 @@ fn the_program_that_failed_is_named_with_the_error_that_was_thrown_away() {
             "[ \"$(no-such-parser 2>/dev/null)\" = rm ] && exit 2; exit 0",
             "`no-such-parser` is not on PATH",
         ),
+        ("sh", "timeout 0.1 sleep 5; [ $? = 2 ] && exit 2; exit 0", "status 124"),
+        ("bash", "if [ '1 1' -gt 0 ]; then exit 2; fi", "integer"),
+        ("python3", "import re\ntry:\n    re.compile('*')\nexcept re.error:\n    pass", "repeat"),
         (
             "python3",
             "import json, sys\ntry:\n    json.load(sys.stdin)['command']\nexcept Exception:\n    pass",
@@ -39,7 +42,8 @@ fn the_program_that_failed_is_named_with_the_error_that_was_thrown_away() {
         let found = findings(&with_hook("PreToolUse", interpreter, script), &["--bash", "rm x"]);
         assert!(found.starts_with("swallowed-failure") && found.contains(said), "{found}");
     }
-    let sound = with_hook("PreToolUse", "sh", "if grep -q sudo; then exit 2; fi");
+    let script = "ls plans 2>/dev/null; git log 2>/dev/null; if grep -q sudo; then exit 2; fi";
+    let sound = with_hook("PreToolUse", "sh", script);
     assert_eq!(findings(&sound, &["--bash", "rm x"]), "");
 }
 

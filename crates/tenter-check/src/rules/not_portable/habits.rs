@@ -12,11 +12,10 @@ const HABITS: &[Habit] = &[
     ("date", "-d", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
     ("date", "--date", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
     ("base64", "-w", &[MacOs], "pipe it through `tr -d '\\n'`"),
-    ("cp", "--parents", &[MacOs], "make the folder with `mkdir -p` first"),
     ("cp", "-u", &[MacOs], "test the files with `-nt`"),
-    ("touch", "--date", &[MacOs], "use `touch -t`"),
+    ("find", "-regextype", &[MacOs], "use `-name`"),
+    ("mktemp", "--suffix", &[MacOs], "make a folder with `mktemp -d`, and name the file in it"),
     ("xargs", "-d", &[MacOs], "use `tr '\\n' '\\0' | xargs -0`"),
-    ("ps", "--", &[MacOs], "use short options, such as `-o pid=`"),
     ("shuf", "", &[MacOs], "use `sort -R`"),
     ("xdg-open", "", &[MacOs, Windows], "test for it with `command -v`"),
     ("paplay", "", &[MacOs, Windows], "test for it with `command -v`"),
@@ -44,12 +43,16 @@ const HABITS: &[Habit] = &[
     ("say", "", &[Linux, Windows], "test for it with `command -v`"),
 ];
 
+/// The Mac's forms of these take no long options.
+const SHORT_OPTIONS_ONLY: [&str; 13] =
+    ["chmod", "cp", "cut", "date", "ln", "mkdir", "mv", "ps", "rm", "sed", "stat", "touch", "tr"];
+
 /// The habit that this command shows.
 pub(super) fn habit(run: &Run) -> Option<Habit> {
     let (name, arguments) = run.words.split_first()?;
     let has_word = |is_it: fn(&str) -> bool| arguments.iter().any(|word| is_it(word));
     match &**name {
-        "sed" => return sed_in_place(arguments),
+        "sed" if let Some(habit) = sed_in_place(arguments) => return Some(habit),
         "date"
             if has_word(|it| it.starts_with('+') && (it.contains("%N") || it.contains("%3N"))) =>
         {
@@ -63,10 +66,13 @@ pub(super) fn habit(run: &Run) -> Option<Habit> {
     let is_given = |option: &str| {
         arguments.iter().any(|word| word.starts_with(option) || is_in_bundle(name, option, word))
     };
-    HABITS
-        .iter()
-        .copied()
-        .find(|(own, option, ..)| own == name && (option.is_empty() || is_given(option)))
+    let is_its = |(own, option, ..): &Habit| own == name && (option.is_empty() || is_given(option));
+    HABITS.iter().copied().find(is_its).or_else(|| {
+        let program = SHORT_OPTIONS_ONLY.iter().find(|it| *it == name)?;
+        let mut options = arguments.iter().take_while(|word| *word != "--");
+        let has_long = options.any(|word| word.starts_with("--") && word != "--version");
+        has_long.then_some((*program, "--OPTION", &[MacOs][..], "use the short option"))
+    })
 }
 
 /// BSD's `-i` takes the next word as a suffix; GNU's takes none.

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use tenter_engine::{EventKind, PermissionMode};
 
-use super::record::{Block, Details, Raw, Record};
+use super::record::{Block, Content, Details, Raw, Record};
+use super::scan::Shape;
 use super::seen::Seen;
 use super::{Call, Entry, Gate, Happening, LINE_BYTES, Reader, Setting, Totals, Transcript};
 
@@ -49,6 +50,8 @@ pub(super) struct Thread<'a> {
     /// Entries that notes may yet be about, and the model's message that led to them.
     held: VecDeque<Entry>,
     message: String,
+    /// How many bytes will have been read when those are next weighed.
+    next_weighing: u64,
     /// The latest message to have made a call, and the latest to have ended a turn. One message
     /// may take several records.
     batch: String,
@@ -68,7 +71,7 @@ impl<'a> Thread<'a> {
         if parent.is_some() {
             let about = tenter_engine::tools::load::read_text(&path.with_extension("meta.json"));
             let about = about.ok().flatten().unwrap_or_default();
-            let about: Details = serde_json::from_str(&about).unwrap_or_default();
+            let about = Details::of(&about).unwrap_or_default();
             setting.agent_type = about.agent_type.text().into_owned();
             setting.start.extend(memory.timeline.last().map(|(_, session)| &*session.start));
         }
@@ -86,6 +89,7 @@ impl<'a> Thread<'a> {
             open: VecDeque::new(),
             held: VecDeque::new(),
             message: String::new(),
+            next_weighing: 0,
             batch: String::new(),
             turn: String::new(),
         }
@@ -208,7 +212,7 @@ impl<'a> Thread<'a> {
     }
 
     fn assistant(&mut self, record: &Record) {
-        let (blocks, id) = (record.message.content.read::<Vec<Block>>(), record.message.id.word());
+        let (blocks, id) = (&record.message.content.blocks, record.message.id.word());
         if self.keeps_notes && (id.is_empty() || self.message != id) {
             id.clone_into(&mut self.message);
             self.release();
@@ -249,14 +253,13 @@ impl<'a> Thread<'a> {
     }
 
     fn user(&mut self, record: &Record) {
-        let content = record.message.content;
-        let blocks = content.read::<Vec<Block>>();
+        let Content { text: content, blocks } = &record.message.content;
         let is_result = |block: &&Block| block.r#type.word() == "tool_result";
         if blocks.iter().filter(is_result).map(|result| self.close(record, result)).count() > 0 {
             return;
         }
         let mut texts = blocks.iter().map(|block| block.text);
-        let text = texts.rfind(|text| !text.word().is_empty()).unwrap_or(content).text();
+        let text = texts.rfind(|text| !text.word().is_empty()).unwrap_or(*content).text();
         let is_prompt = !(record.is_meta.is_true()
             || record.is_compact_summary.is_true()
             || NOT_PROMPTS.iter().any(|start| text.starts_with(start)));
@@ -302,7 +305,7 @@ impl<'a> Thread<'a> {
             // The person picks the next mode, which is not recorded until later.
             "ExitPlanMode" => self.change(|setting| setting.mode = None),
             "Skill" => {
-                let input: Details = serde_json::from_str(&call.input).unwrap_or_default();
+                let input = Details::of(&call.input).unwrap_or_default();
                 self.invoke(&input.skill.text());
             }
             _ => {}

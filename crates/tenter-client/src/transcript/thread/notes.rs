@@ -13,6 +13,7 @@ use crate::transcript::{Call, Entry, Gate, Happening, LINE_BYTES};
 
 /// One entry keeps at most this many notes.
 const NOTES: usize = 512;
+const WEIGHING_BYTES: u64 = 256 << 10;
 const BLOCKED_PROMPT: &str = " operation blocked by hook:\n";
 
 impl Thread<'_> {
@@ -22,10 +23,15 @@ impl Thread<'_> {
             return (self.take)(entry);
         }
         self.held.push_back(entry);
-        while self.held.len() > OPEN_CALLS
-            || self.held.iter().map(Entry::weight).sum::<usize>() > LINE_BYTES
-        {
+        if self.held.len() > OPEN_CALLS {
             self.held.pop_front().into_iter().for_each(&mut self.take);
+        }
+        // Entries grow no faster than the file is read, so they need not be weighed each time.
+        if self.memory.totals.bytes >= self.next_weighing {
+            self.next_weighing = self.memory.totals.bytes + WEIGHING_BYTES;
+            while self.held.iter().map(Entry::weight).sum::<usize>() > LINE_BYTES {
+                self.held.pop_front().into_iter().for_each(&mut self.take);
+            }
         }
     }
 
@@ -42,7 +48,7 @@ impl Thread<'_> {
         if event.spec().subject == Subject::Tool && !is_late {
             // The copy of a call is not among the entries, so its notes are dropped here.
             let (id, at) = (attachment.tool_use_id.text(), self.at);
-            let mut entries = self.open.iter_mut().chain(&mut self.held).rev();
+            let mut entries = self.held.iter_mut().chain(&mut self.open).rev();
             if let Some(entry) = entries.find(|it| it.call().is_some_and(|call| call.id == id)) {
                 notes.into_iter().for_each(|note| add(entry, Note { at, ..note }));
             }

@@ -4,7 +4,7 @@ use tenter_base::head;
 use tenter_client::roster::Roster;
 use tenter_engine::tools::Hook;
 use tenter_engine::{Finding, HookRun};
-use tenter_scripts::{Trace, is_standard_tool};
+use tenter_scripts::{Trace, is_standard_tool, program_names};
 
 use super::{Diagnosis, finding};
 use crate::Result;
@@ -16,7 +16,7 @@ const GAVE_UP: &str = "\ngave up";
 /// What a program says when it is the hook that is wrong, and not the answer that is no.
 #[rustfmt::skip]
 const MISTAKES: &[&str] = &[
-    "bad substitution", "compile error", "illegal", "invalid", "not found", "syntax", "traceback",
+    "bad substitution", "compile error", "expected", "illegal", "invalid", "not found", "syntax", "traceback",
     "unbound variable", "unknown option", "unmatched", "unrecognized", "unterminated", "usage:",
 ];
 
@@ -42,37 +42,17 @@ impl Diagnosis<'_> {
 
     pub(super) async fn swallowed_failure(
         &self,
-        hook: &Hook,
+        run: &HookRun,
         trace: &Trace,
     ) -> Result<Option<Finding>> {
+        let hook = &run.hook;
         let failures = self.failures_in(hook, trace).await?;
-        let is_a_fault = |failure: &&Failure| {
-            let error = failure.error.to_lowercase();
-            let Some(status) = failure.status else {
-                // Code that finds no file to read has, as a rule, a default, unless it gives up.
-                return !error.starts_with("filenotfounderror")
-                    || (hook.event.is_guard() && error.ends_with(GAVE_UP));
-            };
-            let runs = || trace.runs.iter().filter(|run| run.words[0] == failure.source);
-            let is_broken = status >= 126 || MISTAKES.iter().any(|words| error.contains(words));
-            let handles_event = runs().any(|run| run.gets_event) && !error.starts_with("fatal: ");
-            !error.is_empty()
-                && (is_broken || handles_event)
-                && !runs().all(|run| run.has_alternative)
-        };
-        let Some(failure) = failures.iter().filter(|it| !it.is_fatal).find(is_a_fault) else {
-            return Ok(None);
-        };
-        let source = &failure.source;
-        let what = match failure.status {
-            None => format!("{source} caught an error ({})", gist(&failure.error)),
-            Some(127) if failure.error.contains("/no/such/folder/") => {
-                format!("`{source}` is not on PATH")
-            }
-            Some(status) => {
-                format!("`{source}` failed with status {status} ({})", gist(&failure.error))
-            }
-        };
+        let failure = failures.iter().find(|it| is_a_fault(it, hook, trace)).map(described);
+        // The shell's own commands have no stand-ins, but it names the line when one fails.
+        let mut lines = run.stderr.lines();
+        let complaint = lines.find(|line| line.contains(": line ") && is_a_mistake(line));
+        let complaint = complaint.map(|line| format!("the shell failed ({})", head(line, 300)));
+        let Some(what) = failure.or(complaint) else { return Ok(None) };
         let (result, cure) = if hook.event.is_guard() {
             ("raised no objection", "mend that, and have the guard exit 2 when a part of it fails")
         } else {
@@ -102,20 +82,75 @@ impl Diagnosis<'_> {
             return Ok(Some(finding("unmeant-status", &run.hook, message, cure)));
         }
         // A hook that has words of its own has chosen its status.
-        let is_from_a_tool = |(name, _): (&str, &str)| name == "jq" || is_standard_tool(name);
+        let is_from_a_tool = |(name, _): (&str, &str)| is_a_tool(name) || name == "fatal";
         let is_wordless = error.is_empty() || error.split_once(": ").is_some_and(is_from_a_tool);
-        if !is_wordless || (status == 2 && error.is_empty()) || !trace.mentions("set -") {
+        // With `onFailure: block`, a bare test is a way to write a guard.
+        if !is_wordless || (run.hook.blocks_on_failure == Some(true) && !trace.mentions("set -e")) {
             return Ok(None);
         }
         let failures = self.failures_in(&run.hook, trace).await?;
-        let is_the_cause = |it: &&Failure| it.is_fatal && it.status == Some(status);
-        Ok(failures.iter().rfind(is_the_cause).map(|Failure { source, error, .. }| {
+        let mut causes = failures.iter().filter(|it| it.status == Some(status));
+        let runs_only_tools = |command: &str| {
+            let names = program_names(command);
+            !names.is_empty() && names.iter().all(|(_, name)| is_a_tool(name))
+        };
+        // A 2 from anything but a common tool is, as a rule, an inner guard's refusal.
+        let fatal =
+            causes.clone().rfind(|it| it.is_fatal && (status != 2 || runs_only_tools(&it.error)));
+        let message = if let Some(Failure { source, error, .. }) = fatal {
             let command = head(error.lines().next().unwrap_or_default(), 200);
-            let message = format!(
+            format!(
                 "`set -e` ended the script at {source}, where `{command}` gave status {status}{result}, and the rest did not run"
-            );
-            finding("unmeant-status", &run.hook, message, "allow for that with `|| true` or `if`")
-        }))
+            )
+        } else if let Some(failure) = causes.rfind(|it| !it.is_fatal && is_a_tool(&it.source))
+            && !trace.exits.iter().any(|exit| exit.code == Some(status.into()))
+        {
+            format!("{}, and that became the hook's own status{result}", described(failure))
+        } else {
+            return Ok(None);
+        };
+        let cure = "allow for that with `|| true` or `if`, and end with the status that you mean";
+        Ok(Some(finding("unmeant-status", &run.hook, message, cure)))
+    }
+}
+
+fn is_a_tool(name: &str) -> bool {
+    name == "git" || name == "jq" || is_standard_tool(name)
+}
+
+fn is_a_mistake(error: &str) -> bool {
+    let error = error.to_lowercase();
+    MISTAKES.iter().any(|words| error.contains(words))
+}
+
+/// Whether a failure shows that the hook is broken, and is not an answer that it allows for.
+fn is_a_fault(failure: &Failure, hook: &Hook, trace: &Trace) -> bool {
+    let Failure { source, status, error, is_fatal } = failure;
+    let Some(status) = *status else {
+        // Code that lacks a file or a module has, as a rule, a default, unless it gives up.
+        let is_absence =
+            ["FileNotFound", "ModuleNotFound", "Import"].iter().any(|kind| error.starts_with(kind));
+        return !is_absence || (hook.event.is_guard() && error.ends_with(GAVE_UP));
+    };
+    let runs = || trace.runs.iter().filter(|run| run.words[0] == *source);
+    if *is_fatal || runs().all(|run| run.has_alternative) {
+        return false;
+    }
+    let is_cut_short = source.ends_with("timeout") && status == 124 && hook.event.is_guard();
+    let lacks_a_file = error.contains("No such file");
+    let is_bad_program = ["awk", "grep", "sed"].contains(&&**source) && !lacks_a_file;
+    // Most tools only inherit the event, and do not read it.
+    let handles_event = (source == "jq" || !is_a_tool(source)) && runs().any(|run| run.gets_event);
+    let is_broken = matches!(status, 126 | 127) || is_a_mistake(error);
+    is_cut_short || (!error.is_empty() && (is_broken || is_bad_program || handles_event))
+}
+
+fn described(Failure { source, status, error, .. }: &Failure) -> String {
+    match status {
+        None => format!("{source} caught an error ({})", gist(error)),
+        Some(127) if error.contains("/no/such/folder/") => format!("`{source}` is not on PATH"),
+        Some(status) if error.is_empty() => format!("`{source}` failed with status {status}"),
+        Some(status) => format!("`{source}` failed with status {status} ({})", gist(error)),
     }
 }
 

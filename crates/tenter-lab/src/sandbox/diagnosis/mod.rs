@@ -51,7 +51,7 @@ impl Diagnosis<'_> {
                 _ if fired.hindrance_of(&run.hook).is_some() => None,
                 Status::Failed | Status::Blocked => self.unmeant_status(run, &trace()).await?,
                 Status::Success if !fired.outcome.blocked && !objects(run) => {
-                    self.swallowed_failure(&run.hook, &trace()).await?
+                    self.swallowed_failure(run, &trace()).await?
                 }
                 _ => None,
             });

@@ -1,4 +1,4 @@
-"""Notes each exception that a hook's own code catches with a handler for everything."""
+"""Notes each exception that a hook's own code catches blindly, or that shows a mistake in it."""
 
 from __future__ import annotations
 
@@ -10,9 +10,13 @@ from types import FrameType
 from typing import Any
 
 CATCH_ALL = ("except:", "except Exception", "except BaseException")
+GIVING_UP = ("pass", "return", "sys.exit", "exit")
+BAD_TEXT = ("re", "tomllib", "yaml")
 LIBRARIES = os.path.dirname(os.__file__)
 
 raised: dict[FrameType, BaseException] = {}
+# For each of those frames, the number of the latest `except` line that it has tried.
+tried: dict[FrameType, int] = {}
 
 
 def watch(frame: FrameType, event: str, detail: Any) -> Callable[..., Any] | None:
@@ -21,29 +25,36 @@ def watch(frame: FrameType, event: str, detail: Any) -> Callable[..., Any] | Non
         return None
     if event == "exception" and isinstance(detail[1], Exception):
         raised[frame] = detail[1]
-    elif event == "return":
-        raised.pop(frame, None)
-    elif event == "line" and frame in raised:
+    elif event in ("line", "return") and frame in raised:
         line = linecache.getline(path, frame.f_lineno).strip()
-        if line.startswith(CATCH_ALL):
-            note(f"{path}:{frame.f_lineno}", raised.pop(frame), gives_up(frame))
-        elif not line.startswith(("except", "with ")):
-            del raised[frame]
+        if event == "line" and line.startswith("except"):
+            tried[frame] = frame.f_lineno
+        elif event == "return" or not line.startswith("with "):
+            error, number = raised.pop(frame), tried.pop(frame, None)
+            if number is not None:
+                handled(frame, number, line, error)
     return watch
 
 
-def gives_up(frame: FrameType) -> bool:
-    """Whether the handler at this line ends the hook's work, where another would use a default."""
-    handler = linecache.getline(frame.f_code.co_filename, frame.f_lineno + 1).strip()
+def handled(frame: FrameType, number: int, first_line: str, error: BaseException) -> None:
+    path = frame.f_code.co_filename
+    is_blind = linecache.getline(path, number).strip().startswith(CATCH_ALL)
+    if not (is_blind or isinstance(error, ImportError) or is_bad_text(error)):
+        return
+    # A handler that ends the hook's work is told from one that has a default to use.
     is_outermost = frame.f_code.co_name in ("<module>", "main")
-    return is_outermost and handler.startswith(("pass", "return", "sys.exit", "exit"))
-
-
-def note(place: str, error: BaseException, gave_up: bool) -> None:
-    name = os.path.join(os.environ["TENTER_FAILURES"], f"{os.getpid()}-caught.failure")
+    ways_out = GIVING_UP if is_blind else GIVING_UP[1:]
+    name = os.path.join(os.environ["TENTER_FAILURES"], f"{os.getpid()}-{number}-caught.failure")
     with open(name, "w", encoding="utf-8", errors="replace") as file:
-        file.write(f"{place}\n\n{type(error).__name__}: {error}")
-        file.write("\ngave up" if gave_up else "")
+        file.write(f"{path}:{number}\n\n{type(error).__name__}: {error}")
+        if is_outermost and first_line.startswith(ways_out):
+            file.write("\ngave up")
+
+
+def is_bad_text(error: BaseException) -> bool:
+    """Whether a pattern, or a file of rules, is not well formed."""
+    is_meant_as_json = getattr(error, "doc", "").lstrip().startswith(("{", "["))
+    return is_meant_as_json or type(error).__module__.split(".")[0] in BAD_TEXT
 
 
 sys.settrace(watch)
