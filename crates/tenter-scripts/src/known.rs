@@ -75,6 +75,31 @@ pub fn is_other_hosts_variable(name: &str) -> bool {
         || (OTHER_HOSTS.contains(&host) && HOST_MARKS.contains(&mark))
 }
 
+/// Whether a test such as `MODE == "gemini"` holds under Claude Code. `None` if it does not ask
+/// which agent runs the hook.
+pub(crate) fn host_test(subject: &str, value: &str) -> Option<bool> {
+    const SUBJECTS: [&str; 9] =
+        ["adapter", "agent", "client", "format", "harness", "host", "mode", "platform", "runtime"];
+    let (subject, value) = (subject.to_lowercase(), value.to_uppercase());
+    let host = value.trim_end_matches("CLI").trim_end_matches(['-', '_']);
+    let is_claude = matches!(host, "CLAUDE" | "CLAUDE-CODE" | "CLAUDE_CODE");
+    // A subagent's type, or a model's name, may be any of these words.
+    let asks = SUBJECTS.iter().any(|word| subject.contains(word))
+        && !["agent_type", "agenttype", "model"].iter().any(|word| subject.contains(word));
+    (asks && (is_claude || OTHER_HOSTS.contains(&host))).then_some(is_claude)
+}
+
+/// If a `case` or `switch` with these labels chooses among agents, Claude Code's name there.
+pub(crate) fn own_host_among(
+    subject: &str,
+    labels: impl Iterator<Item = String>,
+) -> Option<String> {
+    let names = labels.map(|label| label.trim_matches(['"', '\'']).to_owned());
+    let hosts = names.filter_map(|name| Some((host_test(subject, &name)?, name)));
+    let (is_claude, name) = hosts.max()?;
+    Some(if is_claude { name } else { "claude".to_owned() })
+}
+
 /// Whether the shell or the login sets this variable, so that a hook can count on it.
 pub fn is_shell_variable(name: &str) -> bool {
     #[rustfmt::skip]

@@ -101,6 +101,7 @@ coverage-gap:
   good: [{}, {matcher: Bash|PowerShell}, {matcher: Edit, run: date}]
 output-shape:
   bad:
+    - {py: "import os\nif os.getenv(\"HOST\") == \"claude\":\n    print('{\"decision\": \"ask\"}')"}
     - {run: "jq 'if (.tool_input.command|test(\"rm\")) then {hookSpecificOutput: {permissionDecision: \"deny\"}} else empty end'"}
     - {run: "jq 'if .cwd then empty elif .cwd | not then if .cwd then {decision: \"deny\"} else {} end else empty end'"}
     - "echo '{\"permission\": \"deny\"}'"
@@ -115,6 +116,9 @@ output-shape:
       files: {a.ts: "function say(d: string): void { console.log(JSON.stringify({decision: d} as Out)) }\nsay('allow')"}
     - "printf '{\"additionalContext\": %s}' \"$json\""
   good:
+    - {py: "import os\nMODE = os.getenv(\"X\")\nif MODE == \"gemini\":\n    print('{\"decision\": \"ask\"}')"}
+    - {sh: "case \"$AGENT\" in cursor) echo '{\"decision\": \"ask\"}';; *) exit 0;; esac"}
+    - {js: "switch (process.env.PLATFORM) { case \"claude\": break; default: console.log('{\"decision\": \"ask\"}') }"}
     - {event: SessionStart, sh: "if [ -n \"$CLAUDE_PROJECT_DIR\" ] && [ -z \"${COPILOT_CLI:-}\" ]; then echo '{}'; else echo '{\"additionalContext\": \"x\"}'; fi"}
     - {event: SessionStart, py: "import json, os\nif os.environ.get('CURSOR_PLUGIN_ROOT') is not None:\n    print(json.dumps({'additionalContext': 'x'}))"}
     - {run: "jq 'if .cwd then {a: 1} else {a: 2} end | {continue: true}'"}
@@ -152,6 +156,7 @@ output-unseen:
     - {run: echo no > /dev/stderr; exit 2, fixed: "echo no >&2;"}
     - {event: SessionEnd, run: "echo '{\"systemMessage\": \"Bye\"}'"}
   good:
+    - {py: "import sys\nif sys.stdin.isatty():\n    print(\"Give me an event.\")"}
     - {event: SessionStart, run: echo 'Use tabs'}
     - echo done >> log
     - echo "$x" | prettier

@@ -3,6 +3,7 @@
 use super::{Reader, paths};
 use crate::Test;
 use crate::is_other_hosts_variable;
+use crate::known;
 use crate::syntax::Node;
 use crate::value::{HOLE, Value};
 
@@ -287,6 +288,8 @@ impl Reader<'_, '_> {
                 let is_plain =
                     |it: &Value| it.known().is_some() || matches!(it, Value::Null | Value::Bool(_));
                 let is_equal = (is_plain(left) && is_plain(right)).then(|| left.is_same(right));
+                let subject = node.named().next().map_or("", |it| it.text());
+                let is_equal = is_equal.or_else(|| known::host_test(subject, right.known()?));
                 is_equal.map_or(Value::Unknown, |it| {
                     Value::Bool(it != (operator.contains('!') || operator == "is not"))
                 })

@@ -67,6 +67,7 @@ impl Reader<'_, '_> {
                 self.machine.exit_catcher = catcher.or(self.machine.exit_catcher.take());
                 status
             }
+            "sys.stdin.isatty" | "sys.stdout.isatty" => Value::Bool(false),
             "json.dumps" | "JSON.stringify" => first.serialised(),
             "json.load" | "json.loads" | "JSON.parse" => {
                 let text =

@@ -73,6 +73,7 @@ impl Reader<'_, '_> {
                     Value::concatenate(&[Value::text(paths::FILE_SCHEME), self.own_path(node)])
                 }
                 ("import.meta", "dirname" | "dir") => paths::parent(&self.own_path(node)),
+                ("process.stdin" | "process.stdout", "isTTY") => Value::Bool(false),
                 ("path" | "os", "sep") => Value::text("/"),
                 ("import.meta", "main") => Value::Bool(self.is_in_main(node)),
                 ("process", "execPath") | ("sys", "executable") => Value::Unknown,

@@ -299,7 +299,10 @@ impl<'a> Reader<'_, 'a> {
                 || cases.iter().skip(from).take(count).flat_map(|case| case.apart_from("value"));
             reader.within(Boundary::Loop, |reader| reader.block(parts()))
         };
-        match subject.known() {
+        let name = node.field_text(if self.is_python() { "subject" } else { "value" });
+        let labels = cases.iter().copied().filter_map(label);
+        let host = crate::known::own_host_among(name, labels);
+        match subject.known().or(host.as_deref()) {
             Some(text) => {
                 let names = |label: String| label.split(['"', '\'']).any(|part| part == text);
                 let chosen = cases.iter().position(|case| label(case).is_some_and(names));

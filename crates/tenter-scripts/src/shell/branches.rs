@@ -180,7 +180,9 @@ impl Machine<'_> {
             .iter()
             .flat_map(|item| item.fields("value"))
             .all(|it| !it.text().contains(['[', '?', '$']));
-        match subject.known().filter(|_| is_simple) {
+        let labels = items.iter().flat_map(|it| it.fields("value")).map(|it| it.text().to_owned());
+        let host = crate::known::own_host_among(node.field_text("value"), labels);
+        match subject.known().or(host.as_deref()).filter(|_| is_simple) {
             Some(text) => body(self, items.iter().find(|item| fits(item, text))),
             None => {
                 let has_default = items.iter().any(|item| item.field_text("value") == "*");

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::known::host_test;
 use crate::launch::Word;
 use crate::machine::{Boundary, Machine};
 use crate::syntax::Node;
@@ -323,6 +324,8 @@ impl Machine<'_> {
             ("unary_expression" | "negated_command", "!", [inner]) => {
                 self.test(inner).map(|holds| !holds)
             }
+            // A hook has no terminal.
+            ("unary_expression", "-t", _) => Some(false),
             ("unary_expression", _, [operand]) => {
                 if operator == "-v" {
                     self.trace.newer_bash.push(("[[ -v NAME ]]", node.spot.clone()));
@@ -350,12 +353,14 @@ impl Machine<'_> {
                 }
             }
             ("binary_expression", "=" | "==" | "!=", [left, right]) => {
+                let subject = left.text();
                 let (bare, touches) = (Value::text(right.text()), self.touches);
                 let (left, value) = (self.word(left), self.word(right));
                 let right = if right.kind == "extglob_pattern" { bare } else { value };
                 self.compare_stop_flag(&left, &right, touches, &node.spot);
                 let right = right.known().filter(|text| !text.contains(['*', '?', '[', '(']))?;
-                Some((left.known()? == right) == (operator != "!="))
+                let is_equal = left.known().map(|it| it == right);
+                Some(is_equal.or_else(|| host_test(subject, right))? == (operator != "!="))
             }
             ("binary_expression", "=~", [left, right]) => {
                 self.word(left);
