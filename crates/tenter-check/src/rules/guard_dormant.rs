@@ -147,7 +147,7 @@ fn never_called(site: &Site, report: &mut Report) {
         && trace.unread.is_empty()
         && trace.fields.is_empty()
         && trace.writes.is_empty()
-        && trace.variables.is_empty()
+        && trace.variables.iter().all(|read| read.name.starts_with("CLAUDE_"))
         && trace.probed.is_empty()
         && trace.inner_refusals.is_empty();
     let main = trace.main_script().filter(|_| does_nothing && site.shared_with.is_empty());

@@ -1,10 +1,14 @@
 //! `tenter check` as a whole process: beside agnix on one project, and on many plugins.
 //!
 //! `AGNIX=/path/to/agnix cargo bench -p tenter --bench check`. Give agnix's own binary, not a
-//! launcher around it. `TENTER_BIN` names another build of Tenter to measure.
+//! launcher around it. `TENTER_BIN` names another build of Tenter to measure. `PROJECTS` lists
+//! checkouts, as `PATH` does; each is timed as a whole and in an editor, and none of its code is run.
 
 #![allow(clippy::print_stdout, reason = "the figures are the output")]
 
+mod editor;
+
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
@@ -79,17 +83,18 @@ fn marketplace(root: &Path, plugins: usize) {
     write(&root.join(".claude-plugin/marketplace.json"), &catalogue.to_string());
 }
 
-fn time(program: &OsString, args: &[&str], folder: &Path) -> Duration {
+/// A program in `folder`, with nothing of the user's.
+fn command(program: &OsString, args: &[&str], folder: &Path) -> Command {
+    let nowhere = Path::new(env!("CARGO_TARGET_TMPDIR")).join("absent");
     let mut command = Command::new(program);
+    command.args(args).current_dir(folder).env_clear().env("PATH", "/usr/bin:/bin");
+    command.env("HOME", nowhere.join("home")).env("TENTER_MANAGED_DIR", nowhere.join("managed"));
     command
-        .args(args)
-        .current_dir(folder)
-        .stdout(Stdio::null())
-        .env_clear()
-        .env("PATH", "/usr/bin:/bin");
-    command
-        .env("HOME", folder.with_file_name("home"))
-        .env("TENTER_MANAGED_DIR", folder.with_file_name("managed"));
+}
+
+fn time(program: &OsString, args: &[&str], folder: &Path) -> Duration {
+    let mut command = command(program, args, folder);
+    command.stdout(Stdio::null());
     let start = Instant::now();
     assert!(matches!(command.status().unwrap().code(), Some(0 | 1)), "{program:?} failed");
     start.elapsed()
@@ -99,6 +104,28 @@ fn median(times: impl Iterator<Item = Duration>) -> Duration {
     let mut times: Vec<_> = times.collect();
     times.sort();
     times[times.len() / 2]
+}
+
+/// Times a whole check, and a keystroke in each file that defines a hook or has a finding.
+fn published(tenter: &OsString, project: &Path) {
+    let whole = median((0..21).map(|_| time(tenter, &["check"], project)));
+    let output = command(tenter, &["check", "--info", "--json"], project).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let findings = report["findings"].as_array().unwrap().iter();
+    let names =
+        findings.flat_map(|it| [&it["file"], &it["hook"]["file"]]).filter_map(Value::as_str);
+    let files: BTreeSet<_> = names.map(|name| project.join(name)).collect();
+    let mut server = editor::Server::start(command(tenter, &["lsp"], project));
+    let times: Vec<_> =
+        files.iter().map(|file| median(server.type_in(file, 21).into_iter())).collect();
+    server.stop();
+    println!(
+        "{}: whole check {whole:.0?}; after a change in one of {} files, {:.1?}, and in the slowest {:.1?}",
+        project.file_name().unwrap().display(),
+        files.len(),
+        median(times.iter().copied()),
+        times.iter().max().unwrap(),
+    );
 }
 
 fn main() {
@@ -124,6 +151,10 @@ fn main() {
             "agnix on the same: {theirs:.2?}, {:.1} times as long",
             theirs.div_duration_f64(ours)
         );
+    }
+
+    for project in std::env::var_os("PROJECTS").iter().flat_map(std::env::split_paths) {
+        published(&tenter, &project.canonicalize().unwrap());
     }
 
     for (plugins, rounds) in [(1_000, 7), (10_000, 1)] {
