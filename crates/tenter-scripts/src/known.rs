@@ -71,8 +71,14 @@ pub(crate) fn is_standard_module(language: Language, name: &str) -> bool {
 /// Whether another agent sets this variable for its hooks, and Claude Code never does.
 pub fn is_other_hosts_variable(name: &str) -> bool {
     let Some((host, mark)) = name.split_once('_') else { return false };
+    // A project's own set-up for that agent sets one such as `NOTES_CODEX_HOOK` or `IS_CURSOR`.
+    let is_a_switch = match name.split('_').collect::<Vec<_>>()[..] {
+        [.., host, "HOOK" | "HOST"] | [.., "IS", host] => OTHER_HOSTS.contains(&host),
+        _ => false,
+    };
     matches!(name, "PLUGIN_ROOT" | "PLUGIN_DATA")
         || (OTHER_HOSTS.contains(&host) && HOST_MARKS.contains(&mark))
+        || is_a_switch
 }
 
 /// Whether a test such as `MODE == "gemini"` holds under Claude Code. `None` if it does not ask

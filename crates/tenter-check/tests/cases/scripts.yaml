@@ -11,6 +11,7 @@ unknown-input-field:
         async function main() { const event = JSON.parse(await read()); return event.tool_response }
         main()
   good:
+    - {js: "const e = JSON.parse(require(\"fs\").readFileSync(0, \"utf8\"));\nif (e.success !== false) process.exit(0);"}
     - {py: "import json, sys\nd = json.load(sys.stdin)\nd['seen'] = 1\nlog(d['seen'])"}
     - jq -r '.tool_input.command // .command'
     - jq -r .version package.json
@@ -116,6 +117,7 @@ output-shape:
       files: {a.ts: "function say(d: string): void { console.log(JSON.stringify({decision: d} as Out)) }\nsay('allow')"}
     - "printf '{\"additionalContext\": %s}' \"$json\""
   good:
+    - {js: "if (process.env.NOTES_CODEX_HOOK === \"1\") console.log('{\"decision\": \"ask\"}')"}
     - {py: "import os\nMODE = os.getenv(\"X\")\nif MODE == \"gemini\":\n    print('{\"decision\": \"ask\"}')"}
     - {sh: "case \"$AGENT\" in cursor) echo '{\"decision\": \"ask\"}';; *) exit 0;; esac"}
     - {js: "switch (process.env.PLATFORM) { case \"claude\": break; default: console.log('{\"decision\": \"ask\"}') }"}

@@ -285,6 +285,12 @@ impl Reader<'_, '_> {
             ),
             ("==" | "===" | "!=" | "!==" | "is" | "is not", [left, right]) => {
                 self.machine.compare_stop_flag(left, right, touches, &node.spot);
+                // `event.success !== false` is written to hold when there is no such field.
+                if let (Value::Input(path), "!==" | "is not", Value::Bool(false)) =
+                    (left, operator, right)
+                {
+                    self.machine.trace.probed.extend(path.last().cloned());
+                }
                 let is_plain =
                     |it: &Value| it.known().is_some() || matches!(it, Value::Null | Value::Bool(_));
                 let is_equal = (is_plain(left) && is_plain(right)).then(|| left.is_same(right));
