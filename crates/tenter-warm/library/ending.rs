@@ -5,14 +5,17 @@
 //! but that memory, for a moment. The status, the files and the locks go when they always did.
 
 use core::ffi::{c_char, c_int, c_long, c_uint, c_void};
+use core::mem::transmute;
 use core::ptr::null_mut;
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use crate::{close, getpid, read};
+use crate::{close, dlsym, getpid, read};
 
 const SHARE_MEMORY: c_int = 0x100;
 /// The keeper is then its parent, and reaps it.
 const SAME_PARENT: c_int = 0x8000;
 const CLOSE_RANGE: c_long = 436;
+const UNMAP: c_long = if cfg!(target_arch = "x86_64") { 11 } else { 215 };
 const BLOCK: c_int = 0;
 const HOLD_MICROSECONDS: c_uint = 10_000;
 
@@ -32,6 +35,7 @@ static mut STANDBY: c_int = 0;
 /// Where the command line that `ps` shows begins, and its length.
 static mut COMMAND_LINE: (*mut u8, usize) = (null_mut(), 0);
 static mut STACK: [u128; 4096] = [0; 4096];
+static IS_TIDYING_UP: AtomicBool = AtomicBool::new(false);
 
 /// To be called as the library is loaded into a standby.
 pub(crate) unsafe fn prepare(arguments: &[*const c_char]) {
@@ -43,6 +47,33 @@ pub(crate) unsafe fn prepare(arguments: &[*const c_char]) {
             COMMAND_LINE = (first.cast_mut().cast(), length);
         }
     }
+}
+
+/// Once the last of the hook's code has run, Node gives its heap back page by page. From then on
+/// the pages are left for the holder too.
+pub(crate) fn watch_node(node: *mut c_void) {
+    type Hook = extern "C" fn(*mut c_void);
+    type AddHook = unsafe extern "C" fn(*mut c_void, Hook, *mut c_void) -> c_int;
+    extern "C" fn on_cleanup(_: *mut c_void) {
+        IS_TIDYING_UP.store(true, Relaxed);
+    }
+    // SAFETY: this is the signature in node_api.h.
+    unsafe {
+        let add: Option<AddHook> = transmute(dlsym(0, c"napi_add_env_cleanup_hook".as_ptr()));
+        if let Some(add) = add {
+            add(node, on_cleanup, null_mut());
+        }
+    }
+}
+
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn munmap(address: *mut c_void, length: usize) -> c_int {
+    if IS_TIDYING_UP.load(Relaxed) {
+        return 0;
+    }
+    // SAFETY: the arguments are the caller's. Allocators call this before any look-up is possible.
+    unsafe { syscall(UNMAP, address, length) as c_int }
 }
 
 #[used]

@@ -45,6 +45,8 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 #[cfg(not(jq))]
 #[unsafe(no_mangle)]
 extern "C" fn napi_register_module_v1(_node: *mut c_void, exports: *mut c_void) -> *mut c_void {
+    #[cfg(target_env = "gnu")]
+    ending::watch_node(_node);
     let _call = gate::take_streams();
     #[cfg(target_env = "gnu")]
     setup::set_call(&_call);
