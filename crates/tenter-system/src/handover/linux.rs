@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, PidfdFlags};
+use tenter_base::Stat;
 
 pub(super) const SEND_FLAGS: rustix::net::SendFlags = rustix::net::SendFlags::NOSIGNAL;
 /// One more than the highest number of a signal, and of a resource limit.
@@ -39,7 +40,7 @@ pub fn can_load_code_from(folder: &Path) -> bool {
 }
 
 /// Waits for the end of a process that is not a child.
-pub(super) struct ExitWatch(OwnedFd);
+pub(super) struct ExitWatch(OwnedFd, Pid);
 
 impl ExitWatch {
     /// Whether [`ExitWatch::status`] can be relied on. It came with Linux 6.15.
@@ -51,7 +52,7 @@ impl ExitWatch {
     }
 
     pub(super) fn new(process: Pid) -> io::Result<Self> {
-        Ok(Self(rustix::process::pidfd_open(process, PidfdFlags::empty())?))
+        Ok(Self(rustix::process::pidfd_open(process, PidfdFlags::empty())?, process))
     }
 
     pub(super) fn wait(&self) {
@@ -60,8 +61,23 @@ impl ExitWatch {
 
     /// Waits, and gives the status if the kernel tells it.
     pub(super) fn status(&self) -> Option<ExitStatus> {
-        const REAPING: Duration = Duration::from_secs(5);
         self.wait();
+        // A process whose parent has gone may lie unreaped for long. Its 0 can also mean "not told".
+        let unreaped = self.status_of_zombie();
+        unreaped
+            .filter(|status| !status.success())
+            .or_else(|| self.status_once_reaped())
+            .or(unreaped)
+    }
+
+    fn status_of_zombie(&self) -> Option<ExitStatus> {
+        const EXIT_CODE: usize = 52;
+        let stat = Stat::of(self.1.as_raw_pid()).filter(|stat| stat.field(3) == Some('Z'))?;
+        stat.field(EXIT_CODE).map(ExitStatus::from_raw)
+    }
+
+    fn status_once_reaped(&self) -> Option<ExitStatus> {
+        const REAPING: Duration = Duration::from_secs(1);
         if !Self::tells_status() {
             return None;
         }
