@@ -286,10 +286,12 @@ impl Reader<'_, '_> {
             ("==" | "===" | "!=" | "!==" | "is" | "is not", [left, right]) => {
                 self.machine.compare_stop_flag(left, right, touches, &node.spot);
                 // `event.success !== false` is written to hold when there is no such field.
-                if let (Value::Input(path), "!==" | "is not", Value::Bool(false)) =
-                    (left, operator, right)
-                {
-                    self.machine.trace.probed.extend(path.last().cloned());
+                if matches!((operator, right), ("!==" | "is not", Value::Bool(false))) {
+                    let fields = left.alternatives().iter().filter_map(|it| match it {
+                        Value::Input(path) => path.last().cloned(),
+                        _ => None,
+                    });
+                    self.machine.trace.probed.extend(fields);
                 }
                 let is_plain =
                     |it: &Value| it.known().is_some() || matches!(it, Value::Null | Value::Bool(_));
