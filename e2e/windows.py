@@ -18,6 +18,7 @@ import termios
 import threading
 import unittest
 import urllib.request
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,12 @@ if "forbidden" in json.load(sys.stdin)["tool_input"]["command"]:
     print("Not that file.", file=sys.stderr)
     sys.exit(2)
 """
+
+
+def restart_wine() -> None:
+    """Its services must start before any program, or they would inherit that one's streams."""
+    for line in ["wineserver64 -k", "wineserver64 -w", "wineserver64 -p", "wine64 cmd /c exit"]:
+        subprocess.run(line.split(), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 class Case(unittest.TestCase):
@@ -73,10 +80,10 @@ class Case(unittest.TestCase):
     def claude(self, *flags: str) -> subprocess.Popen[str]:
         return self.start(CLAUDE, "-p", "Go.", "--permission-mode", "manual", *flags)
 
-    def tenter(self, *words: str) -> Any:
+    def tenter(self, *words: str, after: Sequence[str] = (), **streams: Any) -> Any:
         # Not a pipe: under Wine, a process that is left running would hold it open.
         with tempfile.TemporaryFile() as output:
-            self.start(TENTER, *words, "--json", stdout=output).wait(120)
+            self.start(TENTER, *words, "--json", *after, stdout=output, **streams).wait(120)
             output.seek(0)
             return json.loads(output.read() or "null")
 
@@ -143,7 +150,9 @@ class Windows(Case):
     def test_a_line_for_powershell_reaches_the_board(self) -> None:
         self.pair()
         self.tenter("connect", "gemini")
-        self.assertTrue(self.tenter("connect", "gemini", "--check")["ok"])
+        # Under Wine, PowerShell does nothing without a console.
+        console = {"stdin": pty.openpty()[1], "start_new_session": True}
+        self.assertTrue(self.tenter("connect", "gemini", "--check", **console)["ok"])
 
     def test_a_task_runs_and_asks_on_the_board(self) -> None:
         self.pair()
@@ -161,20 +170,33 @@ class Windows(Case):
         self.assertTrue((self.project / "made").exists())
 
     def test_the_board_starts_at_login(self) -> None:
-        script = self.tenter("task", "service", "--print")["file"]
-        self.assertEqual(self.start(TENTER, "task", "service", "--", "--port", "0").wait(120), 0)
+        def at_login() -> list[str]:
+            key = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Run"
+            self.start("reg", "export", key, "run.reg", "/y").wait(120)
+            exported = (self.project / "run.reg").read_text("utf-16")
+            return [json.loads(it) for it in re.findall(r'"TenterBoard"=(".*")', exported)]
+
+        self.tenter("task", "service", after=["--", "--port", "0"])
         until(lambda: self.tenter("board", "status"), "the board to answer")
-        self.assertTrue((DRIVE / script[3:].replace("\\", "/")).exists())
-        self.tenter("task", "service", "--remove")
+        self.assertEqual(at_login(), [f'"{TENTER}" task service --launch'])
+
+        # Logging out ends every process. At login, the variable is no longer set.
+        restart_wine()
         self.assertIsNone(self.tenter("board", "status"))
-        self.assertFalse((DRIVE / script[3:].replace("\\", "/")).exists())
+        home = self.env.pop("TENTER_HOME")
+        self.tenter("task", "service", "--launch")
+        self.env["TENTER_HOME"] = home
+        until(lambda: self.tenter("board", "status"), "the board to answer again")
+
+        self.tenter("task", "service", "--remove")
+        self.assertEqual((self.tenter("board", "status"), at_login()), (None, []))
 
     def test_a_python_hook_is_served_warm(self) -> None:
         (self.project / "guard.py").write_text(GUARD)
         hook = {"type": "command", "command": HOT, "args": ["warm", "--", "python", "guard.py"]}
         settings = {"hooks": {"PreToolUse": [{"hooks": [hook]}]}}
         (self.project / "settings.json").write_text(json.dumps(settings))
-        self.addCleanup(self.tenter, "warm", "--reset")
+        self.addCleanup(lambda: self.start(TENTER, "warm", "--reset").wait(120))
 
         def status() -> Any:
             return self.tenter("warm", "--status")
@@ -209,7 +231,5 @@ def enter(kit: Path, programs: Path, arguments: list[str]) -> int:
 if __name__ == "__main__":
     if sys.argv[1] != "--inside":
         sys.exit(enter(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3:]))
-    # Wine's services start first, or they would inherit a program's streams.
-    for words in (["wineserver64", "-p"], ["wine64", "cmd", "/c", "exit"]):
-        subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    restart_wine()
     unittest.main(argv=[sys.argv[0], *sys.argv[2:]], verbosity=2)

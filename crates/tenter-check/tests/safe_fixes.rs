@@ -79,6 +79,7 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 600, ..tenter_testing::seeded() })]
 
     #[test]
+    #[cfg_attr(windows, ignore = "compares /bin/sh with /bin/bash")]
     fn quoting_changes_nothing_else(command in commands()) {
         let after = fixed(&Project::new(), &command);
         if after != command {

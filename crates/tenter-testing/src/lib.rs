@@ -6,6 +6,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+pub use dunce::canonicalize as real_path;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -23,7 +24,7 @@ impl Scratch {
     /// With this `.claude/settings.json`.
     pub fn new(settings: &Value) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let root = dunce::canonicalize(folder.path()).unwrap().join("my prôject");
+        let root = real_path(folder.path()).unwrap().join("my prôject");
         let scratch = Self { root, _folder: folder };
         scratch.write(".claude/settings.json", &format!("{settings:#}"));
         scratch

@@ -16,7 +16,7 @@ pub(crate) enum Kind {
 pub(crate) const HEAD: usize = 2048;
 
 pub(crate) fn file_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
+    path.rsplit(|&byte| byte == b'/' || (cfg!(windows) && byte == b'\\')).next().unwrap_or(path)
 }
 
 pub(crate) fn of_name(name: &[u8]) -> Option<Kind> {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use tempfile::TempDir;
 use tenter_check::Checker;
 use tenter_engine::{Options, Trust};
+use tenter_testing::real_path;
 pub(crate) use tenter_testing::set_mode;
 
 pub(crate) struct Project {
@@ -16,10 +17,8 @@ pub(crate) struct Project {
 impl Project {
     pub(crate) fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let project = Self {
-            root: folder.path().canonicalize().unwrap().join("my prôject"),
-            _folder: folder,
-        };
+        let project =
+            Self { root: real_path(folder.path()).unwrap().join("my prôject"), _folder: folder };
         fs::create_dir(&project.root).unwrap();
         // Nothing is run, so these need only exist.
         for program in [
@@ -32,7 +31,7 @@ impl Project {
             "bin/uv",
             ".nvm/bin/tsx",
         ] {
-            project.write(&format!("../{program}"), "#!/bin/sh\n");
+            project.write(&format!("../{program}{}", std::env::consts::EXE_SUFFIX), "#!/bin/sh\n");
         }
         project
     }

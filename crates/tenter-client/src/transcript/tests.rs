@@ -48,6 +48,7 @@ fn call_line(id: usize) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the recorded session has Linux paths")]
 fn the_events_are_those_that_the_clients_hooks_were_sent() {
     let mut transcripts = find(&[recorded("projects")]).unwrap();
     // A checkout does not keep the files' ages.

@@ -16,7 +16,7 @@ fn the_example_agent_honours_a_projects_hooks() {
     );
     rewrite["if"] = "Bash(make)".into();
     let project = Project::new(&json!({"hooks": {
-        "SessionStart": group(&[command("echo NAME=made >$CLAUDE_ENV_FILE; echo Be careful.")]),
+        "SessionStart": group(&[command("echo NAME=made >\"$CLAUDE_ENV_FILE\"; echo Be careful.")]),
         "PreToolUse": group(&[command("grep -q 'rm -rf' || exit 0; echo Not that. >&2; exit 2"), rewrite]),
         "Stop": group(&[command("grep -q 'active\":true' && exit 0; echo Check again. >&2; exit 2")]),
     }}));

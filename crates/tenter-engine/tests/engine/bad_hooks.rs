@@ -59,6 +59,7 @@ fn shutdown_ends_awaited_and_background_hooks() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "Windows cannot ask a process to stop")]
 fn a_hook_is_asked_to_stop_before_it_is_killed() {
     let polite = "trap 'echo tidy >done; exit' TERM; sleep 600 & wait";
     let project =
@@ -78,8 +79,10 @@ fn what_a_finished_hook_started_on_purpose_lives_on() {
 #[test]
 fn an_unknown_answer_is_never_an_allow() {
     let deep = format!("echo '{{\"x\":{}{}}}'", "[".repeat(200), "]".repeat(200));
-    let wide = r#"echo '{"x":['; yes 0, | head -n 600000; echo '0]}'"#;
-    for line in ["cat /dev/zero", "cat /dev/zero >&2", "head -c 40000000 /dev/zero", &deep, wide] {
+    let wide = r#"echo '{"x":['; awk 'BEGIN { while (n++ < 600000) print "0," }'; echo '0]}'"#;
+    let endless = r#"awk 'BEGIN { for (;;) printf "%9999s", "x" }'"#;
+    let long = r#"awk 'BEGIN { while (n++ < 4000) printf "%9999s", "x" }'"#;
+    for line in [endless, &format!("{endless} >&2"), long, &deep, wide] {
         let mut settings = hooks("PreToolUse", &[command(line)]);
         settings["permissions"] = json!({"allow": ["Bash"]});
         let outcome = Project::new(&settings).fire(bash("make"));
@@ -135,13 +138,20 @@ fn input_past_a_limit_has_no_verdict() {
 
 #[test]
 fn an_events_session_id_cannot_choose_where_files_go() {
-    let project =
-        Project::with("SessionStart", &[command("echo \"$CLAUDE_ENV_FILE\" >path; seq 9000")]);
+    let project = Project::with(
+        "SessionStart",
+        &[command("echo \"$CLAUDE_ENV_FILE\" >path; awk 'BEGIN { while (n++ < 9000) print n }'")],
+    );
     let event = project
         .example(tenter_engine::EventKind::SessionStart)
         .with("session_id", "../../escape")
         .unwrap();
     let outcome = project.fire(event);
-    assert!(project.read("path").ends_with("/session-env/------escape/sessionstart-hook-0.sh\n"));
-    assert!(outcome.for_model[0].contains("/------escape/tool-results/hook-"));
+    assert!(
+        project
+            .read("path")
+            .replace('\\', "/")
+            .ends_with("/session-env/------escape/sessionstart-hook-0.sh\n")
+    );
+    assert!(outcome.for_model[0].replace('\\', "/").contains("/------escape/tool-results/hook-"));
 }

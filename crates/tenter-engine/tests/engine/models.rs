@@ -110,7 +110,7 @@ fn an_agent_reads_what_the_rules_let_it() {
     assert_eq!(project.fire(bash("make")).reason.as_deref(), Some("found it"));
 
     let results = model.requests.lock().unwrap()[1]["messages"][2]["content"].take();
-    let text = |index: usize| results[index]["content"].as_str().unwrap();
+    let text = |index: usize| results[index]["content"].as_str().unwrap().replace('\\', "/");
     assert!(text(0).ends_with("src/a.rs\n") && text(0).lines().count() == 1);
     assert!(text(1).ends_with("src/a.rs:2:key two\n") && text(1).lines().count() == 1);
     assert_eq!(text(2), "2\tkey two\n");

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tenter_engine::{EventKind, Status};
 
-use crate::support::{Project, answering, bash, command, rules};
+use crate::support::{Project, answering, bash, command, printing, rules};
 
 fn outcome(kind: EventKind, handlers: &[Value]) -> Value {
     let project = Project::with(kind.name(), handlers);
@@ -43,7 +43,7 @@ fn instructions_for_compaction_are_in_configuration_order() {
 fn a_worktree_is_the_last_line_and_must_be_a_real_directory() {
     let made = |line: &str| outcome(EventKind::WorktreeCreate, &[command(line)]);
     let path = made(r"mkdir oak; printf 'banner\n\033[32moak\033[0m\n\n'")["worktree_path"].take();
-    assert!(path.as_str().unwrap().ends_with("prôject/oak"));
+    assert!(std::path::Path::new(path.as_str().unwrap()).ends_with("my prôject/oak"));
     for line in ["true", "echo gone", "mkdir oak; echo \"$PWD/./oak\"", "ln -s .. up; echo up"] {
         assert_eq!(made(line)["blocked"], true, "{line}");
     }
@@ -51,7 +51,7 @@ fn a_worktree_is_the_last_line_and_must_be_a_real_directory() {
 
 #[test]
 fn only_a_harmless_terminal_sequence_is_passed_on() {
-    let sequence = |text: &str| json!({"type": "command", "command": "printf", "args": ["%s", json!({"terminalSequence": text}).to_string()]});
+    let sequence = |text: &str| printing(&json!({"terminalSequence": text}));
     let outcome = outcome(
         EventKind::Notification,
         &[sequence("\x1b]9;done\x07"), sequence("\x1b]52;c;AA\x07")],
@@ -62,7 +62,8 @@ fn only_a_harmless_terminal_sequence_is_passed_on() {
 
 #[test]
 fn text_over_the_cap_is_saved_whole() {
-    let project = Project::with("SessionStart", &[command("seq 5000")]);
+    let project =
+        Project::with("SessionStart", &[command("awk 'BEGIN { while (n++ < 5000) print n }'")]);
     let heard = project.fire(project.example(EventKind::SessionStart)).for_model.remove(0);
     let path = heard.split_once("saved to: ").unwrap().1.lines().next().unwrap();
     assert_eq!(project.read(path).lines().count(), 5000);
@@ -85,6 +86,7 @@ fn a_plugins_timeout_does_not_raise_the_session_end_budget() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn powershell_gets_placeholders_in_its_own_spelling() {
     let mut project = Project::with(
         "PreToolUse",
@@ -117,6 +119,10 @@ fn a_run_names_its_silent_faults() {
         (PreToolUse, "echo no >&2; exit 2", None),
         (UserPromptSubmit, r#"echo 'Use {"a": 1} as the body.'"#, None),
     ] {
+        // On Windows, bash runs any file that it is given.
+        if cfg!(windows) && rule == Some("script-not-runnable") {
+            continue;
+        }
         let project = Project::with(kind.name(), &[command(line)]);
         assert_eq!(rules(&project.fire(project.example(kind))), Vec::from_iter(rule), "{line}");
     }

@@ -80,7 +80,13 @@ pub(crate) fn hooks(event: &str, handlers: &[Value]) -> Value {
 
 pub(crate) fn answering(event: &str, mut fields: Value) -> Value {
     fields["hookEventName"] = event.into();
-    json!({"type": "command", "command": "printf", "args": ["%s", json!({"hookSpecificOutput": fields}).to_string()]})
+    printing(&json!({"hookSpecificOutput": fields}))
+}
+
+/// A hook in exec form that prints this.
+pub(crate) fn printing(answer: &Value) -> Value {
+    let args = ["-c", "printf %s \"$0\"", &answer.to_string()];
+    json!({"type": "command", "command": tenter_testing::shell(), "args": args})
 }
 
 pub(crate) fn bash(command: &str) -> Event {

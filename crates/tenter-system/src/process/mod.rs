@@ -68,7 +68,9 @@ pub fn parent_id() -> u32 {
 
 #[cfg(test)]
 mod tests {
-    use std::process::{Command, Stdio};
+    use std::process::{Child, Command, Stdio};
+
+    use tenter_testing::eventually;
 
     use super::*;
 
@@ -79,20 +81,31 @@ mod tests {
         assert!(!Process { start: own.start.map(|start| start + 1), ..own }.is_alive());
     }
 
-    #[test]
-    fn a_child_is_known_until_it_ends_even_if_it_is_not_reaped() {
+    /// A shell that ends when its input does.
+    fn waiting_shell() -> (Child, Process) {
         let mut shell = Command::new(tenter_testing::shell());
         shell.args(["-c", "read -r line", "two \"quoted\" words"]).stdin(Stdio::piped());
-        let mut child = shell.spawn().unwrap();
+        let child = shell.spawn().unwrap();
         let found = Process::find(child.id()).unwrap();
-        assert_eq!(table::entry(found.pid).unwrap().parent, Some(std::process::id()));
-        tenter_testing::eventually(|| found.name().is_some_and(|name| name.ends_with("sh")));
-        tenter_testing::eventually(|| {
-            found.arguments().ends_with(&["read -r line".into(), "two \"quoted\" words".into()])
-        });
+        (child, found)
+    }
 
+    #[test]
+    fn a_child_is_known_until_it_ends_even_if_it_is_not_reaped() {
+        let (mut child, found) = waiting_shell();
+        assert_eq!(table::entry(found.pid).unwrap().parent, Some(std::process::id()));
+        eventually(|| found.name().is_some_and(|name| name.ends_with("sh")));
         drop(child.stdin.take());
-        tenter_testing::eventually(|| !found.is_alive());
+        eventually(|| !found.is_alive());
+        child.wait().unwrap();
+    }
+
+    #[test]
+    #[cfg_attr(windows, ignore = "Wine does not tell another process's command line")]
+    fn its_arguments_can_be_read() {
+        let (mut child, found) = waiting_shell();
+        let last = ["read -r line".into(), "two \"quoted\" words".into()];
+        eventually(|| found.arguments().ends_with(&last));
         child.wait().unwrap();
     }
 }

@@ -4,7 +4,7 @@ mod launchd;
 mod startup;
 mod systemd;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use tenter_engine::Environment;
@@ -34,7 +34,7 @@ pub enum Manager {
     Systemd,
     /// On macOS.
     Launchd,
-    /// The Startup folder, on Windows.
+    /// The programs that Windows starts at login.
     Startup,
 }
 
@@ -56,14 +56,13 @@ pub struct Service {
     manager: Manager,
     environment: Environment,
     home: PathBuf,
-    state_dir: PathBuf,
 }
 
 impl Service {
-    /// For the user whose home is in `environment`, and Tenter's state folder.
-    pub fn new(manager: Manager, environment: Environment, state_dir: &Path) -> Result<Self> {
+    /// For the user whose home is in `environment`.
+    pub fn new(manager: Manager, environment: Environment) -> Result<Self> {
         let home = environment.home().ok_or(Error::Invalid("HOME is not set".into()))?;
-        Ok(Self { manager, environment, home, state_dir: state_dir.to_owned() })
+        Ok(Self { manager, environment, home })
     }
 
     /// Where its file goes.
@@ -89,7 +88,7 @@ impl Service {
                 let log = self.home.join("Library/Logs/tenter-board.log");
                 launchd::text(command, folder, &variables, &log.to_string_lossy())
             }
-            Manager::Startup => startup::text(command, folder, &variables)?,
+            Manager::Startup => startup::text(command, folder, &variables),
         })
     }
 
@@ -106,9 +105,9 @@ impl Service {
         started.map_err(|error| Error::Program(format!("wrote {}, but {error}", path.display())))
     }
 
-    /// Starts `command` in the background, for a [`Manager::Startup`] script.
-    pub fn launch(&self, command: &[String]) -> Result<()> {
-        startup::launch(self, command)
+    /// Starts the installed board in the background. [`Manager::Startup`] asks for this at login.
+    pub fn launch(&self) -> Result<()> {
+        startup::launch(self)
     }
 
     /// Stops the service and deletes its file. False if there was none.
@@ -140,10 +139,6 @@ impl Service {
         }
     }
 
-    fn state_file(&self, name: &str) -> PathBuf {
-        self.state_dir.join("tasks").join(name)
-    }
-
     fn ask(&self, program: &str, args: &[&str]) -> Result<()> {
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(self.environment.iter());
@@ -167,8 +162,7 @@ mod tests {
     fn text_stays_text_and_no_credential_is_written() {
         let variables = [("HOME", "/h"), ("PATH", "/a%b:<c>"), ("ANTHROPIC_API_KEY", "secret")];
         let text = |manager, word: &str| {
-            let service =
-                Service::new(manager, variables.into_iter().collect(), "/s".as_ref()).unwrap();
+            let service = Service::new(manager, variables.into_iter().collect()).unwrap();
             service.text(&["/my \"bin\"/tenter".into(), word.into()], "/h")
         };
         let [unit, list] = [Manager::Systemd, Manager::Launchd].map(|it| text(it, "$a&b").unwrap());
@@ -177,16 +171,6 @@ mod tests {
         assert!(list.contains("<string>$a&amp;b</string>") && list.contains("/a%b:&lt;c&gt;"));
         assert!(!unit.contains("secret") && !list.contains("secret"));
         assert!(text(Manager::Systemd, "a\nExecStartPre=/bin/x").is_err());
-    }
-
-    #[test]
-    fn a_startup_script_keeps_each_word_whole() {
-        let command = [r"C:\100% & é\tenter.exe", "board", "--cert", r"C:\a b\"].map(String::from);
-        let text = startup::text(&command, r"C:\", &[("PATH", r#""C:\a";%b%"#)]).unwrap();
-        assert!(text.contains("\r\nset \"PATH=C:\\a;%%b%%\"\r\n"), "{text}");
-        let launch = r#""C:\100%% & é\tenter.exe" task service --launch -- "--cert" "C:\a b\\""#;
-        assert!(text.trim_end().ends_with(launch), "{text}");
-        assert!(startup::text(&command, "a\" & b", &[]).is_err());
     }
 
     /// The stand-in for `launchctl` is a script, which Windows cannot run by its name.
@@ -205,8 +189,7 @@ esac"#;
         tenter_system::files::mark_executable(&home.root.join("launchctl")).unwrap();
         let path = format!("{}:/usr/bin:/bin", home.root.display());
         let variables = [("HOME", home.root.to_str().unwrap()), ("PATH", &path)];
-        let service =
-            Service::new(Manager::Launchd, variables.into_iter().collect(), &home.root).unwrap();
+        let service = Service::new(Manager::Launchd, variables.into_iter().collect()).unwrap();
         let text = service.text(&["/tenter".into(), "board".into()], "/").unwrap();
         // The script is "busy" while a child of another test holds it open from when it was written.
         tenter_testing::eventually(|| service.ask("launchctl", &["version"]).is_ok());

@@ -61,7 +61,8 @@ pub(super) fn some_of(names: &[String]) -> String {
 pub(crate) fn shorten(config: &Config, text: &str) -> String {
     let places = config.places();
     let mut text = text.to_owned();
-    for (folder, short) in [(&places.project, ""), (&places.home, "~/")] {
+    let in_home = format!("~{MAIN_SEPARATOR_STR}");
+    for (folder, short) in [(&places.project, ""), (&places.home, &*in_home)] {
         let long = folder.to_string_lossy() + MAIN_SEPARATOR_STR;
         if text.contains(&*long) && folder.parent().is_some() {
             text = text.replace(&*long, short);

@@ -30,8 +30,8 @@ pub(super) struct Args {
     /// Stop the service and delete its file
     #[arg(long, conflicts_with_all = ["print", "flags"])]
     remove: bool,
-    /// Start the board in the background and do no more, as the script on Windows does at login
-    #[arg(long, hide = true, conflicts_with_all = ["print", "remove"])]
+    /// Start the board in the background and do no more, as Windows asks at login
+    #[arg(long, hide = true, conflicts_with_all = ["print", "remove", "flags"])]
     launch: bool,
     /// For `tenter board`
     #[arg(last = true)]
@@ -40,16 +40,13 @@ pub(super) struct Args {
 
 pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
     let environment = Environment::inherit();
-    let service = Service::new(Manager::native()?, environment.clone(), tasks.state_dir())?;
+    let service = Service::new(Manager::native()?, environment.clone())?;
     let (path, installed) = (service.path(), Installed::find(&environment, tasks.state_dir())?);
     if !args.print && tasks.enclosing_run()?.is_some() {
         bail!("a scheduled run cannot change the service");
     }
     if args.launch {
-        // A second board would fail, and the note of the first one's process would be lost.
-        if !tasks.is_served() {
-            service.launch(&command(&installed, &args.flags)?)?;
-        }
+        service.launch()?;
         return Ok(Exit::Yes);
     }
     let message = if args.remove {
