@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use tenter_system::files::real_path;
+
 use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use crate::load::ANY_ENTRY;
@@ -54,7 +56,7 @@ impl PathWatcher {
         for path in paths {
             let path = path.as_ref();
             let target = || Some(path.parent()?.join(path.read_link().ok()?));
-            let target = target().map(|target| target.canonicalize().unwrap_or(target));
+            let target = target().map(|target| real_path(&target).unwrap_or(target));
             entries.extend(target.as_deref().into_iter().chain([path]).filter_map(nearest_entry));
         }
         let folders: BTreeSet<_> =
@@ -83,7 +85,7 @@ impl PathWatcher {
 fn nearest_entry(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     let entry = path.ancestors().find(|entry| entry.parent().is_some_and(Path::is_dir))?;
-    Some(entry.parent()?.canonicalize().ok()?.join(entry.file_name()?))
+    Some(real_path(entry.parent()?).ok()?.join(entry.file_name()?))
 }
 
 fn matters(change: &notify::Event, entries: &HashSet<PathBuf>) -> bool {

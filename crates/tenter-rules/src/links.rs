@@ -42,6 +42,7 @@ pub(crate) fn read_link(path: &str) -> Target {
     })
 }
 
+// They need symbolic links.
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

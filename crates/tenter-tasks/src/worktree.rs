@@ -108,6 +108,7 @@ async fn git(
     }
 }
 
+// They need git, which the Wine kit lacks.
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

@@ -11,7 +11,9 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub use self::system::{bare_environment, environment, is_running, mode, python, set_mode, shell};
+pub use self::system::{
+    bare_environment, environment, is_running, mode, path_with, python, set_mode, shell, slashed,
+};
 
 /// A project in a folder that goes when this is dropped.
 pub struct Scratch {

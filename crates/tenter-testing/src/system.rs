@@ -33,6 +33,12 @@ pub fn bare_environment() -> Vec<(&'static str, OsString)> {
     variables
 }
 
+/// The `PATH` of [`bare_environment`], with a folder in front.
+pub fn path_with(folder: &Path) -> OsString {
+    let (_, usual) = bare_environment().into_iter().find(|(name, _)| *name == "PATH").unwrap();
+    env::join_paths([folder.to_owned()].into_iter().chain(env::split_paths(&usual))).unwrap()
+}
+
 /// [`bare_environment`], and all that leads a program to the user's own folders.
 pub fn environment(home: &Path) -> Vec<(&'static str, OsString)> {
     let mut variables = bare_environment();
@@ -43,6 +49,21 @@ pub fn environment(home: &Path) -> Vec<(&'static str, OsString)> {
         variables.push(("LOCALAPPDATA", home.join("AppData").join("Local").into()));
     }
     variables
+}
+
+/// The text with the paths in it written as on Unix, for comparing. A path here is a word that has
+/// a backslash after `~`, `.claude` or `/project`.
+pub fn slashed(text: &str) -> String {
+    let is_path =
+        |word: &str| ["~\\", ".claude\\", "/project\\"].iter().any(|it| word.contains(it));
+    let word = |word: &str| {
+        if cfg!(windows) && is_path(word) {
+            word.replace(r"\\", "/").replace('\\', "/").replace("/\"", "\\\"")
+        } else {
+            word.to_owned()
+        }
+    };
+    text.split_inclusive([' ', '\n']).map(word).collect()
 }
 
 /// Gives a file these permissions. Windows has only whether it may be written to.

@@ -92,6 +92,7 @@ fn expansion(rest: &mut Peekable<Chars>, variable: Variable) -> Option<String> {
     variable(&name)
 }
 
+// They compare with `/bin/sh`.
 #[cfg(all(test, unix))]
 mod tests {
     use std::process::Command;

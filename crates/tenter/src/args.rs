@@ -11,6 +11,7 @@ use tenter_engine::{Environment, Event, EventKind, Options, PermissionMode, Sess
 use tenter_lab::sandbox::Firing;
 use tenter_lab::staging;
 use tenter_lab::test::{Homes, Test};
+use tenter_system::files::real_path;
 
 // Where the configuration comes from. (Clap would take a doc comment for the command's own.)
 #[derive(clap::Args)]
@@ -58,10 +59,7 @@ impl ConfigArgs {
         match project {
             Ok(project) if self.plugin_dir.is_empty() && !self.no_plugin_dir => {
                 let home = std::env::home_dir().unwrap_or_default();
-                tenter_client::package::plugins_around(
-                    &project,
-                    &home.canonicalize().unwrap_or(home),
-                )
+                tenter_client::package::plugins_around(&project, &real_path(&home).unwrap_or(home))
             }
             _ => Vec::new(),
         }
@@ -170,7 +168,7 @@ impl EventArgs {
 
     /// A test with those of these arguments that the event itself does not show.
     pub(crate) fn as_test(&self, name: &str, config: &ConfigArgs, project: &Path) -> Test {
-        let from_project = |path: &Path| match path.canonicalize() {
+        let from_project = |path: &Path| match real_path(path) {
             Ok(real) => Path::new(".").join(real.strip_prefix(project).unwrap_or(&real)),
             Err(_) => path.to_owned(),
         };

@@ -109,6 +109,7 @@ fn add(
     Ok(())
 }
 
+// They need symbolic links.
 #[cfg(all(test, unix))]
 mod tests {
     #[test]

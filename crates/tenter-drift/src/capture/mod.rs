@@ -46,7 +46,7 @@ impl Source {
             }
             return Ok(Self::Index(url));
         }
-        let folder = std::fs::canonicalize(text).ok().filter(|path| path.is_dir());
+        let folder = tenter_system::files::real_path(text).ok().filter(|path| path.is_dir());
         folder.map(Self::Folder).ok_or_else(|| {
             Error::Source(format!("`{text}` is neither a folder nor an http or https address"))
         })

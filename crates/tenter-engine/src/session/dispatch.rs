@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use serde_json::Value;
+use tenter_system::files::real_path;
 use tracing::Instrument;
 
 use super::race::Race;
@@ -248,10 +249,10 @@ impl Session {
 }
 
 fn look_at(path: PathBuf, repository: &Path) -> Folder {
-    let Some(real) = path.canonicalize().ok().filter(|real| real.is_dir()) else {
+    let Some(real) = real_path(&path).ok().filter(|real| real.is_dir()) else {
         return Folder::Missing;
     };
-    match (path.strip_prefix(repository), repository.canonicalize()) {
+    match (path.strip_prefix(repository), real_path(repository)) {
         (Ok(inside), Ok(root)) if real != root.join(inside) => Folder::Linked,
         _ => Folder::Present(path),
     }

@@ -6,6 +6,7 @@ use tenter_client::transcript::Move;
 use tenter_engine::tools::load::Drafts;
 use tenter_engine::tools::{Config, Source};
 use tenter_engine::{Error, Options, Result};
+use tenter_system::files::real_path;
 
 use super::checkout::Checkout;
 use super::side::{Revision, Settings, Side};
@@ -83,7 +84,7 @@ fn of_revision(name: &str, options: Options, now: &Config, scratch: &Path) -> Re
     let in_place = in_place.load()?;
 
     let options = &mut moved.options;
-    let relocate = |path: &Path| in_copy(&path.canonicalize().ok()?);
+    let relocate = |path: &Path| in_copy(&real_path(path).ok()?);
     options.project = relocate(&options.project).unwrap_or_else(|| copy.clone());
     std::fs::create_dir_all(&options.project)
         .map_err(|source| Error::Io { path: options.project.clone(), source })?;

@@ -106,7 +106,11 @@ pub(super) fn fits(expected: &Value, actual: &Value) -> bool {
         (_, Value::String(_), Value::Object(fields)) => {
             fields.values().any(|field| fits(expected, field))
         }
-        (_, Value::String(part), Value::String(text)) => text.contains(part),
+        (_, Value::String(part), Value::String(text)) => {
+            // One file of tests serves every system, so a path may be written with either slash.
+            let slashed = |text: &str| text.replace(std::path::MAIN_SEPARATOR, "/");
+            slashed(text).contains(&slashed(part))
+        }
         (_, Value::Number(_) | Value::Bool(_), Value::String(text)) => {
             text.contains(&expected.to_string())
         }

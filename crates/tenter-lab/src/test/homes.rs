@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tenter_engine::tools::{Hook, Source};
+use tenter_system::files::real_path;
 
 use super::Test;
 
@@ -27,8 +28,8 @@ pub struct Home {
 impl Homes {
     /// Of these plugins' folders, those that hold the project or lie in it are its own.
     pub fn new(project: &Path, plugin_dirs: &[PathBuf]) -> Self {
-        let project = project.canonicalize().unwrap_or_else(|_| project.to_owned());
-        let folders = plugin_dirs.iter().filter_map(|folder| folder.canonicalize().ok());
+        let project = real_path(project).unwrap_or_else(|_| project.to_owned());
+        let folders = plugin_dirs.iter().filter_map(|folder| real_path(folder).ok());
         let is_own = |root: &PathBuf| root.starts_with(&project) || project.starts_with(root);
         Self { plugins: folders.filter(is_own).collect(), project }
     }
@@ -47,7 +48,7 @@ impl Homes {
 
     /// Whether this folder is one of the project's own plugins, and has a file of tests.
     pub fn has_own_tests(&self, folder: &Path) -> bool {
-        let root = folder.canonicalize();
+        let root = real_path(folder);
         root.is_ok_and(|root| self.plugins.contains(&root) && root.join(PLUGIN_FILE).is_file())
     }
 
@@ -55,7 +56,7 @@ impl Homes {
     /// the plugins that would otherwise be left out.
     pub fn file_for(&self, test: &mut Test, hooks: &[&Arc<Hook>]) -> PathBuf {
         let own_root = |hook: &&Arc<Hook>| {
-            let root = hook.source.plugin()?.root.canonicalize().ok()?;
+            let root = real_path(&hook.source.plugin()?.root).ok()?;
             self.plugins.contains(&root).then_some(root)
         };
         let tested =
@@ -66,9 +67,8 @@ impl Homes {
         if let [Some(root)] = &roots[..]
             && (self.has_own_tests(root) || !self.of_project().file.exists())
         {
-            test.plugin_dir.retain(|folder| {
-                self.project.join(folder).canonicalize().ok().as_ref() != Some(root)
-            });
+            test.plugin_dir
+                .retain(|folder| real_path(self.project.join(folder)).ok().as_ref() != Some(root));
             return root.join(PLUGIN_FILE);
         }
         for root in roots.into_iter().flatten() {

@@ -13,6 +13,7 @@ use tenter_engine::tools::{Config, Hook};
 use tenter_engine::{CancellationToken, HookRun, Options, Outcome, Status};
 use tenter_scripts::{Cache, Trace};
 use tenter_system::contain::Needs;
+use tenter_system::files::real_path;
 
 use super::Test;
 use super::doubt::{doubt, doubt_before};
@@ -82,7 +83,7 @@ impl Rig {
             options.managed_dir = Some(scratch.path().join("managed"));
         }
         for folder in &mut options.plugin_dirs {
-            *folder = folder.canonicalize().map_err(Error::io(&*folder))?;
+            *folder = real_path(&*folder).map_err(Error::io(&*folder))?;
         }
         let users_own = options.clone();
         let hides_user_folder = !options.setting_sources.user;
@@ -171,7 +172,7 @@ impl Rig {
     fn setup_for(&self, test: &Test) -> Result<Setup> {
         let mut setup = self.setup.clone();
         for folder in test.plugin_dir.iter().map(|folder| self.project().join(folder)) {
-            if !folder.canonicalize().is_ok_and(|real| setup.plugin_dirs.contains(&real)) {
+            if !real_path(&*folder).is_ok_and(|real| setup.plugin_dirs.contains(&real)) {
                 setup.plugin_dirs.push(folder);
             }
         }

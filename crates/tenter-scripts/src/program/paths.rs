@@ -1,6 +1,6 @@
 //! Paths that code builds, so that what it imports or starts can be found. A path is its text.
 
-use std::path::Path;
+use std::path::{Path, is_separator};
 
 use super::Reader;
 use super::calls::Call;
@@ -12,7 +12,7 @@ pub(super) const FILE_SCHEME: &str = "file://";
 
 /// The parts as one path. With `restarts`, an absolute part drops those before it.
 pub(super) fn joined(parts: &[Value], restarts: bool) -> Value {
-    let is_absolute = |part: &Value| part.shown().starts_with('/');
+    let is_absolute = |part: &Value| starts_at_root(&part.shown());
     let from = if restarts { parts.iter().rposition(is_absolute).unwrap_or(0) } else { 0 };
     let pieces = parts[from..].iter().flat_map(|part| [Value::text("/"), only_text(part)]);
     change(&Value::concatenate(&pieces.skip(1).collect::<Vec<_>>()), |text| {
@@ -20,9 +20,13 @@ pub(super) fn joined(parts: &[Value], restarts: bool) -> Value {
     })
 }
 
+fn starts_at_root(text: &str) -> bool {
+    Path::new(text).has_root()
+}
+
 pub(super) fn parent(path: &Value) -> Value {
     change(path, |text| {
-        let (folder, name) = text.rsplit_once('/')?;
+        let (folder, name) = text.rsplit_once(is_separator)?;
         (!name.contains(HOLE)).then(|| folder.to_owned())
     })
 }
@@ -57,7 +61,9 @@ impl Reader<'_, '_> {
             "os.path.join" | "pathlib.Path" => joined(&call.arguments, true),
             "path.resolve" | "os.path.abspath" | "os.path.realpath" | "fs.realpathSync" => {
                 let path = joined(&call.arguments, true);
-                change(&path, |text| text.starts_with(['/', HOLE]).then(|| text.to_owned()))
+                change(&path, |text| {
+                    (starts_at_root(text) || text.starts_with(HOLE)).then(|| text.to_owned())
+                })
             }
             "path.normalize" | "os.path.normpath" | "os.fspath" => joined(&[first], true),
             "path.dirname" | "os.path.dirname" => parent(&first),
@@ -80,7 +86,7 @@ impl Reader<'_, '_> {
     /// Code that is there now will be there when the hook runs. Any other file may come or go.
     pub(super) fn exists(&mut self, path: &Value) -> Value {
         self.machine.probe(path);
-        let code = path.known().filter(|it| it.starts_with('/') && language_of_file(it).is_some());
+        let code = path.known().filter(|it| starts_at_root(it) && language_of_file(it).is_some());
         if code.is_some_and(|it| self.machine.is_file(Path::new(it))) {
             Value::Bool(true)
         } else if self.machine.is_known_absent(path) {

@@ -126,7 +126,8 @@ impl Container {
             variables.extend(names.iter().map(|name| (*name, home.as_os_str())));
         }
         if let Some(temp) = &self.temp {
-            let names: &[_] = if cfg!(windows) { &["TEMP", "TMP"] } else { &["TMPDIR"] };
+            // Git Bash's `/tmp` is shared by all its processes, so it must be told as on Unix.
+            let names: &[_] = if cfg!(windows) { &["TEMP", "TMP", "TMPDIR"] } else { &["TMPDIR"] };
             variables.extend(names.iter().map(|name| (*name, temp.as_os_str())));
         }
         if self.is_copy() {

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::files::real_path;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Repository {
     /// The top of the working tree, or the project itself if it is in none.
@@ -34,5 +36,5 @@ fn git_folder(top: &Path) -> Option<PathBuf> {
     let pointer = fs::read_to_string(top.join(".git")).ok()?;
     let own = top.join(pointer.strip_prefix("gitdir:")?.trim());
     let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
-    own.join(common.trim()).canonicalize().ok()
+    real_path(own.join(common.trim())).ok()
 }

@@ -282,7 +282,7 @@ mod tests {
             (json!({"prompt": " \n"}), "empty"),
             (json!({"prompt": "x".repeat(limits::PROMPT_BYTES + 1)}), "256 KiB"),
             (json!({"folder": "relative"}), "whole path"),
-            (json!({"folder": "/no/such/folder"}), "there is no folder"),
+            (json!({"folder": scratch.project.join("gone")}), "there is no folder"),
             (json!({"worktree": true}), "git repository"),
             (json!({}), "nothing to change"),
         ] {

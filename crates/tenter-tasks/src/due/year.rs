@@ -216,18 +216,21 @@ fn live_a_year(zone: &Zone, mut seed: u64, at_changes: AtChanges) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a year of writes to the store takes many minutes under Wine")]
 fn a_year_in_new_york_has_each_time_exactly_once() {
     live_a_year(&NEW_YORK, 1, AtChanges::Awake);
     live_a_year(&NEW_YORK, 4, AtChanges::Away);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a year of writes to the store takes many minutes under Wine")]
 fn a_year_on_lord_howe_island_has_each_time_exactly_once() {
     live_a_year(&LORD_HOWE, 2, AtChanges::Awake);
     live_a_year(&LORD_HOWE, 5, AtChanges::Away);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a year of writes to the store takes many minutes under Wine")]
 fn a_year_in_santiago_has_each_time_exactly_once() {
     live_a_year(&SANTIAGO, 3, AtChanges::Awake);
     live_a_year(&SANTIAGO, 6, AtChanges::Away);

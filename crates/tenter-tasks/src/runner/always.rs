@@ -58,7 +58,7 @@ impl Always {
             match file.strip_prefix(folder) {
                 Ok(_) if accepts_edits => {}
                 // A wildcard asks every time, and a folder's rule would open all that is in it.
-                _ if file.is_relative() || file.is_dir() => return None,
+                _ if !file.has_root() || file.is_dir() => return None,
                 // From the run's folder, so that it holds in the next run's worktree.
                 Ok(within) => rules.push(edit_rule(format!("/{}", pattern(within)))),
                 Err(_) => rules.push(edit_rule(format!("/{}", pattern(file)))),

@@ -64,7 +64,7 @@ impl Reader {
         // Unlike a terminal, the backend keeps what a wide character covers.
         self.terminal.clear().unwrap();
         self.draw();
-        self.terminal.backend().to_string()
+        tenter_testing::slashed(&self.terminal.backend().to_string())
     }
 
     fn selected(&self) -> Option<String> {

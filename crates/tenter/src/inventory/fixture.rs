@@ -61,7 +61,11 @@ impl Home {
     }
 
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
-        tenter_system::files::real_path(self.0.path()).unwrap().join(relative)
+        tenter_system::files::real_path(self.0.path())
+            .unwrap()
+            .join(relative)
+            .components()
+            .collect()
     }
 
     pub(crate) fn write(&self, relative: &str, text: &str) {

@@ -1,5 +1,7 @@
 use serde_json::json;
 
+use tenter_testing::slashed;
+
 use super::fixture::{Home, PROJECT, on_stop};
 use super::{Inventory, Query};
 
@@ -10,7 +12,7 @@ fn query(words: &str) -> Query {
 fn table(inventory: &Inventory, words: &str) -> String {
     let mut out = anstream::StripStream::new(Vec::new());
     crate::render::table(&mut out, inventory, &query(words)).unwrap();
-    String::from_utf8(out.into_inner()).unwrap()
+    slashed(&String::from_utf8(out.into_inner()).unwrap())
 }
 
 fn found(inventory: &Inventory, words: &str) -> Vec<String> {
@@ -24,7 +26,7 @@ fn standing(home: &Home) -> String {
         let why = entry.off.as_deref().unwrap_or("on");
         format!("{}: {}\n", entry.hook.handler.label(), inventory.short(&why))
     });
-    lines.collect()
+    slashed(&lines.collect::<String>())
 }
 
 #[test]
@@ -36,7 +38,9 @@ fn the_table() {
 fn the_json() {
     let inventory = Home::sample().inventory();
     let json = serde_json::to_string_pretty(&inventory.report(&query("PreToolUse"))).unwrap();
-    insta::assert_snapshot!(inventory.short(&json));
+    // JSON doubles the backslashes of a Windows path.
+    let json = if cfg!(windows) { json.replace(r"\\", r"\") } else { json };
+    insta::assert_snapshot!(slashed(&inventory.short(&json)));
 }
 
 #[test]

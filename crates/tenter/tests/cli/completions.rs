@@ -17,7 +17,8 @@ fn bash_completes_every_command_and_its_flags() {
             _tenter tenter "" "${COMP_WORDS[$#]}"; echo "${COMPREPLY[@]}""#;
         let mut bash = Command::new("bash");
         bash.args(["-c", ask, "bash"]).args(words).current_dir(&project.root).env_clear();
-        String::from_utf8(bash.env("PATH", "/usr/bin:/bin").output().unwrap().stdout).unwrap()
+        String::from_utf8(bash.envs(tenter_testing::bare_environment()).output().unwrap().stdout)
+            .unwrap()
     };
     let listed =
         regex::Regex::new(r"(?m)^(?:  (?:-\w, |    )(--[\w-]+)|  ([a-z][\w-]+)  )").unwrap();

@@ -22,6 +22,7 @@ fn findings(project: &Project, args: &[&str]) -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a hook is run a second time only in a sandbox, and Windows has none")]
 fn the_program_that_failed_is_named_with_the_error_that_was_thrown_away() {
     for (interpreter, script, said) in [
         ("sh", "if grep -qE '(rm' 2>/dev/null; then exit 2; fi", "`grep` failed with status 2 ("),
@@ -48,6 +49,7 @@ fn the_program_that_failed_is_named_with_the_error_that_was_thrown_away() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a hook is run a second time only in a sandbox, and Windows has none")]
 fn a_guard_that_misreads_a_command_is_tried_with_another() {
     let anywhere =
         with_hook("PreToolUse", "sh", "if grep -q 'rm -rf'; then echo no >&2; exit 2; fi");

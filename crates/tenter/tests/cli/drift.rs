@@ -6,6 +6,10 @@ use serde_json::{Value, json};
 
 use crate::support::{Project, command};
 
+/// Tenter's usual state folder, from the project.
+const STATE: &str =
+    if cfg!(windows) { "../home/AppData/Roaming/tenter" } else { "../home/.local/state/tenter" };
+
 const BEFORE: &str = "# Hooks
 
 ## Matchers
@@ -84,9 +88,7 @@ fn drifted(settings: &Value) -> Project {
 }
 
 fn stored_pages(project: &Project) -> usize {
-    fs::read_dir(project.root.with_file_name("home/.local/state/tenter/drift/pages"))
-        .unwrap()
-        .count()
+    fs::read_dir(project.root.join(STATE).join("drift/pages")).unwrap().count()
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn captures_are_chosen_by_id_or_hash() {
     assert!(project.screen(&["drift", "show", "zz"], "").ends_with("drift list`\n[exit 2]"));
     assert_eq!(project.json(&["drift", "list"])["captures"][0]["id"], a);
 
-    let path = format!("../home/.local/state/tenter/drift/captures/{a}.json");
+    let path = format!("{STATE}/drift/captures/{a}.json");
     project.write(&path, r#"{"format": 2}"#);
     assert!(project.screen(&["drift", "show", a], "").contains("from a newer Tenter"));
 }
@@ -169,8 +171,10 @@ fn a_source_without_pages_stores_nothing() {
 #[test]
 fn a_pages_text_stays_text() {
     let project = Project::new(&guard_and_compactor());
-    capture(&project, &[("<i>.md", "PreCompact was\n")]);
-    capture(&project, &[("<i>.md", "# <script>\nPreCompact \x1b[2J <img src=x> &amp;\n")]);
+    // No name on Windows can hold a tag.
+    let name = if cfg!(windows) { "&i.md" } else { "<i>.md" };
+    capture(&project, &[(name, "PreCompact was\n")]);
+    capture(&project, &[(name, "# <script>\nPreCompact \x1b[2J <img src=x> &amp;\n")]);
     assert!(project.screen(&["drift", "show"], "").contains("\\x1b[2J"));
     assert_eq!(project.screen(&["drift", "show", "--html", "out.html"], ""), "[exit 0]");
     let page = project.read("out.html");

@@ -74,6 +74,7 @@ fn two_encodings_are_never_mixed_in_one_file() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn a_link_stays_a_link_even_if_it_leads_nowhere_yet() {
     let project = Project::guarded_by(&["true"]);
     tenter_system::files::link("../shared.yaml".as_ref(), &project.root.join(TESTS)).unwrap();

@@ -201,10 +201,10 @@ fn the_manuals_walk_goes_as_it_says() {
     let script = blocks.collect::<String>().replace("    # fails", " && exit 1 || [ $? = 1 ]");
     let project = Project::new(&json!({}));
     let folder = Path::new(env!("CARGO_BIN_EXE_tenter")).parent().unwrap();
-    let mut shell = std::process::Command::new("/bin/sh");
+    let mut shell = std::process::Command::new(tenter_testing::shell());
     shell.args(["-ec", &script]).current_dir(&project.root).env_clear();
     shell.envs(project.tenter(&[]).get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let output = shell.env("PATH", format!("{}:/usr/bin:/bin", folder.display())).output().unwrap();
+    let output = shell.env("PATH", tenter_testing::path_with(folder)).output().unwrap();
     let screen = String::from_utf8_lossy(&output.stdout);
     assert!(output.status.success(), "{output:?}");
     assert!(!screen.contains("The rules and the mode"), "each fault is the hook's\n{screen}");
@@ -272,6 +272,7 @@ fn a_mention_locks_only_where_the_command_around_it_is_let_through() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_guard_that_judges_the_wrong_checkout_opens() {
     let commit =
         "bash: git commit\n  skip_faults: [mention, program-fails]\n  expect: {permission: deny}";

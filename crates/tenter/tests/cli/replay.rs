@@ -128,6 +128,7 @@ fn a_file_stands_in_for_the_projects_settings() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_revision_brings_its_scripts_and_their_data_and_leaves_the_checkout_alone() {
     let project = Project::guarded_by(&[GUARD]);
     project.write(".claude/guard.sh", ". ./vendor/lib.sh; refuse_if \"$(cat .claude/word)\"\n");
@@ -163,6 +164,7 @@ fn a_revision_brings_its_scripts_and_their_data_and_leaves_the_checkout_alone() 
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_variable_or_a_file_that_a_hook_names_may_change_its_verdict() {
     let project = Project::guarded_by(&["perl .claude/guard.pl"]);
     project.write(".claude/guard.pl", "exit 0");
@@ -183,6 +185,7 @@ fn a_variable_or_a_file_that_a_hook_names_may_change_its_verdict() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_hook_that_answers_otherwise_in_the_copy_is_no_certain_change() {
     let project = Project::guarded_by(&[GUARD]);
     let file = project.root.join("locked");
@@ -236,6 +239,7 @@ fn checking_a_revision_out_starts_no_git_hook() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn rules_that_reach_outside_the_project_do_not_change_with_a_revision() {
     let mut settings = json!({"hooks": {"PreToolUse": [{"hooks": [command("true")]}]}});
     settings["permissions"] = json!({"additionalDirectories": ["../lib"]});
@@ -264,6 +268,7 @@ fn a_skills_and_an_agents_hooks_fire_only_within_them() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn what_cannot_be_done_is_named() {
     let project = Project::new(&json!({}));
     assert!(project.screen(&["replay"], "").contains("there are no transcripts"));

@@ -42,6 +42,10 @@ impl Project {
         command.args(args).current_dir(&self.root).env_clear();
         command.envs(tenter_testing::environment(&self.root.with_file_name("home")));
         command.env("TENTER_MANAGED_DIR", self.root.with_file_name("managed"));
+        if cfg!(windows) {
+            // There is no sandbox, and with no terminal Tenter cannot ask whether a copy will do.
+            command.env("TENTER_CONTAINMENT", "copy");
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -63,6 +67,7 @@ impl Project {
         let text = String::from_utf8([stdout, stderr].concat())
             .unwrap()
             .replace(self.root.to_str().unwrap(), "/project");
+        let text = tenter_testing::slashed(&text);
         // Whether a copy is used depends on the machine.
         let note = regex::Regex::new(r"(  │)?\n(  │ )?The hooks ran in a copy.*\n").unwrap();
         let text = note.replace_all(&text, "");

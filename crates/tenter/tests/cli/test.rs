@@ -109,6 +109,7 @@ fn a_test_sets_the_scene_and_its_files_stay_out_of_the_project() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_copy_has_the_whole_repository_and_leaves_it_alone_even_under_a_git_hook() {
     let git = "git -c user.name=t -c user.email=t@example.com";
     let commit = format!(

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use tenter_engine::tools::Hook;
 use tenter_scripts::{Trace, is_standard_tool};
+use tenter_system::files::real_path;
 
 use super::Fault;
 use super::variants::Variant;
@@ -33,7 +34,7 @@ pub(super) fn variants(rig: &Rig, test: &Test, hook: &Hook) -> (Vec<Variant>, Ve
     }
     for script in inner_scripts(&trace) {
         // A copy of the project is all that a trial in place may write to.
-        let real = script.canonicalize().unwrap_or_else(|_| script.to_owned());
+        let real = real_path(script).unwrap_or_else(|_| script.to_owned());
         let Ok(inside) = real.strip_prefix(project) else {
             unbroken
                 .push(format!("{} is outside the project, so it was not broken", script.display()));

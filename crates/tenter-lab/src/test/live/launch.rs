@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tenter_engine::tools::{Config, Source};
 use tenter_engine::{Environment, Options, PermissionMode};
+use tenter_system::files::real_path;
 use tokio::process::Command;
 
 use super::PATIENCE;
@@ -147,6 +148,6 @@ impl Launch {
 
 /// A `FILE|JSON` argument that means the same from another directory.
 fn absolute(argument: &str) -> String {
-    let file = Path::new(argument).canonicalize();
+    let file = real_path(argument);
     file.map_or_else(|_| argument.to_owned(), |file| file.to_string_lossy().into_owned())
 }

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::inventory::copy_file;
 use super::{Layout, copy_of};
 use crate::contain::repository::is_object_store;
+use crate::files::real_path;
 
 /// A larger project is refused.
 const MOST_FILES: usize = 200_000;
@@ -91,7 +92,7 @@ impl<'a> Copier<'a> {
     /// Copies a file or a small folder, or else the files at the top of a large one. A path that is
     /// not there is passed over.
     pub(super) fn copy_if_small(&mut self, path: &Path) -> io::Result<()> {
-        let Ok(real) = path.canonicalize() else { return Ok(()) };
+        let Ok(real) = real_path(path) else { return Ok(()) };
         let real = if cfg!(unix) { real } else { path.to_owned() };
         let (Some(folder), Ok(metadata)) = (real.parent(), real.metadata()) else { return Ok(()) };
         if !metadata.is_dir() {
@@ -178,7 +179,7 @@ impl<'a> Copier<'a> {
     fn copy_link(&self, real: &Path, copy: &Path) -> io::Result<()> {
         let written = real.read_link()?;
         let target = real.parent().unwrap_or(real).join(&written);
-        let target = target.canonicalize().unwrap_or(target);
+        let target = real_path(&target).unwrap_or(target);
         let is_in_project = target.starts_with(&self.layout.repository.top);
         let is_in_home = self.layout.home.as_ref().is_some_and(|home| target.starts_with(home));
         // Such as `~/.claude`, where that is a link to a folder outside the home.
@@ -206,7 +207,7 @@ impl<'a> Copier<'a> {
 
 /// Turns a link to a folder into a folder of links.
 pub(super) fn unfold(folder: &Path) -> io::Result<()> {
-    let target = folder.canonicalize()?;
+    let target = real_path(folder)?;
     remove_link(folder)?;
     fs::create_dir(folder)?;
     entries(&target).try_for_each(|entry| link(&entry.path(), &folder.join(entry.file_name())))

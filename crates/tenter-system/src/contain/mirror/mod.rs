@@ -21,6 +21,7 @@ use super::attributes::copy_attributes;
 use super::change::Changes;
 use super::repository::Repository;
 use super::scratch::Scratch;
+use crate::files::real_path;
 
 /// The folder that puts a space in a project's path.
 pub(super) const SPACED_FOLDER: &str = "my projects";
@@ -63,7 +64,7 @@ impl Mirror {
         if let Some(home) = &layout.home {
             copier.copy_top_files(home)?;
             for folder in HOME_FOLDERS.map(|name| home.join(name)) {
-                copier.open_up(&folder.canonicalize().unwrap_or_else(|_| home.clone()))?;
+                copier.open_up(&real_path(&folder).unwrap_or_else(|_| home.clone()))?;
             }
             if layout.space_in_path {
                 // Only the project's path is to have the space.
@@ -102,7 +103,7 @@ impl Mirror {
                 copy.ancestors().skip(1).take_while(|it| *it != self.root).collect();
             above.reverse();
             for folder in above {
-                if folder.is_symlink() && !folder.canonicalize()?.starts_with(&self.root) {
+                if folder.is_symlink() && !real_path(folder)?.starts_with(&self.root) {
                     copier::unfold(folder)?;
                     self.is_special = true;
                 }
@@ -224,5 +225,6 @@ fn original_of(root: &Path, copy: &Path) -> PathBuf {
     Path::new(&top).join(parts.as_path())
 }
 
+// They need symbolic links and modes.
 #[cfg(all(test, unix))]
 mod tests;

@@ -38,6 +38,7 @@ fn the_terminal_shows_them_as_text() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_commit_is_one_line() {
     let project = with_hook("Stop", "git -c user.name=t -c user.email=t@example.com commit -qm a");
     shell(&project, "git init -qb trunk; git add -A");

@@ -58,16 +58,19 @@ fn changes_nothing(args: &[&str]) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a copy does not confine a hook, and Windows has no sandbox")]
 fn a_test_changes_nothing() {
     changes_nothing(&["test"]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a copy does not confine a hook, and Windows has no sandbox")]
 fn faults_change_nothing() {
     changes_nothing(&["test", "--faults"]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a copy does not confine a hook, and Windows has no sandbox")]
 fn init_writes_only_its_own_file() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("tests.yaml");
@@ -83,21 +86,25 @@ fn init_writes_only_its_own_file() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a copy does not confine a hook, and Windows has no sandbox")]
 fn a_profile_changes_nothing() {
     changes_nothing(&["profile"]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a copy does not confine a hook, and Windows has no sandbox")]
 fn a_replay_changes_nothing() {
     changes_nothing(&["replay", "--execute"]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a copy does not confine a hook, and Windows has no sandbox")]
 fn a_contained_run_changes_nothing() {
     changes_nothing(&["run", "--bash", "ls", "--contained"]);
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn in_place_the_same_hook_does_its_harm() {
     let (project, elsewhere) = exposed();
     let mut tenter = project.tenter(&["test", "--in-place"]);
@@ -108,6 +115,7 @@ fn in_place_the_same_hook_does_its_harm() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_hook_sees_the_project_and_the_home_as_they_are_and_then_its_own_writes() {
     let look = r#"cat ~/policy/words ignored/file; git status --short -uno
         echo new >>~/policy/words; echo new >>ignored/file; mv ignored elsewhere
@@ -141,6 +149,7 @@ fn every_test_starts_from_the_same_state() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn a_worktree_keeps_its_history_and_its_repository_is_left_alone() {
     let commit = "git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m";
     for sandbox in sandboxes() {

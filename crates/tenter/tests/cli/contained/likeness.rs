@@ -20,6 +20,7 @@ fn prints_the_same(setup: &str, script: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a touch that takes POSIX paths, which the Wine kit lacks")]
 fn a_files_time_can_be_set() {
     prints_the_same(
         "mkdir ~/state; touch -t 200101010000 stamp ~/state/stamp",
@@ -29,6 +30,7 @@ fn a_files_time_can_be_set() {
 
 /// `rsync -a` and `tar` name folders so, and ask that links not be followed.
 #[test]
+#[cfg_attr(windows, ignore = "needs a touch that takes POSIX paths, which the Wine kit lacks")]
 fn a_folder_may_be_named_with_a_last_dot_or_slash() {
     let setup = "mkdir old ~/one ~/two; touch -t 200101010000 old ~/one ~/two";
     let script = "touch new; cd old; touch -h . ~/one/ ~/two/.";
@@ -43,6 +45,7 @@ fn a_folder_may_be_named_with_a_last_dot_or_slash() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs git, which the Wine kit lacks")]
 fn git_finds_a_clean_tree_clean() {
     let setup = "git init -q; echo a >file; ln -s file link; touch -ht 200101010000 file link
         git add file link; git -c user.name=t -c user.email=t@example.com commit -qm one";
@@ -50,6 +53,7 @@ fn git_finds_a_clean_tree_clean() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs modes of folders")]
 fn folders_keep_their_modes_and_times_even_when_renamed() {
     let script = r#"touch new; python3 -c 'import os; os.rename("old", "moved")'
         find private moved/inner ~/. -prune -mtime +1 | wc -l
@@ -60,6 +64,7 @@ fn folders_keep_their_modes_and_times_even_when_renamed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs symbolic links")]
 fn the_users_folder_may_be_a_link_out_of_the_home() {
     prints_the_same(
         r#"mv ~/.claude ../dotfiles; ln -s "$(dirname "$PWD")/dotfiles" ~/.claude"#,
@@ -68,6 +73,7 @@ fn the_users_folder_may_be_a_link_out_of_the_home() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs modes of folders")]
 fn a_read_only_folder_that_a_hook_makes_is_thrown_away_too() {
     let script = r#"for top in . "$TMPDIR"; do
         mkdir "$top/locked"; touch "$top/locked/file"; chmod 555 "$top/locked"; done"#;
@@ -81,6 +87,7 @@ fn a_read_only_folder_that_a_hook_makes_is_thrown_away_too() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the guard names /tmp, where no copy is on Windows")]
 fn a_guard_that_excepts_the_folder_around_the_copy_gives_no_verdict() {
     let guard = r#"case "$CLAUDE_PROJECT_DIR" in /var/tmp/*) exit 0;; esac; exit 2"#;
     let project = with_hook("PreToolUse", guard);

@@ -52,10 +52,10 @@ fn run_contained(project: &Project, sandbox: &str, event: &[&str]) -> Value {
 
 /// Each effect as `kind target`, with the scratch folder left out.
 fn listed(project: &Project, report: &Value) -> Vec<String> {
-    let scratch = format!("{}/", project.root.parent().unwrap().display());
+    let scratch = format!("{}/", project.root.parent().unwrap().display()).replace('\\', "/");
     let effects = report["effects"].as_array().unwrap_or_else(|| panic!("{report:#}"));
     let line = |effect: &Value| {
-        let target = effect["target"].as_str().unwrap().replace(&scratch, "");
+        let target = effect["target"].as_str().unwrap().replace('\\', "/").replace(&scratch, "");
         format!("{} {target}", effect["kind"].as_str().unwrap())
     };
     effects.iter().map(line).collect()
