@@ -294,7 +294,8 @@ impl Target {
 /// The plugin that a file lies in, or one without a folder.
 fn owner_plugin(drafts: &Drafts, path: &Path) -> Result<Arc<Plugin>> {
     let root = path.ancestors().skip(1).take(4).find(|folder| folder.join(MANIFEST).is_file());
-    Ok(drafts.plugin(root.unwrap_or(Path::new("<plugin>")), None)?.0)
+    // The stand-in must be a name that Windows allows.
+    Ok(drafts.plugin(root.unwrap_or(Path::new("(plugin)")), None)?.0)
 }
 
 /// Whose the files in a folder are. Also sets the project in which they run.

@@ -145,6 +145,7 @@ fn a_guard_that_wants_bash_by_name_misses_monitor() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the faults that change PATH are not made on Windows")]
 fn a_program_that_is_only_on_the_users_path_is_missed() {
     let project = guard("my-guard && exit 2; true");
     project.write("bin/my-guard", "#!/bin/sh\ngrep -q 'git.*push'\n");
@@ -160,6 +161,7 @@ fn a_program_that_is_only_on_the_users_path_is_missed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the faults that change PATH are not made on Windows")]
 fn a_lock_is_found_although_the_only_test_is_of_a_refusal() {
     let project = guard("python3 .claude/guard.py");
     project.write(".claude/guard.py", "import sys\nsys.exit(2 * ('push' in sys.stdin.read()))\n");

@@ -71,6 +71,8 @@ impl Project {
         // Whether a copy is used depends on the machine.
         let note = regex::Regex::new(r"(  │)?\n(  │ )?The hooks ran in a copy.*\n").unwrap();
         let text = note.replace_all(&text, "");
+        // And whether a run is slow enough to say what it waits for.
+        let text = regex::Regex::new(r"(?m)^waiting for .* s\)\n").unwrap().replace_all(&text, "");
         format!(
             "{}[exit {}]",
             regex::Regex::new(r" +[\d.]+ m?s(  |\n)").unwrap().replace_all(&text, " [time]$1"),

@@ -34,7 +34,8 @@ fn files_are_listed_at_their_real_paths_with_a_diff() {
 
 #[test]
 fn the_terminal_shows_them_as_text() {
-    insta::assert_snapshot!(busy_project().screen(&["run", "--event", "Stop", "--contained"], ""));
+    let screen = busy_project().screen(&["run", "--event", "Stop", "--contained"], "");
+    insta::assert_snapshot!(screen.replace(std::path::MAIN_SEPARATOR, "/"));
 }
 
 #[test]
