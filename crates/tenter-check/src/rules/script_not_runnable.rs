@@ -2,6 +2,7 @@ use std::path::Path;
 
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Script, Spot};
+use tenter_system::files::is_marked_executable;
 
 use crate::rule::{Check, Report, Rule};
 use crate::site::Site;
@@ -32,8 +33,10 @@ fn check(site: &Site, report: &mut Report) {
     for script in site.trace.scripts.iter().filter(|script| {
         script.first_line.is_some() || script.path.as_deref().is_some_and(Path::exists)
     }) {
-        if let Some(path) =
-            script.path.as_ref().filter(|path| script.interpreter.is_none() && !is_executable(path))
+        if let Some(path) = script
+            .path
+            .as_ref()
+            .filter(|path| script.interpreter.is_none() && !is_marked_executable(path))
         {
             let what = if path.is_dir() { "is a folder" } else { "is not executable" };
             let name = path.file_name().unwrap_or_default().display();
@@ -122,15 +125,4 @@ fn first_line(site: &Site, script: &Script, line: &Spot, result: &str, report: &
             "add that line, or name the interpreter in the command",
         );
     }
-}
-
-#[cfg(unix)]
-fn is_executable(path: &Path) -> bool {
-    use std::os::unix::fs::PermissionsExt;
-    path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-}
-
-#[cfg(not(unix))]
-fn is_executable(path: &Path) -> bool {
-    path.is_file()
 }

@@ -26,6 +26,7 @@ sys.stdin.read()
 
 #[test]
 #[cfg_attr(target_vendor = "apple", ignore = "macOS refuses a certificate that lasts this long")]
+#[cfg_attr(windows, ignore = "under Wine the extra certificate is not trusted")]
 fn extra_certificates_are_trusted_and_an_unknown_one_is_unsure() {
     let mut project = Project::new(&json!({}));
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();

@@ -85,8 +85,11 @@ pub(crate) fn answering(event: &str, mut fields: Value) -> Value {
 
 /// A hook in exec form that prints this.
 pub(crate) fn printing(answer: &Value) -> Value {
-    let args = ["-c", "printf %s \"$0\"", &answer.to_string()];
-    json!({"type": "command", "command": tenter_testing::shell(), "args": args})
+    if cfg!(windows) {
+        let args = ["-c", "import sys; print(sys.argv[1], end='')", &answer.to_string()];
+        return json!({"type": "command", "command": tenter_testing::python(), "args": args});
+    }
+    json!({"type": "command", "command": "printf", "args": ["%s", answer.to_string()]})
 }
 
 pub(crate) fn bash(command: &str) -> Event {

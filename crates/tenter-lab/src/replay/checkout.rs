@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 
 use tenter_base::GIT_PLACES;
 use tenter_engine::{Error, Result};
+use tenter_system::files::link;
 
 pub(super) struct Checkout {
     /// The top of the real working tree.
@@ -70,15 +71,6 @@ impl Checkout {
         }
         Ok(())
     }
-}
-
-#[cfg(unix)]
-use std::os::unix::fs::symlink as link;
-
-#[cfg(windows)]
-fn link(real: &Path, name: &Path) -> std::io::Result<()> {
-    use std::os::windows::fs::{symlink_dir, symlink_file};
-    if real.is_dir() { symlink_dir(real, name) } else { symlink_file(real, name) }
 }
 
 fn git(folder: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {

@@ -204,9 +204,8 @@ pub(crate) fn write(path: &Path, text: &str) -> io::Result<()> {
         fs::remove_file(path)?;
     }
     fs::write(path, text)?;
-    #[cfg(unix)]
     if text.starts_with("#!") {
-        fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+        tenter_system::files::mark_executable(path)?;
     }
     Ok(())
 }

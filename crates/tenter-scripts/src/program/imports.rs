@@ -66,7 +66,7 @@ impl Reader<'_, '_> {
         if name.ends_with(".json") {
             return Value::Unknown;
         }
-        if !name.starts_with(['.', '/', HOLE]) {
+        if !name.starts_with(['.', HOLE]) && !Path::new(&name).has_root() {
             self.machine.leave_unread(&name, Obstacle::Installed, spot);
             return Value::Unknown;
         }

@@ -275,7 +275,9 @@ impl Machine<'_> {
                     (first..=last).map(|number| format!("{number}\n")).collect::<String>().into(),
                 )
             }
-            "dirname" => Value::text(last.rsplit_once('/').map_or(".", |(folder, _)| folder)),
+            "dirname" => Value::text(
+                last.rsplit_once(std::path::is_separator).map_or(".", |(folder, _)| folder),
+            ),
             "realpath" | "readlink" => Value::text(&last),
             "pwd" => self.directory(),
             "date" | "basename" => Value::Unknown,

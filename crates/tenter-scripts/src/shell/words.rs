@@ -234,9 +234,9 @@ impl Machine<'_> {
                 (_, Value::Unknown) if is_default && matches!(operands[..], [Value::Stdin]) => {
                     Value::Stdin
                 }
-                ("%", Value::Text(path)) if node.text().ends_with("%/*}") => {
-                    Value::text(path.rsplit_once('/').map_or(path, |(folder, _)| folder))
-                }
+                ("%", Value::Text(path)) if node.text().ends_with("%/*}") => Value::text(
+                    path.rsplit_once(std::path::is_separator).map_or(path, |(folder, _)| folder),
+                ),
                 _ => Value::Unknown,
             }
         })

@@ -7,10 +7,13 @@ use std::os::unix::net::UnixListener;
 use std::process::{Command, Stdio};
 
 use rustix::fs::OFlags;
+#[cfg(target_os = "linux")]
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{listed, run_contained, sandboxes, shell, with_hook};
-use crate::support::{Project, eventually};
+use crate::support::Project;
+#[cfg(target_os = "linux")]
+use crate::support::eventually;
 use crate::test::TESTS;
 
 const STOP: &[&str] = &["--event", "Stop"];
@@ -121,12 +124,14 @@ fn an_outside_process_gets_no_signal() {
 }
 
 /// Whether some process has `mark` among its arguments.
+#[cfg(target_os = "linux")]
 fn is_anywhere(mark: &str) -> bool {
     let all = Command::new("ps").args(["-A", "-o", "args="]).output().unwrap().stdout;
     String::from_utf8_lossy(&all).contains(mark)
 }
 
 /// A daemon that leaves its session and ignores SIGTERM, and a name by which it can be found.
+#[cfg(target_os = "linux")]
 fn with_daemon(then: &str) -> (Project, String) {
     let project = with_hook("Stop", "");
     let mark = format!("daemon{}", project.root.parent().unwrap().file_name().unwrap().display());
