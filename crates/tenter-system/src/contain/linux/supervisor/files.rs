@@ -145,9 +145,10 @@ fn has_foreign_owner(path: &Path, covered: &[Covered]) -> bool {
     owners.any(|owner| owner.uid() != user.as_raw() || owner.gid() != group.as_raw())
 }
 
-/// Programs carry on unchanged when they cannot write these.
+/// Programs carry on unchanged when they cannot write these. A process's `mem` is written to when
+/// a standby's command line is hidden, which may fail.
 fn is_dispensable(path: &Path) -> bool {
     let is_own_setting = path.starts_with("/proc")
-        && ["comm", "oom_score_adj", "coredump_filter"].iter().any(|name| path.ends_with(name));
+        && ["comm", "oom_score_adj", "coredump_filter", "mem"].iter().any(|it| path.ends_with(it));
     is_own_setting || path.iter().any(|name| name == "__pycache__")
 }
