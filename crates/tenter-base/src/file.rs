@@ -69,6 +69,18 @@ fn replace_bytes(path: &Path, bytes: &[u8]) -> io::Result<()> {
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.as_file().sync_all()?;
-    file.persist(&target)?;
-    Ok(())
+    // Windows refuses for as long as a reader has the old file open.
+    let mut tries = if cfg!(windows) { 50 } else { 1 };
+    loop {
+        tries -= 1;
+        match file.persist(&target) {
+            Err(refused)
+                if tries > 0 && refused.error.kind() == io::ErrorKind::PermissionDenied =>
+            {
+                file = refused.file;
+                std::thread::sleep(std::time::Duration::from_millis(20));
+            }
+            persisted => return Ok(persisted.map(drop)?),
+        }
+    }
 }

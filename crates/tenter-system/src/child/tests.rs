@@ -68,3 +68,18 @@ async fn a_lease_is_free_once_its_child_has_been_ended() {
     drop(lease);
     eventually(|| !other.is_alive() && file.as_file().try_lock().is_ok());
 }
+
+#[tokio::test]
+async fn a_shell_gets_a_line_that_has_quotes_and_no_space() {
+    let (shell, variables) = (tenter_testing::shell(), tenter_testing::bare_environment());
+    let launch = Launch {
+        file: &shell,
+        name: shell.as_os_str(),
+        arguments: vec!["-c".as_ref(), r#""exit"${IFS}"7""#.as_ref()],
+        variables: variables.iter().map(|(name, value)| (name.as_ref(), &**value)).collect(),
+        folder: &std::env::temp_dir(),
+        lease: None,
+    };
+    let mut started = start(&launch, &TaskTracker::new()).unwrap();
+    assert_eq!(started.child.exited().await.unwrap().code(), Some(7));
+}

@@ -19,8 +19,17 @@ pub type Output = Either<ChildStdout, ChildStderr>;
 
 pub(super) fn start(launch: &Launch, _cleanup: &TaskTracker) -> io::Result<Started> {
     crate::win32::keep_streams_from_children();
+    let extension = launch.file.extension().unwrap_or_default();
+    let is_script = ["cmd", "bat"].iter().any(|it| extension.eq_ignore_ascii_case(it));
     let mut command = CommandWrap::with_new(launch.folder.join(launch.file), |command| {
-        command.args(&launch.arguments).current_dir(launch.folder);
+        for argument in &launch.arguments {
+            // The arguments of a script are left to the standard library, which knows `cmd.exe`.
+            match argument.to_str().filter(|text| text.contains('"') && !is_script) {
+                Some(text) => command.raw_arg(quoted(text)),
+                None => command.arg(argument),
+            };
+        }
+        command.current_dir(launch.folder);
         command.env_clear().envs(launch.variables.iter().copied());
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     });
@@ -37,6 +46,20 @@ pub(super) fn start(launch: &Launch, _cleanup: &TaskTracker) -> io::Result<Start
     };
     let (stdout, stderr) = (Either::Left(stdout), Either::Right(stderr));
     Ok(Started { child: super::Child(child), stdin, stdout, stderr })
+}
+
+/// A word with a quote in it goes inside quotes, as Node puts it. The standard library would leave
+/// one with no space bare, and Git Bash misreads that.
+fn quoted(word: &str) -> String {
+    let (mut text, mut backslashes) = (String::from('"'), 0);
+    for character in word.chars() {
+        if character == '"' {
+            text.push_str(&"\\".repeat(backslashes + 1));
+        }
+        backslashes = if character == '\\' { backslashes + 1 } else { 0 };
+        text.push(character);
+    }
+    text + &"\\".repeat(backslashes) + "\""
 }
 
 pub(super) fn adopt(adopted: Adopted, _cleanup: &TaskTracker) -> io::Result<Started> {

@@ -79,6 +79,7 @@ fn differences(session: &str) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the session was recorded on Linux")]
 fn it_agrees_with_the_hooks_of_a_headless_session() {
     // A fork is not given context that it has already.
     let repeated = "SessionStart greet.sh: context_bytes 20, not 30";
@@ -88,6 +89,7 @@ fn it_agrees_with_the_hooks_of_a_headless_session() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the session was recorded on Linux")]
 fn it_agrees_with_the_hooks_of_an_interactive_session() {
     // When the person interrupts the hooks after a call, the transcript has the call as stopped.
     let [format, audit] =
@@ -147,7 +149,7 @@ fn screen(project: &Project, args: &[&str]) -> String {
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     let text =
         text.replace(transcripts(project).file_name().unwrap().to_str().unwrap(), "-project");
-    format!("{text}[exit {}]", output.status.code().unwrap())
+    format!("{}[exit {}]", tenter_testing::slashed(&text), output.status.code().unwrap())
 }
 
 #[test]

@@ -55,7 +55,7 @@ fn each_plugin_gets_its_own_tests_and_each_is_of_one_danger() {
     let written = project.json(&["test", "--init"]);
     assert_eq!(
         column(&written["files"], "file"),
-        ["a/hooks/hook-tests.yaml", "b/hooks/hook-tests.yaml"]
+        ["a", "b"].map(|name| format!("{name}{}hooks/hook-tests.yaml", std::path::MAIN_SEPARATOR))
     );
     let report = project.json(&["test"]);
     assert_eq!(
@@ -92,6 +92,7 @@ fn init_writes_nothing_where_there_is_nothing_to_test() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs cksum and grep -o, which the Wine kit lacks")]
 fn a_test_can_be_several_events_of_one_session() {
     let state = r#"state=$(grep -o '"session_id":"[^"]*"\|"transcript_path":"[^"]*"' | cksum)"#;
     let project = Project::new(&json!({"hooks": {
@@ -122,6 +123,7 @@ fn a_hook_that_waits_for_its_skill_is_not_said_to_be_absent() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "bash on Windows runs a script that has CRLF")]
 fn run_names_the_real_cause_of_a_crash() {
     let project = Project::guarded_by(&[
         "./crlf.sh",

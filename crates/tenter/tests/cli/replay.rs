@@ -61,6 +61,7 @@ fn commit(project: &Project) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "the sessions were recorded on Linux")]
 fn the_clients_own_transcripts_give_counts_and_changes_and_nothing_runs() {
     let hook = |matcher: &str| json!({"matcher": matcher, "hooks": [command(&format!("touch ran # {matcher}"))]});
     let project = Project::new(&json!({
@@ -293,7 +294,7 @@ fn a_signal_ends_the_hooks() {
     past_session(&project, &[bash("ls")]);
     let mut replay = project.tenter(&["replay", "--execute", "--in-place"]).spawn().unwrap();
     eventually(|| !project.read("pid").is_empty());
-    Command::new("kill").arg(replay.id().to_string()).status().unwrap();
+    crate::support::interrupt(&replay);
     assert_eq!(replay.wait().unwrap().code(), Some(143));
     eventually(|| !is_running(&project.read("pid")));
 }

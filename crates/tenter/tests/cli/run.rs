@@ -42,9 +42,12 @@ fn it_shows_who_hears_what() {
         "answer.json",
         &json!({"systemMessage": "Formatted.", "hookSpecificOutput": context}).to_string(),
     );
-    assert_snapshot!(
-        project.screen(&["run", "--event", "PostToolUse", "--write", "src/é.rs", "--wait"], "")
-    );
+    let screen =
+        project.screen(&["run", "--event", "PostToolUse", "--write", "src/é.rs", "--wait"], "");
+    // In a long temporary folder, as on macOS, the path is cut before it can be masked.
+    insta::with_settings!({filters => [("Write · .*…", "Write · /project/src/é.rs")]}, {
+        assert_snapshot!(screen);
+    });
 }
 
 #[test]
@@ -88,7 +91,8 @@ fn bad_input_is_exit_2_and_names_the_cause() {
 
 #[test]
 fn a_flood_is_a_refusal() {
-    let screen = Project::guarded_by(&["cat /dev/zero"]).screen(&["run", "--bash", "ls"], "");
+    let screen = Project::guarded_by(&[r#"awk 'BEGIN { for (;;) printf "%9999s", "x" }'"#])
+        .screen(&["run", "--bash", "ls"], "");
     assert!(
         screen.starts_with("ASKS (unsure)")
             && screen.ends_with("over the limit of 32 MiB, and it was stopped\n[exit 2]"),
@@ -100,7 +104,9 @@ fn a_flood_is_a_refusal() {
 fn every_event_can_be_built_and_fired() {
     let hooks: Value = EventKind::ALL
         .iter()
-        .map(|kind| (kind.name(), json!([{"hooks": [command("cat >event; pwd")]}])))
+        .map(|kind| {
+            (kind.name(), json!([{"hooks": [command("cat >event; pwd -W 2>/dev/null || pwd")]}]))
+        })
         .collect();
     let project = Project::new(&json!({"hooks": hooks}));
     for kind in EventKind::ALL {
@@ -159,6 +165,7 @@ fn a_skill_or_agent_is_activated_by_name() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it sends signals; the test of replay covers an interruption")]
 fn a_signal_ends_the_hooks() {
     for (signal, status) in [("-INT", 130), ("-TERM", 143)] {
         let project = Project::guarded_by(&[STUBBORN]);
@@ -174,6 +181,7 @@ fn a_signal_ends_the_hooks() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it stops a process with a signal")]
 fn a_denial_given_in_time_counts_after_a_suspension() {
     let guard = json!({"type": "command", "command": "cat >/dev/null; kill -STOP $PPID; echo $PPID >pid; exit 2", "timeout": 0.5});
     let project = Project::new(&json!({"hooks": {"PreToolUse": [{"hooks": [guard]}]}}));
@@ -196,7 +204,9 @@ fn check_can_be_told_which_skills_are_active() {
     assert_eq!(project.json(&["check"])["findings"].as_array().unwrap().len(), 2);
     let findings = project.json(&["check", "--skill", "two"])["findings"].take();
     assert!(
-        findings[1].is_null() && findings[0]["file"].as_str().unwrap().ends_with("two/SKILL.md")
+        findings[1].is_null()
+            && std::path::Path::new(findings[0]["file"].as_str().unwrap())
+                .ends_with("two/SKILL.md")
     );
     assert_eq!(
         project.screen(&["check", "--agent", "two"], ""),

@@ -68,6 +68,8 @@ impl Project {
             .unwrap()
             .replace(self.root.to_str().unwrap(), "/project");
         let text = tenter_testing::slashed(&text);
+        let missing = std::io::Error::from_raw_os_error(2).to_string();
+        let text = text.replace(&missing, "No such file or directory (os error 2)");
         // Whether a copy is used depends on the machine.
         let note = regex::Regex::new(r"(  │)?\n(  │ )?The hooks ran in a copy.*\n").unwrap();
         let text = note.replace_all(&text, "");

@@ -43,6 +43,7 @@ fn a_failure_shows_both_sides_and_the_engines_account() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it names /usr/bin/true as a client")]
 fn what_cannot_be_run_is_exit_2() {
     let project = Project::guarded_by(&[REFUSE]);
     let mut screens = vec![project.screen(&["test"], "")];
@@ -82,7 +83,7 @@ fn user_and_managed_settings_count_only_when_asked_for() {
 
 #[test]
 fn a_test_sets_the_scene_and_its_files_stay_out_of_the_project() {
-    let say = r#"echo "$(cat "$CLAUDE_PROJECT_DIR/kept") $(cat note) $MOOD $PWD"; echo done >made"#;
+    let say = r#"echo "$(cat "$CLAUDE_PROJECT_DIR/kept") $(cat note) $MOOD $(pwd -W 2>/dev/null || pwd)"; echo done >made"#;
     let project =
         Project::new(&json!({"hooks": {"UserPromptSubmit": [{"hooks": [command(say)]}]}}));
     project.write("kept", "old");

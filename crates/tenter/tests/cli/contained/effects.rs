@@ -35,7 +35,7 @@ fn files_are_listed_at_their_real_paths_with_a_diff() {
 #[test]
 fn the_terminal_shows_them_as_text() {
     let screen = busy_project().screen(&["run", "--event", "Stop", "--contained"], "");
-    insta::assert_snapshot!(screen.replace(std::path::MAIN_SEPARATOR, "/"));
+    insta::assert_snapshot!(screen.replace(r"logs\today", "logs/today"));
 }
 
 #[test]
