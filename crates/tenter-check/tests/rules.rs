@@ -130,6 +130,11 @@ fn every_rule_catches_its_fault_and_spares_its_look_alikes() {
     let rules: Vec<_> = Rule::all().iter().filter(|rule| !rule.needs_a_run()).collect();
     assert_eq!(cases.len(), rules.len());
     for Rule { id, .. } in rules {
+        // Some of their cases describe Unix: modes, `/dev/fd` and nvm's folder.
+        let of_unix = ["script-not-runnable", "script-missing", "program-not-found"];
+        if cfg!(windows) && of_unix.contains(id) {
+            continue;
+        }
         for (kind, least) in [("bad", 3), ("good", 1)] {
             let list = cases[*id][kind].as_array().unwrap();
             assert!(list.len() >= least, "{id} needs {least} {kind} cases");
@@ -149,6 +154,7 @@ fn every_rule_catches_its_fault_and_spares_its_look_alikes() {
 
 /// Each report is a set-up from a public bug report, with a `twin`: the parts that correct it.
 #[test]
+#[cfg_attr(windows, ignore = "the reports count on programs that Linux has, such as git")]
 fn each_report_gives_its_rule_and_its_twin_gives_nothing() {
     let files =
         std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/reports")).unwrap();

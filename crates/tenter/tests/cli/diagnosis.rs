@@ -76,6 +76,7 @@ fn a_hook_that_takes_a_line_out_of_the_edit_is_shown() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a hook is run a second time only in a sandbox, and Windows has none")]
 fn a_status_that_nobody_meant_is_traced_to_its_line() {
     let script = "set -eo pipefail\nremote=$(grep -o origin | cut -c1-3)\nexit 0";
     let project = with_hook("PreToolUse", "bash", script);
@@ -92,6 +93,7 @@ fn a_status_that_nobody_meant_is_traced_to_its_line() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "a hook is run a second time only in a sandbox, and Windows has none")]
 fn a_guard_that_gives_up_for_want_of_its_rules_is_told_from_one_with_a_default() {
     let guard = |handler: &str| {
         let script =
