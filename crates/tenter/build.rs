@@ -8,11 +8,28 @@ fn main() {
     let target = std::env::var("TARGET").unwrap_or_default();
     let is_static = std::env::var("CARGO_CFG_TARGET_FEATURE")
         .is_ok_and(|features| features.contains("crt-static"));
-    if target.ends_with("-linux-gnu") && !is_static {
+    if !target.ends_with("-linux-gnu") {
+        return;
+    }
+    if std::env::var("HOST").is_ok_and(|host| host == target) && reads_packed_relocations() {
+        // The list of addresses to fill in then takes 12 kB, and not over a megabyte.
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
+    if !is_static {
+        // With the unwinder linked in, there is one library fewer to load.
         println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
     }
     if target.contains("-apple-") {
         // The keypad's frameworks are slow to load, and `tenter-hot` calls none of them.
         println!("cargo::rustc-link-arg-bins=-Wl,-dead_strip_dylibs");
     }
+}
+
+/// Whether this machine's glibc is 2.36 or later.
+fn reads_packed_relocations() -> bool {
+    let answer = std::process::Command::new("getconf").arg("GNU_LIBC_VERSION").output();
+    let text = answer.map(|answer| answer.stdout).unwrap_or_default();
+    let text = String::from_utf8_lossy(&text);
+    let minor = text.trim().split('.').nth(1).and_then(|minor| minor.parse::<u32>().ok());
+    minor.is_some_and(|minor| minor >= 36)
 }
