@@ -1,5 +1,4 @@
-//! Gives the programs fewer libraries to load: on Linux the unwinder is linked in, and on macOS
-//! what they never call is left out.
+//! Makes the programs quicker to load.
 //!
 //! This is here, and not in `.cargo/config.toml`, so that `cargo install` does it too.
 
@@ -8,14 +7,13 @@ fn main() {
     let target = std::env::var("TARGET").unwrap_or_default();
     let is_static = std::env::var("CARGO_CFG_TARGET_FEATURE")
         .is_ok_and(|features| features.contains("crt-static"));
-    if !target.ends_with("-linux-gnu") {
-        return;
-    }
-    if std::env::var("HOST").is_ok_and(|host| host == target) && reads_packed_relocations() {
+    let has_glibc = target.ends_with("-linux-gnu");
+    let is_for_this_machine = std::env::var("HOST").is_ok_and(|host| host == target);
+    if has_glibc && is_for_this_machine && reads_packed_relocations() {
         // The list of addresses to fill in then takes 12 kB, and not over a megabyte.
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
-    if !is_static {
+    if has_glibc && !is_static {
         // With the unwinder linked in, there is one library fewer to load.
         println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
     }
