@@ -20,6 +20,11 @@ HOLD_ENDING = """button =>
 WATCH_CLICK = """control => {
     window.hasCounted = false;
     control.addEventListener("click", () => (window.hasCounted = true), { once: true });
+    const leadsElsewhere = control.hash && control.hash !== location.hash;
+    window.hasArrived = leadsElsewhere && new Promise((resolve) => {
+        addEventListener("hashchange", () => setTimeout(resolve), { once: true });
+        setTimeout(resolve, 5000);
+    });
 }"""
 
 
@@ -79,6 +84,8 @@ class Phone:
             return self.page.evaluate("window.hasCounted")
 
         until(has_counted, "a tap to count")
+        # The next step must not find its control on the screen that is being left.
+        self.page.evaluate("window.hasArrived")
 
     def press(self, name: str) -> None:
         """Taps the only button or link of this name."""
