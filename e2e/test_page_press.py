@@ -56,7 +56,7 @@ def test_a_card_that_goes_above_the_reader_moves_nothing(world, phone, script, s
     session.want("Write", file_path=str(world.project / "a.txt"), content=LONG)
     script.ask_to_run("ninja", "later")
     phone.card("ninja")
-    line = phone.card("a.txt").get_by_text("line 30", exact=True)
+    line = phone.card("a.txt").get_by_text("line 25", exact=True)
     line.evaluate("e => e.scrollIntoView({ block: 'center' })")
     before = line.bounding_box()["y"]
     first.withdraw()

@@ -21,7 +21,6 @@ const CLICK_DELAY_MS = 1000;
  * @property {{ x: number, y: number }} point
  * @property {boolean} isSecondTap
  * @property {boolean} isVoid
- * @property {boolean} hasClicked
  * @property {number} endedAt
  */
 
@@ -140,7 +139,7 @@ function begin(event) {
   const isRepeat = isSecondTap && !before.isVoid && actsOnATap(control);
   const isVoid = isBlocked(control) || isStray || isRepeat;
   const point = { x: event.x, y: event.y };
-  latest = { control, point, isSecondTap, isVoid, hasClicked: false, endedAt: Infinity };
+  latest = { control, point, isSecondTap, isVoid, endedAt: Infinity };
   if (isVoid) event.stopPropagation();
 }
 
@@ -153,9 +152,7 @@ function end(event) {
 function counts(event) {
   const [press, control] = [latest, controlOf(event)];
   const isFromPointer =
-    event.detail > 0 &&
-    press?.hasClicked === false &&
-    event.timeStamp - press.endedAt < CLICK_DELAY_MS;
+    event.detail > 0 && press !== undefined && event.timeStamp - press.endedAt < CLICK_DELAY_MS;
   if (!isFromPointer) return !isBlocked(control);
   return !press.isVoid && press.control === control;
 }
@@ -169,7 +166,6 @@ function judgeClick(event) {
   } else if (control && actsOnATap(control)) {
     rest(control);
   }
-  if (latest && event.detail > 0) latest.hasClicked = true;
 }
 
 export function guardPresses() {
