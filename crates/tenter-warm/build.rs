@@ -24,19 +24,17 @@ fn build(name: &str, is_used: bool, target: &str) {
     }
     let mut rustc = Command::new(env::var_os("RUSTC").unwrap());
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    // A static program still needs these as shared libraries.
+    let flags = flags.replace("+crt-static", "-crt-static");
     rustc.args(flags.split('\x1f').filter(|flag| !flag.is_empty()));
     rustc.args(["--edition=2024", "--crate-type=cdylib", "--target", target]);
     rustc.args(["-Copt-level=s", "-Cpanic=abort", "-Cstrip=symbols", "-Clto"]);
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }
-    if target.contains("linux") {
-        // A static program still needs these as shared libraries.
-        rustc.arg("-Ctarget-feature=-crt-static");
-    }
     if target.contains("musl") {
         // It then takes its few functions from whichever C library Node uses.
-        rustc.arg("-Clink-arg=-nostdlib");
+        rustc.args(["-Ctarget-feature=-crt-static", "-Clink-arg=-nostdlib"]);
     }
     if name == "jq" {
         rustc.arg("--cfg=jq");

@@ -51,7 +51,10 @@ impl Launch<'_> {
 
     fn executable(&self) -> io::Result<PathBuf> {
         let program = Path::new(&self.program);
-        if cfg!(unix) && program.components().nth(1).is_some() {
+        // On Windows a path may still lack its suffix.
+        let is_whole =
+            cfg!(unix) || (program.extension().is_some() && self.cwd.join(program).is_file());
+        if is_whole && program.components().nth(1).is_some() {
             return Ok(program.to_owned());
         }
         let path = self
