@@ -75,7 +75,7 @@ fn is_short_lived(program: &Path) -> bool {
 }
 
 /// Replaces `copy` in one step, since an agent may start it at any moment.
-fn copy_program(program: &Path, copy: &Path) -> std::io::Result<()> {
+pub(crate) fn copy_program(program: &Path, copy: &Path) -> std::io::Result<()> {
     if fs::read(copy).ok() == Some(fs::read(program)?) {
         return Ok(());
     }

@@ -32,10 +32,11 @@ pub(crate) enum Shell {
 
 impl Shell {
     /// Claude Code chooses before it reads a project's settings, so `environment` must lack those.
-    pub(crate) fn find(environment: &Environment) -> Self {
+    pub(crate) fn find(environment: impl FnOnce() -> Environment) -> Self {
         if HAS_POSIX_SHELL {
             return Self::Posix;
         }
+        let environment = &environment();
         let named = environment.get_os("CLAUDE_CODE_GIT_BASH_PATH").map(PathBuf::from);
         let usual = USUAL_GIT_BASHES.map(PathBuf::from);
         let beside_git = std::iter::once_with(|| {

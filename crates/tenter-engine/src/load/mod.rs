@@ -204,7 +204,7 @@ impl Config {
             options.environment.get("CLAUDE_CODE_ENTRYPOINT").unwrap_or("sdk-cli"),
         );
         child_environment.set("CLAUDE_PID", std::process::id().to_string());
-        let shell = Shell::find(&self::environment(&settings, &options.environment, false));
+        let shell = Shell::find(|| self::environment(&settings, &options.environment, false));
         if let Shell::GitBash(bash) = &shell {
             child_environment.set("SHELL", bash);
         }

@@ -14,6 +14,7 @@ use tenter_connect::{Change, SettingsVariable, apply};
 use tenter_engine::Environment;
 use tenter_warm::{PREFIX_PROGRAM, PrefixSetup, SHELL_PREFIX, hot_program_beside};
 
+use crate::installed::copy_program;
 use crate::render;
 
 pub(super) struct Switch {
@@ -127,12 +128,7 @@ impl Switch {
     /// A session may start the program at any moment, so it is replaced in one step.
     fn install(&self, hot: &Path, setup: &PrefixSetup) -> Result<()> {
         write_setup(&self.program, setup)?;
-        if fs::read(&self.program).ok() != Some(fs::read(hot)?) {
-            let new = self.program.with_extension("new");
-            fs::copy(hot, &new)?;
-            fs::File::options().write(true).open(&new)?.sync_all()?;
-            fs::rename(&new, &self.program)?;
-        }
+        copy_program(hot, &self.program)?;
         // It could not run from a disk that forbids programs, and then no hook would.
         let mut trial = std::process::Command::new(&self.program);
         let output = trial.args(["warm", "--"]).output().context("it does not start")?;
