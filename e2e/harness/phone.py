@@ -16,16 +16,31 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touc
 HOLD_ENDING = """button =>
     button.isConnected ? button.dataset.hold !== "holding" && button.dataset.hold : "gone"
 """
-# The page stops a press that does not count before it reaches the control.
+# The page stops a press that does not count at the window, so only one that counts reaches the
+# document. The control may be drawn anew before the tap, so it is also known by its text.
 WATCH_CLICK = """control => {
+    window.watching?.abort();
+    window.watching = new AbortController();
+    const options = { capture: true, signal: window.watching.signal };
+    const isOnControl = (event) =>
+        event.composedPath().some((element) =>
+            element === control ||
+            (element.tagName === control.tagName && element.textContent === control.textContent));
     window.hasCounted = false;
-    control.addEventListener("click", () => (window.hasCounted = true), { once: true });
+    const count = (event) => (window.hasCounted ||= isOnControl(event));
+    document.addEventListener("click", count, options);
+    window.hasClicked = new Promise((resolve) => {
+        addEventListener("click", () => setTimeout(resolve), options);
+        setTimeout(resolve, 10000);
+    });
     const leadsElsewhere = control.hash && control.hash !== location.hash;
     window.hasArrived = leadsElsewhere && new Promise((resolve) => {
         addEventListener("hashchange", () => setTimeout(resolve), { once: true });
         setTimeout(resolve, 5000);
     });
 }"""
+# The browser makes a click of a touch a little later.
+HAS_COUNTED = "window.hasClicked.then(() => window.hasCounted)"
 
 
 class Phone:
@@ -81,7 +96,7 @@ class Phone:
         def has_counted() -> bool:
             control.evaluate(WATCH_CLICK)
             control.tap()
-            return self.page.evaluate("window.hasCounted")
+            return self.page.evaluate(HAS_COUNTED)
 
         until(has_counted, "a tap to count")
         # The next step must not find its control on the screen that is being left.
@@ -100,20 +115,17 @@ class Phone:
             control.evaluate(WATCH_CLICK)
             at = time.time()
             self._tap_at(point, at)
-            return (point, at) if self.page.evaluate("window.hasCounted") else None
+            return (point, at) if self.page.evaluate(HAS_COUNTED) else None
 
         point, at = until(tap_once, "a tap to count")
         between()
         self._tap_at(point, at + 0.2)
 
     def _tap_at(self, point: Point, at: float) -> None:
-        listen = (
-            "window.hasClicked = false; addEventListener('click', () => hasClicked = true, true)"
-        )
-        self.page.evaluate(listen)
+        self.page.evaluate("window.clicks = 0; addEventListener('click', () => clicks++, true)")
         self.touch(point, timestamp=at)
         self.touch(None, timestamp=at + 0.05)
-        until(lambda: self.page.evaluate("window.hasClicked"), "the tap's click")
+        until(lambda: self.page.evaluate("window.clicks"), "the tap's click")
 
     def hold(self, card: Locator, label: str, then: Callable[[], object] = lambda: None) -> None:
         """Holds the button whose name begins with `label`. `then` runs before the finger lifts."""
