@@ -9,8 +9,8 @@ use super::{MARK, Service};
 use crate::Result;
 
 const LABEL: &str = "tenter.board";
-/// launchd gives an agent 20 seconds to end.
-const ENDING: Duration = Duration::from_secs(25);
+/// How long launchd lets the board take to end. Its default differs between versions of macOS.
+const ENDING_SECONDS: u64 = 20;
 
 pub(super) fn path(service: &Service) -> PathBuf {
     service.home.join(format!("Library/LaunchAgents/{LABEL}.plist"))
@@ -31,7 +31,7 @@ pub(super) fn stop(service: &Service) -> Result<()> {
     // It may return, with or without an error, while the agent is still ending.
     let (asked, since) = (service.ask("launchctl", &["bootout", &target()]), Instant::now());
     while is_loaded() {
-        if since.elapsed() > ENDING {
+        if since.elapsed() > Duration::from_secs(ENDING_SECONDS + 5) {
             return asked;
         }
         std::thread::sleep(Duration::from_millis(100));
@@ -74,6 +74,7 @@ pub(super) fn text(
   </dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+  <key>ExitTimeOut</key><integer>{ENDING_SECONDS}</integer>
   <key>StandardOutPath</key>{log}
   <key>StandardErrorPath</key>{log}
 </dict>
