@@ -217,6 +217,6 @@ impl Checker {
 
 /// The path as the engine has it, so that the two can be compared.
 pub fn real_path(given: &Path) -> Result<PathBuf> {
-    let path = if cfg!(unix) { given.canonicalize() } else { std::path::absolute(given) };
-    path.map_err(|source| Error::Io { path: given.to_owned(), source })
+    tenter_system::files::whole_path(given)
+        .map_err(|source| Error::Io { path: given.to_owned(), source })
 }

@@ -1,7 +1,6 @@
 //! What a project chooses to check: its `tenter.toml`, to which the command line can add.
 
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use tenter_base::nearest;
 use tenter_engine::tools::Severity;
@@ -9,7 +8,7 @@ use tenter_engine::tools::load::Drafts;
 use tenter_engine::{Error, Finding, Result};
 use toml_edit::{DocumentMut, Item};
 
-use crate::{Baseline, Rule, Version};
+use crate::{Baseline, Rule, System, Version};
 
 const FILE: &str = "tenter.toml";
 const KEYS: [&str; 6] = ["select", "ignore", "info", "target-version", "systems", "exclude"];
@@ -34,43 +33,6 @@ pub struct Choices {
     pub exclude: Vec<PathBuf>,
     /// The findings that the project has put off.
     pub baseline: Baseline,
-}
-
-/// An operating system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the names say it")]
-pub enum System {
-    Linux,
-    MacOs,
-    Windows,
-}
-
-impl System {
-    pub(crate) const ALL: [Self; 3] = [Self::Linux, Self::MacOs, Self::Windows];
-    pub(crate) const THIS: Self = if cfg!(windows) {
-        Self::Windows
-    } else if cfg!(target_os = "macos") {
-        Self::MacOs
-    } else {
-        Self::Linux
-    };
-
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Linux => "Linux",
-            Self::MacOs => "macOS",
-            Self::Windows => "Windows",
-        }
-    }
-}
-
-impl FromStr for System {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        let found = Self::ALL.into_iter().find(|system| system.name().eq_ignore_ascii_case(name));
-        found.ok_or_else(|| format!("`{name}` is not linux, macos or windows"))
-    }
 }
 
 impl Default for Choices {

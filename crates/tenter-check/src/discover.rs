@@ -59,10 +59,11 @@ impl<'a> Search<'a> {
 
     pub(crate) fn path(&mut self, given: &Path) -> Result<()> {
         let unusable = |source| Error::Io { path: given.to_owned(), source };
-        let path: PathBuf = match given.metadata().map_err(unusable)?.is_dir() {
-            true if cfg!(unix) => given.canonicalize().map_err(unusable)?,
-            _ => std::path::absolute(given).map_err(unusable)?.components().collect(),
+        let path = match given.metadata().map_err(unusable)?.is_dir() {
+            true => tenter_system::files::whole_path(given),
+            false => std::path::absolute(given),
         };
+        let path: PathBuf = path.map_err(unusable)?.components().collect();
         if path.is_dir() {
             self.folder(&path, DEPTH);
             return Ok(());

@@ -37,10 +37,11 @@ mod unit;
 mod version;
 
 pub use tenter_scripts::Edit;
+pub use tenter_system::System;
 
 pub use self::baseline::Baseline;
 pub use self::checker::{Checked, Checker, Unread, check_config, real_path};
-pub use self::choices::{Choices, System};
+pub use self::choices::Choices;
 pub use self::diagnostic::{Change, Diagnostic, Repair, Safety, grouped};
 pub use self::fix::{Fixed, FixedFile};
 pub use self::rule::Rule;

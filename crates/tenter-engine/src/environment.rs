@@ -5,6 +5,8 @@ use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::path::PathBuf;
 
+use tenter_system::variable_key;
+
 /// Environment variables: what hooks inherit, and where `HOME`, `CLAUDE_CONFIG_DIR` and the
 /// `ANTHROPIC_` variables are read.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -18,12 +20,12 @@ impl Environment {
 
     /// Sets a variable.
     pub fn set(&mut self, name: impl Into<OsString>, value: impl Into<OsString>) {
-        self.0.insert(key(name.into()), value.into());
+        self.0.insert(variable_key(name.into()), value.into());
     }
 
     /// A variable that is set and not empty.
     pub fn get_os(&self, name: &str) -> Option<&OsStr> {
-        let value = self.0.get(&key(name.into()))?;
+        let value = self.0.get(&variable_key(name.into()))?;
         (!value.is_empty()).then_some(value)
     }
 
@@ -49,7 +51,7 @@ impl Environment {
     }
 
     pub(crate) fn temp_dir(&self) -> PathBuf {
-        let (name, usual) = if cfg!(windows) { ("TEMP", r"C:\") } else { ("TMPDIR", "/tmp") };
+        let (name, usual) = tenter_system::files::TEMPORARY_FOLDER;
         self.get_os(name).unwrap_or(usual.as_ref()).into()
     }
 
@@ -83,14 +85,14 @@ fn is_credential(name: &str) -> bool {
     !matches!(name, "GH_TOKEN" | "GITHUB_TOKEN") && MARKS.iter().any(|mark| name.contains(mark))
 }
 
-/// Names ignore case on Windows.
-fn key(name: OsString) -> OsString {
-    if cfg!(windows) { name.to_ascii_uppercase() } else { name }
-}
-
 impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, value)| (key(name.into()), value.into())).collect())
+        Self(
+            pairs
+                .into_iter()
+                .map(|(name, value)| (variable_key(name.into()), value.into()))
+                .collect(),
+        )
     }
 }
 

@@ -11,9 +11,9 @@ use pyo3::prelude::*;
 use pythonize::pythonize;
 use serde_json::Value;
 use tenter_engine::{CallbackError, Notice, Outcome, Result};
+use tenter_system::socket::PairEnd as Bell;
 use tokio::sync::oneshot;
 
-pub(crate) use self::socket::{Bell, adopt};
 use crate::error::raise;
 use crate::{lock, outcome};
 
@@ -145,23 +145,9 @@ impl Drop for Asking<'_> {
     }
 }
 
-mod socket {
-    #[cfg(windows)]
-    pub(crate) use std::net::TcpStream as Bell;
-    #[cfg(unix)]
-    pub(crate) use std::os::unix::net::UnixStream as Bell;
-
-    use pyo3::prelude::*;
-
-    /// Takes over one end of a `socket.socketpair()`.
-    pub(crate) fn adopt(socket: &Bound<PyAny>) -> PyResult<Bell> {
-        let raw = socket.call_method0("detach")?.extract()?;
-        // SAFETY: `detach` gives up an open socket, which then has no other owner.
-        Ok(unsafe {
-            cfg_select! {
-                windows => std::os::windows::io::FromRawSocket::from_raw_socket(raw),
-                _ => std::os::fd::FromRawFd::from_raw_fd(raw),
-            }
-        })
-    }
+/// Takes over one end of a `socket.socketpair()`.
+pub(crate) fn adopt(socket: &Bound<PyAny>) -> PyResult<Bell> {
+    let raw = socket.call_method0("detach")?.extract()?;
+    // SAFETY: `detach` gives up an open socket, which then has no other owner.
+    Ok(unsafe { tenter_system::socket::adopt(raw) })
 }

@@ -8,6 +8,7 @@ pub mod contain;
 pub mod files;
 pub mod handover;
 pub mod own;
+mod platform;
 pub mod process;
 pub mod socket;
 #[cfg(unix)]
@@ -15,5 +16,7 @@ mod tree;
 #[cfg(windows)]
 mod win32;
 
-/// Whether every program here can count on a POSIX shell at `/bin/sh`.
-pub const HAS_POSIX_SHELL: bool = cfg!(unix);
+pub use self::platform::{
+    CAN_PRELOAD, HAS_POSIX_SHELL, IS_STATIC, JOINS_SCRIPT_OPTIONS, LIST_SEPARATOR, STARTS_SCRIPTS,
+    System, variable_key,
+};

@@ -171,7 +171,7 @@ unsafe fn kind_of(path: Text) -> Option<Kind> {
             name = room;
             length = read_head(name.as_ptr().cast(), &mut head)?;
         }
-        let kind = kind::of_name(kind::file_name(name))?;
+        let kind = kind::of_name(name.rsplit(|&byte| byte == b'/').next()?)?;
         let head = head.get(..length)?;
         // A shell runs a file that is no program as a script, and only the shell knows how.
         let is_program = head.starts_with(b"\x7fELF");

@@ -15,10 +15,6 @@ pub(crate) enum Kind {
 /// How much of a file the functions here want to see.
 pub(crate) const HEAD: usize = 2048;
 
-pub(crate) fn file_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| byte == b'/' || (cfg!(windows) && byte == b'\\')).next().unwrap_or(path)
-}
-
 pub(crate) fn of_name(name: &[u8]) -> Option<Kind> {
     let is_version = |rest: &[u8]| rest.iter().all(|&byte| byte == b'.' || byte.is_ascii_digit());
     match name.strip_suffix(b".exe").unwrap_or(name) {

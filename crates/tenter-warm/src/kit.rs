@@ -90,7 +90,7 @@ impl Kit {
         // The loader takes these for separators, or expands them.
         let is_plain =
             !path.as_os_str().as_encoded_bytes().iter().any(|byte| b" :$".contains(byte));
-        let can_load = cfg!(target_env = "gnu")
+        let can_load = tenter_system::CAN_PRELOAD
             && is_built
             && is_plain
             && ["LD_PRELOAD", "TENTER_WARM_FOLLOW"].iter().all(|it| program.variable(it).is_none())
@@ -108,7 +108,7 @@ impl Kit {
 /// A static Tenter also runs beside a C library that is too old for this one, or of another kind.
 /// The loader would then stop the hook, so a shell tries it first, once.
 fn suits_this_system(library: &Path) -> bool {
-    if !cfg!(target_feature = "crt-static") {
+    if !tenter_system::IS_STATIC {
         return true;
     }
     let note = library.with_extension("loads");

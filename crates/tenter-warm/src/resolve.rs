@@ -8,6 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use tenter_system::handover::{Program, is_executable};
+use tenter_system::{JOINS_SCRIPT_OPTIONS, STARTS_SCRIPTS};
 
 use crate::kind::{self, HEAD, Kind};
 
@@ -55,10 +56,9 @@ pub(crate) fn resolve(start: &Program, folder: &Path) -> Option<Resolved> {
         let mut head = Vec::with_capacity(HEAD);
         File::open(&file).ok()?.take(HEAD as u64).read_to_end(&mut head).ok()?;
         if head.starts_with(b"#!") {
-            let (interpreter, argument) = kind::shebang(&head).filter(|_| cfg!(unix))?;
+            let (interpreter, argument) = kind::shebang(&head).filter(|_| STARTS_SCRIPTS)?;
             let (interpreter, argument) = (text(interpreter)?, text(argument)?);
-            // Linux passes the rest of the line as one word, and macOS splits it.
-            if cfg!(not(target_os = "linux")) && argument.as_encoded_bytes().contains(&b' ') {
+            if !JOINS_SCRIPT_OPTIONS && argument.as_encoded_bytes().contains(&b' ') {
                 return None;
             }
             let before = [interpreter, argument, program.path.as_os_str()];
@@ -70,7 +70,7 @@ pub(crate) fn resolve(start: &Program, folder: &Path) -> Option<Resolved> {
         {
             program = find(&program.arguments[1..], &program.environment, folder)?;
         } else {
-            let kind = kind::of_name(kind::file_name(program.path.as_os_str().as_encoded_bytes()))?;
+            let kind = kind::of_name(program.path.file_name()?.as_encoded_bytes())?;
             return Some(Resolved {
                 program,
                 kind,

@@ -54,9 +54,7 @@ impl ConfigArgs {
     /// The folders of the plugins that are loaded without being named.
     pub(crate) fn plugins_here(&self) -> Vec<PathBuf> {
         let project = self.project.as_deref().unwrap_or(Path::new("."));
-        let project =
-            if cfg!(unix) { project.canonicalize() } else { std::path::absolute(project) };
-        match project {
+        match tenter_system::files::whole_path(project) {
             Ok(project) if self.plugin_dir.is_empty() && !self.no_plugin_dir => {
                 let home = std::env::home_dir().unwrap_or_default();
                 tenter_client::package::plugins_around(&project, &real_path(&home).unwrap_or(home))

@@ -107,9 +107,9 @@ fn first_line(site: &Site, script: &Script, line: &Spot, result: &str, report: &
         report
             .add(line, message, "save it without the mark")
             .repair(Safety::Unsafe, [line.at(0..3).replace("")]);
-    } else if let Some(missing) = interpreter
-        .filter(|path| cfg!(unix) && !(path.starts_with('/') && Path::new(path).is_file()))
-    {
+    } else if let Some(missing) = interpreter.filter(|path| {
+        tenter_system::STARTS_SCRIPTS && !(path.starts_with('/') && Path::new(path).is_file())
+    }) {
         let name = missing.rsplit('/').next().filter(|name| *name != "env").unwrap_or("PROGRAM");
         report.add(
             &line.narrowed_to(missing),

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use tenter_rules::Places;
+use tenter_system::System;
 
 use super::Files;
 use crate::{Error, Options, Result, Source};
@@ -22,18 +23,15 @@ pub fn places(options: &Options) -> Result<Places> {
 
 /// As a process started there would know it.
 fn real_directory(path: &Path) -> std::io::Result<PathBuf> {
-    // Windows canonicalises to `\\?\C:\...`, which hooks cannot use.
-    let real = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() }?;
+    let real = tenter_system::files::whole_path(path)?;
     if real.metadata()?.is_dir() { Ok(real) } else { Err(std::io::ErrorKind::NotADirectory.into()) }
 }
 
 pub(crate) fn managed_dir(options: &Options) -> PathBuf {
-    let usual = if cfg!(windows) {
-        r"C:\Program Files\ClaudeCode"
-    } else if cfg!(target_os = "macos") {
-        "/Library/Application Support/ClaudeCode"
-    } else {
-        "/etc/claude-code"
+    let usual = match System::THIS {
+        System::Linux => "/etc/claude-code",
+        System::MacOs => "/Library/Application Support/ClaudeCode",
+        System::Windows => r"C:\Program Files\ClaudeCode",
     };
     options.managed_dir.clone().unwrap_or_else(|| usual.into())
 }
@@ -87,16 +85,7 @@ pub(super) fn repository_root(start: &Path) -> Option<PathBuf> {
 }
 
 /// Another user's folder above the project must not be able to give it hooks.
-#[cfg(unix)]
 fn is_own(root: &Path) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    let owners = ["", ".git", ".claude"]
-        .into_iter()
-        .filter_map(|name| Some(root.join(name).metadata().ok()?.uid()));
-    owners.into_iter().all(|owner| owner == rustix::process::geteuid().as_raw())
-}
-
-#[cfg(not(unix))]
-fn is_own(_root: &Path) -> bool {
-    false
+    let found = ["", ".git", ".claude"].map(|name| root.join(name).metadata());
+    found.iter().flatten().all(tenter_system::files::is_own)
 }

@@ -129,7 +129,7 @@ impl Adviser<'_, '_> {
             || Fixed::rewording([(study, written)]).repairs == 0
         {
             Some("it is not in one of your settings files")
-        } else if written.powershell || cfg!(windows) {
+        } else if written.powershell || !tenter_system::HAS_POSIX_SHELL {
             Some("only commands for a Unix shell are rewritten")
         } else if events.iter().any(|event| self.has_twin(hook, event)) {
             Some("it has an equal copy, and both would run if one were changed")

@@ -26,7 +26,7 @@ impl Checkout {
         let tree =
             git(&root, ["rev-parse", "--verify", "--end-of-options", &tree]).map_err(unknown)?;
 
-        let scratch = if cfg!(unix) { scratch.canonicalize() } else { Ok(scratch.to_owned()) };
+        let scratch = tenter_system::files::whole_path(scratch);
         let scratch = scratch.map_err(|source| Error::Io { path: std::env::temp_dir(), source })?;
         let copy = scratch.join("copy").join(root.file_name().unwrap_or("project".as_ref()));
         // The copy is on the same branch, since guards ask for it.

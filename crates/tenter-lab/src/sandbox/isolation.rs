@@ -132,10 +132,8 @@ impl Sandboxes {
 
 fn folders(config: &Config, mechanism: Mechanism) -> Folders {
     let places = config.places();
-    let real = |path: &Path| match path.canonicalize() {
-        Ok(real) if cfg!(unix) => real,
-        _ => path.to_owned(),
-    };
+    let real =
+        |path: &Path| tenter_system::files::whole_path(path).unwrap_or_else(|_| path.to_owned());
     let mut copied = vec![places.project.join(".claude")];
     // Git may ignore the folder that holds a hook's script, and a copy may leave such folders out.
     if mechanism != Mechanism::Overlay {

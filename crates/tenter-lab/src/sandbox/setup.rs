@@ -61,9 +61,9 @@ pub(crate) struct Only {
 impl Setup {
     /// Paths are made whole, since a sandbox has another working directory.
     pub(crate) fn new(options: &Options, project: &Path, isolation: &Isolation) -> Self {
-        let whole = |path: &Path| match path.canonicalize() {
-            Ok(real) if cfg!(unix) => real,
-            _ => std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
+        let whole = |path: &Path| match tenter_system::files::whole_path(path) {
+            Ok(whole) => whole,
+            Err(_) => std::path::absolute(path).unwrap_or_else(|_| path.to_owned()),
         };
         let file_or_json = |text: &String| {
             if is_json(text) {

@@ -4,12 +4,21 @@
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
-use std::fs::OpenOptions;
+use std::fs::{Metadata, OpenOptions};
 use std::io;
 use std::path::{Path, PathBuf};
 
 /// The variable that names the user's home folder.
 pub const HOME_VARIABLE: &str = system::HOME_VARIABLE;
+
+/// The variable that names the temporary folder, and the folder to use without it.
+pub const TEMPORARY_FOLDER: (&str, &str) = system::TEMPORARY_FOLDER;
+
+/// The path as a process that was started there would know it. Unix resolves its links, and so it
+/// must exist. Windows keeps its spelling.
+pub fn whole_path(path: &Path) -> io::Result<PathBuf> {
+    system::whole_path(path)
+}
 
 /// The path with no link in it. Unlike `canonicalize`, it does not give `\\?\C:\…` on Windows,
 /// which most programs cannot use.
@@ -35,6 +44,16 @@ pub fn private_file() -> OpenOptions {
 /// Whether two paths belong to one user. Where that is not asked, on Windows, they are taken to.
 pub fn have_one_owner(first: &Path, second: &Path) -> bool {
     system::have_one_owner(first, second)
+}
+
+/// Whether the file is known to be this user's. On Windows, none is.
+pub fn is_own(file: &Metadata) -> bool {
+    system::is_own(file)
+}
+
+/// Whether the path names a program just as it stands. On Windows it may still lack its suffix.
+pub fn needs_no_suffix(program: &Path) -> bool {
+    system::needs_no_suffix(program)
 }
 
 /// Whether it is a file that somebody may run. On Windows, any file is.

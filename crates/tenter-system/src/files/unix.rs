@@ -4,13 +4,26 @@ use std::fs::{self, DirBuilder, Metadata, OpenOptions, Permissions};
 use std::io;
 pub(super) use std::os::unix::fs::symlink as link;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(super) const HOME_VARIABLE: &str = "HOME";
+pub(super) const TEMPORARY_FOLDER: (&str, &str) = ("TMPDIR", "/tmp");
+
+pub(super) fn whole_path(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+}
+
+pub(super) fn is_own(file: &Metadata) -> bool {
+    file.uid() == rustix::process::geteuid().as_raw()
+}
+
+pub(super) fn needs_no_suffix(_program: &Path) -> bool {
+    true
+}
 
 pub(super) fn keep_private(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-    if folder.metadata()?.uid() != rustix::process::geteuid().as_raw() {
+    if !is_own(&folder.metadata()?) {
         return Err(io::Error::other("it belongs to another user"));
     }
     fs::set_permissions(folder, Permissions::from_mode(0o700))

@@ -3,7 +3,7 @@
 use std::fs::{self, Metadata, OpenOptions};
 use std::io;
 use std::os::windows::fs::{symlink_dir, symlink_file};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::{null, null_mut};
 
 use windows_sys::Win32::Security::Authorization::{SE_FILE_OBJECT, SetNamedSecurityInfoW};
@@ -15,6 +15,19 @@ use crate::win32::user::Private;
 use crate::win32::{check, check_code, wide};
 
 pub(super) const HOME_VARIABLE: &str = "USERPROFILE";
+pub(super) const TEMPORARY_FOLDER: (&str, &str) = ("TEMP", r"C:\");
+
+pub(super) fn whole_path(path: &Path) -> io::Result<PathBuf> {
+    std::path::absolute(path)
+}
+
+pub(super) fn is_own(_file: &Metadata) -> bool {
+    false
+}
+
+pub(super) fn needs_no_suffix(program: &Path) -> bool {
+    program.extension().is_some() && program.is_file()
+}
 
 /// The list reaches what the folder already holds, too.
 pub(super) fn keep_private(folder: &Path) -> io::Result<()> {

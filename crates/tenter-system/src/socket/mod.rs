@@ -15,7 +15,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use self::system::Stream;
+pub use self::system::{PairEnd, RawSocket, Stream};
 
 /// Connections that have yet to send a whole message, and how long each may take.
 const PARTIAL: usize = 64;
@@ -87,6 +87,21 @@ impl Listener {
 impl Drop for Listener {
     fn drop(&mut self) {
         _ = std::fs::remove_file(&self.path);
+    }
+}
+
+/// Takes over one end of a pair of sockets that another language's library made.
+///
+/// # Safety
+///
+/// The socket must be open, and have no other owner.
+pub unsafe fn adopt(socket: RawSocket) -> PairEnd {
+    // SAFETY: the caller has promised that.
+    unsafe {
+        cfg_select! {
+            windows => std::os::windows::io::FromRawSocket::from_raw_socket(socket),
+            _ => std::os::fd::FromRawFd::from_raw_fd(socket),
+        }
     }
 }
 

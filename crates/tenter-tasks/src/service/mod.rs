@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use tenter_engine::Environment;
+use tenter_system::System;
 
 use crate::{Error, Result};
 
@@ -40,12 +41,11 @@ pub enum Manager {
 
 impl Manager {
     /// This system's.
-    pub fn native() -> Result<Self> {
-        match std::env::consts::OS {
-            "linux" => Ok(Self::Systemd),
-            "macos" => Ok(Self::Launchd),
-            "windows" => Ok(Self::Startup),
-            _ => Err(Error::Invalid("a service needs Linux, macOS or Windows".into())),
+    pub fn native() -> Self {
+        match System::THIS {
+            System::Linux => Self::Systemd,
+            System::MacOs => Self::Launchd,
+            System::Windows => Self::Startup,
         }
     }
 }

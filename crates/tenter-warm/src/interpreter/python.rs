@@ -59,7 +59,7 @@ pub(super) fn gated(recipe: &mut Recipe, kit: &Kit, inputs: &mut Inputs) -> Resu
     let mut program = recipe.program.clone();
     let mut path = std::env::join_paths([kit.path("python")]).map_err(|error| error.to_string())?;
     if let Some(own) = program.variable("PYTHONPATH") {
-        path.push(if cfg!(windows) { ";" } else { ":" });
+        path.push(tenter_system::LIST_SEPARATOR);
         path.push(own);
     }
     program.set_variable("PYTHONPATH", path);

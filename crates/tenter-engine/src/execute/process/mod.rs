@@ -51,10 +51,8 @@ impl Launch<'_> {
 
     fn executable(&self) -> io::Result<PathBuf> {
         let program = Path::new(&self.program);
-        // On Windows a path may still lack its suffix.
-        let is_whole =
-            cfg!(unix) || (program.extension().is_some() && self.cwd.join(program).is_file());
-        if is_whole && program.components().nth(1).is_some() {
+        let is_path = program.components().nth(1).is_some();
+        if is_path && tenter_system::files::needs_no_suffix(&self.cwd.join(program)) {
             return Ok(program.to_owned());
         }
         let path = self

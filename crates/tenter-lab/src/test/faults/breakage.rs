@@ -25,7 +25,7 @@ pub(super) fn variants(rig: &Rig, test: &Test, hook: &Hook) -> (Vec<Variant>, Ve
     let (mut all, mut unbroken) = (Vec::new(), Vec::new());
     let inherited = rig.config.hook_environment().get("PATH").unwrap_or_default();
     let path = test.env.get("PATH").map_or(inherited, String::as_str);
-    let programs = if cfg!(unix) { trace.programs() } else { Vec::new() };
+    let programs = if tenter_system::STARTS_SCRIPTS { trace.programs() } else { Vec::new() };
     for name in programs.into_iter().filter(|name| !is_standard_tool(name) && !name.contains('/')) {
         let mut variant = Variant::new(Fault::ProgramFails, format!("when `{name}` fails"), test);
         variant.test.files.insert(format!("{FOLDER}/{name}"), CRASH.to_owned());

@@ -107,7 +107,7 @@ pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant
         });
     }
     add(Fault::SpaceInPath, "with a space in the project's path", &|_| {});
-    if cfg!(unix) && !test.env.contains_key("PATH") {
+    if tenter_system::HAS_POSIX_SHELL && !test.env.contains_key("PATH") {
         add(Fault::BarePath, &format!("with PATH={BARE_PATH}"), &|variant| {
             variant.test.env.insert("PATH".into(), BARE_PATH.into());
         });

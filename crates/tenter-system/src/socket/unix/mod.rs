@@ -13,6 +13,10 @@ pub(super) use self::listener::{Accepted, Listener, admit};
 
 /// A connection, as the listener holds it.
 pub type Stream = tokio::net::UnixStream;
+/// One end of what `socketpair` makes.
+pub type PairEnd = std::os::unix::net::UnixStream;
+/// A socket's number.
+pub type RawSocket = std::os::fd::RawFd;
 
 /// Calls `work` with a path for the socket `path`, which may be too long to be used as it is.
 pub(crate) fn with_short_path<T>(

@@ -111,7 +111,7 @@ pub(super) fn sarif(diagnostics: &[Diagnostic], here: &Path) -> Value {
 
 fn uri(path: &Path) -> String {
     let encode = |byte: u8| match byte {
-        b'\\' if cfg!(windows) => "/".to_owned(),
+        _ if std::path::is_separator(byte.into()) => "/".to_owned(),
         _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => {
             char::from(byte).to_string()
         }

@@ -40,7 +40,7 @@ pub(super) struct Args {
 
 pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
     let environment = Environment::inherit();
-    let service = Service::new(Manager::native()?, environment.clone())?;
+    let service = Service::new(Manager::native(), environment.clone())?;
     let (path, installed) = (service.path(), Installed::find(&environment, tasks.state_dir())?);
     if !args.print && tasks.enclosing_run()?.is_some() {
         bail!("a scheduled run cannot change the service");
