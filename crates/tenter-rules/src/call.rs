@@ -1,4 +1,7 @@
-//! One tool call, analysed on demand and at most once.
+//! [`ToolCall`]: the call that conditions and rules are tested against.
+//!
+//! Parsing its command and following its path's links are the costly steps. Each is done on first
+//! use and then shared by every condition and rule.
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;

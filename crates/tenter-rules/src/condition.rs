@@ -1,4 +1,4 @@
-//! A hook's `if`. It is written like a permission rule, but the client matches it differently.
+//! A hook's `if`. It is written like a permission rule, but Claude Code matches it differently.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use crate::pattern::{CommandPattern, PathPattern, Purpose, split_rule, wildcard_
 use crate::shell::{Opacity, powershell};
 use crate::tools::{Family, canonical_tool};
 
-/// Why the client can never match a condition.
+/// Why a condition can never match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ConditionDefect {
@@ -39,12 +39,12 @@ impl fmt::Display for ConditionDefect {
     }
 }
 
-/// How a condition meets a call.
+/// The result of testing a condition on a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Fit {
     /// It fits.
     Yes,
-    /// The hook fires because the client cannot read the command.
+    /// The hook fires because Claude Code cannot read the command.
     Assumed(Opacity),
     /// The condition is for another tool.
     OtherTool,
@@ -107,7 +107,7 @@ impl Condition {
         self.tool.as_deref()
     }
 
-    /// Why the client can never match it.
+    /// Why Claude Code can never match it.
     pub fn defect(&self) -> Option<ConditionDefect> {
         self.test.as_ref().err().copied()
     }
@@ -165,8 +165,11 @@ impl Test {
 fn test_command(pattern: &CommandPattern, call: &ToolCall) -> Fit {
     let script = call.script();
     let mut spellings = script.commands.iter().flat_map(|command| &command.spellings);
+    if spellings.any(|text| pattern.fits(text)) {
+        return Fit::Yes;
+    }
+    // A command that cannot be read fires the hook, unless its program names alone rule that out.
     match script.opacity {
-        _ if spellings.any(|text| pattern.fits(text)) => Fit::Yes,
         Some(_) if script.names_are_known && pattern.is_name_only() => Fit::No,
         Some(opacity) => Fit::Assumed(opacity),
         None => Fit::No,
@@ -175,8 +178,8 @@ fn test_command(pattern: &CommandPattern, call: &ToolCall) -> Fit {
 
 fn test_path(pattern: &PathPattern, text: &str, call: &ToolCall) -> Fit {
     let roots = call.roots();
-    // Besides gitignore, the client tries the pattern as plain text on the absolute path.
-    // There `\*` is a star, and no folder's end before a wildcard.
+    // Besides the gitignore match, Claude Code compares the pattern with the absolute path as plain
+    // text. There `\*` means a literal star, not a Windows separator before a wildcard.
     let is_wildcard = text.starts_with('*') && !text.contains(r"\*");
     let fits_as_text = |form| {
         let path = call.location().native(form);

@@ -1,4 +1,5 @@
-//! The input schemas of the built-in tools.
+//! The input schemas of the built-in tools, which both the model's input and a hook's
+//! `updatedInput` must fit.
 
 use serde_json::{Map, Value};
 
@@ -167,7 +168,7 @@ fn check_value(field: &'static str, expected: Type, value: &Value) -> Result<(),
         (Type::Choice(choices), _) if !choices.iter().any(|choice| value == choice) => {
             return Err(InputError::NotAChoice { field, choices });
         }
-        // The tools forgive a number or a flag in quotes.
+        // The tools also accept a number or a boolean written as a string.
         (Type::Number, Value::String(text)) if text.parse::<f64>().is_ok() => return Ok(()),
         (Type::Flag, Value::String(text)) if text == "true" || text == "false" => return Ok(()),
         (Type::Text | Type::Choice(_), _) => "string",

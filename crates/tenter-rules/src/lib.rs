@@ -1,10 +1,24 @@
 //! Claude Code's permission rules, permission modes and hook `if` conditions.
 //!
 //! A [`ToolCall`] is analysed once. A [`Condition`] says whether a hook fires on it, and [`Rules`]
-//! say what becomes of it once the hooks have answered. Where the client's behaviour cannot be
+//! say what becomes of it once the hooks have answered. Where Claude Code's behaviour cannot be
 //! known the answer is [`Permission::Ask`], marked [`Ruling::unsure`].
 //!
 //! The only I/O is to see where paths lead.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `call` | A tool call, analysed on demand |
+//! | `condition` | A hook's `if` |
+//! | `rules` | Permission rules; `rules/decide.rs` combines them with the hooks and the mode |
+//! | `shell` | Bash and PowerShell command lines, read as Claude Code reads them |
+//! | `programs` | What Claude Code knows of single programs: which only read, and which paths they name |
+//! | `pattern` | The patterns for commands, paths and domains |
+//! | `location`, `links` | Normalized paths, and where their symbolic links lead |
+//! | `tools`, `input` | The built-in tools and their input schemas |
+//!
+//! Many checks here look arbitrary. They copy what Claude Code was seen to do, quirks included,
+//! because a more sensible rule would predict the wrong verdict.
 //!
 //! ```
 //! use std::path::Path;
@@ -43,7 +57,7 @@ mod tools;
 pub use call::{LimitError, MAX_COMMAND_BYTES, Places, ToolCall};
 pub use condition::{Condition, ConditionDefect, Fit};
 pub use input::{InputError, accept_input, check_input, input_fields};
-pub use links::with_links_at_rest;
+pub use links::with_link_cache;
 pub use pattern::wildcard_match;
 pub use permission::{Behavior, HookVerdict, Permission, PermissionMode, Ruling, UnknownMode};
 pub use rules::{RuleError, Rules};

@@ -1,4 +1,4 @@
-//! Reading symbolic links, which is most of what judging a path costs.
+//! Reading symbolic links, with an optional cache. It is most of what checking a path costs.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -6,39 +6,39 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 
 /// The paths that are remembered before starting afresh.
-const REMEMBERED: usize = 2048;
+const MAX_CACHED_LINKS: usize = 2048;
 
 type Target = Result<PathBuf, ErrorKind>;
 
 thread_local! {
-    static KNOWN: RefCell<Option<HashMap<String, Target>>> = const { RefCell::new(None) };
+    static CACHE: RefCell<Option<HashMap<String, Target>>> = const { RefCell::new(None) };
 }
 
-/// Does `work` as if no link changed meanwhile, so that this thread reads each one once. It is for
-/// judging many calls of the past, never one that is about to run.
-pub fn with_links_at_rest<T>(work: impl FnOnce() -> T) -> T {
-    struct Forget;
-    impl Drop for Forget {
+/// Runs `work` with a cache of symbolic links on this thread, so that each is read only once. Use
+/// it to judge many past calls, and never a call that is about to run: a link could have changed.
+pub fn with_link_cache<T>(work: impl FnOnce() -> T) -> T {
+    struct ClearOnDrop;
+    impl Drop for ClearOnDrop {
         fn drop(&mut self) {
-            KNOWN.set(None);
+            CACHE.set(None);
         }
     }
-    KNOWN.set(Some(HashMap::new()));
-    let _forget = Forget;
+    CACHE.set(Some(HashMap::new()));
+    let _clear = ClearOnDrop;
     work()
 }
 
 pub(crate) fn read_link(path: &str) -> Target {
     let read = || std::fs::read_link(path).map_err(|error| error.kind());
-    KNOWN.with_borrow_mut(|known| {
-        let Some(known) = known else { return read() };
-        if let Some(target) = known.get(path) {
+    CACHE.with_borrow_mut(|cache| {
+        let Some(cache) = cache else { return read() };
+        if let Some(target) = cache.get(path) {
             return target.clone();
         }
-        if known.len() == REMEMBERED {
-            known.clear();
+        if cache.len() == MAX_CACHED_LINKS {
+            cache.clear();
         }
-        known.entry(path.to_owned()).or_insert_with(read).clone()
+        cache.entry(path.to_owned()).or_insert_with(read).clone()
     })
 }
 
@@ -51,7 +51,7 @@ mod tests {
     fn a_link_is_remembered_only_during_the_work() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("link").display().to_string();
-        with_links_at_rest(|| {
+        with_link_cache(|| {
             assert_eq!(read_link(&path), Err(ErrorKind::NotFound));
             std::os::unix::fs::symlink("target", &path).unwrap();
             assert_eq!(read_link(&path), Err(ErrorKind::NotFound));

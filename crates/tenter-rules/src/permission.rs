@@ -1,4 +1,5 @@
-//! The vocabulary of decisions.
+//! The types in which decisions are expressed: permissions, modes, and a [`Ruling`] with its
+//! reason.
 
 use std::fmt;
 use std::str::FromStr;
@@ -43,7 +44,7 @@ impl fmt::Display for Permission {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum PermissionMode {
-    /// Ask, unless the call only reads. The client also calls it "manual".
+    /// Ask, unless the call only reads. Claude Code also calls it "manual".
     #[default]
     #[serde(alias = "manual")]
     Default,
@@ -153,9 +154,9 @@ pub struct Ruling {
     pub because: String,
     /// The hooks' decision is what stands.
     pub by_hook: bool,
-    /// The client's decision cannot be known. The permission is then always `Ask`.
+    /// Claude Code's decision cannot be known. The permission is then always `Ask`.
     pub unsure: bool,
-    /// What the client tells the model when a rule or the mode refuses.
+    /// What Claude Code tells the model when a rule or the mode refuses.
     pub for_model: Option<String>,
 }
 
@@ -172,7 +173,7 @@ impl Ruling {
         Self { for_model: Some(for_model), ..Self::new(Permission::Deny, because) }
     }
 
-    pub(crate) fn in_doubt(because: String) -> Self {
+    pub(crate) fn unsure(because: String) -> Self {
         Self { unsure: true, ..Self::new(Permission::Ask, because) }
     }
 }

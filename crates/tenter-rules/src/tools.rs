@@ -1,6 +1,6 @@
 //! The built-in tools: their names, and how permissions treat them.
 
-/// The canonical names of the client's own tools. A session offers only some of them.
+/// The canonical names of Claude Code's own tools. A session offers only some of them.
 pub const BUILT_IN_TOOLS: &[&str] = &[
     "Agent",
     "Artifact",
@@ -77,11 +77,11 @@ pub(crate) enum Family {
     Agent,
     Skill,
     /// Needs no permission.
-    Free,
+    NeedsNoPermission,
     /// Its very purpose is to ask a person.
     Question,
     /// Asks unless a rule allows it.
-    Gated,
+    NeedsApproval,
     /// Its own checks are not known.
     Unknown,
 }
@@ -112,9 +112,9 @@ impl Family {
             | "TaskStop"
             | "TaskUpdate"
             | "TodoWrite"
-            | "ToolSearch" => Self::Free,
-            "WebSearch" => Self::Gated,
-            _ if tool.starts_with("mcp__") => Self::Gated,
+            | "ToolSearch" => Self::NeedsNoPermission,
+            "WebSearch" => Self::NeedsApproval,
+            _ if tool.starts_with("mcp__") => Self::NeedsApproval,
             _ => Self::Unknown,
         }
     }

@@ -17,7 +17,7 @@ use tenter_base::lock;
 use tenter_client::transcript::{Entry, Happening};
 use tenter_engine::Options;
 use tenter_engine::tools::Config;
-use tenter_engine::tools::rules::with_links_at_rest;
+use tenter_engine::tools::rules::with_link_cache;
 
 pub use self::baseline::Baseline;
 use self::report::Tally;
@@ -78,7 +78,7 @@ impl Replay {
         let totals = std::thread::scope(|scope| {
             let work = &work;
             let spawn = |receiver: Arc<_>| {
-                scope.spawn(move || with_links_at_rest(|| work.serve(&receiver)))
+                scope.spawn(move || with_link_cache(|| work.serve(&receiver)))
             };
             let workers: Vec<_> = receivers.map(spawn).collect();
             let (mut batch, mut bytes) = (Vec::new(), 0);

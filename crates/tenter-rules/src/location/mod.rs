@@ -14,7 +14,7 @@ const MAX_LINKS: usize = 40;
 /// No system opens a longer path, so it holds no links worth reading.
 const MAX_PATH_BYTES: usize = 4096;
 
-/// A normal path, and on demand the place where its symbolic links lead.
+/// A normalized path and, on demand, the place where its symbolic links lead.
 #[derive(Clone, Debug)]
 pub(crate) struct Location {
     /// Empty for the root, so that joining and comparing need no special case.
@@ -40,9 +40,9 @@ impl Location {
         self.is_on_windows
     }
 
-    /// Windows may take it for something other than what it seems to name.
-    pub(crate) fn has_odd_name(&self) -> bool {
-        self.is_on_windows && windows::is_odd(&self.written)
+    /// Whether Windows may resolve it to something else, such as a device or another file.
+    pub(crate) fn has_ambiguous_name(&self) -> bool {
+        self.is_on_windows && windows::is_ambiguous(&self.written)
     }
 
     /// One of its [forms](Self::forms), in the system's own spelling.
@@ -54,7 +54,7 @@ impl Location {
         !self.is_on_network() && Path::new(&*self.native(&self.written)).is_dir()
     }
 
-    /// Such a path is never looked at, since Windows would sign in to its server.
+    /// A network path is never opened, because Windows would sign in to its server.
     fn is_on_network(&self) -> bool {
         self.written.starts_with("//")
     }
@@ -140,10 +140,11 @@ pub(crate) fn beneath<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
     }
 }
 
-/// The same, where the names of folders ignore case.
+/// As [`beneath`], ignoring case.
 pub(crate) fn beneath_in_any_case<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
     let start = path.get(..folder.len())?;
-    beneath(start, path).filter(|_| start.to_lowercase() == folder.to_lowercase())
+    let rest = beneath(start, path)?;
+    (start.to_lowercase() == folder.to_lowercase()).then_some(rest)
 }
 
 fn normalize(base: &str, path: &str, is_on_windows: bool) -> String {

@@ -1,8 +1,9 @@
 //! Paths as Claude Code reads them on Windows, where `C:\a` is compared as `/c/a`.
 //!
-//! A session is on Windows if its project's path is. So these rules are the same on every system.
+//! A session counts as being on Windows if its project's path is a Windows path. This code
+//! therefore runs, and is tested, on every system.
 
-/// Names that open a device. Claude Code distrusts them as a suffix, as in `a.con`.
+/// Names that open a device. Claude Code distrusts them even as an extension, as in `a.con`.
 const DEVICES: [&str; 4] = ["con", "prn", "aux", "nul"];
 
 /// Whether this is a whole Windows path: on a drive, or on the network.
@@ -80,7 +81,7 @@ pub(crate) fn may_be_alias(path: &str) -> bool {
 }
 
 /// The same, or it names a stream or a device.
-pub(super) fn is_odd(path: &str) -> bool {
+pub(super) fn is_ambiguous(path: &str) -> bool {
     let suffix = path.rsplit_once('.').map_or("", |(_, suffix)| suffix);
     may_be_alias(path)
         || opened(path) != path

@@ -13,7 +13,8 @@ pub(crate) enum CommandPattern {
 }
 
 impl CommandPattern {
-    /// As a rule reads it: without a wildcard, `\*` is not an escape.
+    /// Parses a permission rule's pattern. Unlike a condition's, one without a wildcard is taken
+    /// exactly as written, so `\*` is not an escape.
     pub(crate) fn for_rule(text: &str) -> Self {
         match Self::for_condition(text) {
             Self::Exact(_) => Self::Exact(text.to_owned()),

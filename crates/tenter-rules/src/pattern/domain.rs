@@ -11,7 +11,7 @@ pub(crate) struct Url<'a> {
 }
 
 impl<'a> Url<'a> {
-    /// `None` unless the host is plainly spelled: the client's URL parser rewrites escapes,
+    /// `None` unless the host is plainly spelled: Claude Code's URL parser rewrites escapes,
     /// international names and unusual spellings of addresses.
     pub(crate) fn parse(url: &'a str) -> Option<Self> {
         let (scheme, rest) = url.trim().split_once("://")?;

@@ -1,8 +1,9 @@
 //! One gitignore pattern, matched without regard to case.
 //!
-//! Compiling a glob costs more than a whole verdict may, so the pattern is interpreted instead.
+//! Compiling a glob would take longer than the rest of a verdict, so the pattern is interpreted.
 
-/// One bit for each segment, and one for having passed them all.
+/// The set of segments that the next name could match: one bit for each, and one more for having
+/// matched them all.
 type States = u128;
 
 /// A pattern relative to some folder.
@@ -69,6 +70,7 @@ impl Glob {
     }
 }
 
+/// Matches one name against one segment. After a mismatch, the last `*` takes one more character.
 fn name_match(mut pattern: &str, mut name: &str) -> bool {
     let mut after_star = None;
     loop {

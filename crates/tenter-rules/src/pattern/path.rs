@@ -84,8 +84,8 @@ impl PathPattern {
         self.fits_unless(path, anchor, roots, std::iter::empty())
     }
 
-    /// Like `fits`, where later `!` patterns may take back what this one names. As in git, they
-    /// cannot take back a file whose folder stays named.
+    /// As [`Self::fits`], where later `!` patterns may exempt what this one names. As in git, they
+    /// cannot exempt a file whose folder is still named.
     pub(crate) fn fits_unless<'e>(
         &self,
         path: &str,

@@ -1,7 +1,7 @@
-//! The options with which the client counts a program as read-only.
+//! The options with which Claude Code counts a program as read-only.
 //!
-//! They were found by putting each letter, and each long option in the program's manual, to the
-//! client. It takes some for what they are not, such as `grep --color` for one with a value.
+//! They were found by trying each letter, and each long option in the program's manual, on Claude
+//! Code. It misreads some: for example, it takes `grep --color` to need a value.
 
 use super::options::Options;
 

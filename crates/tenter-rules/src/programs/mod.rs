@@ -1,4 +1,5 @@
-//! What the client knows about particular programs.
+//! What Claude Code knows about particular programs: which uses only read ([`read_only`]), which
+//! arguments are paths ([`operands`](mod@operands)), and which uses need an exact rule ([`risks`]).
 
 pub(crate) mod cmdlets;
 mod git;
@@ -10,12 +11,12 @@ mod risks;
 mod sed;
 
 pub(crate) use operands::{Access, Operands, operands};
-pub(crate) use read_only::{is_read_only, reads_what_it_is_fed};
-pub(crate) use risks::{is_risky_to_feed, needs_exact_rule};
+pub(crate) use read_only::{is_read_only, xargs_opens_files};
+pub(crate) use risks::{is_risky_under_xargs, needs_exact_rule};
 
 use crate::shell::Word;
 
-/// An answer about the client, which may not be known.
+/// Whether Claude Code does something, where that may not be known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Known {
     Yes,
@@ -65,7 +66,8 @@ pub(crate) fn is_plain_edit(words: &[Word]) -> Known {
     }
 }
 
-/// The command runs whatever code it is given, so auto mode sets broad rules for it aside.
+/// Whether the command runs whatever code it is given. Auto mode ignores broad allow rules for such
+/// commands.
 pub(crate) fn is_interpreter(words: &[Word]) -> bool {
     #[rustfmt::skip]
     const INTERPRETERS: &[&str] = &[

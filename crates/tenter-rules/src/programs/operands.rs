@@ -1,4 +1,4 @@
-//! The paths that the client finds in a command's arguments.
+//! The paths that Claude Code finds in a command's arguments.
 //!
 //! It knows few options, so it often takes a value for a path, as the `5` of `head -n 5`.
 
@@ -9,7 +9,7 @@ use crate::shell::Word;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Access {
     Read,
-    /// Deny rules take it for a read, the safety checks for a write.
+    /// The source of a copy. Deny rules treat it as a read, and the safety checks as a write.
     Copy,
     Write,
 }
@@ -18,7 +18,7 @@ pub(crate) enum Access {
 #[derive(Debug, Default)]
 pub(crate) struct Operands {
     pub(crate) paths: Vec<(Word, Access)>,
-    /// The client counts the command as one that changes files, even if it names none.
+    /// Claude Code counts the command as one that changes files, even if it names none.
     pub(crate) changes_files: bool,
 }
 
@@ -39,13 +39,13 @@ const RIPGREP_VALUES: &[&str] = &[
     "--glob", "--max-count", "--max-depth", "--type", "--type-not",
 ];
 
-/// `None` for a program whose paths the client does not check.
+/// `None` for a program whose paths Claude Code does not check.
 pub(crate) fn operands(command: &[Word]) -> Option<Operands> {
     let (program, words) = (name(command), command.get(1..).unwrap_or_default());
     let has = |options: &[&str]| words.iter().any(|word| options.contains(&word.text.as_str()));
     Some(match program {
         _ if READERS.contains(&program) => reading(positional(words, &[])),
-        "ls" => reading(or_here(positional(words, &[]))),
+        "ls" => reading(or_current_folder(positional(words, &[]))),
         "diff" => {
             reading([positional(words, &[]), values(words, &["--from-file", "--to-file"])].concat())
         }
@@ -53,15 +53,15 @@ pub(crate) fn operands(command: &[Word]) -> Option<Operands> {
         "paste" => reading(positional(words, &["-d", "--delimiters"])),
         "column" => reading(positional(words, &["-c", "-o", "-s", "--separator"])),
         "grep" | "egrep" | "fgrep" if has(&["-r", "-R", "--recursive"]) => {
-            reading(or_here(searched(words, GREP_VALUES)))
+            reading(or_current_folder(grep_paths(words, GREP_VALUES)))
         }
-        "grep" | "egrep" | "fgrep" => reading(searched(words, GREP_VALUES)),
-        "rg" => reading(or_here(searched(words, RIPGREP_VALUES))),
+        "grep" | "egrep" | "fgrep" => reading(grep_paths(words, GREP_VALUES)),
+        "rg" => reading(or_current_folder(grep_paths(words, RIPGREP_VALUES))),
         "jq" => reading(after_program(words, &["--arg", "--argjson", "--indent"])),
         "awk" => reading(after_program(words, &["-F", "-v"])),
-        "find" => reading(or_here(searched_by_find(words))),
-        "git" => reading(read_by_git(words)),
-        "sed" => given_to_sed(command),
+        "find" => reading(or_current_folder(find_paths(words))),
+        "git" => reading(git_paths(words)),
+        "sed" => sed_operands(command),
         "mkdir" | "rm" | "rmdir" | "touch" => writing(positional(words, &[])),
         "tee" => {
             let mut files = positional(words, &[]);
@@ -69,7 +69,7 @@ pub(crate) fn operands(command: &[Word]) -> Option<Operands> {
                 .retain(|file| !matches!(&*file.text, "/dev/null" | "/dev/stdout" | "/dev/stderr"));
             Operands { changes_files: !files.is_empty(), ..writing(files) }
         }
-        "cp" | "mv" => transferred(positional(words, &[]), program == "mv"),
+        "cp" | "mv" => transfer_operands(positional(words, &[]), program == "mv"),
         _ => return None,
     })
 }
@@ -84,7 +84,7 @@ fn writing(paths: Vec<Word>) -> Operands {
     Operands { paths, changes_files: true }
 }
 
-fn or_here(paths: Vec<Word>) -> Vec<Word> {
+fn or_current_folder(paths: Vec<Word>) -> Vec<Word> {
     if paths.is_empty() { vec![Word::literal(".")] } else { paths }
 }
 
@@ -121,8 +121,9 @@ fn after_program(words: &[Word], take_values: &[&str]) -> Vec<Word> {
     positional(words, take_values).into_iter().skip(1).filter(|word| word.text != "-").collect()
 }
 
-/// Once the pattern has been given, every word counts as a path, options included.
-fn searched(words: &[Word], take_values: &[&str]) -> Vec<Word> {
+/// The paths of a `grep` or `rg`. Once the pattern has been given, every word counts as a path,
+/// options included.
+fn grep_paths(words: &[Word], take_values: &[&str]) -> Vec<Word> {
     let mut paths = values(words, &["--file", "--exclude-from"]);
     let mut has_pattern = words.iter().any(|word| word.text.starts_with("--file="));
     let mut rest = words.iter();
@@ -147,7 +148,9 @@ fn searched(words: &[Word], take_values: &[&str]) -> Vec<Word> {
             "--" => break,
             _ if is_option(word) => {}
             _ => {
-                paths.extend(has_pattern.then(|| word.clone()));
+                if has_pattern {
+                    paths.push(word.clone());
+                }
                 break;
             }
         }
@@ -156,20 +159,23 @@ fn searched(words: &[Word], take_values: &[&str]) -> Vec<Word> {
     paths
 }
 
-fn read_by_git(words: &[Word]) -> Vec<Word> {
+fn git_paths(words: &[Word]) -> Vec<Word> {
     let mut rest = words;
     loop {
         rest = match rest {
             [option, _, after @ ..] if matches!(&*option.text, "-C" | "-c") => after,
             [option, after @ ..] if is_option(option) => after,
             [command, after @ ..] if command.text == "diff" => return positional(after, &[]),
-            [command, after @ ..] if command.text == "grep" => return searched(after, GREP_VALUES),
+            [command, after @ ..] if command.text == "grep" => {
+                return grep_paths(after, GREP_VALUES);
+            }
             _ => return Vec::new(),
         };
     }
 }
 
-fn transferred(mut paths: Vec<Word>, removes_sources: bool) -> Operands {
+/// The paths of a `cp` or `mv`: the sources, and then all that is written or removed.
+fn transfer_operands(mut paths: Vec<Word>, removes_sources: bool) -> Operands {
     let destination = paths.pop();
     let copied: Vec<_> = paths.iter().map(|source| (source.clone(), Access::Copy)).collect();
     if !removes_sources {
@@ -182,7 +188,7 @@ fn transferred(mut paths: Vec<Word>, removes_sources: bool) -> Operands {
 }
 
 /// A `sed` of any but the read-only forms counts as writing its files.
-fn given_to_sed(command: &[Word]) -> Operands {
+fn sed_operands(command: &[Word]) -> Operands {
     let (mut files, mut has_script) = (Vec::new(), false);
     let mut rest = command.iter().skip(1).peekable();
     while let Some(word) = rest.next() {
@@ -210,7 +216,7 @@ fn given_to_sed(command: &[Word]) -> Operands {
     operands
 }
 
-fn searched_by_find(words: &[Word]) -> Vec<Word> {
+fn find_paths(words: &[Word]) -> Vec<Word> {
     let starts = words.iter().skip_while(|word| matches!(word.text.as_str(), "-H" | "-L" | "-P"));
     let starts = starts.take_while(|word| !word.text.starts_with(['-', '(', '!']));
     let takes_path = |test: &str| {

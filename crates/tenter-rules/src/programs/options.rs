@@ -1,4 +1,4 @@
-//! Checks a command's options against those that the client knows for its program.
+//! Checks a command's options against those that Claude Code knows for its program.
 
 /// A program's known options, by what follows them.
 pub(super) struct Options {
@@ -7,7 +7,7 @@ pub(super) struct Options {
     pub(super) texts: &'static [&'static str],
 }
 
-/// How a program's options may be spelled, beyond what the client takes from all.
+/// How a program's options may be spelled, beyond what Claude Code takes from all.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Dialect {
     Usual,
@@ -19,7 +19,7 @@ pub(super) enum Dialect {
     Xargs,
 }
 
-/// A command's arguments, sorted.
+/// A command's arguments, separated into options and operands.
 #[derive(Debug, Default, PartialEq)]
 pub(super) struct Arguments<'a> {
     /// Each option, with its value or an empty one.
@@ -38,7 +38,7 @@ impl<'a> Arguments<'a> {
 }
 
 impl Options {
-    /// `None` if an option is unknown, or is spelled in a way that the client does not take.
+    /// `None` if an option is unknown, or is spelled in a way that Claude Code does not take.
     pub(super) fn read<'a>(&self, given: &[&'a str], dialect: Dialect) -> Option<Arguments<'a>> {
         let mut arguments = Arguments::default();
         let mut rest = given.iter().copied();

@@ -22,7 +22,7 @@ const ANY_LITERALS: &[&str] = &[
 const UNCHECKED_WITH_WILDCARD: &[&str] =
     &["cd", "egrep", "fgrep", "grep", "md5sum", "sha1sum", "sha256sum"];
 
-/// Whether the client counts the command as read-only. Its paths are checked separately, and so
+/// Whether Claude Code counts the command as read-only. Its paths are checked separately, and so
 /// are the [forms that no general rule approves](super::needs_exact_rule).
 pub(crate) fn is_read_only(words: &[Word]) -> Known {
     let (program, arguments) = (name(words), arguments(words));
@@ -62,14 +62,15 @@ pub(crate) fn is_read_only(words: &[Word]) -> Known {
     }
 }
 
-/// The command is `xargs`, running a read-only program that opens the files that it is fed.
-pub(crate) fn reads_what_it_is_fed(words: &[Word]) -> bool {
+/// Whether the command is an `xargs` whose program opens the files that it is given.
+pub(crate) fn xargs_opens_files(words: &[Word]) -> bool {
     let given = known::XARGS.read(&arguments(words), Dialect::Xargs);
     let program = given.and_then(|given| given.operands.first().copied());
     name(words) == "xargs" && !matches!(program, None | Some("echo" | "printf"))
 }
 
-/// Where it checks options, the client distrusts these even inside quotes.
+/// Whether an argument looks as if the shell could expand it. For the programs whose options it
+/// checks, Claude Code distrusts such an argument even inside quotes.
 fn may_expand(argument: &str) -> bool {
     let has_list = argument.contains('{') && (argument.contains(',') || argument.contains(".."));
     has_list || argument.contains(['$', '`'])
@@ -79,6 +80,7 @@ fn read<'a>(options: &Options, arguments: &[&'a str]) -> Option<Arguments<'a>> {
     options.read(arguments, Dialect::Usual)
 }
 
+/// `None` for a program that is not listed, or an option that is not known.
 fn has_only_known_options(program: &str, arguments: &[&str]) -> Option<bool> {
     let search = |options: &Options| {
         options.read(arguments, Dialect::Grep)?;
@@ -121,7 +123,7 @@ fn has_only_known_options(program: &str, arguments: &[&str]) -> Option<bool> {
     }
 }
 
-/// No option names another daemon or its configuration.
+/// Whether no option points docker at another daemon or configuration.
 fn docker_stays_local(arguments: &[&str]) -> bool {
     const ELSEWHERE: [&str; 8] = [
         "--host",
@@ -146,7 +148,7 @@ fn jq_only_reads(arguments: &[&str]) -> bool {
             || word.contains("$ENV")
             || has_word(word, "env")
     };
-    // The client takes the first other word for the filter, even if it is the name after `--arg`.
+    // Claude Code takes the first other word for the filter, even if it is the name after `--arg`.
     let Some(filter) = arguments.iter().position(|word| !word.starts_with('-')) else {
         return false;
     };
@@ -154,7 +156,7 @@ fn jq_only_reads(arguments: &[&str]) -> bool {
         && !arguments.iter().any(reaches_out)
 }
 
-/// In zsh, `printf` evaluates an argument that is printed as a number.
+/// Whether a `printf` is harmless. In zsh it evaluates an argument that it prints as a number.
 fn printf_only_prints(arguments: &[&str]) -> Known {
     let (format, values) = match arguments {
         [] => return Known::Yes,
@@ -181,7 +183,7 @@ fn printf_only_prints(arguments: &[&str]) -> Known {
     conversions.iter().all(takes_text).into()
 }
 
-/// A second file would be written to, so the client allows none.
+/// A second file would be written to, so Claude Code allows none.
 fn uniq_has_no_file(arguments: &[&str]) -> bool {
     let mut follows_option = false;
     arguments.iter().all(|word| {

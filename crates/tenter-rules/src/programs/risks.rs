@@ -50,8 +50,9 @@ pub(crate) fn needs_exact_rule(words: &[Word]) -> Option<&'static str> {
     }
 }
 
-/// What `xargs` adds to this command could make it one of those.
-pub(crate) fn is_risky_to_feed(words: &[Word]) -> bool {
+/// Whether the arguments that `xargs` adds could turn this command into one that needs an exact
+/// rule.
+pub(crate) fn is_risky_under_xargs(words: &[Word]) -> bool {
     matches!(name(words), "find" | "jq") || RUNNERS.contains(&name(words))
 }
 

@@ -1,4 +1,4 @@
-//! The two forms of `sed` that the client approves: printing numbered lines, and one substitution.
+//! The two forms of `sed` that Claude Code approves: printing numbered lines, and one substitution.
 
 use super::Known;
 use super::options::{Dialect, Options, is_number};
@@ -79,7 +79,8 @@ fn is_substitution(script: &str) -> Known {
     }
 }
 
-/// The client looks for the commands `w` and `e` loosely, and so also finds them in plain words.
+/// Whether a script could hold `w` (write a file) or `e` (run a command). Claude Code looks for
+/// them loosely, and so also finds them in plain words.
 fn may_hide_a_command(script: &str) -> bool {
     const WRITES_OR_RUNS: [char; 4] = ['w', 'W', 'e', 'E'];
     let follows = |before: fn(char) -> bool, after: &dyn Fn(&str) -> bool| {

@@ -1,23 +1,29 @@
-//! Shell commands under `Bash(...)` rules. Deny and ask rules meet PowerShell in the same way.
+//! Bash commands under `Bash(...)` rules. The deny and ask rules here serve PowerShell too.
+//!
+//! A command line has three checks, and the strictest result wins: deny and ask rules (here),
+//! approval of each command ([`bash_approval`](super::bash_approval)), and the paths that it names
+//! ([`bash_paths`](super::bash_paths)).
 
 use super::Rules;
+use super::assessment::Assessment;
 use super::rule::{Rule, Scope};
-use super::standing::Standing;
 use crate::pattern::CommandPattern;
 use crate::shell::Opacity;
 use crate::tools::Family;
 use crate::{Behavior, PermissionMode, ToolCall};
 
 impl Rules {
-    pub(super) fn judge_bash(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+    pub(super) fn judge_bash(&self, call: &ToolCall, mode: PermissionMode) -> Assessment {
         let approval = self.approve_script(call, mode).and(self.judge_paths(call, mode));
-        let standing =
-            self.restrict_command(call).into_iter().fold(approval, |own, rule| rule.and(own));
-        match standing {
-            Standing::Unapproved(because) | Standing::Doubtful(because)
+        let assessment = match self.restrict_command(call) {
+            Some(restriction) => restriction.and(approval),
+            None => approval,
+        };
+        match assessment {
+            Assessment::Unapproved(because) | Assessment::MaybeApproved(because)
                 if mode == PermissionMode::Plan && !self.only_reads(call) =>
             {
-                Standing::Unplanned(because)
+                Assessment::ChangesInPlanMode(because)
             }
             other => other,
         }
@@ -36,18 +42,23 @@ impl Rules {
     }
 
     /// What deny and ask rules make of the command. One fitting simple command is enough.
-    pub(super) fn restrict_command(&self, call: &ToolCall) -> Option<Standing> {
+    pub(super) fn restrict_command(&self, call: &ToolCall) -> Option<Assessment> {
         if let Some((rule, text)) = self.fitting(Behavior::Deny, call) {
-            return Some(Standing::denied(rule, text, call.refusal()));
+            return Some(Assessment::denied(rule, text, call.refusal()));
         }
         let script = call.script();
         if script.opacity == Some(Opacity::TooDeep) {
-            return Some(Standing::Undecidable(Opacity::TooDeep.to_string()));
+            return Some(Assessment::Undecidable(Opacity::TooDeep.to_string()));
         }
         if let Some((rule, text)) = self.fitting(Behavior::Ask, call) {
-            return Some(Standing::asked(rule, text));
+            return Some(Assessment::asked(rule, text));
         }
-        let opacity = script.opacity.filter(|_| script.is_rough)?;
+        // A line that was only roughly split may hide a command. If all the words of a rule occur
+        // in it, that rule may fit.
+        if !script.is_rough {
+            return None;
+        }
+        let opacity = script.opacity?;
         let mut patterns =
             self.patterns(Behavior::Deny, call).chain(self.patterns(Behavior::Ask, call));
         let unquoted = |text: &str| text.replace(['\'', '"', '\\'], "");
@@ -56,9 +67,11 @@ impl Rules {
             call.family == Family::PowerShell
                 || pattern.words().all(|word| text.contains(&unquoted(word)))
         })?;
-        Some(Standing::Undecidable(format!("{opacity}, and {rule} may fit part of it")))
+        Some(Assessment::Undecidable(format!("{opacity}, and {rule} may fit part of it")))
     }
 
+    /// The first rule of this kind that fits the whole line or one of its commands, with the text
+    /// that it fits.
     fn fitting(&self, behavior: Behavior, call: &ToolCall) -> Option<(&Rule, String)> {
         let patterns = self.patterns(behavior, call);
         let whole = call.command();
@@ -67,19 +80,24 @@ impl Rules {
             (pattern.is_exact() || pattern.spans_commands())
                 && (pattern.fits(whole) || pipeline.as_ref().is_some_and(|text| pattern.fits(text)))
         });
+        if let Some((rule, _)) = on_whole {
+            return Some((rule, whole.to_owned()));
+        }
         let on_part = |text: &String| {
-            Some((patterns.clone().find(|(_, pattern)| pattern.fits(text))?.0, text.clone()))
+            let (rule, _) = patterns.clone().find(|(_, pattern)| pattern.fits(text))?;
+            Some((rule, text.clone()))
         };
-        on_whole.map(|(rule, _)| (rule, whole.to_owned())).or_else(|| {
-            let script = call.script();
-            script.commands.iter().chain(&script.misread).find_map(|command| {
-                let by_bare_name = || {
-                    let mut texts = command.by_bare_names(call.is_on_windows());
-                    texts.find_map(|text| on_part(&text)).filter(|_| call.family == Family::Shell)
-                };
-                command.spellings.iter().find_map(on_part).or_else(by_bare_name)
-            })
-        })
+        let script = call.script();
+        for command in script.commands.iter().chain(&script.misread) {
+            let mut found = command.spellings.iter().find_map(on_part);
+            if found.is_none() && call.family == Family::Shell {
+                found = command.by_bare_names(call.is_on_windows()).find_map(|text| on_part(&text));
+            }
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
     }
 }
 

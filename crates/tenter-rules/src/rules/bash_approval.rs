@@ -1,8 +1,8 @@
 //! Whether each command of a line is approved: by a rule, as read-only, or by the mode.
 
 use super::Rules;
-use super::bash_folder::is_needless;
-use super::standing::{Standing, quoted};
+use super::assessment::{Assessment, quoted};
+use super::bash_folder::is_cd_to_cwd;
 use crate::pattern::CommandPattern;
 use crate::programs::{self, Known};
 use crate::shell::{Command, Opacity, Word, is_simple_line};
@@ -10,32 +10,34 @@ use crate::{Behavior, PermissionMode, ToolCall};
 
 impl Rules {
     /// Whether every command is approved, leaving paths aside.
-    pub(super) fn approve_script(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+    pub(super) fn approve_script(&self, call: &ToolCall, mode: PermissionMode) -> Assessment {
         let (script, whole) = (call.script(), call.command());
         if let Some(obstacle) = script.obstacle {
             let because = format!("no rule approves a command that holds {obstacle}");
-            return Standing::Unapproved(because);
+            return Assessment::Unapproved(because);
         }
         let mut allowed = self.patterns(Behavior::Allow, call);
         if let Some((rule, _)) = allowed.find(|(_, it)| it.is_exact() && it.fits(whole)) {
-            return Standing::allowed(rule, whole);
+            return Assessment::allowed(rule, whole);
         }
         let doubt = match script.opacity {
-            // The client's parser and this one do not reject quite the same texts.
+            // Claude Code's parser and this one do not reject quite the same texts.
             Some(opacity @ Opacity::SyntaxError) => Some(opacity.to_string()),
             Some(opacity) => {
-                return Standing::Unapproved(format!("{opacity}, so no rule approves it"));
+                return Assessment::Unapproved(format!("{opacity}, so no rule approves it"));
             }
-            None => script.doubt.map(|it| format!("{it}, which the client approves only at times")),
+            None => {
+                script.doubt.map(|it| format!("{it}, which Claude Code approves only at times"))
+            }
         };
         let is_simple = is_simple_line(call.subject.unwrap_or_default());
         let each = script.commands.iter().map(|it| self.approve_command(it, call, mode, is_simple));
-        each.chain(doubt.map(Standing::Doubtful))
-            .reduce(Standing::and)
-            .unwrap_or_else(|| Standing::Approved("the command runs nothing".to_owned()))
+        each.chain(doubt.map(Assessment::MaybeApproved))
+            .reduce(Assessment::and)
+            .unwrap_or_else(|| Assessment::Approved("the command runs nothing".to_owned()))
     }
 
-    /// Whether the whole line is one that the client counts as read-only.
+    /// Whether the whole line is one that Claude Code counts as read-only.
     pub(super) fn only_reads(&self, call: &ToolCall) -> bool {
         let script = call.script();
         script.opacity.is_none()
@@ -50,27 +52,33 @@ impl Rules {
         call: &ToolCall,
         mode: PermissionMode,
         in_simple_line: bool,
-    ) -> Standing {
+    ) -> Assessment {
         let (typed, words) = (command.typed(), command.unwrapped());
         let shown = quoted(&typed);
-        if is_needless(command, call) {
-            return Standing::Approved(format!("{shown} changes nothing"));
+        if is_cd_to_cwd(command, call) {
+            return Assessment::Approved(format!("{shown} changes nothing"));
         }
-        let fed = command.run_by_xargs();
+        let under_xargs = command.run_by_xargs();
         let risk = programs::needs_exact_rule(words).or_else(|| {
-            fed.is_some_and(programs::is_risky_to_feed).then_some("`xargs` could add an option")
+            under_xargs
+                .is_some_and(programs::is_risky_under_xargs)
+                .then_some("`xargs` could add an option")
         });
         if let Some(risk) = risk {
-            return Standing::Unapproved(format!("only an exact rule approves {shown}, as {risk}"));
+            return Assessment::Unapproved(format!(
+                "only an exact rule approves {shown}, as {risk}"
+            ));
         }
 
-        let texts = command.allowable(fed.is_some_and(|words| self.may_be_fed(words)));
-        let set_aside = mode == PermissionMode::Auto && programs::is_interpreter(words);
+        let texts = command
+            .allowable(under_xargs.is_some_and(|words| self.is_allowable_under_xargs(words)));
+        let ignores_broad_rules = mode == PermissionMode::Auto && programs::is_interpreter(words);
         let fits = |pattern: &CommandPattern| {
-            (pattern.is_exact() || !set_aside) && texts.iter().any(|text| pattern.fits(text))
+            (pattern.is_exact() || !ignores_broad_rules)
+                && texts.iter().any(|text| pattern.fits(text))
         };
         if let Some((rule, _)) = self.patterns(Behavior::Allow, call).find(|(_, it)| fits(it)) {
-            return Standing::allowed(rule, typed);
+            return Assessment::allowed(rule, typed);
         }
 
         let is_wrapped_touch =
@@ -78,14 +86,14 @@ impl Rules {
         let may_edit = mode.accepts_edits() && !is_wrapped_touch;
         let edit = if may_edit { programs::is_plain_edit(words) } else { Known::No };
         match (self.is_read_only(command, call), edit) {
-            (Known::No, Known::No) => Standing::Unapproved(format!("no rule allows {shown}")),
-            _ if !in_simple_line => Standing::Unapproved(format!(
+            (Known::No, Known::No) => Assessment::Unapproved(format!("no rule allows {shown}")),
+            _ if !in_simple_line => Assessment::Unapproved(format!(
                 "no rule allows {shown}, and it passes without one only in a single line of plain words"
             )),
-            (Known::Yes, _) => Standing::Approved(format!("{shown} only reads")),
-            (_, Known::Yes) => Standing::Approved(format!("{mode} mode approves {shown}")),
-            _ => Standing::Doubtful(format!(
-                "no rule allows {shown}, and the client may not count it as harmless"
+            (Known::Yes, _) => Assessment::Approved(format!("{shown} only reads")),
+            (_, Known::Yes) => Assessment::Approved(format!("{mode} mode approves {shown}")),
+            _ => Assessment::MaybeApproved(format!(
+                "no rule allows {shown}, and Claude Code may not count it as harmless"
             )),
         }
     }
@@ -93,7 +101,7 @@ impl Rules {
     pub(super) fn is_read_only(&self, command: &Command, call: &ToolCall) -> Known {
         let words = command.unwrapped();
         if !has_plain_wrappers(command)
-            || (programs::reads_what_it_is_fed(words) && self.guards_some_file())
+            || (programs::xargs_opens_files(words) && self.has_read_restriction())
             || (call.is_on_windows() && may_reach_a_server(words))
         {
             return Known::No;
@@ -102,20 +110,21 @@ impl Rules {
     }
 
     /// Whether a rule for this command also approves it under `xargs`, which adds unknown paths.
-    fn may_be_fed(&self, words: &[Word]) -> bool {
+    fn is_allowable_under_xargs(&self, words: &[Word]) -> bool {
         match (programs::name(words), programs::operands(words)) {
             ("git", _) | (_, None) => true,
             ("awk" | "sed", _) => false,
-            (_, Some(operands)) => !operands.changes_files && !self.guards_some_file(),
+            (_, Some(operands)) => !operands.changes_files && !self.has_read_restriction(),
         }
     }
 
-    fn guards_some_file(&self) -> bool {
+    fn has_read_restriction(&self) -> bool {
         self.restricts_reading(Behavior::Deny) || self.restricts_reading(Behavior::Ask)
     }
 }
 
-/// The read-only set looks through fewer wrappers than allow rules do.
+/// Whether every wrapper around the command is one that the read-only check looks through. Allow
+/// rules look through more.
 fn has_plain_wrappers(command: &Command) -> bool {
     let mut wrappers = command.levels().take_while(|level| level.len() > command.unwrapped().len());
     wrappers.all(|level| match level {
@@ -126,7 +135,8 @@ fn has_plain_wrappers(command: &Command) -> bool {
     })
 }
 
-/// On Windows, even reading `\\server\share` signs in to the server. `xargs` could be fed one.
+/// Whether the command could name a network path. On Windows, even reading `\\server\share` signs
+/// in to the server, and `xargs` could be given such a path.
 fn may_reach_a_server(words: &[Word]) -> bool {
     programs::name(words) == "xargs"
         || words.iter().any(|word| word.raw.contains(r"\\") || word.text.starts_with("//"))

@@ -1,17 +1,21 @@
-//! How far the client follows a command line's changes of directory.
+//! How far Claude Code follows a command line's changes of directory.
+//!
+//! Relative paths can be checked only if it knows where the commands run. It follows one `cd` into
+//! a working directory, in a few simple forms, and gives up on the rest.
 
 use super::Rules;
-use super::standing::Standing;
+use super::assessment::Assessment;
 use crate::ToolCall;
 use crate::location::{Location, windows};
 use crate::programs::{self, Known};
 use crate::shell::{Command, Word};
 
-/// What the client makes of a line's `cd` commands.
-pub(super) enum Movement {
+/// What Claude Code makes of a line's `cd` commands.
+pub(super) enum WorkingFolder {
     /// Every command runs in this folder.
     Known(Location),
-    /// The client does not know where the commands run. These are the folders that the line enters.
+    /// Claude Code does not know where the commands run. These are the folders that the line
+    /// enters.
     Unknown(Vec<Location>),
 }
 
@@ -19,7 +23,7 @@ pub(super) enum Movement {
 pub(super) const MAX_MOVES: usize = 16;
 
 impl Rules {
-    pub(super) fn movement(&self, call: &ToolCall) -> Movement {
+    pub(super) fn working_folder(&self, call: &ToolCall) -> WorkingFolder {
         let roots = call.roots();
         let here = Location::clone(&roots.cwd);
         let mut folders: Vec<Location> = Vec::new();
@@ -28,20 +32,20 @@ impl Rules {
             folders.push(roots.locate(destination(command).map_or("~", |word| &word.text), from));
         }
         match &folders[..] {
-            [] => Movement::Known(here),
+            [] => WorkingFolder::Known(here),
             [folder]
                 if self.is_in_working_directory(folder, call)
-                    && (is_followed(call) || self.only_looks_around(folder, call)) =>
+                    && (is_followed(call) || self.only_reads_there(folder, call)) =>
             {
-                Movement::Known(folder.clone())
+                WorkingFolder::Known(folder.clone())
             }
-            _ => Movement::Unknown(folders),
+            _ => WorkingFolder::Unknown(folders),
         }
     }
 
-    /// Whatever joins its commands, the client follows a line that goes to a folder that exists
-    /// and only reads there, by plain names.
-    fn only_looks_around(&self, folder: &Location, call: &ToolCall) -> bool {
+    /// Whether the line starts by entering a folder that exists, and then only reads there by plain
+    /// names. Claude Code follows such a `cd` whatever operators join the commands.
+    fn only_reads_there(&self, folder: &Location, call: &ToolCall) -> bool {
         let script = call.script();
         let starts_with_move = moves(call).all(|(position, command)| {
             position == 0
@@ -60,11 +64,11 @@ impl Rules {
     }
 }
 
-/// What stops a line for its changes of directory, whatever paths it names.
-pub(super) fn judge_moves(call: &ToolCall) -> Option<Standing> {
+/// Why the line needs approval for its changes of directory alone, whatever paths it names.
+pub(super) fn judge_moves(call: &ToolCall) -> Option<Assessment> {
     let (script, roots) = (call.script(), call.roots());
     let leaves = |(_, command): (usize, &Command)| {
-        // On Windows the client does not follow bash's own spelling of a drive, `/c/...`.
+        // On Windows Claude Code does not follow bash's own spelling of a drive, `/c/...`.
         let is_understood = |word: &&Word| !(call.is_on_windows() && word.text.starts_with('/'));
         let folder = destination(command).filter(is_understood);
         let folder = folder.map(|word| roots.locate(&word.text, &roots.cwd));
@@ -72,22 +76,24 @@ pub(super) fn judge_moves(call: &ToolCall) -> Option<Standing> {
             || folder.is_none_or(|folder| folder.written() != roots.cwd.written())
     };
     if runs_git(call) && moves(call).any(leaves) {
-        return Some(Standing::Unapproved("the command changes directory and runs git".to_owned()));
+        return Some(Assessment::Unapproved(
+            "the command changes directory and runs git".to_owned(),
+        ));
     }
-    // The client counts them in each piece of a pipeline by itself.
+    // Claude Code counts them in each piece of a pipeline by itself.
     let piece = |position: usize| script.pipes.partition_point(|&before| before <= position);
     let pieces: Vec<usize> = moves(call).map(|(position, _)| piece(position)).collect();
     let moves_twice = pieces.windows(2).any(|pair| pair[0] == pair[1]);
-    moves_twice.then(|| Standing::Unapproved("the command changes directory twice".to_owned()))
+    moves_twice.then(|| Assessment::Unapproved("the command changes directory twice".to_owned()))
 }
 
 /// The place in the script of the first move that could lead anywhere, such as a `cd -` that
 /// follows no other.
-pub(super) fn first_blind_move(call: &ToolCall) -> Option<usize> {
+pub(super) fn first_unknown_move(call: &ToolCall) -> Option<usize> {
     let (mut has_moved, mut pushed) = (false, 0_usize);
     for (position, command) in moves(call) {
         let folder = destination(command).map(|word| word.text.as_str());
-        match (programs::name(command.operative()), folder) {
+        match (programs::name(command.path_checked_words()), folder) {
             ("popd", None) if pushed > 0 => pushed -= 1,
             ("popd", _) | ("pushd", None) | (_, Some("~-")) => return Some(position),
             (_, Some("-")) if !has_moved => return Some(position),
@@ -102,14 +108,14 @@ pub(super) fn first_blind_move(call: &ToolCall) -> Option<usize> {
 
 pub(super) fn runs_git(call: &ToolCall) -> bool {
     call.script().commands.iter().any(|command| {
-        programs::name(command.run_by_xargs().unwrap_or(command.operative())) == "git"
+        programs::name(command.run_by_xargs().unwrap_or(command.path_checked_words())) == "git"
     })
 }
 
 /// The commands that change directory, with their places in the script.
 fn moves<'c>(call: &'c ToolCall) -> impl Iterator<Item = (usize, &'c Command)> {
     call.script().commands.iter().enumerate().filter(|(_, command)| {
-        matches!(programs::name(command.operative()), "cd" | "pushd" | "popd")
+        matches!(programs::name(command.path_checked_words()), "cd" | "pushd" | "popd")
             && !is_dropped(command, call)
     })
 }
@@ -118,11 +124,12 @@ fn moves<'c>(call: &'c ToolCall) -> impl Iterator<Item = (usize, &'c Command)> {
 fn is_dropped(command: &Command, call: &ToolCall) -> bool {
     let after = call.command().strip_prefix(&command.typed());
     let leads = after.is_some_and(|after| after.trim_start().starts_with("&&"));
-    is_needless(command, call) && (leads || call.script().pipes.is_empty())
+    is_cd_to_cwd(command, call) && (leads || call.script().pipes.is_empty())
 }
 
-/// Models often begin with a `cd` to where they are. The client drops it, in this spelling alone.
-pub(super) fn is_needless(command: &Command, call: &ToolCall) -> bool {
+/// Whether the command is a `cd` to the current directory. Claude Code drops one, but only in
+/// exactly this spelling.
+pub(super) fn is_cd_to_cwd(command: &Command, call: &ToolCall) -> bool {
     let is_here = matches!(&command.words[..], [name, folder]
         if name.raw == "cd" && folder.raw == call.roots().cwd.written());
     is_here && command.assignments.is_empty() && !is_redirected(command, call)
@@ -134,17 +141,21 @@ fn is_redirected(command: &Command, call: &ToolCall) -> bool {
 }
 
 fn destination(command: &Command) -> Option<&Word> {
-    command.operative().iter().skip(1).find(|word| word.text == "-" || !word.text.starts_with('-'))
+    command
+        .path_checked_words()
+        .iter()
+        .skip(1)
+        .find(|word| word.text == "-" || !word.text.starts_with('-'))
 }
 
-/// A bare name is not, since `CDPATH` could lead anywhere.
+/// Whether a folder is absolute or starts with `.`. `CDPATH` could send a bare name anywhere.
 fn is_explicit(folder: &str, call: &ToolCall) -> bool {
     let is_absolute =
         if call.is_on_windows() { windows::is_absolute(folder) } else { folder.starts_with('/') };
     is_absolute || folder == "." || folder.starts_with("./")
 }
 
-/// The client follows a leading `cd` when all that comes after depends on it, through `&&`.
+/// Claude Code follows a leading `cd` when all that comes after depends on it, through `&&`.
 fn is_followed(call: &ToolCall) -> bool {
     let script = call.script();
     let Some(first) = script.commands.iter().find(|command| !is_dropped(command, call)) else {
@@ -153,7 +164,8 @@ fn is_followed(call: &ToolCall) -> bool {
     let [name, folder] = &first.words[..] else {
         return false;
     };
-    // It looks for the other operators in the bare text, so `2>&1` or a quoted `;` is one.
+    // Claude Code searches the raw text for other operators, so `2>&1` or a quoted `;` counts as
+    // one.
     let text = call.command().replace("&&", "");
     name.raw == "cd"
         && is_explicit(&folder.text, call)

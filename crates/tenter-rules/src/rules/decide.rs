@@ -1,7 +1,8 @@
-//! Puts a call's standing, the hooks' verdict and the mode together.
+//! The final decision: a call's [`Assessment`] under the rules, combined with the hooks' verdict
+//! and the mode.
 
 use super::Rules;
-use super::standing::{Standing, fits};
+use super::assessment::{Assessment, fits};
 use crate::{Behavior, HookVerdict, Permission, PermissionMode, Ruling, ToolCall};
 
 const DONT_ASK_ADVICE: &str = "IMPORTANT: You *may* attempt to accomplish this action using other \
@@ -26,7 +27,7 @@ impl Rules {
             ));
         }
         match self.refused_path(call)? {
-            Standing::Denied { because, for_model } => Some(Ruling::refusal(because, for_model)),
+            Assessment::Denied { because, for_model } => Some(Ruling::refusal(because, for_model)),
             _ => None,
         }
     }
@@ -43,17 +44,17 @@ impl Rules {
             }
             _ => {}
         }
-        let standing = match self.refused_path(call) {
-            Some(Standing::Denied { because, for_model }) if hooks.rewritten => {
+        let assessment = match self.refused_path(call) {
+            Some(Assessment::Denied { because, for_model }) if hooks.rewritten => {
                 return Ruling::refusal(
                     because,
                     refused_rewrite("PreToolUse", call.tool, &for_model),
                 );
             }
             Some(refused) => refused,
-            None => self.standing(call, mode),
+            None => self.assess(call, mode),
         };
-        settle(standing, call.tool, mode, hooks)
+        combine(assessment, call.tool, mode, hooks)
     }
 
     /// What stops a call that a PermissionRequest hook has allowed with an `updatedInput`.
@@ -62,19 +63,19 @@ impl Rules {
     /// the input is unchanged.
     pub fn recheck(&self, call: &ToolCall, mode: PermissionMode) -> Option<Ruling> {
         let tool = call.tool;
-        if let Some(Standing::Denied { because, for_model }) = self.refused_path(call) {
+        if let Some(Assessment::Denied { because, for_model }) = self.refused_path(call) {
             return Some(Ruling::refusal(
                 because,
                 refused_rewrite("PermissionRequest", tool, &for_model),
             ));
         }
-        match self.standing(call, mode) {
-            Standing::Denied { because, for_model } => Some(Ruling::refusal(because, for_model)),
-            Standing::Undecidable(because) => Some(Ruling::in_doubt(because)),
-            Standing::Protected(because) if mode == PermissionMode::BypassPermissions => {
-                Some(Ruling::in_doubt(because))
+        match self.assess(call, mode) {
+            Assessment::Denied { because, for_model } => Some(Ruling::refusal(because, for_model)),
+            Assessment::Undecidable(because) => Some(Ruling::unsure(because)),
+            Assessment::Protected(because) if mode == PermissionMode::BypassPermissions => {
+                Some(Ruling::unsure(because))
             }
-            Standing::MustAsk(because) | Standing::Protected(because) => Some(Ruling::refusal(
+            Assessment::MustAsk(because) | Assessment::Protected(because) => Some(Ruling::refusal(
                 format!("{because}, and nobody is asked again about a hook's `updatedInput`"),
                 format!(
                     "Claude requested permissions to use {tool}, but you haven't granted it yet."
@@ -85,24 +86,26 @@ impl Rules {
     }
 }
 
-fn settle(standing: Standing, tool: &str, mode: PermissionMode, hooks: HookVerdict) -> Ruling {
+/// The order of the arms is the order of precedence. Those before the hooks' are what a hook's
+/// `allow` cannot override.
+fn combine(assessment: Assessment, tool: &str, mode: PermissionMode, hooks: HookVerdict) -> Ruling {
     let hook_allows = hooks.decision == Some(Permission::Allow);
     let bypasses = mode == PermissionMode::BypassPermissions;
     // Plan mode uses the classifier too, wherever auto mode is available.
     let may_classify = matches!(mode, PermissionMode::Auto | PermissionMode::Plan);
     let classified =
-        |because| Ruling::in_doubt(format!("{because}; in {mode} mode a classifier may decide"));
-    match standing {
-        Standing::Denied { because, for_model } => Ruling::refusal(because, for_model),
-        Standing::Undecidable(because) => Ruling::in_doubt(because),
-        Standing::MustAsk(because) => ask(because, tool, mode),
-        Standing::Question(because) if !(hook_allows && hooks.rewritten) => {
+        |because| Ruling::unsure(format!("{because}; in {mode} mode a classifier may decide"));
+    match assessment {
+        Assessment::Denied { because, for_model } => Ruling::refusal(because, for_model),
+        Assessment::Undecidable(because) => Ruling::unsure(because),
+        Assessment::MustAsk(because) => ask(because, tool, mode),
+        Assessment::Question(because) if !(hook_allows && hooks.rewritten) => {
             ask(because, tool, mode)
         }
-        Standing::Protected(because) | Standing::Unplanned(because) if may_classify => {
+        Assessment::Protected(because) | Assessment::ChangesInPlanMode(because) if may_classify => {
             classified(because)
         }
-        Standing::Protected(because) if !bypasses => ask(because, tool, mode),
+        Assessment::Protected(because) if !bypasses => ask(because, tool, mode),
         _ if hooks.decision == Some(Permission::Ask) => {
             Ruling::from_hook(Permission::Ask, "a hook asks")
         }
@@ -110,16 +113,16 @@ fn settle(standing: Standing, tool: &str, mode: PermissionMode, hooks: HookVerdi
         _ if hooks.rewritten && mode == PermissionMode::Auto => {
             classified("a hook rewrote the input".to_owned())
         }
-        Standing::Approved(because) => Ruling::new(Permission::Allow, because),
+        Assessment::Approved(because) => Ruling::new(Permission::Allow, because),
         _ if bypasses => Ruling::new(Permission::Allow, "bypassPermissions mode approves it"),
-        Standing::Unapproved(because) | Standing::Doubtful(because) if may_classify => {
+        Assessment::Unapproved(because) | Assessment::MaybeApproved(because) if may_classify => {
             classified(because)
         }
-        Standing::Doubtful(because) => Ruling::in_doubt(because),
-        Standing::Unapproved(because)
-        | Standing::Unplanned(because)
-        | Standing::Protected(because)
-        | Standing::Question(because) => ask(because, tool, mode),
+        Assessment::MaybeApproved(because) => Ruling::unsure(because),
+        Assessment::Unapproved(because)
+        | Assessment::ChangesInPlanMode(because)
+        | Assessment::Protected(because)
+        | Assessment::Question(because) => ask(because, tool, mode),
     }
 }
 

@@ -1,9 +1,9 @@
 //! The tools that read and write files.
 
 use super::Rules;
+use super::assessment::{Assessment, quoted};
 use super::protected::is_protected;
 use super::rule::{Rule, Scope};
-use super::standing::{Standing, quoted};
 use crate::location::{Location, beneath};
 use crate::tools::Family;
 use crate::{Behavior, PermissionMode, ToolCall};
@@ -59,63 +59,70 @@ impl Rules {
         })
     }
 
-    /// Allow rules need to fit both.
+    /// An allow rule for the path. A link and its target must both be allowed.
     pub(super) fn allowing_path(
         &self,
         tool: &str,
         path: &Location,
         call: &ToolCall,
     ) -> Option<&Rule> {
-        let mut rules = path.forms().map(|form| self.on_path(Behavior::Allow, tool, form, call));
-        rules.try_fold(None, |first, rule| Some(first.or(Some(rule?))))?
+        let mut first = None;
+        for form in path.forms() {
+            let rule = self.on_path(Behavior::Allow, tool, form, call)?;
+            first = first.or(Some(rule));
+        }
+        first
     }
 
     /// The refusal that a file tool gives while it validates its input, before any hook.
-    pub(super) fn refused_path(&self, call: &ToolCall) -> Option<Standing> {
+    pub(super) fn refused_path(&self, call: &ToolCall) -> Option<Assessment> {
         let own_rules = match call.family {
             Family::Read => "Read",
             Family::Edit if call.tool != "NotebookEdit" => "Edit",
             _ => return None,
         };
-        let path = call.subject.map(|_| call.location())?;
+        call.subject?;
+        let path = call.location();
         if let Some(rule) = self.on_path(Behavior::Deny, own_rules, path.written(), call) {
-            return Some(Standing::denied(rule, path, DENIED_FOLDER.to_owned()));
+            return Some(Assessment::denied(rule, path, DENIED_FOLDER.to_owned()));
         }
-        let unreadable = || {
-            self.on_whole_tool(Behavior::Deny, "Read")
-                .or_else(|| self.restricting_path(Behavior::Deny, "Read", path, call))
-        };
-        let rule = (call.family == Family::Edit).then(unreadable)??;
-        Some(Standing::denied(rule, path, UNREADABLE_FILE.to_owned()))
+        if call.family != Family::Edit {
+            return None;
+        }
+        // A file that may not be read may not be edited either.
+        let rule = self
+            .on_whole_tool(Behavior::Deny, "Read")
+            .or_else(|| self.restricting_path(Behavior::Deny, "Read", path, call))?;
+        Some(Assessment::denied(rule, path, UNREADABLE_FILE.to_owned()))
     }
 
-    pub(super) fn judge_read(&self, call: &ToolCall) -> Standing {
+    pub(super) fn judge_read(&self, call: &ToolCall) -> Assessment {
         let path = call.location();
         if let Some(rule) = self.restricting_path(Behavior::Deny, "Read", path, call) {
-            Standing::denied(rule, path, format!("Permission to read {path} has been denied."))
+            Assessment::denied(rule, path, format!("Permission to read {path} has been denied."))
         } else if let Some(rule) = self.restricting_path(Behavior::Ask, "Read", path, call) {
-            Standing::asked(rule, path)
+            Assessment::asked(rule, path)
         } else if is_device_or_network(call) && !call.is_on_windows() {
-            Standing::Undecidable(format!("{} may be a network path", quoted(path)))
-        } else if is_device_or_network(call) || path.has_odd_name() {
-            Standing::Unapproved(format!("Windows may take {} for another file", quoted(path)))
+            Assessment::Undecidable(format!("{} may be a network path", quoted(path)))
+        } else if is_device_or_network(call) || path.has_ambiguous_name() {
+            Assessment::Unapproved(format!("Windows may take {} for another file", quoted(path)))
         } else if self.is_in_working_directory(path, call) {
-            Standing::Approved(format!("{} is in a working directory", quoted(path)))
+            Assessment::Approved(format!("{} is in a working directory", quoted(path)))
         } else if let Some(rule) =
             ["Read", "Edit"].iter().find_map(|tool| self.allowing_path(tool, path, call))
         {
-            Standing::allowed(rule, path)
+            Assessment::allowed(rule, path)
         } else {
             outside(path, call)
         }
     }
 
-    pub(super) fn judge_edit(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+    pub(super) fn judge_edit(&self, call: &ToolCall, mode: PermissionMode) -> Assessment {
         let path = call.location();
         if let Some(rule) = self.restricting_path(Behavior::Deny, "Edit", path, call) {
-            Standing::denied(rule, path, format!("Permission to edit {path} has been denied."))
+            Assessment::denied(rule, path, format!("Permission to edit {path} has been denied."))
         } else if call.tool != "NotebookEdit" && path.is_link() {
-            Standing::Denied {
+            Assessment::Denied {
                 because: format!(
                     "{} is a symbolic link, which the tool refuses to write",
                     quoted(path)
@@ -126,21 +133,21 @@ impl Rules {
                 ),
             }
         } else if let Some(rule) = self.restricting_path(Behavior::Ask, "Edit", path, call) {
-            Standing::asked(rule, path)
+            Assessment::asked(rule, path)
         } else if is_session_storage(path, call) && path.written().contains("/memory/") {
             outside(path, call)
         } else if is_protected(path) || (call.is_on_windows() && is_device_or_network(call)) {
-            Standing::Protected(format!("{} is a protected path", quoted(path)))
+            Assessment::Protected(format!("{} is a protected path", quoted(path)))
         } else if mode == PermissionMode::Plan {
-            Standing::Unplanned("plan mode approves no edit".to_owned())
+            Assessment::ChangesInPlanMode("plan mode approves no edit".to_owned())
         } else if mode.accepts_edits() && self.is_in_working_directory(path, call) {
-            Standing::Approved(format!("{mode} mode approves edits in the working directories"))
+            Assessment::Approved(format!("{mode} mode approves edits in the working directories"))
         } else if let Some(rule) = self.allowing_path("Edit", path, call) {
-            Standing::allowed(rule, path)
+            Assessment::allowed(rule, path)
         } else if is_session_storage(path, call) {
             outside(path, call)
         } else {
-            Standing::Unapproved(format!("no rule allows editing {}", quoted(path)))
+            Assessment::Unapproved(format!("no rule allows editing {}", quoted(path)))
         }
     }
 }
@@ -151,18 +158,19 @@ fn is_device_or_network(call: &ToolCall) -> bool {
     given.starts_with(r"\\") || (call.is_on_windows() && given.starts_with("//"))
 }
 
-fn outside(path: &Location, call: &ToolCall) -> Standing {
+fn outside(path: &Location, call: &ToolCall) -> Assessment {
     if is_session_storage(path, call) {
-        Standing::Doubtful(format!(
+        Assessment::MaybeApproved(format!(
             "{} may be one of the session's own files, which need no approval",
             quoted(path)
         ))
     } else {
-        Standing::Unapproved(format!("{} is outside the working directories", quoted(path)))
+        Assessment::Unapproved(format!("{} is outside the working directories", quoted(path)))
     }
 }
 
-/// Memory, plans and saved output. Which of them are this session's own cannot be seen from here.
+/// Whether the path is where Claude Code keeps memory, plans or saved output. Tenter cannot tell
+/// which of those belong to this session.
 fn is_session_storage(path: &Location, call: &ToolCall) -> bool {
     let config = Location::of(&call.places.config_dir);
     let folder = beneath(config.written(), path.written()).and_then(|rest| rest.split('/').next());

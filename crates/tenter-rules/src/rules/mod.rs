@@ -1,5 +1,10 @@
 //! Permission rules, and the decision that they reach with the hooks and the mode.
+//!
+//! Deciding has two steps. First the module for the call's kind of tool gives it a [`Assessment`]:
+//! what the rules and the tool's own checks make of it. Then [`decide`] weighs that against the
+//! hooks' verdict and the mode.
 
+mod assessment;
 mod bash;
 mod bash_approval;
 mod bash_folder;
@@ -11,14 +16,13 @@ mod powershell;
 mod protected;
 mod removals;
 mod rule;
-mod standing;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use assessment::Assessment;
 pub use rule::RuleError;
 use rule::{Rule, Scope};
-use standing::Standing;
 
 use crate::location::Location;
 use crate::tools::Family;
@@ -39,7 +43,7 @@ impl Rules {
     ///
     /// # Errors
     ///
-    /// The client would ignore the rule, so it is not added.
+    /// Claude Code would ignore the rule, so it is not added.
     pub fn add(
         &mut self,
         behavior: Behavior,
@@ -71,7 +75,7 @@ impl Rules {
         self.rules.iter().filter(move |rule| rule.behavior == behavior)
     }
 
-    /// Whether any rule of this kind stands between the Read tool and some file.
+    /// Whether there is any `Read` rule on this list.
     fn restricts_reading(&self, behavior: Behavior) -> bool {
         self.listed(behavior).any(|rule| rule.tool == "Read")
     }
@@ -83,11 +87,12 @@ impl Rules {
 
     /// A deny or ask rule on the call's tool as a whole. One on Bash holds for Monitor too.
     fn restricting_tool(&self, behavior: Behavior, call: &ToolCall) -> Option<&Rule> {
+        if call.tool == "EndConversation" {
+            return None;
+        }
+        let own = self.on_whole_tool(behavior, call.tool);
         let runs_command = call.tool == "Monitor" && call.subject.is_some();
-        let inherited = || self.on_whole_tool(behavior, "Bash").filter(|_| runs_command);
-        self.on_whole_tool(behavior, call.tool)
-            .or_else(inherited)
-            .filter(|_| call.tool != "EndConversation")
+        if own.is_none() && runs_command { self.on_whole_tool(behavior, "Bash") } else { own }
     }
 
     /// A deny or ask rule on the tool as a whole, or on one of the call's parameters.
@@ -97,9 +102,9 @@ impl Rules {
     }
 
     /// How the rules and the tool's own checks see a call.
-    fn standing(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+    fn assess(&self, call: &ToolCall, mode: PermissionMode) -> Assessment {
         if let Some(rule) = self.restricting(Behavior::Deny, call) {
-            return Standing::denied(rule, call.tool, rule.refusal(call));
+            return Assessment::denied(rule, call.tool, rule.refusal(call));
         }
         let own = match call.family {
             Family::Shell if call.subject.is_some() => self.judge_bash(call, mode),
@@ -109,14 +114,16 @@ impl Rules {
             _ => self.judge_other(call, mode),
         };
         match (own, self.restricting(Behavior::Ask, call)) {
-            (denied @ Standing::Denied { .. }, _) => denied,
-            (_, Some(rule)) => Standing::asked(rule, call.tool),
-            (own @ (Standing::Unapproved(_) | Standing::Doubtful(_)), None) => {
-                // Auto mode sets aside rules that would let any code run.
-                let set_aside = mode == PermissionMode::Auto
+            (denied @ Assessment::Denied { .. }, _) => denied,
+            (_, Some(rule)) => Assessment::asked(rule, call.tool),
+            (own @ (Assessment::Unapproved(_) | Assessment::MaybeApproved(_)), None) => {
+                // Auto mode ignores allow rules that would let any code run.
+                let is_ignored = mode == PermissionMode::Auto
                     && matches!(call.family, Family::Shell | Family::PowerShell | Family::Agent);
-                let rule = self.on_whole_tool(Behavior::Allow, call.tool).filter(|_| !set_aside);
-                rule.map_or(own, |rule| Standing::allowed(rule, call.tool))
+                match self.on_whole_tool(Behavior::Allow, call.tool) {
+                    Some(rule) if !is_ignored => Assessment::allowed(rule, call.tool),
+                    _ => own,
+                }
             }
             (own, None) => own,
         }

@@ -1,14 +1,14 @@
 //! The tools that neither run commands nor touch files.
 
 use super::Rules;
+use super::assessment::{Assessment, quoted};
 use super::rule::{Rule, Scope};
-use super::standing::{Standing, quoted};
 use crate::location::beneath;
 use crate::pattern::{CommandPattern, Url, domain_match};
 use crate::tools::Family;
 use crate::{Behavior, PermissionMode, ToolCall};
 
-/// Documentation that WebFetch reads without approval. The client's own list is longer.
+/// Documentation that WebFetch reads without approval. Claude Code's own list is longer.
 #[rustfmt::skip]
 const APPROVED_HOSTS: &[&str] = &[
     "code.claude.com", "developer.mozilla.org", "doc.rust-lang.org", "docs.aws.amazon.com",
@@ -18,21 +18,23 @@ const APPROVED_HOSTS: &[&str] = &[
 ];
 
 impl Rules {
-    pub(super) fn judge_other(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+    pub(super) fn judge_other(&self, call: &ToolCall, mode: PermissionMode) -> Assessment {
         let tool = call.tool;
         match call.family {
             Family::WebFetch => self.judge_fetch(call),
             Family::Agent => self.judge_agent(call, mode),
             Family::Skill => self.judge_skill(call),
-            Family::Free => Standing::Approved(format!("{tool} needs no permission")),
-            Family::Question => Standing::Question(format!("{tool} needs a person's answer")),
-            Family::Gated if mode == PermissionMode::Plan && tool.starts_with("mcp__") => {
-                Standing::Unplanned(
+            Family::NeedsNoPermission => {
+                Assessment::Approved(format!("{tool} needs no permission"))
+            }
+            Family::Question => Assessment::Question(format!("{tool} needs a person's answer")),
+            Family::NeedsApproval if mode == PermissionMode::Plan && tool.starts_with("mcp__") => {
+                Assessment::ChangesInPlanMode(
                     "plan mode approves no MCP tool that may change something".to_owned(),
                 )
             }
-            Family::Gated => Standing::Unapproved(format!("no rule allows {tool}")),
-            _ => Standing::Doubtful(format!(
+            Family::NeedsApproval => Assessment::Unapproved(format!("no rule allows {tool}")),
+            _ => Assessment::MaybeApproved(format!(
                 "no rule allows {tool}, and its own checks are not known"
             )),
         }
@@ -54,18 +56,18 @@ impl Rules {
         subject: &str,
         refusal: String,
         fits: impl Fn(&Scope) -> bool,
-    ) -> Option<Standing> {
+    ) -> Option<Assessment> {
         let find = |behavior| self.scoped(behavior, call, &fits);
         find(Behavior::Deny)
-            .map(|rule| Standing::denied(rule, subject, refusal))
-            .or_else(|| find(Behavior::Ask).map(|rule| Standing::asked(rule, subject)))
-            .or_else(|| find(Behavior::Allow).map(|rule| Standing::allowed(rule, subject)))
+            .map(|rule| Assessment::denied(rule, subject, refusal))
+            .or_else(|| find(Behavior::Ask).map(|rule| Assessment::asked(rule, subject)))
+            .or_else(|| find(Behavior::Allow).map(|rule| Assessment::allowed(rule, subject)))
     }
 
-    fn judge_fetch(&self, call: &ToolCall) -> Standing {
+    fn judge_fetch(&self, call: &ToolCall) -> Assessment {
         let given = call.subject.unwrap_or_default();
         let Some(Url { host, path }) = Url::parse(given) else {
-            return Standing::Undecidable(format!(
+            return Assessment::Undecidable(format!(
                 "the host of {} is not plainly spelled",
                 quoted(given)
             ));
@@ -78,20 +80,20 @@ impl Rules {
                 && beneath("/anthropics", path).is_some()
                 && !path.contains(['.', '%']);
             if is_own_code || APPROVED_HOSTS.contains(&host.as_str()) {
-                Standing::Approved(format!("the client approves {} in advance", quoted(&host)))
+                Assessment::Approved(format!("Claude Code approves {} in advance", quoted(&host)))
             } else if is_reserved(&host) {
-                Standing::Unapproved(format!("no rule allows {}", quoted(&host)))
+                Assessment::Unapproved(format!("no rule allows {}", quoted(&host)))
             } else {
-                Standing::Doubtful(format!(
-                    "no rule allows {}, though the client approves some sites in advance",
+                Assessment::MaybeApproved(format!(
+                    "no rule allows {}, though Claude Code approves some sites in advance",
                     quoted(&host)
                 ))
             }
         })
     }
 
-    /// The client consults only deny rules for an agent's type.
-    fn judge_agent(&self, call: &ToolCall, mode: PermissionMode) -> Standing {
+    /// Claude Code consults only deny rules for an agent's type.
+    fn judge_agent(&self, call: &ToolCall, mode: PermissionMode) -> Assessment {
         let kind = call.text("subagent_type");
         let is_named =
             |kind| move |scope: &Scope| matches!(scope, Scope::Name(name) if name == kind);
@@ -101,28 +103,33 @@ impl Rules {
                 let refusal = format!(
                     "Agent type '{kind}' has been denied by permission rule 'Agent({kind})'."
                 );
-                Standing::denied(rule, kind, refusal)
+                Assessment::denied(rule, kind, refusal)
             }
             (None, Some(rule)) => {
-                Standing::Undecidable(format!("{rule} may fit the default agent"))
+                Assessment::Undecidable(format!("{rule} may fit the default agent"))
             }
             _ if matches!(mode, PermissionMode::Auto | PermissionMode::Plan) => {
-                Standing::Doubtful("starting an agent may be reviewed".to_owned())
+                Assessment::MaybeApproved("starting an agent may be reviewed".to_owned())
             }
-            _ => Standing::Approved("Agent needs no permission".to_owned()),
+            _ => Assessment::Approved("Agent needs no permission".to_owned()),
         }
     }
 
-    /// The client does not consult ask rules for a skill's name.
-    fn judge_skill(&self, call: &ToolCall) -> Standing {
+    /// Claude Code does not consult ask rules for a skill's name.
+    fn judge_skill(&self, call: &ToolCall) -> Assessment {
         let name = call.text("skill").unwrap_or_default().trim().trim_start_matches('/');
-        let fits = |scope: &Scope| matches!(scope, Scope::Name(pattern) if CommandPattern::for_rule(pattern.trim_start_matches('/')).fits(name));
+        let fits = |scope: &Scope| match scope {
+            Scope::Name(pattern) => {
+                CommandPattern::for_rule(pattern.trim_start_matches('/')).fits(name)
+            }
+            _ => false,
+        };
         if let Some(rule) = self.scoped(Behavior::Deny, call, fits) {
-            Standing::denied(rule, name, "Skill execution blocked by permission rules".to_owned())
+            Assessment::denied(rule, name, "Skill execution blocked by permission rules".to_owned())
         } else if let Some(rule) = self.scoped(Behavior::Allow, call, fits) {
-            Standing::allowed(rule, name)
+            Assessment::allowed(rule, name)
         } else {
-            Standing::Doubtful(format!(
+            Assessment::MaybeApproved(format!(
                 "the skill {} needs approval if it grants tools",
                 quoted(name)
             ))
@@ -130,7 +137,8 @@ impl Rules {
     }
 }
 
-/// Example names, local names and addresses are on no list of documentation sites.
+/// Whether a host is an example name, a local name or an address. None of those can be among the
+/// sites that Claude Code approves in advance.
 fn is_reserved(host: &str) -> bool {
     let mut labels = host.rsplit('.');
     let (last, second) = (labels.next().unwrap_or_default(), labels.next());

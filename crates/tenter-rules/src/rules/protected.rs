@@ -16,9 +16,9 @@ const PROTECTED_FILES: &[&str] = &[
     "maven-wrapper.properties", "pyrightconfig.json",
 ];
 
-/// Writing here could change what the client, git, a shell or an editor runs.
+/// Writing here could change what Claude Code, git, a shell or an editor runs.
 pub(super) fn is_protected(path: &Location) -> bool {
-    if path.has_odd_name() {
+    if path.has_ambiguous_name() {
         return true;
     }
     path.forms().any(|form| {

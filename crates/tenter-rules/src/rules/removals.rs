@@ -1,7 +1,8 @@
-//! Removals of critical paths, which nothing approves.
+//! Removals of critical paths, such as the root, the home or the project. No rule, hook or mode
+//! approves one.
 
-use super::bash_folder::Movement;
-use super::standing::{Standing, quoted};
+use super::assessment::{Assessment, quoted};
+use super::bash_folder::WorkingFolder;
 use crate::ToolCall;
 use crate::location::{Location, beneath, beneath_in_any_case};
 use crate::programs::{Known, operands};
@@ -10,25 +11,24 @@ use crate::shell::{Command, Word};
 /// What stops `command` if it is an `rm` or `rmdir` of a critical path.
 pub(super) fn critical_removal(
     command: &Command,
-    movement: &Movement,
+    working_folder: &WorkingFolder,
     call: &ToolCall,
-) -> Option<Standing> {
-    let (target, known) = match command.operative() {
+) -> Option<Assessment> {
+    let (target, known) = match command.path_checked_words() {
         [shell, option, code, ..]
             if matches!(program(shell), "bash" | "sh" | "zsh") && option.text == "-c" =>
         {
             let inner = call.read_bash(&code.text);
-            inner
-                .commands
-                .iter()
-                .find_map(|command| critical_target(command.operative(), movement, call))?
+            inner.commands.iter().find_map(|command| {
+                critical_target(command.path_checked_words(), working_folder, call)
+            })?
         }
-        words => critical_target(words, movement, call)?,
+        words => critical_target(words, working_folder, call)?,
     };
     Some(if known == Known::Yes && !call.script().is_rough {
-        Standing::MustAsk(format!("the command removes {}, a critical path", quoted(target)))
+        Assessment::MustAsk(format!("the command removes {}, a critical path", quoted(target)))
     } else {
-        Standing::Undecidable(format!(
+        Assessment::Undecidable(format!(
             "the command removes {}, which may be a critical path",
             quoted(target)
         ))
@@ -41,7 +41,7 @@ fn program(word: &Word) -> &str {
 
 fn critical_target(
     words: &[Word],
-    movement: &Movement,
+    working_folder: &WorkingFolder,
     call: &ToolCall,
 ) -> Option<(String, Known)> {
     let (first, arguments) =
@@ -49,14 +49,16 @@ fn critical_target(
     let words: Vec<Word> =
         std::iter::once(Word::literal(program(first))).chain(arguments.iter().cloned()).collect();
     let targets = operands(&words)?.paths.into_iter();
-    let judged = targets.map(|(target, _)| (is_critical(&target, movement, call), target.raw));
+    let judged =
+        targets.map(|(target, _)| (is_critical(&target, working_folder, call), target.raw));
+    // The first target that is surely critical, or else the first that may be.
     let (known, target) = judged
         .filter(|(known, _)| *known != Known::No)
         .min_by_key(|(known, _)| *known != Known::Yes)?;
     Some((target, known))
 }
 
-fn is_critical(target: &Word, movement: &Movement, call: &ToolCall) -> Known {
+fn is_critical(target: &Word, working_folder: &WorkingFolder, call: &ToolCall) -> Known {
     let roots = call.roots();
     let known_folders = [("$HOME", "~"), ("${HOME}", "~"), ("$PWD", "."), ("${PWD}", ".")];
     let resolved = known_folders.iter().find_map(|(variable, folder)| {
@@ -75,17 +77,18 @@ fn is_critical(target: &Word, movement: &Movement, call: &ToolCall) -> Known {
             _ => Known::No,
         };
     }
+    // `rm dir/*` counts as removing `dir`.
     let emptied = text
         .trim_end_matches('/')
         .strip_suffix('*')
         .filter(|folder| target.is_glob && (folder.is_empty() || folder.ends_with('/')));
-    let cwd = match movement {
-        Movement::Known(folder) => folder,
+    let cwd = match working_folder {
+        WorkingFolder::Known(folder) => folder,
         // Nothing tells which folder would be emptied.
-        Movement::Unknown(_) if emptied.is_some() && !text.starts_with(['/', '~']) => {
+        WorkingFolder::Unknown(_) if emptied.is_some() && !text.starts_with(['/', '~']) => {
             return Known::Yes;
         }
-        Movement::Unknown(_) => &roots.cwd,
+        WorkingFolder::Unknown(_) => &roots.cwd,
     };
     if emptied.is_some() && text.ends_with('/') {
         return Known::Yes;

@@ -1,4 +1,4 @@
-//! One permission rule.
+//! Parsing one permission rule, such as `Bash(npm test:*)` or `Read(./.env)`.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::shell::powershell;
 use crate::tools::{canonical_tool, main_field};
 use crate::{Behavior, ToolCall};
 
-/// Why the client ignores a rule.
+/// Why Claude Code ignores a rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RuleError {
@@ -81,10 +81,13 @@ impl Rule {
         let tool = canonical_tool(tool);
         check_tool(behavior, tool)?;
         let specifier = specifier.filter(|specifier| specifier != "*");
-        let parameter =
-            specifier.as_deref().filter(|_| behavior != Behavior::Allow).and_then(split_parameter);
+        // Only deny and ask rules can be about a parameter.
+        let parameter = match specifier.as_deref() {
+            Some(specifier) if behavior != Behavior::Allow => split_parameter(specifier),
+            _ => None,
+        };
         if let Some(main) = main_field(tool)
-            .filter(|main| parameter.is_some_and(|(name, value)| name == *main && value != "*"))
+            && parameter.is_some_and(|(name, value)| name == main && value != "*")
         {
             return Err(RuleError::MainParameter(main));
         }
@@ -119,11 +122,10 @@ impl Rule {
         let Some((name, pattern)) = &self.parameter else {
             return false;
         };
-        let value = call
-            .input
-            .get(name)
-            .filter(|_| self.tool == call.tool && main_field(call.tool) != Some(name));
-        match value {
+        if self.tool != call.tool || main_field(call.tool) == Some(name) {
+            return false;
+        }
+        match call.input.get(name) {
             Some(Value::String(text)) => wildcard_match(pattern, text),
             Some(scalar @ (Value::Bool(_) | Value::Number(_))) => {
                 wildcard_match(pattern, &scalar.to_string())

@@ -1,4 +1,4 @@
-//! Assignments, alone and under `export` and its kin.
+//! Variable assignments, on their own and under `export`, `declare` and the like.
 
 use tree_sitter::Node;
 
@@ -42,7 +42,7 @@ impl<'t> Walker<'t> {
 
     /// An assignment that is a statement of its own.
     pub(super) fn lone_assignment(&mut self, node: Node<'t>, scope: Scope) {
-        // Which names and values the client lets pass is known only in part.
+        // Which names and values Claude Code lets pass is known only in part.
         self.script.doubt = Some("the command sets a variable");
         let (name, value) = self.text(node).split_once('=').unwrap_or_default();
         if changes_execution(name.trim_end_matches('+')) || value.starts_with('~') {
@@ -56,13 +56,13 @@ impl<'t> Walker<'t> {
         let value = self.value(node, scope);
         let name = node.child_by_field_name("name").map_or("", |name| self.text(name));
         let appends = children(node).any(|part| part.kind() == "+=");
-        let is_sent_away = node.next_sibling().is_some_and(|next| next.kind() == "&");
+        let is_in_background = node.next_sibling().is_some_and(|next| next.kind() == "&");
         let is_certain = !scope.uncertain && !self.has_run_something();
         if scope.in_loop {
             self.set_in_loop.push(name);
         }
         let binding = match self.variables.get(name) {
-            _ if value.text.len() > MAX_VALUE_BYTES || scope.forgets || is_sent_away => {
+            _ if value.text.len() > MAX_VALUE_BYTES || scope.forgets || is_in_background => {
                 Binding::Unknown
             }
             _ if value.is_dynamic && value.raw.starts_with('"') && is_certain => {
@@ -80,7 +80,7 @@ impl<'t> Walker<'t> {
     }
 
     /// Any command could have changed what an assignment does. A leading `cd` to where the shell
-    /// already is does not count, since the client drops it.
+    /// already is does not count, since Claude Code drops it.
     fn has_run_something(&self) -> bool {
         let is_dropped = self.source.starts_with(&format!("cd {} &&", self.folders.cwd));
         self.script.commands.len() > usize::from(is_dropped)

@@ -35,7 +35,7 @@ pub(crate) struct Command {
 
 impl Command {
     pub(super) fn new(assignments: Vec<String>, words: Vec<Word>) -> Self {
-        let layers = wrappers::peel(&words);
+        let layers = wrappers::find_layers(&words);
         let mut command = Self { assignments, words, spellings: Vec::new(), layers };
         let mut spellings = vec![command.typed()];
         for words in command.levels() {
@@ -48,7 +48,7 @@ impl Command {
         command
     }
 
-    /// A command of a shell in which the client knows no wrappers.
+    /// A command of a shell in which Claude Code knows no wrappers.
     pub(super) fn with_spellings(words: Vec<Word>, spellings: Vec<String>) -> Self {
         Self { assignments: Vec::new(), words, spellings, layers: Vec::new() }
     }
@@ -76,8 +76,8 @@ impl Command {
         self.inside(|trust| trust == Trust::Harmless)
     }
 
-    /// The command whose paths the client checks.
-    pub(crate) fn operative(&self) -> &[Word] {
+    /// The command whose paths Claude Code checks.
+    pub(crate) fn path_checked_words(&self) -> &[Word] {
         self.inside(|trust| matches!(trust, Trust::Harmless | Trust::Environment))
     }
 
@@ -102,8 +102,8 @@ impl Command {
     pub(crate) fn allowable(&self, through_xargs: bool) -> Vec<String> {
         let mut texts = vec![self.typed()];
         if self.assignments.iter().all(|assignment| is_safe_assignment(assignment)) {
-            let fed = if through_xargs { self.run_by_xargs() } else { None };
-            let levels = [Some(&self.words[..]), Some(self.unwrapped()), fed];
+            let under_xargs = if through_xargs { self.run_by_xargs() } else { None };
+            let levels = [Some(&self.words[..]), Some(self.unwrapped()), under_xargs];
             let parts = levels.into_iter().flatten().filter_map(<[Word]>::split_first);
             texts.extend(
                 parts.map(|(name, rest)| with_arguments(&name.text, rest, |word| &word.raw)),

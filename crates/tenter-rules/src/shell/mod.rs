@@ -1,4 +1,12 @@
-//! A shell command line as the client reads it: one analysis for conditions and rules alike.
+//! A shell command line as Claude Code reads it: one analysis for conditions and rules alike.
+//!
+//! The result is a [`Script`]: the line's simple commands and redirections, and an [`Opacity`] if
+//! Claude Code gives up on reading it. There are three ways to get one. [`plain`] takes a line of
+//! plain words without parsing it, [`walk`] reads a tree-sitter syntax tree, and [`rough`] splits
+//! what is too long or does not parse.
+//!
+//! This deliberately copies Claude Code's limits, and is not a general Bash parser. Tools that want
+//! to know what a script really does use `tenter-scripts`.
 
 mod assignments;
 mod command;
@@ -21,7 +29,7 @@ pub(crate) use command::{Command, Word};
 pub use opacity::Opacity;
 pub(crate) use simple_line::is_simple_line;
 
-/// The client does not parse a command of more UTF-16 units than this.
+/// Claude Code does not parse a command of more UTF-16 units than this.
 const MAX_PARSED_LENGTH: usize = 10_000;
 
 /// The simple commands of a command line, and what stands in the way of approving it.
@@ -31,22 +39,22 @@ pub(crate) struct Script {
     pub(crate) commands: Vec<Command>,
     pub(crate) redirects: Vec<Redirect>,
     pub(crate) opacity: Option<Opacity>,
-    /// In spite of the opacity, the client trusts the commands' names.
+    /// In spite of the opacity, Claude Code trusts the commands' names.
     pub(crate) names_are_known: bool,
     /// The text was not fully parsed, so commands may be missing.
     pub(crate) is_rough: bool,
     /// For each `|`, how many of the commands come before it.
     pub(crate) pipes: Vec<usize>,
-    /// What the client takes for commands when it cuts the text at a `|` inside `$( )` or a block.
+    /// What Claude Code takes for commands when it cuts the text at a `|` inside `$( )` or a block.
     /// Deny and ask rules are tried on these too.
     pub(crate) misread: Vec<Command>,
-    /// Something that the client approves only at times, as a clause for a person.
+    /// Something that Claude Code approves only at times, as a clause for a person.
     pub(crate) doubt: Option<&'static str>,
     /// A construct that no `Bash(...)` rule approves, named for a person.
     pub(crate) obstacle: Option<&'static str>,
 }
 
-/// What the client knows before it reads a line.
+/// What Claude Code knows before it reads a line.
 #[derive(Clone, Copy)]
 pub(crate) struct Folders<'a> {
     /// The value of `$HOME`.

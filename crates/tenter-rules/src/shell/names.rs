@@ -1,5 +1,6 @@
-//! The one shape of unreadable command whose program names the client still trusts: a lone
-//! command without wrappers, whose only unknowns are bare variables and lone commands in `$( )`.
+//! When Claude Code still trusts the program names in a command that it cannot otherwise read. That
+//! is so only for a single command without wrappers, whose unknown parts are bare variables, or
+//! single commands in `$( )`.
 
 use tree_sitter::Node;
 

@@ -1,10 +1,10 @@
-//! The reasons for which the client gives up on reading a command.
+//! The reasons for which Claude Code gives up on reading a command.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// Why the client cannot tell what a shell command will run.
+/// Why Claude Code cannot tell what a shell command will run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Opacity {
@@ -46,10 +46,12 @@ impl fmt::Display for Opacity {
             Self::Arithmetic => "the command holds arithmetic on variables",
             Self::BraceExpansion => "the command holds a brace expansion",
             Self::Compound => "the command holds a group, a `case`, a function or a counting loop",
-            Self::HereDocument => "the command holds a here-document that the client does not read",
+            Self::HereDocument => {
+                "the command holds a here-document that Claude Code does not read"
+            }
             Self::Redirection => "the command holds an unusual redirection",
             Self::Spelling => {
-                "the command holds an escape or a spelling that the client does not read"
+                "the command holds an escape or a spelling that Claude Code does not read"
             }
             Self::SyntaxError => "the command does not parse",
             Self::TooLong => "the command is over 10,000 characters long",

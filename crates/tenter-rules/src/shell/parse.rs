@@ -1,4 +1,4 @@
-//! Gets a syntax tree that agrees with the client's, where the grammar by itself would not.
+//! Gets a syntax tree that agrees with Claude Code's, where the grammar by itself would not.
 
 use tree_sitter::{Parser, Tree};
 
@@ -6,8 +6,8 @@ pub(super) struct Parsed {
     pub(super) tree: Tree,
     /// The text, with whatever it left open closed.
     pub(super) source: String,
-    /// A line of a here-document starts with its delimiter, and holds `)`, `}` or a backtick. The
-    /// client then gives up.
+    /// A line of a here-document starts with its delimiter, and holds `)`, `}` or a backtick.
+    /// Claude Code then gives up.
     pub(super) is_abandoned: bool,
 }
 
@@ -16,7 +16,8 @@ pub(super) fn parse(source: &str) -> Option<Parsed> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let documents = HereDocuments::find(source);
-    // The client's parser lets the end of the text close a here-document, a single quote or an `if`.
+    // Claude Code's parser lets the end of the text close a here-document, a single quote or an
+    // `if`.
     let mut close = |ending: &str, masked: &[usize]| {
         let whole = format!("{source}{ending}");
         let tree = parse_masked(&mut parser, &whole, masked)?;
@@ -44,7 +45,8 @@ fn kind_at(tree: &Tree, at: usize) -> &str {
     tree.root_node().descendant_for_byte_range(at, at + 1).map_or("", |node| node.kind())
 }
 
-/// Parses with other bytes at these places, provided that all prove to be in here-documents.
+/// Parses with the bytes at `places` replaced, so that the grammar does not end a here-document
+/// there. It fails unless all of them turn out to be inside here-documents.
 fn parse_masked(parser: &mut Parser, source: &str, places: &[usize]) -> Option<Tree> {
     let mut bytes = source.as_bytes().to_vec();
     places.iter().for_each(|&at| bytes[at] = b'%');

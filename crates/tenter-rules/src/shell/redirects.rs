@@ -67,10 +67,10 @@ impl<'t> Walker<'t> {
     }
 }
 
-/// Whether the client still reads a statement that has a redirection, which `rest` follows.
+/// Whether Claude Code still reads a statement that has a redirection, which `rest` follows.
 fn can_be_redirected(body: Node, rest: &str) -> bool {
     let is_piped_on = rest.starts_with('|') && !rest.starts_with("||");
-    // The grammar hangs a redirection on a whole list, and the client on its last part.
+    // The grammar attaches a redirection to a whole list, and Claude Code to its last command.
     let mut last = body;
     while matches!(last.kind(), "list" | "pipeline")
         && let Some(part) = children(last).next_back()

@@ -19,7 +19,9 @@ pub(super) fn split(source: &str, opacity: Opacity) -> Script {
     let mut splitter = Splitter::default();
     let mut chars = source.chars().peekable();
     let mut quote = None;
-    while let Some(c) = chars.next().filter(|_| splitter.word_count < MAX_WORDS) {
+    while splitter.word_count < MAX_WORDS
+        && let Some(c) = chars.next()
+    {
         match (quote, c) {
             (None | Some('"'), '\\') => {
                 if let Some(escaped) = chars.next().filter(|escaped| *escaped != '\n') {

@@ -36,7 +36,7 @@ impl<'t> Walker<'t> {
                                 std::mem::take(&mut words),
                             );
                         }
-                        // It also parts some words that the shell joins.
+                        // The grammar also splits some words that the shell joins.
                         Some(gap) if gap.is_empty() || gap.contains('\\') => {
                             self.give_up(Opacity::Spelling);
                         }
@@ -73,9 +73,9 @@ impl<'t> Walker<'t> {
                 self.give_up(Opacity::Assignment);
             }
             // After `time` or `!`, the grammar takes a group's brace for a word.
-            [name, ..] if name.raw == "{" => self.lose_track(Opacity::Compound),
+            [name, ..] if name.raw == "{" => self.give_up_on_hidden_commands(Opacity::Compound),
             [name, next, ..] if name.raw == "time" && next.raw == "{" => {
-                self.lose_track(Opacity::Compound);
+                self.give_up_on_hidden_commands(Opacity::Compound);
             }
             // It also takes the end of a block that never began for a program.
             [name, ..] if ends_a_block(&name.raw) || name.raw.starts_with('[') => {

@@ -1,4 +1,4 @@
-//! The narrow form of command line in which the client approves commands without a rule: one line
+//! The narrow form of command line in which Claude Code approves commands without a rule: one line
 //! of literal words and common redirections, joined by `&&`, `||`, `;` and `|`.
 
 use super::variables::is_name;

@@ -1,7 +1,7 @@
-//! Spellings that make the client give up before it parses. It looks for them in the bare text, so
+//! Spellings that make Claude Code give up before it parses. It looks for them in the bare text, so
 //! they count inside quotes, comments and here-documents too.
 
-/// Whether the client refuses to read this command line.
+/// Whether Claude Code refuses to read this command line.
 pub(super) fn is_unreadable(source: &str) -> bool {
     source.contains(is_odd_character)
         || escapes_a_blank(source)

@@ -1,4 +1,4 @@
-//! What the client knows about shell variables.
+//! What Claude Code knows about shell variables.
 
 /// The name is a valid one for a variable.
 pub(super) fn is_name(text: &str) -> bool {
@@ -23,7 +23,7 @@ pub(super) fn is_safe_assignment(typed: &str) -> bool {
     })
 }
 
-/// The shell sets it, so the client accepts it as part of a longer quoted text.
+/// The shell sets it, so Claude Code accepts it as part of a longer quoted text.
 pub(super) fn is_set_by_shell(name: &str) -> bool {
     #[rustfmt::skip]
     const SET: &[&str] = &[
@@ -48,9 +48,9 @@ pub(super) enum Binding {
     Text(String),
     /// Text with a command's output in it. In quotes, it may stand alone.
     PartlyText,
-    /// A value that the client accepts as part of a longer text, such as a command's output.
+    /// A value that Claude Code accepts as part of a longer text, such as a command's output.
     Output,
-    /// The same, but the client forgets it when it judges what follows a `|` by itself.
+    /// The same, but Claude Code forgets it when it judges what follows a `|` by itself.
     OutputBeforePipe,
     Unknown,
 }

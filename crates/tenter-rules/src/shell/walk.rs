@@ -1,4 +1,8 @@
-//! Walks a syntax tree's statements. The walk keeps its own stack, so depth cannot overflow it.
+//! Walks the statements of a syntax tree to fill in a [`Script`]. The walk keeps its own stack, so
+//! deep nesting cannot overflow the thread's.
+//!
+//! The [`Walker`]'s other methods are in the modules for commands, words, assignments and
+//! redirections.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -20,7 +24,7 @@ pub(super) struct Scope {
     pub(super) uncertain: bool,
     /// It is inside `$( )`, `( )`, an `if` or a loop.
     is_enclosed: bool,
-    /// It is inside an `if` or after `||`, where the client knows nothing of what is assigned.
+    /// It is inside an `if` or after `||`, where Claude Code knows nothing of what is assigned.
     pub(super) forgets: bool,
     pub(super) in_loop: bool,
 }
@@ -67,6 +71,7 @@ pub(super) fn read(source: &str, folders: Folders) -> Option<Script> {
     } else if first.script.opacity.is_none() {
         return Some(first.finish());
     }
+    // The command is opaque, so its words are read again with every variable left as it was typed.
     let mut script = Walker::run(&tree, &source, folders, false).script;
     script.opacity = first.script.opacity;
     script.names_are_known = !first.is_wholly_opaque
@@ -110,7 +115,7 @@ impl<'t> Walker<'t> {
         walker
     }
 
-    /// The client cuts a line at every `|`, however deep, and judges each piece by itself.
+    /// Claude Code cuts a line at every `|`, however deep, and judges each piece by itself.
     fn finish(mut self) -> Script {
         if self.has_enclosed_pipe {
             self.script.obstacle = Some("a `|` inside `$( )`, an `if` or a loop");
@@ -145,6 +150,8 @@ impl<'t> Walker<'t> {
         self.source.get(node.byte_range()).unwrap_or_default()
     }
 
+    /// Records that Claude Code cannot read the command. The walk goes on, because deny rules still
+    /// need the commands that can be made out.
     pub(super) fn give_up(&mut self, opacity: Opacity) {
         self.is_wholly_opaque |= !matches!(opacity, Opacity::Substitution | Opacity::Variable);
         if self.script.opacity.is_none() || opacity == Opacity::TooDeep {
@@ -153,7 +160,7 @@ impl<'t> Walker<'t> {
     }
 
     /// Gives up on a part whose commands the grammar does not show.
-    pub(super) fn lose_track(&mut self, opacity: Opacity) {
+    pub(super) fn give_up_on_hidden_commands(&mut self, opacity: Opacity) {
         self.give_up(opacity);
         self.script.is_rough = true;
     }

@@ -7,7 +7,7 @@ use super::variables::{Binding, is_set_by_shell};
 use super::walk::{Scope, Walker, children};
 use super::{Opacity, Word};
 
-/// Stands in a word's text for a value that the client accepts without knowing it.
+/// Stands in a word's text for a value that Claude Code accepts without knowing it.
 const UNKNOWN_PART: &str = "$_";
 
 impl<'t> Walker<'t> {
@@ -63,7 +63,7 @@ impl<'t> Walker<'t> {
         let own_text = |part: &Node| self.text(*part).trim_start();
         let unknown = expansions.iter().map(own_text).filter(|text| *text != "$HOME");
         let literal_bytes = (end - start).saturating_sub(unknown.map(str::len).sum());
-        // The client accepts an unknown value only as part of a longer text.
+        // Claude Code accepts an unknown value only as part of a longer text.
         let has_text = literal_bytes > 1;
         let mut at = start;
         for part in expansions {
@@ -128,8 +128,10 @@ impl<'t> Walker<'t> {
 
     /// The text of `$(cat <<'END' ... END)`, the usual way to pass a commit message.
     fn literal_cat(&self, substitution: Node) -> Option<&'t str> {
-        let statement =
-            substitution.named_child(0).filter(|_| substitution.named_child_count() == 1)?;
+        if substitution.named_child_count() != 1 {
+            return None;
+        }
+        let statement = substitution.named_child(0)?;
         let [command, redirect] = children(statement).collect::<Vec<_>>()[..] else {
             return None;
         };
@@ -141,7 +143,8 @@ impl<'t> Walker<'t> {
         is_literal.then(|| body.map_or("", |body| self.text(body).trim_end()))
     }
 
-    /// The client drops a text of several lines, and trusts a single line only as an option's value.
+    /// Claude Code drops a text of several lines, and trusts a single line only as an option's
+    /// value.
     fn push_cat_output(&mut self, word: &mut Word, body: &str, string: Node) {
         if body.contains('\n') {
             word.is_dynamic = true;
@@ -176,7 +179,7 @@ impl<'t> Walker<'t> {
     }
 }
 
-/// `-a` or `--all`, but not a rule of dashes or an arrow.
+/// True for `-a` or `--all`, and false for `----` or `->`.
 fn looks_like_an_option(text: &str) -> bool {
     let name = text.strip_prefix("--").or(text.strip_prefix('-'));
     name.is_some_and(|name| name.starts_with(|c: char| c.is_ascii_alphanumeric()))

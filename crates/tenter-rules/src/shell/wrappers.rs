@@ -5,7 +5,7 @@ use super::Word;
 /// More wrappers than this around one command are not followed.
 pub(super) const MAX_WRAPPERS: usize = 16;
 
-/// How far the client looks through a wrapper. Conditions, deny and ask rules look through all.
+/// How far Claude Code looks through a wrapper. Conditions, deny and ask rules look through all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Trust {
     /// Allow rules and path checks look through it.
@@ -28,11 +28,11 @@ pub(super) struct Layer {
 }
 
 /// The wrappers around a command, outermost first.
-pub(super) fn peel(words: &[Word]) -> Vec<Layer> {
+pub(super) fn find_layers(words: &[Word]) -> Vec<Layer> {
     let mut layers = Vec::new();
     let mut start = 0;
     while layers.len() <= MAX_WRAPPERS {
-        let Some(layer) = peel_one(&words[start..]) else {
+        let Some(layer) = outer_layer(&words[start..]) else {
             break;
         };
         start += layer.start;
@@ -43,7 +43,7 @@ pub(super) fn peel(words: &[Word]) -> Vec<Layer> {
 
 /// The program is a wrapper, even if what it wraps cannot be made out.
 pub(super) fn is_wrapper(words: &[Word]) -> bool {
-    let is_picky = |name: &Word| {
+    let is_known_wrapper = |name: &Word| {
         matches!(
             name.text.as_str(),
             "timeout"
@@ -60,10 +60,10 @@ pub(super) fn is_wrapper(words: &[Word]) -> bool {
                 | "time"
         )
     };
-    words.first().is_some_and(is_picky) || peel_one(words).is_some()
+    words.first().is_some_and(is_known_wrapper) || outer_layer(words).is_some()
 }
 
-fn peel_one(words: &[Word]) -> Option<Layer> {
+fn outer_layer(words: &[Word]) -> Option<Layer> {
     let (program, rest) = words.split_first()?;
     let name = program.text.rsplit('/').next()?;
     let (skipped, trust) = match name {
@@ -90,15 +90,18 @@ fn peel_one(words: &[Word]) -> Option<Layer> {
         "nsenter" => (options(rest, "t"), Trust::None),
         "setsid" | "unshare" | "nocorrect" => (options(rest, ""), Trust::None),
         "taskset" | "chrt" => (options(rest, "") + 1, Trust::None),
-        "flock" | "script" => return peel_script(name, rest),
+        "flock" | "script" => return script_layer(name, rest),
         _ => return None,
     };
-    rest.get(skipped).filter(|inner| !inner.text.starts_with('-'))?;
+    if rest.get(skipped)?.text.starts_with('-') {
+        return None;
+    }
+    // A wrapper that is named by its path could be any program.
     let trust = if name == program.text { trust } else { Trust::None };
     Some(Layer { start: skipped + 1, trust, script: None })
 }
 
-fn peel_script(name: &str, rest: &[Word]) -> Option<Layer> {
+fn script_layer(name: &str, rest: &[Word]) -> Option<Layer> {
     let before = options(rest, "wEc") + usize::from(name == "flock");
     let searched = if name == "flock" { before + 1 } else { rest.len() };
     let given = rest.iter().take(searched).position(|word| word.text == "-c");
@@ -176,7 +179,7 @@ fn nice_arguments(words: &[Word]) -> Option<usize> {
     })
 }
 
-/// The client knows the options only with their values attached.
+/// Claude Code knows the options only with their values attached.
 fn stdbuf_arguments(words: &[Word]) -> Option<usize> {
     let count = leading(words, |text| matches!(text.as_bytes(), [b'-', b'i' | b'o' | b'e', _, ..]));
     (count > 0).then_some(count)

@@ -1,4 +1,4 @@
-//! The options with which the client counts each of git's commands as read-only.
+//! The options with which Claude Code counts each of git's commands as read-only.
 
 use crate::programs::options::Options;
 

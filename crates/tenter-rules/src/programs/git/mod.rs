@@ -61,7 +61,7 @@ fn command<'a>(arguments: &'a [&'a str]) -> Option<(&'static Options, &'a [&'a s
 
 /// `git branch` and `git tag` create what they are given, unless they are listing.
 fn only_lists(given: &Arguments, typed: &[&str]) -> bool {
-    // These are switches to the client, which lets a commit follow them all the same.
+    // Claude Code reads these as options without a value, but still lets a commit follow them.
     let filters = typed.first() != Some(&"--") && given.has(&["--merged", "--no-merged"]);
     given.operands.is_empty() || given.has(&["-l", "--list"]) || filters
 }

@@ -1,4 +1,4 @@
-//! A PowerShell command line as the client reads it. Case is ignored and aliases are resolved.
+//! A PowerShell command line as Claude Code reads it. Case is ignored and aliases are resolved.
 
 mod read;
 

@@ -1,6 +1,6 @@
 //! Finds the commands in PowerShell text, those inside brackets and strings included.
 //!
-//! This is no parser of the language. It needs to tell only words from everything else, since
+//! This is not a full parser. It only needs to tell plain words from everything else, because
 //! Claude Code approves nothing but commands of plain words.
 
 use crate::shell::{Opacity, Redirect, Word};
@@ -150,7 +150,7 @@ impl<'a> Reader<'a> {
             && first.raw.starts_with(['\'', '"'])
             && second.raw.starts_with(char::is_alphabetic)
         {
-            // A quoted name needs `&`. The client still tries its rules on such a line.
+            // A quoted name needs `&`. Claude Code still tries its rules on such a line.
             statement.is_expression = false;
             return Err(Opacity::SyntaxError);
         }
@@ -202,7 +202,10 @@ impl<'a> Reader<'a> {
         match self.next_char()? {
             '\'' => {
                 word.text.push_str(self.skip_past("'")?);
-                word.text.extend(self.rest.starts_with('\'').then_some('\''));
+                // Two quotes in a row stand for one.
+                if self.rest.starts_with('\'') {
+                    word.text.push('\'');
+                }
             }
             '"' => self.expandable(word, "\"")?,
             '`' => word.text.push(self.next_char()?),

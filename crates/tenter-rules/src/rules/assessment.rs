@@ -1,4 +1,5 @@
-//! How a call stands before hooks and modes have their say.
+//! What the rules and a tool's own checks make of a call, before the hooks' verdict and the mode
+//! are applied.
 
 use std::fmt::Display;
 
@@ -7,14 +8,16 @@ use super::rule::Rule;
 /// The longest quotation of a command or path in an explanation.
 const MAX_QUOTED_CHARS: usize = 120;
 
-/// Each holds its reason, as a clause for a person.
+/// The variants are ranked by [`Assessment::strictness`]. Each
+/// holds its reason, as a clause for a person.
 #[derive(Debug)]
-pub(super) enum Standing {
+pub(super) enum Assessment {
     Denied {
         because: String,
         for_model: String,
     },
-    /// A rule may or may not stop it, so nothing can approve it.
+    /// A deny or ask rule may apply, and Tenter cannot tell. The verdict is unsure whatever hooks
+    /// say.
     Undecidable(String),
     /// It asks in every mode, whatever hooks say.
     MustAsk(String),
@@ -23,15 +26,15 @@ pub(super) enum Standing {
     /// It writes to a protected path, which only `bypassPermissions` approves.
     Protected(String),
     /// It changes something in plan mode, where a hook's allow does not count.
-    Unplanned(String),
-    /// Nothing approves it.
+    ChangesInPlanMode(String),
+    /// It needs approval, which a hook or the mode can give.
     Unapproved(String),
-    /// Nothing that is known approves it.
-    Doubtful(String),
+    /// Claude Code may or may not approve it by itself. A hook's `allow` settles that.
+    MaybeApproved(String),
     Approved(String),
 }
 
-impl Standing {
+impl Assessment {
     pub(super) fn denied(rule: &Rule, subject: impl Display, for_model: String) -> Self {
         Self::Denied { because: fits(rule, subject), for_model }
     }
@@ -52,9 +55,9 @@ impl Standing {
     fn strictness(&self) -> u8 {
         match self {
             Self::Approved(_) => 0,
-            Self::Doubtful(_) => 1,
+            Self::MaybeApproved(_) => 1,
             Self::Unapproved(_) => 2,
-            Self::Unplanned(_) => 3,
+            Self::ChangesInPlanMode(_) => 3,
             Self::Protected(_) => 4,
             Self::Question(_) => 5,
             Self::Undecidable(_) => 6,
