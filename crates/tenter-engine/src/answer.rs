@@ -1,4 +1,8 @@
 //! Answers: the JSON that hooks reply with.
+//!
+//! A command prints an [`Answer`] on stdout, an `http` hook sends it as the response body, and a
+//! callback returns it. Claude Code is strict about it: one field of the wrong type, or one `null`,
+//! voids the whole answer. [`Answer::from_object`] applies the same checks.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -83,7 +87,7 @@ record! {
     }
 }
 
-/// As a settings file holds it.
+/// Writes the rule as it appears in a settings file, such as `Bash(npm test)`.
 impl std::fmt::Display for RuleValue {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.tool_name)?;
@@ -147,7 +151,7 @@ pub enum RequestDecision {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(tag = "type", rename_all = "camelCase")]
-#[allow(missing_docs, reason = "the variants and fields are the client's, under its names")]
+#[allow(missing_docs, reason = "the variants and fields are Claude Code's, under its names")]
 pub enum PermissionUpdate {
     AddRules { rules: Vec<RuleValue>, behavior: Behavior, destination: Destination },
     ReplaceRules { rules: Vec<RuleValue>, behavior: Behavior, destination: Destination },
@@ -164,7 +168,7 @@ pub enum PermissionUpdate {
 pub enum Destination {
     /// In memory, until the session ends.
     Session,
-    /// The same.
+    /// In memory, as `session`.
     CliArg,
     /// In `.claude/settings.local.json`.
     LocalSettings,
@@ -199,6 +203,7 @@ shaped! {
     ]},
 }
 
+/// The key under which an answer holds the fields of its own event.
 pub(crate) const SPECIFIC: &str = "hookSpecificOutput";
 
 impl EventKind {
@@ -222,7 +227,7 @@ impl Answer {
         Self { decision: Some(Decision::Block), reason: Some(reason.into()), ..Self::default() }
     }
 
-    /// Checks an answer as the client does: unknown keys are ignored, and one wrong field voids it
+    /// Checks an answer as Claude Code does: unknown keys are ignored, and one wrong field voids it
     /// all. `hookSpecificOutput` is checked against the event that it names.
     pub fn from_object(mut object: Object) -> Result<Self, Mismatch> {
         if let Some(Value::Object(specific)) = object.get_mut(SPECIFIC) {
@@ -242,6 +247,8 @@ impl Answer {
     }
 }
 
+/// Checks `hookSpecificOutput` against the event that it names, and removes the fields that this
+/// event does not take.
 fn keep_own_fields(specific: &mut Object) -> Result<(), Mismatch> {
     const NAME: Field = Field::of::<String>("hookEventName");
     NAME.check(specific, Null::IsWrong)?;

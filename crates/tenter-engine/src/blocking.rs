@@ -36,7 +36,7 @@ impl Session {
         self.runtime.block_on(self.session.dispatch(event))
     }
 
-    /// The same, unless `cancel` is cancelled first, from any thread.
+    /// As [`Session::dispatch`], but gives `None` if another thread cancels `cancel` first.
     pub fn dispatch_until(
         &self,
         event: Event,
@@ -56,7 +56,7 @@ impl Session {
     }
 }
 
-/// The methods that never wait are the async session's.
+/// Gives access to the async session's other methods, none of which waits.
 impl Deref for Session {
     type Target = crate::Session;
 

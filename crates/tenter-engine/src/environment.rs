@@ -1,4 +1,7 @@
-//! The environment that the engine is given. Nothing else reads the process's own.
+//! The environment variables that a host gives the engine.
+//!
+//! The engine reads variables only from an [`Environment`], never from its own process. One process
+//! can therefore run sessions with different environments, and tests need no global state.
 
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -29,7 +32,7 @@ impl Environment {
         (!value.is_empty()).then_some(value)
     }
 
-    /// The same, as text.
+    /// A variable that is set, not empty, and valid UTF-8.
     pub fn get(&self, name: &str) -> Option<&str> {
         self.get_os(name)?.to_str()
     }
@@ -81,7 +84,7 @@ impl Environment {
 fn is_credential(name: &str) -> bool {
     const MARKS: [&str; 7] =
         ["TOKEN", "SECRET", "PASSWORD", "API_KEY", "ACCESS_KEY", "PRIVATE_KEY", "CREDENTIAL"];
-    // The client leaves these two, so that `gh` works.
+    // Claude Code leaves these two, so that `gh` works.
     !matches!(name, "GH_TOKEN" | "GITHUB_TOKEN") && MARKS.iter().any(|mark| name.contains(mark))
 }
 
@@ -96,7 +99,7 @@ impl<K: Into<OsString>, V: Into<OsString>> FromIterator<(K, V)> for Environment 
     }
 }
 
-/// Shows names alone: values hold credentials.
+/// Shows only the names, because the values may hold credentials.
 impl fmt::Debug for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.0.keys()).finish()

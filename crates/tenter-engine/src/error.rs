@@ -10,7 +10,7 @@ use crate::Location;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The event is not one that the client could send.
+    /// The event is not one that Claude Code could send.
     #[error("malformed event: {0}")]
     Event(String),
 
@@ -22,8 +22,8 @@ pub enum Error {
     #[error("{0}")]
     Options(String),
 
-    /// Configuration with which the client refuses to start.
-    #[error("{location}: {problem}; the client does not start with this file")]
+    /// Configuration with which Claude Code refuses to start.
+    #[error("{location}: {problem}; Claude Code does not start with this file")]
     Unusable {
         /// Where the fault is.
         location: Location,

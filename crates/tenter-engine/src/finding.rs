@@ -1,4 +1,6 @@
-//! Faults that the client passes over in silence.
+//! Findings: mistakes in hooks and their configuration that Claude Code does not report.
+//!
+//! Loading finds some and running a hook finds others. The linter reports through the same type.
 
 use std::fmt;
 use std::ops::Range;
@@ -37,7 +39,8 @@ impl fmt::Display for Location {
     }
 }
 
-/// A folder whose name is not UTF-8 must not cost the whole outcome.
+/// Serializes a path lossily, so that a name that is not UTF-8 does not make the whole outcome
+/// fail.
 pub(crate) fn lossy_path<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_str(&path.display())
 }
@@ -77,25 +80,25 @@ pub struct Finding {
     /// Where it is.
     #[serde(flatten)]
     pub location: Location,
-    /// The fault and its consequence.
+    /// What is wrong, and its consequence.
     pub message: String,
-    /// The cure, in words.
+    /// How to fix it, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
 }
 
 impl Finding {
-    /// A finding without a cure.
+    /// A finding without a suggested fix.
     pub fn new(
-        rule: &'static str,
+        rule: impl Into<&'static str>,
         severity: Severity,
         location: Location,
         message: impl Into<String>,
     ) -> Self {
-        Self { rule, severity, location, message: message.into(), fix: None }
+        Self { rule: rule.into(), severity, location, message: message.into(), fix: None }
     }
 
-    /// Adds the cure.
+    /// Adds a suggested fix.
     #[must_use]
     pub fn with_fix(mut self, fix: impl Into<String>) -> Self {
         self.fix = Some(fix.into());

@@ -1,4 +1,5 @@
-//! One hook, as loaded.
+//! [`Hook`]: one handler under one event, as the [`load`](crate::load) stage leaves it for the
+//! others.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -31,7 +32,7 @@ pub struct Hook {
     pub once: bool,
     /// What to show while it runs.
     pub status_message: Option<String>,
-    /// What brought it.
+    /// Where it was configured.
     pub source: Source,
     /// Where its handler is written.
     pub location: Location,
@@ -125,7 +126,7 @@ pub enum HandlerKind {
     Callback,
 }
 
-/// What brought a hook.
+/// Where a hook was configured.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Source {
@@ -183,7 +184,7 @@ pub struct Component {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Off {
-    /// The client drops its file or plugin, for the fault at this place.
+    /// Claude Code drops its file or plugin, for the fault at this place.
     Dropped(#[serde(with = "packed::WholeLocation")] Location),
     /// This policy switch, set at this place, turns it off.
     Policy(
@@ -192,12 +193,13 @@ pub enum Off {
     ),
     /// The host has not said that the project is trusted.
     Untrusted,
-    /// The client does not load it, for this reason.
+    /// Claude Code does not load it, for this reason.
     Ignored(#[serde(with = "packed::static_text")] StaticText),
 }
 
 impl Hook {
-    /// How long it may run. On SessionEnd the [shared budget](crate::TimeLimits) can cut this short.
+    /// How long it may run. On SessionEnd the [shared budget](crate::TimeLimits) can cut this
+    /// short.
     pub fn time_limit(&self) -> Duration {
         let second = Duration::from_secs(1);
         match self.handler {
@@ -304,7 +306,7 @@ impl fmt::Display for Source {
 impl fmt::Display for Off {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Dropped(fault) => write!(f, "the client drops it, for the fault at {fault}"),
+            Self::Dropped(fault) => write!(f, "Claude Code drops it, for the fault at {fault}"),
             Self::Policy(switch, location) => write!(f, "`{switch}` is set at {location}"),
             Self::Untrusted => f.write_str("the project is not trusted"),
             Self::Ignored(reason) => f.write_str(reason),

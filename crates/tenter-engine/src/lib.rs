@@ -1,7 +1,7 @@
 //! Claude Code's hook system, as a library.
 //!
-//! A [`Session`] reads the same settings and plugins as the client. Give it an [`Event`], and it runs
-//! the hooks that the client would run and returns the client's verdict as an [`Outcome`].
+//! A [`Session`] reads the same settings and plugins as Claude Code. Give it an [`Event`], and it
+//! runs the hooks that Claude Code would run and returns Claude Code's verdict as an [`Outcome`].
 //!
 //! ```no_run
 //! use serde_json::json;
@@ -30,6 +30,22 @@
 //! | `schema` | JSON Schemas of events, answers and the outcome | no |
 //!
 //! A hook whose feature is missing fails, and makes the outcome [unsure](Outcome::unsure).
+//!
+//! # Map of the crate
+//!
+//! An event passes through seven stages, one module each:
+//!
+//! 1. `load` reads settings, plugins, skills and agents into a configuration.
+//! 2. `plan` chooses which hooks fire, and records why.
+//! 3. `execute` runs their handlers side by side.
+//! 4. `interpret` works out what each reply means.
+//! 5. `combine` makes one decision of them all.
+//! 6. `permission` applies the permission rules and the mode to a tool call.
+//! 7. `wording` writes the text for the model and the person.
+//!
+//! `session` drives the stages and holds what outlives an event; `session/dispatch.rs` is the place
+//! to start reading. What differs between events is one table, `event/table.rs`. [`event`] and
+//! [`answer`] describe the JSON that hooks receive and send.
 
 pub mod answer;
 pub mod blocking;
@@ -51,6 +67,7 @@ mod packed;
 mod path_watcher;
 mod permission;
 mod plan;
+mod rule_id;
 #[cfg(feature = "schema")]
 pub mod schema;
 mod session;

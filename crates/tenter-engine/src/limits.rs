@@ -1,6 +1,6 @@
 //! What Tenter refuses to work on. Each limit is far above real use.
 //!
-//! The client's own caps, which shorten text and refuse nothing, are not here.
+//! Claude Code's own caps, which shorten text and refuse nothing, are not here.
 
 const MIB: usize = 1 << 20;
 
@@ -21,8 +21,8 @@ pub const ANSWER_VALUES: usize = 500_000;
 /// allowance lets a noisy guard reach its `exit 2`.
 pub const FLOOD_BYTES: usize = 512 * MIB;
 
-/// Command hooks that one session waits for at once. More wait their turn, with their clocks not yet
-/// started. Each takes four descriptors, of the 1,024 that a process usually has.
+/// Command hooks that one session waits for at once. More wait their turn, with their clocks not
+/// yet started. Each takes four descriptors, of the 1,024 that a process usually has.
 pub const RUNNING_COMMANDS: usize = 200;
 
 /// Bytes in one configuration file.

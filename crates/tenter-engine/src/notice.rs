@@ -1,4 +1,7 @@
 //! How a host follows what the engine does.
+//!
+//! An observer set with [`Options::observe`](crate::Options::observe) gets a [`Notice`] as each
+//! thing happens. The results of background hooks are also queued until the host collects them.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -10,7 +13,7 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use crate::{EventKind, Hook, HookRun, Outcome, lock};
 
 /// Results kept for a host that never collects them. Beyond this the oldest are dropped.
-const UNCOLLECTED: usize = 1024;
+const MAX_QUEUED_RESULTS: usize = 1024;
 
 /// Something that has just happened. `dispatch` numbers the event that it belongs to.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -81,7 +84,7 @@ impl Notifier {
 
     pub(crate) fn background_ended(&self, result: BackgroundResult) {
         let mut results = lock(&self.results);
-        if results.len() == UNCOLLECTED {
+        if results.len() == MAX_QUEUED_RESULTS {
             results.pop_front();
         }
         results.push_back(result.clone());

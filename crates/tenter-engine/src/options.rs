@@ -13,14 +13,15 @@ type ProcessStarted = Arc<dyn Fn(&crate::Hook, u32) + Send + Sync>;
 pub enum Trust {
     /// The person has agreed to run this project's hooks.
     Trusted,
-    /// As the client before its trust dialog is accepted: no configured hook runs, and the project's
-    /// allow rules, directories and variables are ignored. Deny and ask rules and callbacks apply.
+    /// As Claude Code before its trust dialog is accepted: no configured hook runs, and the
+    /// project's allow rules, directories and variables are ignored. Deny and ask rules and
+    /// callbacks apply.
     Untrusted,
 }
 
 /// Which of the three ordinary settings files are read. Managed settings always are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the client's names for its files")]
+#[allow(missing_docs, reason = "Claude Code's names for its files")]
 pub struct SettingSources {
     pub user: bool,
     pub project: bool,
@@ -32,23 +33,23 @@ impl SettingSources {
     pub const ALL: Self = Self { user: true, project: true, local: true };
 }
 
-/// As `--setting-sources`: names parted by commas.
+/// Parses a comma-separated list, as `--setting-sources` takes it.
 impl std::str::FromStr for SettingSources {
     type Err = crate::Error;
 
     fn from_str(list: &str) -> crate::Result<Self> {
         let mut sources = Self { user: false, project: false, local: false };
         for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-            *match name {
-                "user" => &mut sources.user,
-                "project" => &mut sources.project,
-                "local" => &mut sources.local,
+            match name {
+                "user" => sources.user = true,
+                "project" => sources.project = true,
+                "local" => sources.local = true,
                 _ => {
                     return Err(crate::Error::Options(format!(
                         "`{name}` is not a setting source: use user, project or local"
                     )));
                 }
-            } = true;
+            }
         }
         Ok(sources)
     }
@@ -78,9 +79,9 @@ pub struct Options {
     pub permission_mode: Option<PermissionMode>,
     /// The id for events that have none. By default, a new one.
     pub session_id: Option<String>,
-    /// The transcript for events that name none. By default, where the client would keep it.
+    /// The transcript for events that name none. By default, where Claude Code would keep it.
     pub transcript_path: Option<PathBuf>,
-    /// Where text over the cap is saved. By default, where the client saves it.
+    /// Where text over the cap is saved. By default, where Claude Code saves it.
     pub spill_dir: Option<PathBuf>,
     /// Observe without side effects of the engine's own: wait for PermissionRequest hooks that have
     /// lost the race, save no `updatedPermissions`, and count no Stop continuations. For tools that
@@ -91,7 +92,7 @@ pub struct Options {
     pub warm: bool,
     /// Answers in place of some handlers, for tests.
     pub stand_ins: Option<crate::StandIns>,
-    /// Hears the process id of each command hook as it starts, for Tenter's own tools.
+    /// Called with the process id of each command hook as it starts. For Tenter's own tools.
     #[doc(hidden)]
     pub process_started: Option<ProcessStarted>,
     /// Replaces the Messages API.
@@ -103,7 +104,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// The client's defaults, for a session that begins in `project`.
+    /// Claude Code's defaults, for a session that begins in `project`.
     pub fn new(project: impl Into<PathBuf>, trust: Trust, environment: Environment) -> Self {
         Self {
             project: project.into(),

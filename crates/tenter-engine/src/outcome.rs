@@ -1,4 +1,4 @@
-//! What became of an event.
+//! [`Outcome`]: the result of dispatching an event, and the JSON in which it is reported.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use crate::answer::{Action, PermissionUpdate};
 use crate::interpret::{Reading, Reply};
 use crate::{Choice, EventKind, Finding, HandlerKind, Hook, Location, Object, Permission, Step};
 
-/// The client's verdict on one event, and everything that its hooks produced.
+/// Claude Code's verdict on one event, and everything that its hooks produced.
 #[derive(Clone, Debug, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -31,13 +31,13 @@ pub struct Outcome {
     pub because: Option<String>,
     /// The reason that the deciding hook gave, as it gave it.
     pub reason: Option<String>,
-    /// The client may decide otherwise. The permission is then never `allow`.
+    /// Claude Code may decide otherwise. The permission is then never `allow`.
     pub unsure: bool,
     /// Replaces the tool's input.
     pub updated_input: Option<Object>,
     /// Replaces the tool's output.
     pub updated_output: Option<Value>,
-    /// Text for the model, framed and capped as the client does it.
+    /// Text for the model, framed and capped as Claude Code does it.
     pub for_model: Vec<String>,
     /// Text for the person. It is the hooks' own and may hold escape sequences.
     pub for_user: Vec<String>,
@@ -69,7 +69,7 @@ pub enum Verdict {
     Block,
     /// Do not let it happen, and end the turn.
     BlockAndHalt,
-    /// Tenter cannot tell what the client would do. The outcome's other fields hold a cautious
+    /// Tenter cannot tell what Claude Code would do. The outcome's other fields hold a cautious
     /// guess, in which no call is allowed, and what is `blocked` stays so.
     Unsure,
 }

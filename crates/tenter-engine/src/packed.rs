@@ -26,7 +26,8 @@ pub struct PackedOutcome(#[serde(with = "WholeOutcome")] pub Outcome);
 #[derive(Debug, Serialize, Deserialize)]
 pub struct PackedBackground(#[serde(with = "WholeBackground")] pub BackgroundResult);
 
-/// Under another name, so that serde does not try to borrow it from the input.
+/// An alias that hides the reference from serde's derive, which would try to borrow it from the
+/// input.
 pub(crate) type StaticText = &'static str;
 
 #[derive(Serialize, Deserialize)]
@@ -199,7 +200,8 @@ pub(crate) mod callback {
     }
 }
 
-/// These texts are constants of the sender, so there are few, and each is kept for good.
+/// Deserializes a `&'static str` by leaking it. Such texts are constants in the sending process, so
+/// there are few, and each is leaked only once.
 pub(crate) mod static_text {
     use super::*;
 

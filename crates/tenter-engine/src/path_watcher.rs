@@ -12,7 +12,7 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher as _};
 use crate::load::ANY_ENTRY;
 use crate::{Error, Result, lock};
 
-/// Says "look again" when one of a set of paths may have changed. It reads no file and runs no hook.
+/// Calls back when one of a set of paths may have changed. It reads no file and runs no hook.
 pub struct PathWatcher {
     system: RecommendedWatcher,
     folders: BTreeSet<PathBuf>,
@@ -81,7 +81,8 @@ impl PathWatcher {
     }
 }
 
-/// The step towards `path` from the nearest folder that exists, by the name that notices will use.
+/// The entry to watch for `path`: its nearest ancestor (or itself) whose parent exists, spelled as
+/// the system's notices will spell it.
 fn nearest_entry(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     let entry = path.ancestors().find(|entry| entry.parent().is_some_and(Path::is_dir))?;
@@ -92,6 +93,7 @@ fn matters(change: &notify::Event, entries: &HashSet<PathBuf>) -> bool {
     let is_wanted = |path: &PathBuf| {
         entries.contains(path) || entries.contains(&path.with_file_name(ANY_ENTRY))
     };
-    // Looking at a file is itself an access.
+    // Accesses are ignored, because reading a file after a change would otherwise wake the watcher
+    // again.
     change.need_rescan() || (!change.kind.is_access() && change.paths.iter().any(is_wanted))
 }

@@ -1,4 +1,7 @@
 //! Stage six: what becomes of a tool call, after its hooks, the rules and the mode.
+//!
+//! The rules themselves are in `tenter-rules`. This module checks a hook's rewrite of the input,
+//! hands the call and the hooks' [`Vote`] to the rules, and records which of them decided.
 
 use std::path::Path;
 
@@ -11,15 +14,15 @@ use crate::event::{LONG_FIELDS, Voting};
 use crate::plan::Calls;
 use crate::{Error, Event, Object, Permission, PermissionMode, Result};
 
-/// Everything but the hooks that bears on one call.
-pub(crate) struct Judge<'a> {
+/// Everything apart from the hooks that decides a tool call's permission.
+pub(crate) struct PermissionContext<'a> {
     pub(crate) rules: &'a Rules,
     pub(crate) places: &'a Places,
     pub(crate) cwd: &'a Path,
     pub(crate) mode: PermissionMode,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> PermissionContext<'a> {
     fn call<'b>(&self, tool: &'b str, input: &'b Object) -> Result<ToolCall<'b>>
     where
         'a: 'b,
@@ -47,7 +50,8 @@ impl<'a> Judge<'a> {
         }))
     }
 
-    /// `refusal` is a ruling that came before any hook.
+    /// Decides the call, on the events that have a permission. `refusal` is a ruling that the rules
+    /// made before any hook ran.
     pub(crate) fn rule(
         &self,
         event: &Event,
@@ -77,7 +81,8 @@ impl<'a> Judge<'a> {
                 let hooks = HookVerdict { decision: vote.decision, rewritten: rewritten.is_some() };
                 Some(self.rules.decide(rewritten.as_ref().unwrap_or(call), self.mode, hooks))
             }
-            // The rules have had their say, except on a new input.
+            // By PermissionRequest the rules have already judged the call, so only a rewritten
+            // input is checked again.
             (None, _) => rewritten.as_ref().and_then(|call| self.rules.recheck(call, self.mode)),
         };
         drop(rewritten);
@@ -91,7 +96,8 @@ impl<'a> Judge<'a> {
             (None, Some(decision)) => CallRuling::new(decision, Basis::Hooks),
             (None, None) => CallRuling::asking("no hook decided, so the person does".to_owned()),
         };
-        // The client never sends such an event. Denying it would look like a guard that holds.
+        // Claude Code never sends a call without its main field. It is not denied, because a denial
+        // would make a test of a guard pass for the wrong reason.
         if let Err(InputError::Missing(field @ ("command" | "file_path" | "notebook_path" | "url"))) =
             check_input(tool, input.as_ref().unwrap_or(original))
             && result.permission == Permission::Allow
@@ -113,6 +119,7 @@ pub(crate) struct CallRuling {
     pub(crate) input: Option<Object>,
 }
 
+/// What a [`CallRuling`] rests on.
 #[derive(Debug)]
 pub(crate) enum Basis {
     /// The vote stands.

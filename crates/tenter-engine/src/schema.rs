@@ -69,7 +69,7 @@ fn as_written<T: JsonSchema>() -> Value {
         .to_value()
 }
 
-/// An `Option` admits `null`; the client does not.
+/// Removes the `null` that the schema of an `Option` admits, because Claude Code rejects it.
 fn without_null(schema: &mut Value) {
     match schema {
         Value::Array(items) => {

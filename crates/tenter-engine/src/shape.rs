@@ -1,7 +1,7 @@
 //! The expected shape of events and answers, as data.
 //!
-//! Serde's derives accept `null` for an absent field and do not name the field that failed. The
-//! client rejects the first and users need the second, so each record also describes itself.
+//! Serde's derives accept `null` for an absent field and do not name the field that failed. Claude
+//! Code rejects the first and users need the second, so each record also describes itself.
 
 use std::fmt;
 

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::{Config, Event, EventKind};
 
-/// Text as one harmless part of a path. An event's `session_id` is not to be trusted with more.
+/// Makes text safe as one part of a path, so that an event's `session_id` cannot name another
+/// folder.
 fn slug(text: &str) -> String {
-    // The client works on UTF-16 units, so an emoji becomes two dashes.
+    // Claude Code works on UTF-16 units, so an emoji becomes two dashes.
     let units = text.encode_utf16().take(200).map(|unit| u8::try_from(unit).unwrap_or_default());
     units.map(|byte| if byte.is_ascii_alphanumeric() { char::from(byte) } else { '-' }).collect()
 }

@@ -46,10 +46,12 @@ pub(crate) fn expand<'a>(
         let end =
             inner.find(|c: char| !matches!(c, 'A'..='Z' | '0'..='9' | '_')).unwrap_or(inner.len());
         let (name, rest) = inner.split_at(end);
-        let rest = if inner.len() < part.len() { rest.strip_prefix('}') } else { Some(rest) };
-        match rest.filter(|_| name.starts_with(|c: char| !c.is_ascii_digit())) {
-            Some(rest) => expanded.extend([variable(name).unwrap_or_default(), rest]),
-            None => expanded.extend(["$", part]),
+        let is_braced = inner.len() < part.len();
+        let rest = if is_braced { rest.strip_prefix('}') } else { Some(rest) };
+        let is_name = name.starts_with(|c: char| !c.is_ascii_digit());
+        match rest {
+            Some(rest) if is_name => expanded.extend([variable(name).unwrap_or_default(), rest]),
+            _ => expanded.extend(["$", part]),
         }
     }
     expanded

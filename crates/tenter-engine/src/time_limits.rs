@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::{Config, EventKind, Handler, Hook};
 
 /// The most that hooks' own timeouts can stretch SessionEnd.
-const LONGEST_FAREWELL: Duration = Duration::from_secs(60);
+const MAX_SESSION_END_BUDGET: Duration = Duration::from_secs(60);
 
 /// The time limits of a set of hooks. SessionEnd's share a budget, so each depends on the others.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ impl TimeLimits {
             .filter(|hook| hook.off.is_none() && hook.source.plugin().is_none())
             .filter_map(|hook| hook.timeout)
             .fold(usual, Duration::max);
-        Self { usual, budget: set.unwrap_or(raised.min(LONGEST_FAREWELL)) }
+        Self { usual, budget: set.unwrap_or(raised.min(MAX_SESSION_END_BUDGET)) }
     }
 
     /// The time that all of SessionEnd's hooks share.

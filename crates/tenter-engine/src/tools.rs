@@ -13,6 +13,7 @@ pub use crate::packed::{PackedBackground, PackedOutcome};
 #[cfg(feature = "watch")]
 pub use crate::path_watcher::{Following, PathWatcher};
 pub use crate::plan::{MatcherForm, TooCostly, obstacles};
+pub use crate::rule_id::RuleId;
 pub use crate::time_limits::TimeLimits;
 pub use crate::wording::caps::TEXT as TEXT_CAP;
 

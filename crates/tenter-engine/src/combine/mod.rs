@@ -1,5 +1,11 @@
-//! Stage five: what all the hooks' answers decide together. It reads the event table and touches no
-//! file. Putting the decision into words is left to [`wording`](crate::wording).
+//! Stage five: what the answers of all the hooks decide together.
+//!
+//! [`decide`] takes each hook's [`Reading`] from the [`interpret`](crate::interpret) stage and
+//! returns one [`Decision`]. It is a pure function: what differs between events comes from the
+//! event table, and what it needs to know about files comes in [`Facts`]. The permission rules are
+//! applied next, and then [`conclude`] sets the verdict.
+//!
+//! Throughout this stage a hook is identified by its index in the outcome's `hooks`.
 
 mod product;
 #[cfg(test)]
@@ -7,15 +13,15 @@ mod tests;
 mod verdict;
 mod vote;
 
-pub(crate) use self::product::{Folder, Made, WorktreeFailure, folder_in_question};
+pub(crate) use self::product::{Folder, Produced, WorktreeFailure, folder_to_inspect};
 pub(crate) use self::verdict::{Conclusion, conclude};
 pub(crate) use self::vote::{Vote, counted_decision, may_grant, rewrite_so_far};
 use crate::event::{Audience, Block, Halt, Spec, Voting};
 use crate::interpret::Reading;
 use crate::{Event, Handler, Hook, HookRun, Permission, Status};
 
-/// A hook's place in the outcome, and what it said.
-pub(crate) type Said = (usize, Reading);
+/// A hook that has finished: its index, and what its reply means.
+pub(crate) type Finished = (usize, Reading);
 
 /// What the hooks of one event said.
 #[derive(Clone, Copy)]
@@ -24,41 +30,43 @@ pub(crate) struct Answers<'a> {
     /// In configuration order.
     pub(crate) runs: &'a [HookRun],
     /// In order of finishing.
-    pub(crate) said: &'a [Said],
+    pub(crate) finished: &'a [Finished],
 }
 
 /// What a decision needs to know beyond the answers.
 #[derive(Default)]
 pub(crate) struct Facts {
-    /// What was found at [`folder_in_question`].
+    /// What was found at [`folder_to_inspect`].
     pub(crate) folder: Option<Folder>,
-    /// How often in a row hooks have sent the agent back, if that is all that they may.
-    pub(crate) spent_continuations: Option<usize>,
+    /// How many times in a row hooks have sent the agent back to work, if that has reached the cap.
+    pub(crate) capped_continuations: Option<usize>,
 }
 
-/// The hooks' side of the verdict.
+/// What the hooks decide, before the permission rules are applied.
 #[derive(Debug)]
 pub(crate) struct Decision {
-    pub(crate) ground: Option<Ground>,
+    /// `None` if no hook had any effect on the verdict.
+    pub(crate) decided_by: Option<DecidedBy>,
     pub(crate) blocked: bool,
     pub(crate) halt: bool,
     /// The hooks whose `continue: false` counts.
     pub(crate) halters: Vec<usize>,
     pub(crate) vote: Vote,
-    pub(crate) made: Made,
-    /// A hook whose answer the client would know, and Tenter does not.
+    pub(crate) produced: Produced,
+    /// The first hook whose answer Claude Code would know and Tenter does not. It makes the verdict
+    /// unsure.
     pub(crate) unknown: Option<usize>,
 }
 
-/// What decided. Most name a hook, by its place in the outcome.
+/// What decided the verdict. The number is a hook's index, except in `ContinuationCap`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Ground {
+pub(crate) enum DecidedBy {
     Vote(usize),
     Halt(usize),
     Block(usize),
     /// Context keeps an agent working, as a block does.
     Context(usize),
-    /// It answered a server's question, or refused to.
+    /// The hook answered an MCP server's question, or declined it.
     Reply {
         hook: usize,
         accepts: bool,
@@ -66,88 +74,98 @@ pub(crate) enum Ground {
     NoWorktree(usize),
     WorktreeRemains(usize),
     /// A block is ignored, because the agent has been sent back this many times.
-    SentBackEnough(usize),
+    ContinuationCap(usize),
 }
 
 pub(crate) fn decide(answers: Answers, facts: &Facts) -> Decision {
     let spec = answers.event.kind().spec();
     let halters = halters(answers);
     let vote = vote::count(answers);
-    let made = product::made(answers, facts);
-    let ground = ground(answers, &halters, &vote, &made);
-    let (ground, blocked) = match facts.spent_continuations {
-        Some(count) if blocks(ground, spec, &vote) => (Some(Ground::SentBackEnough(count)), false),
-        _ => (ground, blocks(ground, spec, &vote)),
+    let produced = product::produced(answers, facts);
+    let decided_by = decided_by(answers, &halters, &vote, &produced);
+    let would_block = blocks(decided_by, spec, &vote);
+    let (decided_by, blocked) = match facts.capped_continuations {
+        Some(count) if would_block => (Some(DecidedBy::ContinuationCap(count)), false),
+        _ => (decided_by, would_block),
     };
-    let halt = match ground {
-        // A call that is put off ends the run in its own way.
-        _ if vote.decision == Some(Permission::Defer) => false,
-        Some(Ground::Block(_)) if matches!(spec.block, Block::Halts(_)) => true,
-        _ => vote.interrupts || !halters.is_empty(),
-    };
+    // A deferred call already ends the run, until the session resumes.
+    let is_deferred = vote.decision == Some(Permission::Defer);
+    let block_halts =
+        matches!(decided_by, Some(DecidedBy::Block(_))) && matches!(spec.block, Block::Halts(_));
+    let halt = !is_deferred && (block_halts || vote.interrupts || !halters.is_empty());
     let unknown = answers.hooks_that(|reading| reading.unknown).next();
-    Decision { ground, blocked, halt, halters, vote, made, unknown }
+    Decision { decided_by, blocked, halt, halters, vote, produced, unknown }
 }
 
-/// The first of these that holds decides.
-fn ground(answers: Answers, halters: &[usize], vote: &Vote, made: &Made) -> Option<Ground> {
+/// Finds what decides the verdict. The checks are in order of precedence.
+fn decided_by(
+    answers: Answers,
+    halters: &[usize],
+    vote: &Vote,
+    produced: &Produced,
+) -> Option<DecidedBy> {
     let spec = answers.event.kind().spec();
-    let halt = halters.last().copied().map(Ground::Halt);
+    let halt = halters.last().copied().map(DecidedBy::Halt);
     if spec.voting != Voting::None {
-        return vote.decider.map(Ground::Vote).or(halt);
+        return vote.decider.map(DecidedBy::Vote).or(halt);
     }
     if halt.is_some() && spec.halt != Halt::BesideBlock {
         return halt;
     }
     let last_block = answers.hooks_that(|reading| reading.block.is_some()).last();
     if let Some(hook) = last_block
-        && takes_blocks(answers.event)
+        && honours_blocks(answers.event)
     {
-        return Some(Ground::Block(hook));
+        return Some(DecidedBy::Block(hook));
     }
     let first_context = answers.hooks_that(|reading| reading.answer.context().is_some()).next();
     if let Some(hook) = first_context
         && spec.resumes_work
     {
-        return Some(Ground::Context(hook));
+        return Some(DecidedBy::Context(hook));
     }
-    halt.or(made.ground())
+    halt.or(produced.decided_by())
 }
 
-fn blocks(ground: Option<Ground>, spec: &Spec, vote: &Vote) -> bool {
-    match ground {
-        None | Some(Ground::SentBackEnough(_)) => false,
-        Some(Ground::Vote(_)) => vote.decision == Some(Permission::Deny),
-        Some(Ground::Halt(_)) => spec.halt != Halt::Afterwards,
-        Some(Ground::Block(_)) => matches!(spec.block, Block::Prevents(_)),
-        Some(Ground::Reply { accepts, .. }) => !accepts,
-        Some(Ground::Context(_) | Ground::NoWorktree(_) | Ground::WorktreeRemains(_)) => true,
+/// Whether that keeps what the event announces from happening.
+fn blocks(decided_by: Option<DecidedBy>, spec: &Spec, vote: &Vote) -> bool {
+    match decided_by {
+        None | Some(DecidedBy::ContinuationCap(_)) => false,
+        Some(DecidedBy::Vote(_)) => vote.decision == Some(Permission::Deny),
+        Some(DecidedBy::Halt(_)) => spec.halt != Halt::Afterwards,
+        Some(DecidedBy::Block(_)) => matches!(spec.block, Block::Prevents(_)),
+        Some(DecidedBy::Reply { accepts, .. }) => !accepts,
+        Some(DecidedBy::Context(_) | DecidedBy::NoWorktree(_) | DecidedBy::WorktreeRemains(_)) => {
+            true
+        }
     }
 }
 
-/// Whether a block changes what happens, beyond being heard.
-fn takes_blocks(event: &Event) -> bool {
+/// Whether a block changes what happens on this event. On the others its reason is at most passed
+/// on.
+fn honours_blocks(event: &Event) -> bool {
     let spec = event.kind().spec();
     let is_exempt = spec.unblockable.is_some() && spec.unblockable == event.subject();
     !matches!(spec.block, Block::OnlyTells(_)) && !spec.product.is_a_folder() && !is_exempt
 }
 
 /// Whether `continue: false` ends the turn.
-pub(crate) fn takes_halts(event: &Event) -> bool {
+pub(crate) fn honours_halts(event: &Event) -> bool {
     let spec = event.kind().spec();
     spec.halts && spec.halts_only_with.is_none_or(|field| event.text(field).is_some())
 }
 
+/// The hooks whose `continue: false` counts, in order of finishing.
 fn halters(answers: Answers) -> Vec<usize> {
-    if !takes_halts(answers.event) {
+    if !honours_halts(answers.event) {
         return Vec::new();
     }
     let mut found = Vec::new();
-    for (index, reading) in answers.said {
+    for (index, reading) in answers.finished {
         if reading.wants_halt() {
             found.push(*index);
         }
-        // The prompt is gone with the first block, so a later hook has no turn to end.
+        // The first block drops the prompt, so no turn starts that a later hook could end.
         if reading.block.is_some() && answers.event.kind().spec().halt == Halt::DropsPrompt {
             break;
         }
@@ -156,10 +174,10 @@ fn halters(answers: Answers) -> Vec<usize> {
 }
 
 /// Whether what the managed hooks said keeps the others from running.
-pub(crate) fn ends_event(spec: &Spec, said: &[Said]) -> bool {
-    // A tool call goes on to its permission after `continue: false`.
+pub(crate) fn ends_event(spec: &Spec, finished: &[Finished]) -> bool {
+    // `continue: false` does not refuse a tool call, so the other hooks still get to vote on it.
     let halt_ends_it = spec.halts && spec.voting == Voting::None;
-    said.iter().any(|(_, reading)| {
+    finished.iter().any(|(_, reading)| {
         reading.status == Status::Blocked
             || reading.block.is_some()
             || (halt_ends_it && reading.wants_halt())
@@ -174,29 +192,33 @@ pub(crate) enum LateBlock {
     IsDropped,
 }
 
+/// Decides what the block of a background hook does, once that hook has ended.
 pub(crate) fn decide_late(hook: &Hook, reading: &Reading) -> LateBlock {
-    let audience = hook.event.spec().block.audience();
-    match &hook.handler {
-        _ if reading.block.is_none() => LateBlock::IsDropped,
-        Handler::Command(command) if command.rewake => LateBlock::WakesModel,
-        _ if matches!(audience, Audience::Model | Audience::Both) => LateBlock::IsMentioned,
-        _ => LateBlock::IsDropped,
+    if reading.block.is_none() {
+        return LateBlock::IsDropped;
+    }
+    if matches!(&hook.handler, Handler::Command(command) if command.rewake) {
+        return LateBlock::WakesModel;
+    }
+    match hook.event.spec().block.audience() {
+        Audience::Model | Audience::Both => LateBlock::IsMentioned,
+        Audience::Nobody | Audience::User => LateBlock::IsDropped,
     }
 }
 
 impl<'a> Answers<'a> {
-    /// In order of finishing.
+    /// The indices of the hooks that pass `test`, in order of finishing.
     fn hooks_that(self, test: fn(&Reading) -> bool) -> impl Iterator<Item = usize> {
-        self.said.iter().filter(move |(_, reading)| test(reading)).map(|(index, _)| *index)
+        self.finished.iter().filter(move |(_, reading)| test(reading)).map(|(index, _)| *index)
     }
 
-    pub(crate) fn in_configuration_order(self) -> Vec<&'a Said> {
-        let mut said: Vec<_> = self.said.iter().collect();
-        said.sort_by_key(|(index, _)| *index);
-        said
+    pub(crate) fn in_configuration_order(self) -> Vec<&'a Finished> {
+        let mut finished: Vec<_> = self.finished.iter().collect();
+        finished.sort_by_key(|(index, _)| *index);
+        finished
     }
 
     pub(crate) fn of(self, hook: usize) -> Option<&'a Reading> {
-        self.said.iter().find(|(index, _)| *index == hook).map(|(_, reading)| reading)
+        self.finished.iter().find(|(index, _)| *index == hook).map(|(_, reading)| reading)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::*;
 use crate::EventKind::{self, *};
 use crate::Verdict;
-use crate::interpret::{Failure, Reply, Setting, interpret};
+use crate::interpret::{Failure, Reply, RunMode, interpret};
 use crate::permission::{Basis, CallRuling};
 use crate::testing::{exit, fired, hook, seeded, specific};
 
@@ -14,15 +14,15 @@ const HALT: &str = r#"{"continue":false}"#;
 
 /// Decides on replies in the order in which they finish.
 fn decided(event: &Event, replies: Vec<Reply>, facts: &Facts) -> Decision {
-    let (mut runs, mut said) = (Vec::new(), Vec::new());
+    let (mut runs, mut finished) = (Vec::new(), Vec::new());
     for (index, reply) in replies.into_iter().enumerate() {
         let mut run = fired(Arc::new(hook(event.kind())));
-        let reading = interpret(&run.hook, &reply, Setting::Awaited);
+        let reading = interpret(&run.hook, &reply, RunMode::Awaited);
         run.complete(reply, &reading, Default::default());
         runs.push(run);
-        said.push((index, reading));
+        finished.push((index, reading));
     }
-    decide(Answers { event, runs: &runs, said: &said }, facts)
+    decide(Answers { event, runs: &runs, finished: &finished }, facts)
 }
 
 fn event(kind: EventKind) -> Event {
@@ -46,8 +46,8 @@ fn the_strictest_vote_wins_before_a_call() {
     let vote = |word| says(PreToolUse, json!({"permissionDecision": word}));
     let decision = on(PreToolUse, vec![vote("allow"), vote("defer"), vote("ask")]);
     assert_eq!(
-        (decision.vote.decision, decision.ground),
-        (Some(Permission::Defer), Some(Ground::Vote(1)))
+        (decision.vote.decision, decision.decided_by),
+        (Some(Permission::Defer), Some(DecidedBy::Vote(1)))
     );
 }
 
@@ -74,9 +74,12 @@ fn a_halt_outranks_a_block_but_comes_too_late_for_a_dropped_prompt() {
 fn context_keeps_an_agent_working_until_the_cap() {
     let context = || vec![says(Stop, json!({"additionalContext": "more"}))];
     assert!(on(Stop, context()).blocked);
-    let spent = Facts { spent_continuations: Some(8), ..Facts::default() };
+    let spent = Facts { capped_continuations: Some(8), ..Facts::default() };
     let decision = decided(&event(Stop), context(), &spent);
-    assert_eq!((decision.blocked, decision.ground), (false, Some(Ground::SentBackEnough(8))));
+    assert_eq!(
+        (decision.blocked, decision.decided_by),
+        (false, Some(DecidedBy::ContinuationCap(8)))
+    );
 }
 
 #[test]
@@ -88,12 +91,15 @@ fn a_change_of_policy_cannot_be_blocked() {
 
 #[test]
 fn a_worktree_goes_by_its_folder() {
-    let made = |folder| {
+    let produced = |folder| {
         let facts = Facts { folder: Some(folder), ..Facts::default() };
         decided(&event(WorktreeCreate), vec![block(), exit(0, "log\n/oak\n", "")], &facts)
     };
-    assert_eq!(made(Folder::Present("/oak".into())).made, Made::Worktree("/oak".into()));
-    assert!(made(Folder::Missing).blocked && made(Folder::Linked).blocked);
+    assert_eq!(
+        produced(Folder::Present("/oak".into())).produced,
+        Produced::Worktree("/oak".into())
+    );
+    assert!(produced(Folder::Missing).blocked && produced(Folder::Linked).blocked);
 }
 
 proptest! {
@@ -106,7 +112,7 @@ proptest! {
         place in 0usize..3,
     ) {
         let mut replies: Vec<_> = others.iter().map(|(code, stdout)| exit(*code, stdout, "")).collect();
-        replies.insert(place.min(replies.len()), Reply::Failed(Failure::ours("no key")));
+        replies.insert(place.min(replies.len()), Reply::Failed(Failure::internal("no key")));
         let allowed = CallRuling::new(Permission::Allow, Basis::Hooks);
         let conclusion = conclude(&on(kind, replies), kind.decides_permission().then_some(&allowed));
         prop_assert_eq!(conclusion.verdict, Verdict::Unsure);

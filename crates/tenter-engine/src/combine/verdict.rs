@@ -24,14 +24,17 @@ pub(crate) fn conclude(decision: &Decision, call: Option<&CallRuling>) -> Conclu
         other => other,
     });
     let blocked = permission.map_or(decision.blocked, |permission| permission == Permission::Deny);
-    let verdict = match (permission, blocked, decision.halt) {
-        _ if unsure => Verdict::Unsure,
-        (Some(Permission::Ask), ..) => Verdict::Ask,
-        (Some(Permission::Defer), ..) => Verdict::Defer,
-        (_, true, true) => Verdict::BlockAndHalt,
-        (_, true, false) => Verdict::Block,
-        (_, false, true) => Verdict::ProceedThenHalt,
-        (_, false, false) => Verdict::Proceed,
+    let verdict = if unsure {
+        Verdict::Unsure
+    } else {
+        match (permission, blocked, decision.halt) {
+            (Some(Permission::Ask), ..) => Verdict::Ask,
+            (Some(Permission::Defer), ..) => Verdict::Defer,
+            (_, true, true) => Verdict::BlockAndHalt,
+            (_, true, false) => Verdict::Block,
+            (_, false, true) => Verdict::ProceedThenHalt,
+            (_, false, false) => Verdict::Proceed,
+        }
     };
     Conclusion { verdict, blocked, halt: decision.halt, permission, _made_here: () }
 }

@@ -1,4 +1,8 @@
-//! The hooks' side of a tool call's permission.
+//! Counting the hooks' permission decisions on a tool call.
+//!
+//! On PreToolUse the strictest decision wins; on PermissionRequest, the first to arrive. The
+//! resulting [`Vote`] then goes to [`permission`](crate::permission), where the rules and the mode
+//! can overrule it.
 
 use super::Answers;
 use crate::answer::{PermissionUpdate, RequestDecision};
@@ -19,11 +23,13 @@ pub(crate) struct Vote {
     pub(crate) interrupts: bool,
 }
 
-/// A hook that reaches a Monitor command by way of Bash can only refuse or ask.
+/// Whether a hook's `allow` and `updatedInput` count. They do not when a hook written for Bash is
+/// shown a Monitor command: it can then only deny or ask.
 pub(crate) fn may_grant(run: &HookRun) -> bool {
     matches!(run.choice, Choice::Fires(firing) if firing.view == View::Own)
 }
 
+/// A hook's permission decision, unless it is an `allow` that the hook may not give.
 pub(crate) fn counted_decision(run: &HookRun) -> Option<Permission> {
     run.decision.filter(|&decision| decision != Permission::Allow || may_grant(run))
 }
@@ -36,28 +42,29 @@ pub(super) fn count(answers: Answers) -> Vote {
     }
 }
 
-/// Among equals, the last to finish wins.
-fn strictest(Answers { runs, said, .. }: Answers) -> Vote {
+/// Finds the strictest decision. Among equally strict ones, the last to finish wins.
+fn strictest(Answers { runs, finished, .. }: Answers) -> Vote {
     let mut vote = Vote::default();
-    for (index, reading) in said {
+    for (index, reading) in finished {
         let (run, decision) = (&runs[*index], counted_decision(&runs[*index]));
-        let stands = decision.is_some() && decision >= vote.decision;
-        // A callback that timed out has no reason to give, so another hook's is heard.
+        let is_strictest = decision.is_some() && decision >= vote.decision;
+        // A callback that timed out has no reason to give, so an equal decision keeps its place.
         let yields = decision == vote.decision
             && run.status == Status::TimedOut
             && run.hook.source == Source::Host;
-        if stands && !yields {
+        if is_strictest && !yields {
             (vote.decision, vote.decider) = (decision, Some(*index));
         }
-        // A rewrite falls with a decision that an earlier one outranks.
+        // When an earlier decision is stricter than this hook's, this hook's rewrite is dropped
+        // too.
         if let Some(input) = reading.rewrite()
             && may_grant(run)
-            && (stands || decision.is_none())
+            && (is_strictest || decision.is_none())
         {
             vote.rewrite = Some((*index, input.clone()));
         }
     }
-    // A managed hook allowed the input that it saw, not what a later hook made of it.
+    // A managed hook's `allow` covers the input that it saw, so a later hook's rewrite cancels it.
     let goes_first = |index: usize| runs[index].hook.goes_first();
     if vote.decision == Some(Permission::Allow)
         && vote.decider.is_some_and(goes_first)
@@ -71,9 +78,11 @@ fn strictest(Answers { runs, said, .. }: Answers) -> Vote {
     vote
 }
 
-fn first(Answers { runs, said, .. }: Answers) -> Vote {
+/// Takes the first decision to arrive, with whatever came with it.
+fn first(Answers { runs, finished, .. }: Answers) -> Vote {
     let decides = |index: usize| counted_decision(&runs[index]);
-    let Some((index, reading)) = said.iter().find(|(index, _)| decides(*index).is_some()) else {
+    let Some((index, reading)) = finished.iter().find(|(index, _)| decides(*index).is_some())
+    else {
         return Vote::default();
     };
     let mut vote = Vote { decision: decides(*index), decider: Some(*index), ..Vote::default() };

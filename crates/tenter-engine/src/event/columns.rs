@@ -39,44 +39,50 @@ pub enum Audience {
     Both,
 }
 
-/// The hooks that a column holds for.
+/// The hooks to which a column of the table applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Whose {
-    Nobody,
+pub(crate) enum AppliesTo {
+    NoHook,
     Callbacks,
     Plugins,
-    Everybody,
+    AllHooks,
 }
 
-/// What the client does with output to which more may yet be added.
+/// What Claude Code does with a hook's output while a process that the hook left behind still holds
+/// it open, so that more could follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Distrust {
+pub(crate) enum OpenOutput {
     /// It is read as usual.
-    None,
-    Drops,
-    Blocks,
+    Accept,
+    /// The answer is discarded, and the hook counts as failed.
+    Discard,
+    /// The answer is discarded, and the event is blocked.
+    Block,
 }
 
+/// How the hooks' permission decisions are counted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Voting {
     /// The outcome has no permission.
     None,
     /// The strictest decision wins, and then the rules and the mode have their say.
     Strictest,
-    /// The first decision to arrive wins, in the person's place.
+    /// The first decision to arrive wins, and the person is not asked.
     First,
 }
 
+/// What `continue: false` does to the thing that the event announces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Halt {
-    /// It still happens, and blocks are ignored.
+    /// It still happens, and the turn ends afterwards. Blocks are ignored.
     Afterwards,
-    /// The prompt goes with the first hook to block or halt, and so does its context.
+    /// The prompt, with any context for it, is dropped by the first hook that blocks or halts.
     DropsPrompt,
-    /// It does not happen, and blocks are heard as well.
+    /// It does not happen, and the reasons of any blocks are passed on as well.
     BesideBlock,
 }
 
+/// What an event's hooks produce on Claude Code's behalf.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Product {
     Nothing,
@@ -88,6 +94,7 @@ pub(crate) enum Product {
     RemovedWorktree,
 }
 
+/// The words that Claude Code puts around a block's reason.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Framing {
     /// `hook error:`
@@ -115,12 +122,12 @@ pub(crate) enum Progress {
 }
 
 impl Product {
-    /// Whether plain stdout is the product, and no message.
+    /// Whether plain stdout is the product itself, and not a message for anyone.
     pub(crate) fn is_read_from_stdout(self) -> bool {
         matches!(self, Self::Instructions | Self::NewWorktree)
     }
 
-    /// Whether the event goes by what became of a folder, and not by blocks.
+    /// Whether the event is decided by whether a folder exists, and not by blocks.
     pub(crate) fn is_a_folder(self) -> bool {
         matches!(self, Self::NewWorktree | Self::RemovedWorktree)
     }

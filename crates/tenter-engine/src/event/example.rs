@@ -8,8 +8,8 @@ use super::{Event, EventKind, Subject};
 use crate::{Object, Result};
 
 impl Event {
-    /// A typical event of this kind in the project at `cwd`, with every field that the client sends
-    /// apart from those that the [`Session`](crate::Session) fills in.
+    /// A typical event of this kind in the project at `cwd`, with every field that Claude Code
+    /// sends apart from those that the [`Session`](crate::Session) fills in.
     pub fn example(kind: EventKind, cwd: &Path) -> Self {
         let mut event = Self::typed(kind, &Object::new());
         if !matches!(kind, EventKind::SessionStart | EventKind::Setup) {
@@ -34,12 +34,12 @@ impl Event {
         event
     }
 
-    /// The same event about another tool call, with a response to match if it has one.
+    /// Puts another tool call in the event, with a matching `tool_response` if the event has one.
     pub(super) fn about_tool(self, tool: &str, input: Value) -> Result<Self> {
-        let response =
-            self.fields().contains_key("tool_response").then(|| response_to(tool, &input));
+        let has_response = self.fields().contains_key("tool_response");
+        let response = if has_response { response_to(tool, &input) } else { None };
         let event = self.with("tool_name", tool)?.with("tool_input", input)?;
-        match response.flatten() {
+        match response {
             Some(response) => event.with("tool_response", response),
             None => Ok(event),
         }
@@ -49,6 +49,7 @@ impl Event {
 fn response_to(tool: &str, input: &Value) -> Option<Value> {
     let path = &input["file_path"];
     Some(match tool {
+        // The examples in the table already hold a response from Bash.
         "Bash" => return None,
         "Write" => json!({
             "type": "create", "filePath": path, "content": input["content"],

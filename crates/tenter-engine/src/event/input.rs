@@ -1,4 +1,7 @@
-//! One checked event.
+//! [`Event`]: the JSON that hooks receive, checked against the fields of its kind.
+//!
+//! It stays a JSON object, and is not converted to a struct, so that unknown fields and the order
+//! of keys reach hooks unchanged.
 
 use std::fmt;
 use std::path::Path;
@@ -162,7 +165,7 @@ impl Event {
         self.text("permission_mode")?.parse().ok()
     }
 
-    /// How the client names the event in what it tells the model.
+    /// How Claude Code names the event in messages, such as `PreToolUse:Bash`.
     pub(crate) fn label(&self) -> String {
         match self.tool_outline() {
             Some((tool, _)) => format!("{}:{tool}", self.kind),
@@ -177,20 +180,20 @@ impl Event {
         }
     }
 
-    /// The client writes the common fields first, and hooks that search the text can tell.
+    /// Sets a field. A new common field goes to the front, where Claude Code writes it, because the
+    /// order is visible to hooks that search the JSON as text.
     pub(super) fn put(&mut self, name: &str, value: Value) {
         self.whole.take();
         let rank = |name: &str| Common::FIELDS.iter().position(|field| field.name == name);
-        match rank(name).filter(|_| !self.outline.contains_key(name)) {
-            Some(own) => {
-                let earlier = self
-                    .outline
-                    .keys()
-                    .take_while(|key| rank(key).is_some_and(|other| other < own));
-                self.outline.shift_insert(earlier.count(), name.to_owned(), value)
-            }
-            None => self.outline.insert(name.to_owned(), value),
-        };
+        if let Some(own) = rank(name)
+            && !self.outline.contains_key(name)
+        {
+            let comes_earlier = |key: &&String| rank(key).is_some_and(|other| other < own);
+            let position = self.outline.keys().take_while(comes_earlier).count();
+            self.outline.shift_insert(position, name.to_owned(), value);
+        } else {
+            self.outline.insert(name.to_owned(), value);
+        }
     }
 
     /// A Monitor call as hooks written for Bash receive it.
@@ -206,7 +209,7 @@ impl Event {
         call
     }
 
-    /// The event on one line, as compact as the client writes it: hooks search it with `grep`.
+    /// The event on one line, as compact as Claude Code writes it: hooks search it with `grep`.
     pub fn to_line(&self) -> String {
         serde_json::to_string(self.fields()).expect("an object with string keys is JSON")
     }
@@ -283,7 +286,8 @@ impl TryFrom<Value> for Event {
         shape::check_fields(Common::FIELDS, &fields, Null::IsAbsent)
             .and_then(|()| shape::check_fields(kind.fields(), &fields, Null::IsAbsent))
             .map_err(|mismatch| Error::Event(format!("{mismatch} (on {kind})")))?;
-        // These become variables. One that cannot would keep every command hook from starting.
+        // These two become environment variables. A value that a variable cannot hold would keep
+        // every command hook from starting.
         let effort = fields.get("effort").and_then(|effort| effort.get("level"));
         for (name, value) in [("session_id", fields.get("session_id")), ("effort.level", effort)] {
             if value

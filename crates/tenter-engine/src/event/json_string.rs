@@ -33,7 +33,8 @@ pub(super) fn scan(json: &[u8], start: usize) -> Option<Found> {
     }
 }
 
-/// Moves past the bytes that surely neither end the string nor make it uncommon.
+/// Skips the bytes that can neither end the string nor make it non-canonical. The last few bytes of
+/// the text, which do not fill a block, are left to the caller.
 fn skip_ordinary(json: &[u8], mut at: usize) -> usize {
     while at >= 2
         && let Some(window) = json.get(at - 2..).and_then(<[u8]>::first_chunk::<{ BLOCK + 2 }>)

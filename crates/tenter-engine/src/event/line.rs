@@ -40,7 +40,7 @@ impl Line {
         self.pieces().map(<[u8]>::len).sum()
     }
 
-    /// As much of what follows the first `skipped` bytes as lies in one piece.
+    /// The next bytes to write after the first `skipped`, up to the end of their piece.
     pub(crate) fn after(&self, mut skipped: usize) -> &[u8] {
         for piece in self.pieces() {
             if skipped < piece.len() {

@@ -68,7 +68,7 @@ impl Outline {
     }
 }
 
-/// The long values of [`LONG_FIELDS`] that are written just as the client would write them.
+/// The long values of [`LONG_FIELDS`] that are written just as Claude Code would write them.
 fn long_spans(json: &[u8]) -> Vec<Range<usize>> {
     let mut spans = Vec::new();
     let mut previous = 0..0;

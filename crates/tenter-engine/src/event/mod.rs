@@ -1,4 +1,7 @@
-//! Events: what hooks are told.
+//! Events: what hooks are told, and how each kind of event treats its hooks.
+//!
+//! [`EventKind`] names the events, and [`EventKind::spec`] gives the row of the event table that
+//! the engine's stages consult.
 //!
 //! Each event has a struct of its own fields, which converts into an [`Event`]:
 //!
@@ -23,8 +26,8 @@ mod table;
 use std::fmt;
 use std::str::FromStr;
 
+pub(crate) use self::columns::{AppliesTo, Framing, Halt, OpenOutput, Product, Progress, Voting};
 pub use self::columns::{Audience, Block, Subject};
-pub(crate) use self::columns::{Distrust, Framing, Halt, Product, Progress, Voting, Whose};
 pub use self::input::{Common, Event};
 pub(crate) use self::line::Line;
 pub(crate) use self::long_texts::LONG_FIELDS;
@@ -35,6 +38,8 @@ pub use self::spec::Spec;
 pub use self::table::*;
 use crate::{Error, nearest};
 
+/// Declares the event table. From each row it makes a variant of `EventKind`, a struct of the
+/// event's fields, and its `Spec`.
 macro_rules! events {
     ($($(#[doc = $doc:literal])* $name:ident $fields:tt => $spec:expr,)*) => {
         /// Which event it is.
@@ -65,7 +70,7 @@ macro_rules! events {
                 .trim_ascii()
             }
 
-            /// How the client treats its hooks.
+            /// How Claude Code treats its hooks.
             pub fn spec(self) -> &'static Spec {
                 static SPECS: &[Spec] = &[$($spec),*];
                 &SPECS[self as usize]
@@ -89,7 +94,7 @@ macro_rules! events {
         $(
             $crate::shape::record! {
                 $(#[doc = $doc])*
-                #[allow(missing_docs, reason = "the fields are the client's, under its names")]
+                #[allow(missing_docs, reason = "the fields are Claude Code's, under its names")]
                 $name $fields
             }
 

@@ -1,6 +1,6 @@
-//! The name under which a model meets a matcher.
+//! The model name that the matchers of PreModelSwitch and PostModelSwitch are compared with.
 
-/// The models that the client knows. For any other, every matcher fits.
+/// The models that Claude Code knows. For any other, every matcher fits.
 const KNOWN: &[&str] = &[
     "claude-3-5-haiku",
     "claude-3-5-sonnet",
@@ -33,6 +33,8 @@ pub(super) fn canonical(id: &str) -> Option<&'static str> {
     let id = &id[id.find("claude-")?..];
     KNOWN.iter().copied().find(|name| {
         id.strip_prefix(name).is_some_and(|rest| {
+            // `claude-opus-5` is also a prefix of `claude-opus-5-6`. A date has eight digits; fewer
+            // are a version.
             let digits = rest.bytes().skip(1).take_while(u8::is_ascii_digit).count();
             let is_later_version = rest.starts_with('-') && (1..8).contains(&digits);
             !is_later_version && !rest.starts_with(|c: char| c.is_ascii_alphanumeric())

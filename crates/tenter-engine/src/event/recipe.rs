@@ -113,10 +113,13 @@ impl Event {
             if place.is_null() {
                 *place = Object::new().into();
             }
-            let parent = place.as_object_mut().filter(|_| !step.is_empty());
-            let parent = parent.ok_or_else(|| {
-                Error::Options(format!("cannot set `{path}`: it does not lead through objects"))
-            })?;
+            let parent = match place.as_object_mut() {
+                Some(parent) if !step.is_empty() => parent,
+                _ => {
+                    let message = format!("cannot set `{path}`: it does not lead through objects");
+                    return Err(Error::Options(message));
+                }
+            };
             place = parent.entry(step).or_insert(Value::Null);
         }
         *place = value(place);

@@ -1,9 +1,12 @@
-//! The columns of the event table.
+//! The columns of the event table, and the rows that several events start from.
+//!
+//! The stages ask an event's [`Spec`] instead of matching on its name, so a new event usually needs
+//! only a new row in [`table`](super::table).
 
 use std::time::Duration;
 
 use super::columns::{
-    Audience, Block, Distrust, Framing, Halt, Product, Progress, Subject, Voting, Whose,
+    AppliesTo, Audience, Block, Framing, Halt, OpenOutput, Product, Progress, Subject, Voting,
 };
 use crate::HandlerKind;
 
@@ -35,10 +38,11 @@ pub struct Spec {
     pub outputs: &'static [&'static str],
     /// Whether `continue: false` ends the turn.
     pub halts: bool,
-    /// Whether a block sends the agent back to work. A failure must not do that, or a broken hook
-    /// would never let it rest.
+    /// Whether a block sends the agent back to work. `onFailure: "block"` is ignored on these
+    /// events, because a broken hook would otherwise keep the agent from ever stopping.
     pub resumes_work: bool,
-    /// Whether its hooks guard a tool call. One bad entry under such an event costs its whole file.
+    /// Whether its hooks guard a tool call. One invalid entry under such an event makes Claude Code
+    /// drop the whole file.
     pub(crate) guards: bool,
     /// Whether managed hooks finish before the others start.
     pub(crate) managed_go_first: bool,
@@ -58,14 +62,15 @@ pub struct Spec {
     pub(crate) json_blocks: bool,
     /// Whether exit 2 still blocks when it comes with an answer for another event.
     pub(crate) exit_two_survives: bool,
-    /// Whose exit 2 is only a failure when stderr says that a file is missing.
-    pub(crate) excuses_missing_script: Whose,
-    /// Whose timeout blocks.
-    pub(crate) timeout_blocks: Whose,
+    /// The hooks whose exit 2 is a mere failure when stderr says that a file is missing.
+    pub(crate) excuses_missing_script: AppliesTo,
+    /// The hooks whose timeout blocks the event.
+    pub(crate) timeout_blocks: AppliesTo,
     /// What becomes of unfinished JSON while a leftover child holds the output open.
-    pub(crate) open_json: Distrust,
-    /// The same for an answer that allows, rewrites or adds context.
-    pub(crate) open_grant: Distrust,
+    pub(crate) unfinished_json: OpenOutput,
+    /// What becomes of an answer that allows, rewrites or adds context, while the output is held
+    /// open.
+    pub(crate) open_grant: OpenOutput,
 
     /// How hooks' permission decisions are counted.
     pub(crate) voting: Voting,
@@ -115,10 +120,10 @@ impl Spec {
         outputs_need_zero: false,
         json_blocks: true,
         exit_two_survives: false,
-        excuses_missing_script: Whose::Nobody,
-        timeout_blocks: Whose::Nobody,
-        open_json: Distrust::None,
-        open_grant: Distrust::None,
+        excuses_missing_script: AppliesTo::NoHook,
+        timeout_blocks: AppliesTo::NoHook,
+        unfinished_json: OpenOutput::Accept,
+        open_grant: OpenOutput::Accept,
         voting: Voting::None,
         halt: Halt::Afterwards,
         halts_only_with: None,
@@ -132,7 +137,7 @@ impl Spec {
     };
 
     /// An event within a turn: every handler type runs, and hooks can add context or end the turn.
-    pub(super) const STEERED: Self = Self {
+    pub(super) const IN_TURN: Self = Self {
         handlers: &HandlerKind::CONFIGURABLE,
         message: Audience::User,
         outputs: &["additionalContext"],
@@ -144,11 +149,11 @@ impl Spec {
     pub(super) const PROMPT: Self = Self {
         block: Block::Prevents(Audience::User),
         text: Audience::Model,
-        timeout_blocks: Whose::Callbacks,
-        open_json: Distrust::Blocks,
+        timeout_blocks: AppliesTo::Callbacks,
+        unfinished_json: OpenOutput::Block,
         halt: Halt::DropsPrompt,
         framing: Framing::DroppedPrompt,
-        ..Self::STEERED
+        ..Self::IN_TURN
     };
 
     /// An agent that is about to stop.
@@ -156,9 +161,9 @@ impl Spec {
         block: Block::Prevents(Audience::Model),
         resumes_work: true,
         is_stop: true,
-        excuses_missing_script: Whose::Everybody,
+        excuses_missing_script: AppliesTo::AllHooks,
         framing: Framing::PrefacedFeedback,
-        ..Self::STEERED
+        ..Self::IN_TURN
     };
 
     /// A step in the life of a task or a teammate.
@@ -167,11 +172,11 @@ impl Spec {
         message: Audience::Nobody,
         outputs: &[],
         framing: Framing::Feedback,
-        ..Self::STEERED
+        ..Self::IN_TURN
     };
 
     /// An MCP server's question, or the answer to it.
-    pub(super) const QUESTION: Self = Self {
+    pub(super) const ELICITATION: Self = Self {
         subject: Subject::Field("mcp_server_name"),
         block: Block::Prevents(Audience::Nobody),
         outputs: &["action", "content"],

@@ -1,4 +1,4 @@
-//! The 35 events: each one's input, and how the client treats its hooks.
+//! The 35 events: each one's input, and how Claude Code treats its hooks.
 //!
 //! A field is required only if hooks cannot be chosen or judged without it.
 
@@ -8,7 +8,7 @@ use serde_json::{Number, Value};
 
 use super::columns::Audience::{Both, Model, Nobody, User};
 use super::columns::Block::{Halts, OnlyTells, Prevents};
-use super::columns::{Distrust, Framing, Halt, Product, Progress, Subject, Voting, Whose};
+use super::columns::{AppliesTo, Framing, Halt, OpenOutput, Product, Progress, Subject, Voting};
 use super::spec::Spec;
 use crate::HandlerKind::{Command, Http, McpTool, Prompt};
 use crate::Object;
@@ -34,7 +34,7 @@ super::events! {
         joins_context: true, names_subject: true,
         example: r#"{"source":"startup"}"#, ..Spec::OBSERVED
     },
-    /// The client was started with `--init`, `--init-only` or `--maintenance`.
+    /// Claude Code was started with `--init`, `--init-only` or `--maintenance`.
     Setup { trigger: String } => Spec {
         subject: Subject::Field("trigger"), values: &["init", "maintenance"], handlers: &[Command],
         env_file: true, outputs: &["additionalContext"], context: Nobody,
@@ -60,7 +60,7 @@ super::events! {
     UserPromptSubmit { prompt: String, session_title: Text, source: Text, attachments: Option<Value> } => Spec {
         timeout: THIRTY_SECONDS,
         outputs: &["additionalContext", "sessionTitle", "suppressOriginalPrompt"],
-        excuses_missing_script: Whose::Plugins,
+        excuses_missing_script: AppliesTo::Plugins,
         progress: Progress::NewTurn,
         example: r#"{"prompt":"Fix the failing test."}"#, ..Spec::PROMPT
     },
@@ -94,11 +94,11 @@ super::events! {
     PreToolUse { tool_name: String, tool_input: Object, tool_use_id: Text, mcp_server: Option<Object> } => Spec {
         subject: Subject::Tool, block: Prevents(Model),
         outputs: &["permissionDecision", "permissionDecisionReason", "updatedInput", "additionalContext"],
-        guards: true, exit_two_survives: true, timeout_blocks: Whose::Callbacks, voting: Voting::Strictest,
-        open_json: Distrust::Blocks, open_grant: Distrust::Blocks, joins_context: true,
+        guards: true, exit_two_survives: true, timeout_blocks: AppliesTo::Callbacks, voting: Voting::Strictest,
+        unfinished_json: OpenOutput::Block, open_grant: OpenOutput::Block, joins_context: true,
         progress: Progress::Work,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_use_id":"toolu_01"}"#,
-        ..Spec::STEERED
+        ..Spec::IN_TURN
     },
     /// A person is about to be asked for permission.
     PermissionRequest {
@@ -106,7 +106,7 @@ super::events! {
         mcp_server: Option<Object>,
     } => Spec {
         subject: Subject::Tool, handlers: &[Command, Http, McpTool, Prompt], outputs: &["decision"],
-        guards: true, exit_two_survives: true, open_grant: Distrust::Drops, voting: Voting::First,
+        guards: true, exit_two_survives: true, open_grant: OpenOutput::Discard, voting: Voting::First,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"permission_suggestions":[]}"#,
         ..Spec::OBSERVED
     },
@@ -116,7 +116,7 @@ super::events! {
     } => Spec {
         subject: Subject::Tool, message: Nobody, halts: false, outputs: &["retry"],
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm publish"},"tool_use_id":"toolu_01","reason":"Publishing was not asked for."}"#,
-        ..Spec::STEERED
+        ..Spec::IN_TURN
     },
     /// A tool succeeded.
     PostToolUse {
@@ -125,10 +125,10 @@ super::events! {
     } => Spec {
         subject: Subject::Tool, block: OnlyTells(Model),
         outputs: &["additionalContext", "updatedToolOutput", "updatedMCPToolOutput", "classifierContext"],
-        managed_go_first: false, open_grant: Distrust::Drops, framing: Framing::FromCommand,
+        managed_go_first: false, open_grant: OpenOutput::Discard, framing: Framing::FromCommand,
         progress: Progress::Work,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_response":{"stdout":"","stderr":"","interrupted":false,"isImage":false,"noOutputExpected":false},"tool_use_id":"toolu_01","duration_ms":40}"#,
-        ..Spec::STEERED
+        ..Spec::IN_TURN
     },
     /// A tool that had started failed.
     PostToolUseFailure {
@@ -138,14 +138,14 @@ super::events! {
         subject: Subject::Tool, block: OnlyTells(Model), halts: false,
         framing: Framing::FromCommand,
         example: r#"{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_use_id":"toolu_01","error":"Exit code 1","is_interrupt":false,"duration_ms":40}"#,
-        ..Spec::STEERED
+        ..Spec::IN_TURN
     },
     /// Every call of a batch is done.
     PostToolBatch { tool_calls: Option<Vec<Object>> } => Spec {
         block: Halts(Both),
         framing: Framing::FromCommand,
         example: r#"{"tool_calls":[{"tool_name":"Bash","tool_input":{"command":"npm test"},"tool_use_id":"toolu_01","tool_response":"ok"}]}"#,
-        ..Spec::STEERED
+        ..Spec::IN_TURN
     },
     /// The main agent is about to stop.
     Stop {
@@ -194,7 +194,7 @@ super::events! {
     },
     /// A task is being completed.
     TaskCompleted { task_id: Text, task_subject: Text, task_description: Text, teammate_name: Text, team_name: Text } => Spec {
-        excuses_missing_script: Whose::Everybody, halts_only_with: Some("teammate_name"),
+        excuses_missing_script: AppliesTo::AllHooks, halts_only_with: Some("teammate_name"),
         resumes_work: true, example: TASK, ..Spec::TEAMWORK
     },
     /// A teammate is about to go idle.
@@ -203,7 +203,7 @@ super::events! {
         json_blocks: false,
         example: r#"{"teammate_name":"reviewer","team_name":"release"}"#, ..Spec::TEAMWORK
     },
-    /// The client notifies the person.
+    /// Claude Code notifies the person.
     Notification { message: Text, title: Text, notification_type: String } => Spec {
         subject: Subject::Field("notification_type"), outputs: &["additionalContext"], context: Nobody,
         example: r#"{"message":"Claude needs your permission to use Bash","notification_type":"permission_prompt"}"#,
@@ -212,7 +212,7 @@ super::events! {
     /// The conversation is about to be compacted.
     PreCompact { trigger: String, custom_instructions: Text } => Spec {
         subject: Subject::Field("trigger"), values: &["manual", "auto"], block: Prevents(User), text: Model,
-        exit_two_survives: true, open_json: Distrust::Blocks, product: Product::Instructions,
+        exit_two_survives: true, unfinished_json: OpenOutput::Block, product: Product::Instructions,
         example: r#"{"trigger":"manual","custom_instructions":null}"#, ..Spec::OBSERVED
     },
     /// The conversation was compacted.
@@ -226,7 +226,7 @@ super::events! {
         prompt_cache_warm: Flag, cache_ttl: Text, estimated_cache_write_usd: Count, pricing: Text,
     } => Spec {
         subject: Subject::Model, timeout: THIRTY_SECONDS, block: Prevents(User), message: User,
-        timeout_blocks: Whose::Everybody, open_json: Distrust::Blocks,
+        timeout_blocks: AppliesTo::AllHooks, unfinished_json: OpenOutput::Block,
         outputs: &["permissionDecision", "permissionDecisionReason"], example: SWITCH, ..Spec::OBSERVED
     },
     /// The model changed.
@@ -276,13 +276,13 @@ super::events! {
         requested_schema: Option<Object>,
     } => Spec {
         example: r#"{"mcp_server_name":"tracker","message":"Which project?","mode":"form","requested_schema":{"type":"object","properties":{"project":{"type":"string"}}}}"#,
-        ..Spec::QUESTION
+        ..Spec::ELICITATION
     },
     /// The person answered an MCP server.
     ElicitationResult {
         mcp_server_name: String, action: Text, content: Option<Object>, mode: Text, elicitation_id: Text,
     } => Spec {
         example: r#"{"mcp_server_name":"tracker","action":"accept","content":{"project":"DOCS"},"mode":"form"}"#,
-        ..Spec::QUESTION
+        ..Spec::ELICITATION
     },
 }

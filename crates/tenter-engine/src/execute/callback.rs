@@ -32,7 +32,8 @@ pub struct Callback {
 }
 
 impl Callback {
-    /// What is left of a callback in another process.
+    /// A placeholder for a callback that belongs to another process. It has the name, but cannot
+    /// answer.
     pub(crate) fn absent(name: &str) -> Self {
         let function = |_| std::future::ready(Err(Unanswerable.into())).boxed();
         Self { name: name.into(), function: Arc::new(function) }
@@ -122,7 +123,7 @@ pub(super) async fn run(task: &Task, callback: &Callback) -> Result<Reply, Failu
     match answered.catch_unwind().await {
         Ok(Ok(json)) if json == "null" => Ok(Reply::Document(String::new())),
         Ok(Ok(json)) => Ok(Reply::Document(json)),
-        Ok(Err(error)) if error.is::<Unanswerable>() => Err(Failure::ours(error.to_string())),
+        Ok(Err(error)) if error.is::<Unanswerable>() => Err(Failure::internal(error.to_string())),
         Ok(Err(error)) => Err(Failure::error_reply(error.to_string())),
         Err(_) => Err(Failure::error_reply("the callback panicked")),
     }

@@ -1,4 +1,7 @@
 //! Feeding a process its event and reading what it prints, within bounds.
+//!
+//! One loop writes stdin, reads both output streams and waits for the exit. Doing these in turn
+//! would deadlock with a hook that fills a pipe before it has read all its input.
 
 use std::future::pending;
 use std::io;
@@ -13,11 +16,12 @@ use crate::event::Line;
 use crate::interpret::{Exit, announces_async};
 use crate::{js, limits};
 
-/// How long the client goes on reading after the process has exited and its output has gone quiet.
+/// How long Claude Code goes on reading after the process has exited and its output has gone quiet.
 const QUIET: Duration = Duration::from_millis(500);
 /// A first line longer than this is not looked at for `{"async": true}`.
 const ANNOUNCEMENT_BYTES: usize = 4096;
 
+/// A running process, and what has been exchanged with it so far.
 pub(super) struct Capture {
     child: Child,
     stdin: Option<Input>,
@@ -25,14 +29,17 @@ pub(super) struct Capture {
     written: usize,
     stdout: Stream,
     stderr: Stream,
+    /// Whether the first line of stdout could still turn out to be `{"async": true}`.
     may_detach: bool,
 }
 
+/// Why [`Capture::run`] returned.
 pub(super) enum End {
     Exited(Exit),
     /// It printed `{"async": true}`. Running the capture again goes on from there.
     Detaching,
     TimedOut,
+    /// It printed more than [`limits::FLOOD_BYTES`] past the output limit.
     Flooded,
 }
 
@@ -52,15 +59,21 @@ impl Capture {
     }
 
     pub(super) async fn run(&mut self, mut deadline: Option<&mut Deadline>) -> io::Result<End> {
+        // The outer `None` means still running, and the inner one killed by a signal.
         let mut code = None;
         loop {
             let is_open = self.stdout.source.is_some() || self.stderr.source.is_some();
             if self.stdout.dropped + self.stderr.dropped > limits::FLOOD_BYTES {
                 return Ok(End::Flooded);
-            } else if let (Some(code), false) = (code, is_open) {
+            }
+            if let Some(code) = code
+                && !is_open
+            {
                 return Ok(End::Exited(self.finish(code, false)));
             }
-            let mut quiet = code.and_then(|_| Deadline::after(QUIET));
+            // After the exit, a leftover child may hold the output open. Each read restarts this
+            // timer.
+            let mut quiet = if code.is_some() { Deadline::after(QUIET) } else { None };
             tokio::select! {
                 written = write(&mut self.stdin, self.input.after(self.written)) => {
                     // A hook need not read its event, so a broken pipe is no fault.
@@ -88,6 +101,7 @@ impl Capture {
     fn first_line_detaches(&mut self) -> bool {
         let start = &self.stdout.bytes[..self.stdout.bytes.len().min(ANNOUNCEMENT_BYTES)];
         let line = &start[..memchr::memchr(b'\n', start).unwrap_or(start.len())];
+        // Once the first line is complete, or too long, there is no need to look again.
         self.may_detach = line.len() == self.stdout.bytes.len();
         memchr::memmem::find(line, b"\"async\"").is_some()
             && js::parse(js::trim(&String::from_utf8_lossy(line)))
@@ -114,6 +128,7 @@ async fn write(stdin: &mut Option<Input>, bytes: &[u8]) -> io::Result<usize> {
     }
 }
 
+/// One output stream. Once more than `keep` bytes have come, only a sample from the start is kept.
 struct Stream {
     source: Option<Output>,
     bytes: Vec<u8>,

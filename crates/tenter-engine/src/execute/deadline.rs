@@ -9,18 +9,19 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
 /// A timer that fires later than this shows a stall.
-const PUNCTUAL: Duration = Duration::from_millis(10);
+const STALL_THRESHOLD: Duration = Duration::from_millis(10);
 /// After a stall, how long a hook gets to deliver what it has.
 const GRACE: Duration = Duration::from_millis(100);
 
 pub(super) struct Deadline {
     at: Instant,
-    /// Bounded, so that a machine that is always slow still times hooks out.
+    /// The grace periods left. They are limited so that hooks still time out on a machine that is
+    /// always slow.
     graces: u8,
 }
 
 impl Deadline {
-    /// `None` if that is beyond any clock.
+    /// `None` if the time is too far off for the clock to represent.
     pub(super) fn after(limit: Duration) -> Option<Self> {
         Some(Self { at: Instant::now().checked_add(limit)?, graces: 3 })
     }
@@ -32,7 +33,7 @@ impl Deadline {
         };
         loop {
             sleep_until(deadline.at).await;
-            if deadline.at.elapsed() < PUNCTUAL || deadline.graces == 0 {
+            if deadline.at.elapsed() < STALL_THRESHOLD || deadline.graces == 0 {
                 return;
             }
             *deadline = Self { at: Instant::now() + GRACE, graces: deadline.graces - 1 };

@@ -12,7 +12,7 @@ use url::Url;
 use super::Task;
 use crate::interpret::{Failure, Reply, over_output_limit};
 use crate::template::expand;
-use crate::{Environment, HttpHandler, limits};
+use crate::{Environment, HttpHandler, RuleId, limits};
 
 /// Each client is made when it is first needed.
 #[derive(Default)]
@@ -28,7 +28,7 @@ impl Clients {
         let slot = if url.scheme() == "https" { &self.secure } else { &self.plain };
         let client =
             slot.get_or_init(|| http_client(url, environment).map_err(|error| causes(&error)));
-        client.as_ref().map_err(|why| Failure::ours(format!("cannot set up HTTP: {why}")))
+        client.as_ref().map_err(|why| Failure::internal(format!("cannot set up HTTP: {why}")))
     }
 }
 
@@ -59,35 +59,36 @@ pub(super) fn client_builder(
     Ok(builder)
 }
 
-/// Like the client, this goes on without a file that cannot be read.
+/// Like Claude Code, this goes on without a file that cannot be read.
 fn extra_certificates(environment: &Environment) -> Vec<Certificate> {
     let bundle = environment.get_os("NODE_EXTRA_CA_CERTS").and_then(|path| fs::read(path).ok());
     bundle.and_then(|pem| Certificate::from_pem_bundle(&pem).ok()).unwrap_or_default()
 }
 
-/// Only a refused connection is sure to fail the client too. It has its own certificates, its own
-/// way with proxies, and its own reading of a reply that breaks the protocol.
-pub(super) fn unreached(error: &(dyn Error + 'static)) -> Failure {
+/// Classifies a failed request. Only a refused connection is sure to fail in Claude Code too: it
+/// has its own certificates, proxy handling and HTTP parser, so any other error may be Tenter's
+/// alone.
+pub(super) fn request_failure(error: &(dyn Error + 'static)) -> Failure {
     let mut chain = std::iter::successors(Some(error), |&error| error.source());
     let is_refused = chain.any(|cause| {
         cause.downcast_ref::<io::Error>().map(io::Error::kind)
             == Some(io::ErrorKind::ConnectionRefused)
     });
-    if is_refused { Failure::no_server(causes(error)) } else { Failure::ours(causes(error)) }
+    if is_refused { Failure::no_server(causes(error)) } else { Failure::internal(causes(error)) }
 }
 
 pub(super) async fn run(task: &Task, handler: &HttpHandler) -> Result<Reply, Failure> {
     let (config, url) = (&task.job.config, &handler.url);
     if !config.http_policy.admits_url(&task.hook.source, url) {
         return Err(Failure::mistake(
-            "http-config",
+            RuleId::HttpConfig,
             format!("{url} does not match any pattern in allowedHttpHookUrls"),
         ));
     }
     let variable = |name: &str| {
         let is_allowed = handler.allowed_env_vars.iter().any(|allowed| allowed == name)
             && config.http_policy.admits_variable(&task.hook.source, name);
-        config.environment.get(name).filter(|_| is_allowed)
+        if is_allowed { config.environment.get(name) } else { None }
     };
     let mut headers =
         header_map(handler.headers.iter().map(|(name, value)| (&**name, expand(value, variable))))?;
@@ -100,16 +101,16 @@ pub(super) async fn run(task: &Task, handler: &HttpHandler) -> Result<Reply, Fai
     let client = task.job.services.http.for_url(&target, &config.environment)?;
     let request =
         client.post(target).headers(headers).body(task.line().text().trim_end().to_owned());
-    let response = request.send().await.map_err(|error| unreached(&error))?;
+    let response = request.send().await.map_err(|error| request_failure(&error))?;
     if !response.status().is_success() {
         let message = format!("HTTP {} from {url}", response.status().as_u16());
         return Err(match response.status() {
-            StatusCode::PROXY_AUTHENTICATION_REQUIRED => Failure::ours(message),
+            StatusCode::PROXY_AUTHENTICATION_REQUIRED => Failure::internal(message),
             _ => Failure::error_reply(message),
         });
     }
     if response.headers().get(CONTENT_ENCODING).is_some_and(|name| name != "identity") {
-        return Err(Failure::ours("the reply is compressed, though that was not asked for"));
+        return Err(Failure::internal("the reply is compressed, though that was not asked for"));
     }
     let body = read_body(response, limits::OUTPUT_BYTES + task.line().len()).await?;
     Ok(body.map_or_else(|| Reply::OverLimit(over_output_limit()), Reply::Document))
@@ -121,7 +122,9 @@ pub(super) async fn read_body(
     limit: usize,
 ) -> Result<Option<String>, Failure> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(|error| Failure::ours(causes(&error)))? {
+    while let Some(chunk) =
+        response.chunk().await.map_err(|error| Failure::internal(causes(&error)))?
+    {
         if body.len() + chunk.len() > limit {
             return Ok(None);
         }
@@ -136,12 +139,13 @@ pub(super) fn header_map<'a>(
 ) -> Result<HeaderMap, Failure> {
     let mut headers = HeaderMap::new();
     for (name, value) in pairs {
-        let parsed = HeaderName::try_from(name)
-            .ok()
-            .zip(HeaderValue::try_from(value.replace(['\r', '\n', '\0'], "")).ok());
-        let (name, value) = parsed.ok_or_else(|| {
-            Failure::mistake("http-config", format!("`{name}` is not a valid header"))
-        })?;
+        let value = HeaderValue::try_from(value.replace(['\r', '\n', '\0'], ""));
+        let (Ok(name), Ok(value)) = (HeaderName::try_from(name), value) else {
+            return Err(Failure::mistake(
+                RuleId::HttpConfig,
+                format!("`{name}` is not a valid header"),
+            ));
+        };
         headers.insert(name, value);
     }
     Ok(headers)

@@ -1,4 +1,11 @@
-//! Stage three: running handlers. Dropping a hook's future stops the hook.
+//! Stage three: running the handlers that the plan chose.
+//!
+//! Each type of handler has a module here, and each gives back a raw [`Reply`] for the
+//! [`interpret`](crate::interpret) stage. Three types hold the context, from the longest-lived to
+//! the shortest: [`Services`] for the session, [`Job`] for one event, and [`Task`] for one hook.
+//!
+//! The only way to stop a hook is to drop its future. Timeouts, cancellation and shutdown all do
+//! that.
 
 mod callback;
 mod capture;
@@ -82,7 +89,7 @@ pub(crate) struct Job {
     pub(crate) lines: [OnceLock<Arc<Line>>; 2],
 }
 
-/// One hook's share of a job.
+/// One hook being run for a [`Job`].
 #[derive(Clone)]
 pub(crate) struct Task {
     pub(crate) job: Arc<Job>,
@@ -93,13 +100,14 @@ pub(crate) struct Task {
     pub(crate) ordinal: usize,
     pub(crate) view: View,
     pub(crate) limit: Duration,
-    /// Takes its reply through the later stages, if it ends in the background.
+    /// Called with the reply if the hook ends in the background, to take it through the later
+    /// stages.
     pub(crate) when_late: fn(&Self, Reply, Duration),
 }
 
 impl Task {
     pub(crate) async fn execute(&self) -> Reply {
-        // An `http` hook has the allowlists to pass first.
+        // An `http` hook looks for its stand-in later, once it has passed the allowlists.
         if !matches!(self.hook.handler, Handler::Http(_))
             && let Some(reply) = stand_in::reply(self)
         {
@@ -107,24 +115,25 @@ impl Task {
         }
         let replied = match &self.hook.handler {
             Handler::Command(handler) => command::run(self, handler).await,
-            Handler::Callback(callback) => self.in_time(callback::run(self, callback)).await,
+            Handler::Callback(callback) => self.with_timeout(callback::run(self, callback)).await,
             #[cfg(feature = "http")]
-            Handler::Http(handler) => self.in_time(Box::pin(http::run(self, handler))).await,
+            Handler::Http(handler) => self.with_timeout(Box::pin(http::run(self, handler))).await,
             #[cfg(feature = "mcp")]
             Handler::McpTool(handler) => Box::pin(mcp::run(self, handler)).await,
             #[cfg(feature = "model")]
             Handler::Prompt(handler) | Handler::Agent(handler) => {
                 let _slot = self.job.services.model_slots.wait(self.hook.event).await;
-                // Tenter's prompts, tools and retries are not the client's, nor is the time they take.
-                match self.in_time(Box::pin(model::run(self, handler))).await {
+                // Tenter's prompts, tools and retries are its own, so a timeout here does not show
+                // that Claude Code's would time out.
+                match self.with_timeout(Box::pin(model::run(self, handler))).await {
                     Ok(Reply::TimedOut(limit)) => {
-                        Err(Failure::ours(format!("no verdict came within {limit:?}")))
+                        Err(Failure::internal(format!("no verdict came within {limit:?}")))
                     }
                     other => other,
                 }
             }
             #[cfg(not(all(feature = "mcp", feature = "model")))]
-            other => Err(Failure::ours(format!(
+            other => Err(Failure::internal(format!(
                 "this build of the engine has no `{}` hooks",
                 other.kind().name()
             ))),
@@ -132,7 +141,7 @@ impl Task {
         replied.unwrap_or_else(Reply::Failed)
     }
 
-    async fn in_time(
+    async fn with_timeout(
         &self,
         work: impl Future<Output = Result<Reply, Failure>>,
     ) -> Result<Reply, Failure> {
@@ -153,7 +162,7 @@ impl Task {
         }
     }
 
-    /// The same, not written out.
+    /// The event as this hook sees it.
     fn event(&self) -> std::borrow::Cow<'_, Event> {
         match self.view {
             View::AsBash => std::borrow::Cow::Owned(self.job.event.as_bash_call()),

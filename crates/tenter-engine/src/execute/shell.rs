@@ -7,9 +7,10 @@ use tenter_system::HAS_POSIX_SHELL;
 use tenter_warm::{SHELL_PREFIX, behind_prefix};
 
 use crate::interpret::Failure;
-use crate::{CommandHandler, Environment};
+use crate::{CommandHandler, Environment, RuleId};
 
-/// Left to itself, PowerShell turns the exit 2 of a script that it calls into 1, which blocks nothing.
+/// Left to itself, PowerShell turns the exit 2 of a script that it calls into 1, which blocks
+/// nothing.
 const PASS_ON_EXIT_TWO: &str = "\n; if (-not $?) { if ($LASTEXITCODE -eq 2) { exit 2 } }";
 
 /// Claude Code looks here before it looks beside `git`, and never for `bash` on `PATH`.
@@ -48,22 +49,25 @@ impl Shell {
         places.find(|path| path.is_file()).map_or(Self::Missing, Self::GitBash)
     }
 
-    pub(super) fn leaves_to_powershell(&self, handler: &CommandHandler) -> bool {
+    /// Whether PowerShell runs this hook, because it asks for that or because there is no bash.
+    pub(super) fn uses_powershell(&self, handler: &CommandHandler) -> bool {
         let is_fallback = *self == Self::Missing && !handler.bash;
         handler.args.is_none() && (handler.powershell || is_fallback)
     }
 
-    /// A folder as a variable holds it for this hook. In bash a backslash would be an escape.
-    pub(super) fn spell(&self, folder: &Path, handler: &CommandHandler) -> OsString {
+    /// Writes a folder with the separators that this hook's shell expects. In bash a backslash
+    /// would be an escape.
+    pub(super) fn format_folder(&self, folder: &Path, handler: &CommandHandler) -> OsString {
         if *self == Self::Posix {
             return folder.into();
         }
-        let is_for_bash = handler.args.is_none() && !self.leaves_to_powershell(handler);
+        let is_for_bash = handler.args.is_none() && !self.uses_powershell(handler);
         let (from, to) = if is_for_bash { ('\\', "/") } else { ('/', "\\") };
         folder.to_string_lossy().replace(from, to).into()
     }
 
-    /// Git's own folder goes first, so that `bash` in a hook is this one and not that of WSL.
+    /// The hook's `PATH`, if it needs changing. Git's folder goes first, so that `bash` in a hook
+    /// is Git's and not WSL's.
     pub(super) fn search_path(
         &self,
         handler: &CommandHandler,
@@ -83,7 +87,7 @@ impl Shell {
         mut command: String,
         environment: &Environment,
     ) -> Result<Invocation, Failure> {
-        if self.leaves_to_powershell(handler) {
+        if self.uses_powershell(handler) {
             return in_powershell(command, environment);
         }
         if *self != Self::Posix && starts_with_a_script(&command) {
@@ -98,7 +102,7 @@ impl Shell {
             Self::GitBash(bash) => bash.into(),
             Self::Missing => {
                 let why = "it needs bash, and Git for Windows was not found";
-                return Err(Failure::mistake("program-not-found", why));
+                return Err(Failure::mistake(RuleId::ProgramNotFound, why));
             }
         };
         Ok((program, vec!["-c".into(), line]))
@@ -108,7 +112,7 @@ impl Shell {
 fn in_powershell(command: String, environment: &Environment) -> Result<Invocation, Failure> {
     let program = ["pwsh", "powershell"].iter().find_map(|name| find_program(name, environment));
     let program = program.ok_or_else(|| {
-        Failure::mistake("program-not-found", "neither `pwsh` nor `powershell` is on PATH")
+        Failure::mistake(RuleId::ProgramNotFound, "neither `pwsh` nor `powershell` is on PATH")
     })?;
     let options = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command"];
     let arguments = options.map(String::from).into_iter().chain([command + PASS_ON_EXIT_TWO]);

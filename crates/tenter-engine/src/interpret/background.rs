@@ -1,14 +1,15 @@
-//! The answer of a hook that nobody waited for. Unlike an awaited one, it may stand among other
-//! lines, and loses wrongly typed fields singly. Only its texts count.
+//! The answer of a background hook. Claude Code reads it more leniently than an awaited one: the
+//! JSON may be one line among others, and a field of the wrong type does not void the rest. Only
+//! `systemMessage` and `additionalContext` are used.
 
 use serde_json::Value;
 
 use super::stdout::has_too_many_values;
-use super::{Cause, Exit, Objection, Reading, announces_async};
+use super::{BlockCause, BlockReason, Exit, Reading, announces_async};
 use crate::answer::{Answer, Specific};
 use crate::{Status, js};
 
-/// `awaited` is how the same exit would have been read in time.
+/// `awaited` is how the same exit would have been read had the hook not been in the background.
 pub(super) fn reread(exit: &Exit, awaited: Reading) -> Reading {
     let mut reading = match exit.code {
         Some(0) => Reading::new(Status::Success),
@@ -26,7 +27,8 @@ pub(super) fn reread(exit: &Exit, awaited: Reading) -> Reading {
     if exit.code == Some(2) {
         let stderr = js::trim(&exit.stderr);
         let text = if stderr.is_empty() { js::trim(&exit.stdout) } else { stderr }.to_owned();
-        reading.block = Some(Objection { reason: text.clone(), text, cause: Cause::ExitTwo });
+        reading.block =
+            Some(BlockReason { reason: text.clone(), text, cause: BlockCause::ExitTwo });
     }
     reading
 }

@@ -1,4 +1,11 @@
-//! Stage four: what one hook's reply means. It reads the event table, and touches no file.
+//! Stage four: what one hook's reply means.
+//!
+//! [`interpret`] turns the raw [`Reply`] of the [`execute`](crate::execute) stage into a
+//! [`Reading`], which the [`combine`](crate::combine) stage weighs against the other hooks'. It is
+//! a pure function of the hook, the reply and the event table, so its tests need no process.
+//!
+//! [`stdout`] classifies what was printed, [`exit`] applies a command's exit status, and
+//! [`diagnose`](mod@diagnose) reports the mistakes that a run reveals.
 
 mod background;
 mod diagnose;
@@ -16,10 +23,10 @@ pub(crate) use self::reply::{Exit, Failure, Judgement, Reply, SharedCause};
 pub(crate) use self::stdout::announces_async;
 use self::stdout::{Fault, Printed, classify};
 use crate::answer::{Answer, Decision, RequestDecision};
-use crate::event::{Voting, Whose};
+use crate::event::{AppliesTo, Voting};
 use crate::{EventKind, Handler, Hook, Object, Permission, Source, Status, js};
 
-/// One hook's contribution to the outcome.
+/// What one hook's reply means.
 #[derive(Debug)]
 pub(crate) struct Reading {
     pub(crate) status: Status,
@@ -27,26 +34,28 @@ pub(crate) struct Reading {
     pub(crate) answer: Answer,
     /// Plain stdout of a success.
     pub(crate) text: Option<String>,
-    pub(crate) block: Option<Objection>,
+    pub(crate) block: Option<BlockReason>,
     /// Why it failed, or why its answer does not count.
     pub(crate) problem: Option<String>,
+    /// What was wrong with its answer, if that is why it failed.
     pub(crate) fault: Option<Fault>,
-    /// The client would know this hook's answer, and Tenter does not.
+    /// Claude Code would know this hook's answer, and Tenter does not.
     pub(crate) unknown: bool,
 }
 
-/// A block, and its text.
+/// Why a hook blocks.
 #[derive(Debug)]
-pub(crate) struct Objection {
-    /// As the client words it.
+pub(crate) struct BlockReason {
+    /// As Claude Code words it.
     pub(crate) text: String,
     /// As the hook worded it.
     pub(crate) reason: String,
-    pub(crate) cause: Cause,
+    pub(crate) cause: BlockCause,
 }
 
+/// How a hook came to block.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Cause {
+pub(crate) enum BlockCause {
     Answer,
     ExitTwo,
     Failure,
@@ -54,18 +63,18 @@ pub(crate) enum Cause {
 
 /// How a hook was run.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Setting {
+pub(crate) enum RunMode {
     Awaited,
     /// Awaited, on Windows without Git Bash.
     FallbackShell,
     Background,
 }
 
-pub(crate) fn interpret(hook: &Hook, reply: &Reply, setting: Setting) -> Reading {
-    let reading = awaited(hook, reply, blocks_on_failure(hook, setting));
-    match (setting, reply) {
-        (Setting::Background, Reply::Exited(exit)) => background::reread(exit, reading),
-        (Setting::Background, _) => Reading { block: None, ..reading },
+pub(crate) fn interpret(hook: &Hook, reply: &Reply, mode: RunMode) -> Reading {
+    let reading = awaited(hook, reply, blocks_on_failure(hook, mode));
+    match (mode, reply) {
+        (RunMode::Background, Reply::Exited(exit)) => background::reread(exit, reading),
+        (RunMode::Background, _) => Reading { block: None, ..reading },
         _ => reading,
     }
 }
@@ -80,7 +89,7 @@ fn awaited(hook: &Hook, reply: &Reply, blocks_on_failure: bool) -> Reading {
         }
         Reply::Judged(judgement) => judged(hook, judgement),
         Reply::Failed(Failure::Shared(_, message)) => Reading::failed(message),
-        Reply::Failed(Failure::Ours(message)) => {
+        Reply::Failed(Failure::Internal(message)) => {
             Reading { unknown: true, ..Reading::failed(message) }
         }
         Reply::TimedOut(limit) => {
@@ -89,14 +98,18 @@ fn awaited(hook: &Hook, reply: &Reply, blocks_on_failure: bool) -> Reading {
         Reply::Detached => Reading::new(Status::Background),
         Reply::OverLimit(why) => Reading::ended(Status::OverLimit, why.clone()),
     };
+    if reading.block.is_some() || reading.unknown {
+        return reading;
+    }
+
+    // A failure or a timeout can still block, if the hook or the event says so.
     let label = || hook.handler.label();
     let reason = reading.problem.clone().unwrap_or_default();
     let text = match reading.status {
-        _ if reading.block.is_some() || reading.unknown => None,
         Status::TimedOut if blocks_on_failure => {
             Some(format!("[{}]: timed out; {BLOCKING}", label()))
         }
-        Status::TimedOut if holds_for(spec.timeout_blocks, hook) => {
+        Status::TimedOut if applies_to(spec.timeout_blocks, hook) => {
             Some(format!("[{}]: {reason}", label()))
         }
         Status::Failed if blocks_on_failure => {
@@ -114,29 +127,32 @@ fn awaited(hook: &Hook, reply: &Reply, blocks_on_failure: bool) -> Reading {
         _ => None,
     };
     if let Some(text) = text {
-        reading.block = Some(Objection { text, reason, cause: Cause::Failure });
+        reading.block = Some(BlockReason { text, reason, cause: BlockCause::Failure });
     }
     reading
 }
 
 const BLOCKING: &str = "blocking because onFailure is \"block\"";
 
-fn blocks_on_failure(hook: &Hook, setting: Setting) -> bool {
+/// Whether the hook's failure blocks. Without an `onFailure`, it does only for a guard in shell
+/// form that had to run in PowerShell for lack of bash.
+fn blocks_on_failure(hook: &Hook, mode: RunMode) -> bool {
     let is_shell_form = matches!(&hook.handler, Handler::Command(run) if run.args.is_none());
     let implied =
-        setting == Setting::FallbackShell && is_shell_form && hook.event.decides_permission();
+        mode == RunMode::FallbackShell && is_shell_form && hook.event.decides_permission();
     hook.blocks_on_failure.unwrap_or(implied) && !hook.event.spec().resumes_work
 }
 
-fn holds_for(whose: Whose, hook: &Hook) -> bool {
-    match whose {
-        Whose::Nobody => false,
-        Whose::Callbacks => matches!(hook.handler, Handler::Callback(_)),
-        Whose::Plugins => matches!(hook.source, Source::Plugin(_)),
-        Whose::Everybody => true,
+fn applies_to(scope: AppliesTo, hook: &Hook) -> bool {
+    match scope {
+        AppliesTo::NoHook => false,
+        AppliesTo::Callbacks => matches!(hook.handler, Handler::Callback(_)),
+        AppliesTo::Plugins => matches!(hook.source, Source::Plugin(_)),
+        AppliesTo::AllHooks => true,
     }
 }
 
+/// Reads a reply that has no exit status: an HTTP body, a callback's result or an MCP tool's text.
 fn document(hook: &Hook, body: &str, must_be_json: bool) -> Reading {
     let reading = printed(hook, body);
     match &reading.text {
@@ -169,7 +185,8 @@ fn printed(hook: &Hook, stdout: &str) -> Reading {
 fn answered(event: EventKind, answer: Answer) -> Reading {
     let specific = answer.specific.as_ref();
     let spec = event.spec();
-    // Where there is no vote, there is nobody to ask and no input to replace, so only `allow` passes.
+    // An event that takes a permission decision without a vote has nobody to ask and no input to
+    // replace, so anything but a plain `allow` blocks it.
     let refuses = specific.is_some_and(|own| match spec.voting {
         Voting::None => {
             own.updated_input.is_some()
@@ -184,7 +201,7 @@ fn answered(event: EventKind, answer: Answer) -> Reading {
         };
         let given = own_reason.into_iter().chain(&answer.reason).find(|reason| !reason.is_empty());
         let reason = given.cloned().unwrap_or_else(|| "Blocked by hook".to_owned());
-        Objection { text: reason.clone(), reason, cause: Cause::Answer }
+        BlockReason { text: reason.clone(), reason, cause: BlockCause::Answer }
     });
     let mut reading = Reading { answer, block, ..Reading::new(Status::Success) };
     if reading.block.is_some() || reading.decision(event) == Some(Permission::Deny) {
@@ -193,11 +210,15 @@ fn answered(event: EventKind, answer: Answer) -> Reading {
     reading
 }
 
+/// Reads a model's verdict.
 fn judged(hook: &Hook, judgement: &Judgement) -> Reading {
     let is_stop = hook.event.spec().is_stop;
+    if judgement.ok {
+        return Reading::new(Status::Success);
+    }
     let reason = judgement.reason.clone();
     let (text, ends_turn) = match &hook.handler {
-        _ if judgement.ok => return Reading::new(Status::Success),
+        // Sending the agent back is pointless when no more work could meet the condition.
         Handler::Prompt(_) if is_stop && judgement.impossible => {
             return Reading::new(Status::Success);
         }
@@ -211,7 +232,7 @@ fn judged(hook: &Hook, judgement: &Judgement) -> Reading {
         reading.answer.proceed = Some(false);
         reading.answer.stop_reason = Some(reason.clone());
     }
-    reading.block = Some(Objection { text, reason, cause: Cause::Answer });
+    reading.block = Some(BlockReason { text, reason, cause: BlockCause::Answer });
     reading
 }
 
@@ -263,7 +284,7 @@ impl Reading {
                     (self.answer.decision == Some(Decision::Approve)).then_some(Permission::Allow);
                 specific.and_then(|own| own.permission_decision).or(approval)
             }
-            Voting::First if cause == Some(Cause::Failure) => Some(Permission::Deny),
+            Voting::First if cause == Some(BlockCause::Failure) => Some(Permission::Deny),
             Voting::First => Some(match self.request_decision()? {
                 RequestDecision::Allow { .. } => Permission::Allow,
                 RequestDecision::Deny { .. } => Permission::Deny,

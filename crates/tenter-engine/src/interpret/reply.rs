@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::RuleId;
+
 #[derive(Debug)]
 pub(crate) enum Reply {
     /// A command ran to its end.
@@ -44,21 +46,22 @@ pub(crate) struct Judgement {
     pub(crate) impossible: bool,
 }
 
-/// Why a handler gave no answer. There is no default: whoever reports a failure says whose it is.
+/// Why a handler gave no answer. Every failure must be classified, because the verdict is sure only
+/// if Claude Code would have met the same failure.
 #[derive(Debug)]
 pub(crate) enum Failure {
-    /// The hook fails in the client too, for one of the causes that are known to do that.
+    /// The hook fails in Claude Code too, for one of the causes that are known to do that.
     Shared(SharedCause, String),
-    /// The fault is Tenter's own, or may be. The client may have had an answer, so the verdict is
+    /// The fault is Tenter's own, or may be. Claude Code may have had an answer, so the verdict is
     /// unsure.
-    Ours(String),
+    Internal(String),
 }
 
-/// The failures that do not depend on who runs the hook. Any other is [`Failure::Ours`].
+/// The failures that do not depend on who runs the hook. Any other is [`Failure::Internal`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum SharedCause {
     /// The hook cannot run as it is written. This lint rule names the mistake.
-    Mistake(&'static str),
+    Mistake(RuleId),
     /// Its server is not configured, does not start, or is not listening.
     #[cfg_attr(not(feature = "http"), expect(dead_code))]
     NoServer,
@@ -67,7 +70,7 @@ pub(crate) enum SharedCause {
 }
 
 impl Failure {
-    pub(crate) fn mistake(rule: &'static str, message: impl Into<String>) -> Self {
+    pub(crate) fn mistake(rule: RuleId, message: impl Into<String>) -> Self {
         Self::Shared(SharedCause::Mistake(rule), message.into())
     }
 
@@ -80,14 +83,14 @@ impl Failure {
         Self::Shared(SharedCause::ErrorReply, message.into())
     }
 
-    pub(crate) fn ours(message: impl Into<String>) -> Self {
-        Self::Ours(message.into())
+    pub(crate) fn internal(message: impl Into<String>) -> Self {
+        Self::Internal(message.into())
     }
 
     /// The same failure, with `context` before its message.
     #[cfg(feature = "mcp")]
     pub(crate) fn within(mut self, context: &str) -> Self {
-        let (Self::Shared(_, message) | Self::Ours(message)) = &mut self;
+        let (Self::Shared(_, message) | Self::Internal(message)) = &mut self;
         *message = format!("{context}: {message}");
         self
     }

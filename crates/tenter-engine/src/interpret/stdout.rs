@@ -1,4 +1,5 @@
-//! What kind of thing a hook printed.
+//! Classifies what a hook printed: plain text, an answer, or an attempt at one that Claude Code
+//! throws away.
 
 use std::fmt;
 
@@ -17,7 +18,7 @@ pub(super) enum Printed {
     /// `{"async": true}`, which says nothing else.
     Async,
     Invalid(Fault),
-    /// JSON that the client reads and Tenter does not.
+    /// JSON that Claude Code reads and Tenter does not.
     PastLimit,
 }
 
@@ -34,7 +35,8 @@ pub(super) fn classify(stdout: &str, event: EventKind) -> Printed {
     let text = js::trim(stdout);
     if !(text.starts_with('{') && text.ends_with('}')) {
         return Printed::Plain;
-    } else if has_too_many_values(text) {
+    }
+    if has_too_many_values(text) {
         return Printed::PastLimit;
     }
     match js::parse(text) {
@@ -50,21 +52,29 @@ pub(super) fn classify(stdout: &str, event: EventKind) -> Printed {
     }
 }
 
-/// Read into memory, `[0,0,0...` takes forty times its size, so values are counted first.
+/// Roughly counts the values in JSON without parsing it. Parsed, a text such as `[0,0,0,...]` takes
+/// forty times its size in memory.
 pub(super) fn has_too_many_values(json: &str) -> bool {
-    let (mut in_string, mut is_escaped) = (false, false);
-    let starts_value = |byte: &u8| {
+    if json.len() <= limits::ANSWER_VALUES {
+        return false;
+    }
+    let (mut in_string, mut is_escaped, mut count) = (false, false, 0);
+    for byte in json.bytes() {
+        if is_escaped {
+            is_escaped = false;
+            continue;
+        }
         match byte {
-            _ if std::mem::take(&mut is_escaped) => {}
             b'\\' => is_escaped = in_string,
             b'"' => in_string = !in_string,
-            b',' | b'[' | b'{' | b'\n' => return !in_string,
+            b',' | b'[' | b'{' | b'\n' if !in_string => count += 1,
             _ => {}
         }
-        false
-    };
-    json.len() > limits::ANSWER_VALUES
-        && json.bytes().filter(starts_value).nth(limits::ANSWER_VALUES).is_some()
+        if count > limits::ANSWER_VALUES {
+            return true;
+        }
+    }
+    false
 }
 
 pub(crate) fn announces_async(value: &Value) -> bool {
@@ -74,7 +84,7 @@ pub(crate) fn announces_async(value: &Value) -> bool {
 /// Output for another event voids the answer, unless it blocks at the top level.
 fn for_event(mut answer: Answer, expected: EventKind) -> Printed {
     match answer.specific.take_if(|specific| specific.event != expected.name()) {
-        // Instructions are taken as text, without a look at the name.
+        // PreCompact takes stdout as text, so the event's name in it does not matter.
         Some(other) if !answer.blocks() && expected.spec().product != Product::Instructions => {
             Printed::Invalid(Fault::WrongEvent { named: other.event, expected })
         }
@@ -82,16 +92,20 @@ fn for_event(mut answer: Answer, expected: EventKind) -> Printed {
     }
 }
 
-/// Lines that are each JSON: a log, unless one of them is an answer.
+/// Classifies output of several lines that are each JSON, and gives `None` for any other. Such
+/// lines are a log, and so plain text, unless one of them looks like an answer.
 fn several_lines(text: &str) -> Option<Printed> {
-    let mut lines = text.lines().zip(1..).filter(|(line, _)| !js::trim(line).is_empty());
+    let lines = text.lines().zip(1..).filter(|(line, _)| !js::trim(line).is_empty());
     let (_, second_at_line) = lines.clone().nth(1)?;
-    let has_answer = lines
-        .try_fold(false, |found, (line, _)| Some(found | sets_a_field(&js::parse(line).ok()?)))?;
-    Some(match has_answer {
-        true => Printed::Invalid(Fault::SeveralDocuments { second_at_line }),
-        false => Printed::Plain,
-    })
+    let mut has_answer = false;
+    for (line, _) in lines {
+        has_answer |= sets_a_field(&js::parse(line).ok()?);
+    }
+    if has_answer {
+        Some(Printed::Invalid(Fault::SeveralDocuments { second_at_line }))
+    } else {
+        Some(Printed::Plain)
+    }
 }
 
 fn sets_a_field(value: &Value) -> bool {
@@ -99,7 +113,7 @@ fn sets_a_field(value: &Value) -> bool {
 }
 
 /// The answer inside plain text, as when a banner comes before it or a word after.
-pub(crate) fn buried_answer(text: &str) -> Option<Value> {
+pub(crate) fn embedded_answer(text: &str) -> Option<Value> {
     let from_brace = &text[text.find('{')?..];
     let first = serde_json::Deserializer::from_str(from_brace).into_iter::<Value>().next();
     let by_line =
@@ -179,7 +193,7 @@ mod tests {
         fn any_word_beside_an_answer_buries_it(word in "[a-z]{1,6}[ \n]?", first: bool) {
             let text = if first { format!("{word}{DENIAL}") } else { format!("{DENIAL}{word}") };
             prop_assert_eq!(read(&text), Printed::Plain);
-            prop_assert_eq!(buried_answer(&text), serde_json::from_str(DENIAL).ok());
+            prop_assert_eq!(embedded_answer(&text), serde_json::from_str(DENIAL).ok());
         }
 
         #[test]

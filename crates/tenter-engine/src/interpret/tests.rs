@@ -7,7 +7,7 @@ use crate::EventKind::*;
 use crate::testing::{exit, hook, specific};
 
 fn read(event: EventKind, reply: &Reply) -> Reading {
-    interpret(&hook(event), reply, Setting::Awaited)
+    interpret(&hook(event), reply, RunMode::Awaited)
 }
 
 #[test]
@@ -50,9 +50,9 @@ fn a_timeout_blocks_only_where_the_table_says() {
 #[test]
 fn a_failure_of_our_own_is_unknown_and_never_a_block() {
     let strict = Hook { blocks_on_failure: Some(true), ..hook(PreToolUse) };
-    let read = |failure| interpret(&strict, &Reply::Failed(failure), Setting::Awaited);
-    let (ours, shared) = (read(Failure::ours("no key")), read(Failure::error_reply("500")));
-    assert!(ours.unknown && ours.block.is_none());
+    let read = |failure| interpret(&strict, &Reply::Failed(failure), RunMode::Awaited);
+    let (internal, shared) = (read(Failure::internal("no key")), read(Failure::error_reply("500")));
+    assert!(internal.unknown && internal.block.is_none());
     assert!(!shared.unknown && shared.block.is_some());
 }
 
@@ -73,7 +73,7 @@ fn a_grant_is_not_trusted_while_the_output_is_held_open() {
 #[test]
 fn a_late_answer_keeps_its_texts_among_other_lines_and_wrong_fields() {
     let reply = exit(0, "banner\n{\"systemMessage\":\"hi\",\"continue\":3}", "");
-    let reading = interpret(&hook(PostToolUse), &reply, Setting::Background);
+    let reading = interpret(&hook(PostToolUse), &reply, RunMode::Background);
     assert_eq!(reading.answer.system_message.as_deref(), Some("hi"));
     assert_eq!(read(PostToolUse, &reply).answer.system_message, None);
 }

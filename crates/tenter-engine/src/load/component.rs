@@ -1,14 +1,17 @@
-//! Skills and agents, whose frontmatter can hold hooks.
+//! Skills and agents, together called components: Markdown files whose frontmatter can hold hooks.
+//!
+//! Their hooks apply only once the skill is invoked or while the agent runs, so they are loaded on
+//! demand and not with the rest of the [`Config`].
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::hooks::Harvest;
+use super::hooks::ParsedHooks;
 use super::node::Node;
-use super::plugin::{MANIFEST, each};
+use super::plugin::{MANIFEST, one_or_many};
 use super::{Config, Document, Drafts, Files, Loaded, Role, places};
-use crate::{Component, EventKind, Finding, Location, Off, Result, Severity, Source};
+use crate::{Component, EventKind, Finding, Location, Off, Result, RuleId, Severity, Source};
 
 /// How deep folders of commands and agents are searched. It also ends a loop of links.
 const DEPTH: usize = 6;
@@ -38,7 +41,7 @@ impl ComponentKind {
         let mut paths = Vec::new();
         for &key in folders {
             let named = manifest.and_then(|manifest| manifest.get(key));
-            let named = named.into_iter().flat_map(each).filter_map(Node::as_str);
+            let named = named.into_iter().flat_map(one_or_many).filter_map(Node::as_str);
             for place in [key].into_iter().chain(named) {
                 let place: PathBuf = root.join(place).components().collect();
                 collect(&place, key == "skills", DEPTH, files, &mut paths);
@@ -74,7 +77,7 @@ impl Drafts {
             .root()
             .and_then(|root| root.text("name"))
             .map_or_else(|| name_of(path), str::to_owned);
-        let is_plugins = owner.plugin().is_some();
+        let is_from_plugin = owner.plugin().is_some();
         let component =
             Arc::new(Component { name, folder: path.parent().unwrap_or(path).to_owned(), owner });
         let source = match kind {
@@ -82,20 +85,21 @@ impl Drafts {
             ComponentKind::Agent => Source::Agent(component),
         };
 
-        let mut harvest = Harvest::default();
-        if let Some(flaw) =
-            document.syntax_error.as_ref().filter(|_| document.text().contains("\nhooks:"))
+        let mut parsed = ParsedHooks::default();
+        // Broken frontmatter is reported only if it seems to hold hooks.
+        if let Some(flaw) = &document.syntax_error
+            && document.text().contains("\nhooks:")
         {
-            harvest.fail(&document, flaw);
+            parsed.fail(&document, flaw);
         }
         if let Some(events) = document.root().and_then(|root| root.get("hooks")) {
-            harvest.read(&document, events, &source);
+            parsed.read(&document, events, &source);
         }
-        if harvest.settle("all the file's hooks", &[]) {
-            for hook in &mut harvest.hooks {
+        if parsed.drop_if_fatal("all the file's hooks", &[]) {
+            for hook in &mut parsed.hooks {
                 hook.off = match (kind, hook.event) {
-                    (ComponentKind::Agent, _) if is_plugins => {
-                        Some(Off::Ignored("the client ignores the hooks of a plugin's agents"))
+                    (ComponentKind::Agent, _) if is_from_plugin => {
+                        Some(Off::Ignored("Claude Code ignores the hooks of a plugin's agents"))
                     }
                     (ComponentKind::Skill, EventKind::SessionEnd) => {
                         Some(Off::Ignored("a skill's hooks are gone by SessionEnd"))
@@ -106,7 +110,7 @@ impl Drafts {
         }
         let mut loaded =
             Loaded { documents: vec![(Role::Frontmatter(source), document)], ..Loaded::default() };
-        loaded.add(harvest);
+        loaded.add(parsed);
         Ok(loaded)
     }
 }
@@ -164,7 +168,7 @@ impl Config {
             None => Some(name),
         };
         files.retain(|(owner, _)| own_name(owner).is_some());
-        // A skill answers to its folder's name first; finding it so needs no other file read.
+        // A skill is found by its folder's name first, which needs no other file to be read.
         let by_path = |(owner, path): &(Source, PathBuf)| {
             kind == ComponentKind::Skill && own_name(owner) == Some(&name_of(path))
         };
@@ -203,15 +207,19 @@ impl Config {
                     let message =
                         format!("cannot read this file, so any hooks in it are off: {cause}");
                     let place = Location::start_of(&path);
-                    let finding = Finding::new("config-shape", Severity::Warning, place, message);
+                    let finding =
+                        Finding::new(RuleId::ConfigShape, Severity::Warning, place, message);
                     Loaded { findings: vec![finding], ..Loaded::default() }
                 });
                 let by_name = own
                     .described()
                     .is_some_and(|own| taken.insert(qualified(&own.owner, &own.name)));
-                for hook in own.hooks.iter_mut().filter(|_| !by_path && !by_name) {
-                    hook.off
-                        .get_or_insert(Off::Ignored("another of the same name loads in its place"));
+                if !by_path && !by_name {
+                    for hook in &mut own.hooks {
+                        hook.off.get_or_insert(Off::Ignored(
+                            "another of the same name loads in its place",
+                        ));
+                    }
                 }
                 all.hooks.append(&mut own.hooks);
                 all.findings.append(&mut own.findings);
@@ -230,6 +238,8 @@ impl Config {
     }
 }
 
+/// Adds the files at `place` to `found`: each `SKILL.md` in it or one folder down, or else every
+/// Markdown file down to `depth`.
 fn collect(
     place: &Path,
     is_skills: bool,

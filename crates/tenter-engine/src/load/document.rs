@@ -1,4 +1,7 @@
 //! One configuration file: its text, and what it parses to.
+//!
+//! The parsed [`Node`]s keep their spans, so that every hook and finding can name its line and
+//! column.
 
 use std::ops::Range;
 use std::path::Path;
@@ -10,7 +13,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
 use super::line_index::LineIndex;
 use super::node::{Data, Flaw, Node};
-use crate::{Error, Finding, Location, Result, Severity, js};
+use crate::{Error, Finding, Location, Result, RuleId, Severity, js};
 
 /// A configuration file.
 #[derive(Debug)]
@@ -50,17 +53,19 @@ impl Document {
         Self::new(path, text, None, None)
     }
 
-    /// Reads JSON. A file with comments or stray commas is invalid, but still gets a root, to show
-    /// what is lost with it.
+    /// Reads JSON. A file with comments or stray commas is invalid, but still gets a root, so that
+    /// a finding can say which hooks are lost with it.
     pub fn json(path: &Path, text: Arc<str>) -> Result<Self> {
         let mut source = js::without_lone_surrogates(&text);
+        // Three spaces are as long as the byte order mark, so the spans stay right.
         if source.starts_with('\u{feff}') {
             source.to_mut().replace_range(..3, "   ");
         }
         let parse =
             |options: &ParseOptions| parse_to_ast(&source, &CollectOptions::default(), options);
         let parsed = parse(&ParseOptions::default());
-        // `jsonc-parser` gives places and good messages, but is laxer than JSON about white space.
+        // `serde_json` decides validity, because `jsonc-parser` is laxer about white space. The
+        // latter gives better positions and messages.
         let syntax_error = match serde_json::from_str::<serde::de::IgnoredAny>(&source) {
             Ok(_) => match &parsed {
                 Ok(_) => None,
@@ -104,7 +109,7 @@ impl Document {
         &self.text
     }
 
-    /// Its value; none if it is empty or beyond reading.
+    /// Its value, unless the file is empty or cannot be parsed even leniently.
     pub fn root(&self) -> Option<&Node> {
         self.root.as_ref()
     }
@@ -133,7 +138,7 @@ impl Document {
 
     pub(super) fn finding(&self, flaw: &Flaw, consequence: &str) -> Finding {
         Finding::new(
-            "config-shape",
+            RuleId::ConfigShape,
             Severity::Error,
             self.locate(&flaw.span),
             format!("{}; {consequence}", flaw.problem),

@@ -20,7 +20,7 @@ impl Drafts {
         Arc::make_mut(&mut self.0).insert(path.to_owned(), text);
     }
 
-    /// A file's text as the client reads it; `None` if there is no such file.
+    /// A file's text as Claude Code reads it; `None` if there is no such file.
     pub fn text(&self, path: &Path) -> Result<Option<Arc<str>>> {
         match self.0.get(path) {
             Some(draft) => Ok(Some(Arc::clone(draft))),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::{Document, Drafts};
 use crate::{Result, limits};
 
-/// As the last part of a path, all that its folder holds.
+/// As the last part of a path, this stands for every entry of the folder.
 pub(crate) const ANY_ENTRY: &str = "*";
 
 /// Each file is read once and then kept, so that a configuration can be built again with one file
@@ -81,7 +81,7 @@ pub(crate) fn read_json(path: &Path) -> Result<Option<Arc<Document>>> {
     Drafts::default().json(path)
 }
 
-/// A file's text as the client reads it: UTF-8, or UTF-16LE after its mark, which is how Windows
+/// A file's text as Claude Code reads it: UTF-8, or UTF-16LE after its mark, which is how Windows
 /// PowerShell saves. `None` if there is no such file.
 pub fn read_text(path: &Path) -> io::Result<Option<String>> {
     match std::fs::metadata(path) {
@@ -98,10 +98,10 @@ pub fn read_text(path: &Path) -> io::Result<Option<String>> {
         Ok(_) => {}
     }
     let bytes = std::fs::read(path)?;
-    Ok(Some(match bytes.starts_with(&[0xFF, 0xFE]) {
-        true => String::from_utf16_lossy(
-            &bytes.as_chunks().0.iter().map(|&pair| u16::from_le_bytes(pair)).collect::<Vec<_>>(),
-        ),
-        false => String::from_utf8_lossy(&bytes).into_owned(),
-    }))
+    if bytes.starts_with(&[0xFF, 0xFE]) {
+        let (pairs, _) = bytes.as_chunks();
+        let units: Vec<_> = pairs.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
+        return Ok(Some(String::from_utf16_lossy(&units)));
+    }
+    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
 }

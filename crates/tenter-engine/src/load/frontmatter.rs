@@ -36,8 +36,9 @@ pub fn fenced(text: &str) -> Option<Range<usize>> {
     })
 }
 
-/// The client forgives a top-level value such as `description: Use when: testing`. Its offending
-/// characters are blanked, which keeps every offset; only `name` and `hooks` are ever read.
+/// Claude Code accepts a top-level value that is not valid YAML, such as `description: Use when:
+/// testing`. So after an error the special characters in such values are replaced by `_`, which
+/// keeps every offset, and parsing is tried again. Only `name` and `hooks` are ever read.
 fn parse_leniently(yaml: &str, offset: usize) -> Result<Node, Flaw> {
     parse(yaml, offset).or_else(|flaw| {
         let forgiven = yaml.split_inclusive('\n').map(|line| match line.split_once(": ") {

@@ -1,9 +1,9 @@
-//! One entry of a group's `hooks` list.
+//! Parses one handler, which is one entry of a matcher group's `hooks` list, into a [`Hook`].
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::node::{Data, Flaw, Node};
+use super::node::{Data, Flaw, Member, Node};
 use crate::{
     CommandHandler, Condition, EventKind, Handler, HandlerKind, Hook, HttpHandler, Location,
     Matcher, McpHandler, ModelHandler, Source,
@@ -55,6 +55,7 @@ pub(super) fn parse(
             fields.choice("onFailure", &["continue", "block"])?.map(|choice| choice == 1)
         }
         HandlerKind::McpTool => {
+            // Unlike the other types, this one accepts any value, and all but `"continue"` block.
             node.get("onFailure").map(|value| value.as_str() != Some("continue"))
         }
         _ => None,
@@ -116,10 +117,12 @@ fn handler(kind: HandlerKind, fields: &Fields) -> Result<Handler, Flaw> {
             fields
                 .optional("url", "a URL", |value| url::Url::parse(value.as_str()?.trim()).ok())?;
             let headers = fields.optional("headers", "an object of strings", |value| {
-                let pairs = value
-                    .members()
-                    .map(|header| Some((header.key.clone(), header.value.as_str()?.to_owned())));
-                value.is_object().then(|| pairs.collect())?
+                if !value.is_object() {
+                    return None;
+                }
+                let pair =
+                    |header: &Member| Some((header.key.clone(), header.value.as_str()?.to_owned()));
+                value.members().map(pair).collect()
             })?;
             Handler::Http(HttpHandler {
                 url: needed("url")?,
@@ -139,7 +142,8 @@ fn handler(kind: HandlerKind, fields: &Fields) -> Result<Handler, Flaw> {
     })
 }
 
-/// An object whose fields must each be absent or right; `null` is neither.
+/// Reads an object's fields. Each must be absent or of the right type, and `null` counts as the
+/// wrong type.
 pub(super) struct Fields<'a>(pub(super) &'a Node);
 
 impl<'a> Fields<'a> {
@@ -169,13 +173,14 @@ impl<'a> Fields<'a> {
 
     fn texts(&self, name: &str) -> Result<Option<Vec<String>>, Flaw> {
         self.optional(name, "a list of strings", |value| {
-            value.is_list().then(|| {
-                value.items().iter().map(|item| item.as_str().map(str::to_owned)).collect()
-            })?
+            if !value.is_list() {
+                return None;
+            }
+            value.items().iter().map(|item| item.as_str().map(str::to_owned)).collect()
         })
     }
 
-    /// The field's place among `choices`.
+    /// The index in `choices` of the field's value.
     fn choice(&self, name: &str, choices: &[&str]) -> Result<Option<usize>, Flaw> {
         let Some(value) = self.0.get(name) else {
             return Ok(None);

@@ -1,27 +1,30 @@
-//! A `hooks` object: events, their groups, and their handlers.
+//! Parses a `hooks` object: events, their matcher groups, and their handlers.
+//!
+//! Claude Code skips most invalid entries one by one. An invalid entry under an event that guards
+//! tool calls is fatal instead, and drops the whole file or plugin.
 
 use std::sync::Arc;
 
 use super::handler::{self, Fields};
 use super::node::{Data, Flaw, Member, Node};
-use super::{Document, stray};
-use crate::{EventKind, Finding, Hook, Matcher, Severity, Source};
+use super::{Document, misplaced};
+use crate::{EventKind, Finding, Hook, Matcher, RuleId, Severity, Source};
 use tenter_base::counted;
 
 /// The hooks of one file, plugin, skill or agent.
 #[derive(Debug, Default)]
-pub(super) struct Harvest {
+pub(super) struct ParsedHooks {
     pub(super) hooks: Vec<Hook>,
-    /// Entries that are skipped singly.
+    /// Findings about the entries that are skipped one by one.
     pub(super) findings: Vec<Finding>,
-    /// Flaws for which the client would sooner drop everything than run with a guard missing.
+    /// Findings about the flaws that drop the whole source.
     pub(super) fatal: Vec<Finding>,
 }
 
-impl Harvest {
+impl ParsedHooks {
     /// Adds the hooks under `events`.
     pub(super) fn read(&mut self, document: &Document, events: &Node, source: &Source) {
-        if let Some(flaw) = stray::in_place_of_events(events) {
+        if let Some(flaw) = misplaced::in_place_of_events(events) {
             self.fail(document, &flaw);
             return;
         }
@@ -49,10 +52,11 @@ impl Harvest {
         }
     }
 
-    /// Records a flaw that costs the whole source. [`Harvest::settle`] adds what is lost.
+    /// Records a flaw that drops the whole source. [`ParsedHooks::drop_if_fatal`] later adds what
+    /// is lost to its message.
     pub(super) fn fail(&mut self, document: &Document, flaw: &Flaw) {
         let finding = Finding::new(
-            "config-shape",
+            RuleId::ConfigShape,
             Severity::Error,
             document.locate(&flaw.span),
             &flaw.problem,
@@ -60,9 +64,10 @@ impl Harvest {
         self.fatal.push(finding);
     }
 
-    /// If a flaw is fatal, turns every hook off and says so. `also_lost` counts other things that go
-    /// with the source. Gives whether the source stands.
-    pub(super) fn settle(&mut self, whole: &str, also_lost: &[(usize, &str)]) -> bool {
+    /// If a flaw is fatal, turns every hook off and adds that to the findings. `whole` names the
+    /// source, and `also_lost` counts other things that are dropped with it. Returns whether Claude
+    /// Code accepts the source.
+    pub(super) fn drop_if_fatal(&mut self, whole: &str, also_lost: &[(usize, &str)]) -> bool {
         let Some(first) = self.fatal.first() else {
             return true;
         };
@@ -86,8 +91,10 @@ impl Harvest {
         false
     }
 
+    /// A key such as `_comment` or `$schema` with a plain value is taken for a note, and not
+    /// reported.
     fn unknown_event(&mut self, document: &Document, member: &Member) {
-        if let Some(flaw) = stray::under_unknown_event(&member.value) {
+        if let Some(flaw) = misplaced::under_unknown_event(&member.value) {
             self.fail(document, &flaw);
         } else if member.value.is_list()
             || member.value.is_object()
@@ -96,7 +103,7 @@ impl Harvest {
             let message =
                 format!("{}, so what is under it never runs", EventKind::unknown(&member.key));
             self.findings.push(Finding::new(
-                "unknown-event",
+                RuleId::UnknownEvent,
                 Severity::Error,
                 document.locate(&member.key_span),
                 message,
@@ -105,7 +112,7 @@ impl Harvest {
     }
 
     fn event(&mut self, document: &Document, event: EventKind, groups: &Node, source: &Source) {
-        if let Some(flaw) = stray::under_event(groups) {
+        if let Some(flaw) = misplaced::under_event(groups) {
             self.fail(document, &flaw);
         }
         if !groups.is_list() && !groups.is_null() {
@@ -134,9 +141,10 @@ impl Harvest {
     }
 
     fn reject(&mut self, document: &Document, event: EventKind, flaw: &Flaw, consequence: &str) {
-        match event.is_guard() {
-            true => self.fail(document, flaw),
-            false => self.findings.push(document.finding(flaw, consequence)),
+        if event.is_guard() {
+            self.fail(document, flaw);
+        } else {
+            self.findings.push(document.finding(flaw, consequence));
         }
     }
 }

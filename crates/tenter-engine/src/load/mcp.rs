@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::node::Node;
-use super::plugin::each;
+use super::plugin::one_or_many;
 use super::{Config, Document, Files, places, read_json, settings};
 use crate::{Environment, Plugin, js, template};
 
@@ -58,25 +58,35 @@ impl Config {
                 name.strip_prefix("plugin:")?.strip_prefix(&plugin.name)?.strip_prefix(':')?,
             ))
         });
-        let definition =
-            match (valid(&places::managed_dir(&self.options).join("managed-mcp.json")), plugin) {
-                (Some(exclusive), _) => {
-                    lookup(&exclusive, &[SERVERS, name]).map(|node| (node, Origin::Everywhere))
-                }
-                (None, Some((plugin, own_name))) => {
-                    self.plugin_server(plugin, own_name).map(|node| (node, Origin::Plugin(plugin)))
-                }
-                (None, None) if self.settings.plugin_only("mcp").is_some() => None,
-                (None, None) => self.configured_server(name),
-            };
+        let definition = match (
+            read_valid_json(&places::managed_dir(&self.options).join("managed-mcp.json")),
+            plugin,
+        ) {
+            (Some(exclusive), _) => {
+                lookup(&exclusive, &[SERVERS, name]).map(|node| (node, Origin::Everywhere))
+            }
+            (None, Some((plugin, own_name))) => {
+                self.plugin_server(plugin, own_name).map(|node| (node, Origin::Plugin(plugin)))
+            }
+            (None, None) if self.settings.plugin_only("mcp").is_some() => None,
+            (None, None) => self.configured_server(name),
+        };
         let (definition, origin) =
             definition.ok_or_else(|| format!("there is no MCP server `{name}`"))?;
         let server = self.expand(&definition, origin);
         let server =
             server.ok_or_else(|| format!("MCP server `{name}` has no `command` or `url`"))?;
 
-        let names =
-            |entry: &Node| match (&server, entry.text("serverUrl"), entry.get("serverCommand")) {
+        if !self.admits_server(name, &server) {
+            return Err(format!("settings do not admit MCP server `{name}`"));
+        }
+        Ok(server)
+    }
+
+    /// Applies `deniedMcpServers` and `allowedMcpServers`.
+    fn admits_server(&self, name: &str, server: &McpServer) -> bool {
+        let names_it =
+            |entry: &Node| match (server, entry.text("serverUrl"), entry.get("serverCommand")) {
                 (McpServer::Http(HttpServer { url, .. }), Some(pattern), _) => {
                     tenter_rules::wildcard_match(pattern, url)
                 }
@@ -85,18 +95,14 @@ impl Config {
                 }
                 _ => entry.text("serverName") == Some(name),
             };
-        let lists = |key| {
-            self.settings
-                .all(&[key])
-                .map(|list| list.node.items().iter().any(names))
-                .reduce(|a, b| a || b)
-        };
-        match lists("deniedMcpServers") == Some(true) || lists("allowedMcpServers") == Some(false) {
-            true => Err(format!("settings do not admit MCP server `{name}`")),
-            false => Ok(server),
-        }
+        let is_in =
+            |key| self.settings.all(&[key]).any(|list| list.node.items().iter().any(names_it));
+        let has_allowlist = self.settings.all(&["allowedMcpServers"]).next().is_some();
+        !is_in("deniedMcpServers") && (!has_allowlist || is_in("allowedMcpServers"))
     }
 
+    /// Looks in order of precedence: `--mcp-config`, the user's entry for this project, the
+    /// project's `.mcp.json`, and the user's entry for all projects.
     fn configured_server(&self, name: &str) -> Option<(Node, Origin<'_>)> {
         let flags = self.options.mcp_configs.iter().rev();
         let mut flags = flags.filter_map(|argument| {
@@ -105,15 +111,14 @@ impl Config {
         if let Some(server) = flags.find_map(|document| lookup(&document, &[SERVERS, name])) {
             return Some((server, Origin::ThisSession));
         }
-        let moved = self.options.environment.get_os("CLAUDE_CONFIG_DIR").is_some();
-        let state = valid(
-            &if moved { &self.places.config_dir } else { &self.places.home }.join(".claude.json"),
-        );
+        let has_config_dir = self.options.environment.get_os("CLAUDE_CONFIG_DIR").is_some();
+        let folder = if has_config_dir { &self.places.config_dir } else { &self.places.home };
+        let state = read_valid_json(&folder.join(".claude.json"));
         let state = state.as_ref().and_then(|state| state.root());
         let root = places::repository_root(&self.places.project)
             .unwrap_or_else(|| self.places.project.clone());
         let own = state.and_then(|state| state.at(&["projects", &root.to_string_lossy()]));
-        let is_listed = |list: &Node| each(list).any(|item| item.as_str() == Some(name));
+        let is_listed = |list: &Node| one_or_many(list).any(|item| item.as_str() == Some(name));
         let own_lists = |key| own.and_then(|own| own.get(key)).is_some_and(is_listed);
         if own_lists("disabledMcpServers") {
             return None;
@@ -123,10 +128,13 @@ impl Config {
             || self.settings.all(&["disabledMcpjsonServers"]).any(|list| is_listed(list.node));
         let in_state = |scope: Option<&Node>| scope?.at(&[SERVERS, name]).cloned();
         let in_project = || {
-            let folders =
-                self.places.project.ancestors().filter(|_| selected.project && !is_refused);
-            folders
-                .filter_map(|folder| valid(&folder.join(".mcp.json")))
+            if !selected.project || is_refused {
+                return None;
+            }
+            self.places
+                .project
+                .ancestors()
+                .filter_map(|folder| read_valid_json(&folder.join(".mcp.json")))
                 .find_map(|document| lookup(&document, &[SERVERS, name]))
         };
         if selected.local
@@ -144,15 +152,16 @@ impl Config {
 
     fn plugin_server(&self, plugin: &Plugin, name: &str) -> Option<Node> {
         let in_file = |relative: &str| {
-            let document = valid(&plugin.root.join(relative))?;
+            let document = read_valid_json(&plugin.root.join(relative))?;
             lookup(&document, &[SERVERS, name]).or_else(|| lookup(&document, &[name]))
         };
-        let declared = self.manifest_field(plugin, &[SERVERS]).into_iter().flat_map(each);
+        let declared = self.manifest_field(plugin, &[SERVERS]).into_iter().flat_map(one_or_many);
         let found = declared
             .filter_map(|entry| entry.as_str().map_or_else(|| entry.get(name).cloned(), in_file));
         found.last().or_else(|| in_file(".mcp.json"))
     }
 
+    /// Builds a server from its definition, filling in `${...}` placeholders.
     fn expand(&self, definition: &Node, origin: Origin) -> Option<McpServer> {
         let plugin = if let Origin::Plugin(plugin) = origin { Some(plugin) } else { None };
         let mut env = Environment::default();
@@ -160,7 +169,7 @@ impl Config {
             env.set("CLAUDE_PLUGIN_ROOT", &plugin.root);
             env.set("CLAUDE_PLUGIN_DATA", &plugin.data);
         }
-        // A project's `env` has no say here.
+        // These placeholders are filled without the `env` of the project's settings.
         let mut known = super::environment(&self.settings, &self.options.environment, false);
         env.iter().for_each(|(name, value)| known.set(name, value));
         let value = |name: &str| match (name.strip_prefix("user_config."), plugin) {
@@ -218,7 +227,7 @@ impl Config {
     }
 }
 
-fn valid(path: &Path) -> Option<Arc<Document>> {
+fn read_valid_json(path: &Path) -> Option<Arc<Document>> {
     read_json(path).ok().flatten().filter(|document| document.syntax_error.is_none())
 }
 

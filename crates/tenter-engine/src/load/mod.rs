@@ -1,4 +1,11 @@
 //! Stage one: reading every source of hooks, and of the settings that bear on them.
+//!
+//! [`Config::load`] reads the settings files, then the enabled plugins, and last applies the policy
+//! switches. A hook that Claude Code would drop or switch off is kept, with the reason in
+//! [`Hook::off`], so that tools can explain why it does not run.
+//!
+//! Files are read through [`Drafts`], which lets unsaved text take a file's place, and parsed into
+//! [`Document`]s, which remember where each value was written.
 
 mod component;
 mod document;
@@ -10,6 +17,7 @@ mod hooks;
 mod line_index;
 #[cfg(feature = "mcp")]
 mod mcp;
+mod misplaced;
 mod node;
 mod permissions;
 mod places;
@@ -17,7 +25,6 @@ mod plugin;
 mod policy;
 mod settings;
 mod shapes;
-mod stray;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,7 +39,7 @@ pub(crate) use self::files::Files;
 pub(crate) use self::files::read_json;
 pub use self::files::read_text;
 pub use self::frontmatter::fenced;
-use self::hooks::Harvest;
+use self::hooks::ParsedHooks;
 #[cfg(feature = "mcp")]
 pub(crate) use self::mcp::{HeadersHelper, HttpServer, McpServer, StdioServer};
 pub use self::node::{Data, Member, Node};
@@ -45,13 +52,14 @@ use self::settings::Settings;
 pub(crate) use self::{files::ANY_ENTRY, files::list, places::DROP_INS, places::managed_dir};
 use crate::execute::shell::Shell;
 use crate::{
-    Environment, Finding, Hook, Off, Options, PermissionMode, Plugin, Result, Severity, Source,
-    Trust, js,
+    Environment, Finding, Hook, Off, Options, PermissionMode, Plugin, Result, RuleId, Severity,
+    Source, Trust, js,
 };
 use tenter_base::counted;
 
-/// Variables that say where the user's own files are, or turn hooks off. A project may not set them.
-const USERS_OWN: &[&str] = &[
+/// Variables that say where the user's own files are, or turn hooks off. A project may not set
+/// them.
+const USER_ONLY_VARIABLES: &[&str] = &[
     "HOME",
     "USERPROFILE",
     "APPDATA",
@@ -77,13 +85,13 @@ const USERS_OWN: &[&str] = &[
 pub struct Loaded {
     /// In configuration order, those that are [off](Hook::off) included.
     pub hooks: Vec<Hook>,
-    /// What the client skips or drops.
+    /// What Claude Code skips or drops.
     pub findings: Vec<Finding>,
     /// The files.
     pub documents: Vec<(Role, Arc<Document>)>,
 }
 
-/// What a file is to the client.
+/// What a file is to Claude Code.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Role {
@@ -107,9 +115,9 @@ impl Loaded {
         Ok(loaded)
     }
 
-    fn add(&mut self, harvest: Harvest) {
-        self.hooks.extend(harvest.hooks);
-        self.findings.extend(harvest.findings);
+    fn add(&mut self, parsed: ParsedHooks) {
+        self.hooks.extend(parsed.hooks);
+        self.findings.extend(parsed.findings);
     }
 }
 
@@ -140,7 +148,7 @@ pub struct Config {
 }
 
 impl Config {
-    /// Whether the client keeps this option of a plugin in the system's credential store.
+    /// Whether Claude Code keeps this option of a plugin in the system's credential store.
     pub(crate) fn is_sensitive_option(&self, plugin: &Plugin, key: &str) -> bool {
         let flag = self.manifest_field(plugin, &["userConfig", key, "sensitive"]);
         flag.is_some_and(|flag| flag.to_value() == true)
@@ -150,7 +158,8 @@ impl Config {
         self.files.known(&plugin.root.join(plugin::MANIFEST))?.root()?.at(path)
     }
 
-    /// Reads every source. A damaged file is a finding, unless the client refuses to start with it.
+    /// Reads every source. A damaged file is a finding, unless Claude Code refuses to start with
+    /// it.
     pub fn load(options: Options) -> Result<Self> {
         Self::build(Arc::new(options), Files::default())
     }
@@ -237,7 +246,7 @@ impl Config {
         Self { hooks: hooks.into_iter().map(Arc::new).collect(), ..self }
     }
 
-    /// Where the client keeps the transcripts of the sessions that begin in the project.
+    /// Where Claude Code keeps the transcripts of the sessions that begin in the project.
     pub fn transcript_folder(&self) -> PathBuf {
         crate::storage::project_folder(self)
     }
@@ -252,7 +261,7 @@ impl Config {
         &self.hooks
     }
 
-    /// What the client skips, drops or switches off.
+    /// What Claude Code skips, drops or switches off.
     pub fn findings(&self) -> &[Finding] {
         &self.findings
     }
@@ -298,13 +307,16 @@ impl Config {
     }
 }
 
+/// The inherited environment with the settings' `env` on top. The project's own files count only if
+/// `with_projects` is set.
 fn environment(settings: &Settings, inherited: &Environment, with_projects: bool) -> Environment {
     let mut environment = inherited.clone();
-    for variables in settings.all(&["env"]).filter(|env| with_projects || !env.is_projects()) {
+    for variables in settings.all(&["env"]).filter(|env| with_projects || !env.is_from_project()) {
         for Member { key, value, .. } in variables.node.members() {
             let value = js::to_string(&value.to_value());
             let is_usable = !key.is_empty() && !key.contains(['=', '\0']) && !value.contains('\0');
-            if is_usable && !(variables.is_projects() && USERS_OWN.contains(&&**key)) {
+            if is_usable && !(variables.is_from_project() && USER_ONLY_VARIABLES.contains(&&**key))
+            {
                 environment.set(key, value);
             }
         }
@@ -312,6 +324,7 @@ fn environment(settings: &Settings, inherited: &Environment, with_projects: bool
     environment
 }
 
+/// Turns off the hooks that policy forbids, with one finding for each switch that turned any off.
 fn apply_switches(switches: &Switches, loaded: &mut Loaded) {
     let mut tally: Vec<(Off, usize)> = Vec::new();
     for hook in loaded.hooks.iter_mut().filter(|hook| hook.off.is_none()) {
@@ -325,7 +338,7 @@ fn apply_switches(switches: &Switches, loaded: &mut Loaded) {
         if let Off::Policy(switch, location) = off {
             let message = format!("`{switch}` turns off {}", counted(count, "hook"));
             loaded.findings.push(Finding::new(
-                "hooks-disabled",
+                RuleId::HooksDisabled,
                 Severity::Warning,
                 location,
                 message,

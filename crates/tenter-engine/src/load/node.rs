@@ -137,7 +137,7 @@ impl Node {
     }
 }
 
-/// A value that the client rejects.
+/// A value that Claude Code rejects.
 #[derive(Clone, Debug)]
 pub(super) struct Flaw {
     pub(super) span: Range<usize>,

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use tenter_rules::{Behavior, Places, Rules};
 
 use super::settings::{Setting, Settings};
-use crate::{Finding, Options, PermissionMode, Severity, Source, Trust};
+use crate::{Finding, Options, PermissionMode, RuleId, Severity, Source, Trust};
 
+/// Each kind of rule, with the name of its list under `permissions`.
 pub(crate) const BEHAVIORS: [(Behavior, &str); 3] =
     [(Behavior::Deny, "deny"), (Behavior::Ask, "ask"), (Behavior::Allow, "allow")];
 
@@ -18,13 +19,15 @@ pub(super) fn rules(
 ) -> Rules {
     let mut rules = Rules::default();
     let managed_only = settings.lock("allowManagedPermissionRulesOnly").is_some();
-    let may_grant = |setting: &Setting| options.trust == Trust::Trusted || !setting.is_projects();
+    let may_grant =
+        |setting: &Setting| options.trust == Trust::Trusted || !setting.is_from_project();
     for (behavior, key) in BEHAVIORS {
         let counts = |list: &Setting| {
             (list.is_managed() || !managed_only) && (behavior != Behavior::Allow || may_grant(list))
         };
         for list in settings.all(&["permissions", key]).filter(counts) {
             let document = &list.layer.document;
+            // The folder from which a path pattern that starts with `/` is resolved.
             let anchor = match list.layer.source {
                 Source::User | Source::Flag => {
                     document.path().parent().filter(|folder| folder.is_absolute())
@@ -41,11 +44,11 @@ pub(super) fn rules(
                     anchor.unwrap_or(&places.project),
                     location.to_string().into(),
                 );
-                // An allow rule that is ignored costs a prompt; any other costs a guard.
+                // An ignored allow rule only causes a prompt, so it is not worth a finding.
                 if let (Err(error), Behavior::Deny | Behavior::Ask) = (added, behavior) {
-                    let message = format!("the client ignores the {key} rule `{text}`: {error}");
+                    let message = format!("Claude Code ignores the {key} rule `{text}`: {error}");
                     findings.push(Finding::new(
-                        "config-shape",
+                        RuleId::ConfigShape,
                         Severity::Warning,
                         location,
                         message,
@@ -73,6 +76,8 @@ fn forbids_bypass(settings: &Settings) -> bool {
     settings.all(&["permissions", "disableBypassPermissionsMode"]).len() > 0
 }
 
+/// The mode in which a session starts: the host's choice, or else the highest-ranking `defaultMode`
+/// that is permitted.
 pub(super) fn mode(settings: &Settings, options: &Options) -> PermissionMode {
     use PermissionMode::{Auto, BypassPermissions, Default, Plan};
     let defaults = settings.all(&["permissions", "defaultMode"]).rev().filter_map(|setting| {
@@ -82,8 +87,10 @@ pub(super) fn mode(settings: &Settings, options: &Options) -> PermissionMode {
             Default | Plan => true,
             _ => options.trust == Trust::Trusted,
         };
-        (project_may_choose || !setting.is_projects()).then_some(mode)
+        (project_may_choose || !setting.is_from_project()).then_some(mode)
     });
-    let mut wishes = options.permission_mode.into_iter().chain(defaults);
-    wishes.find(|&mode| mode != BypassPermissions || !forbids_bypass(settings)).unwrap_or(Default)
+    let mut candidates = options.permission_mode.into_iter().chain(defaults);
+    candidates
+        .find(|&mode| mode != BypassPermissions || !forbids_bypass(settings))
+        .unwrap_or(Default)
 }

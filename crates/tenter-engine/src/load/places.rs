@@ -8,7 +8,7 @@ use tenter_system::System;
 use super::Files;
 use crate::{Error, Options, Result, Source};
 
-/// The project, the home and the client's configuration folder, without reading any settings.
+/// The project, the home and Claude Code's configuration folder, without reading any settings.
 pub fn places(options: &Options) -> Result<Places> {
     let project = real_directory(&options.project).map_err(Error::io(&options.project))?;
     let named = options.environment.get_os("CLAUDE_CONFIG_DIR").map(|folder| project.join(folder));
@@ -21,7 +21,7 @@ pub fn places(options: &Options) -> Result<Places> {
     Ok(Places { config_dir: named.unwrap_or_else(|| home.join(".claude")), project, home })
 }
 
-/// As a process started there would know it.
+/// A directory's path as a process started in it would see it.
 fn real_directory(path: &Path) -> std::io::Result<PathBuf> {
     let real = tenter_system::files::whole_path(path)?;
     if real.metadata()?.is_dir() { Ok(real) } else { Err(std::io::ErrorKind::NotADirectory.into()) }
@@ -68,6 +68,7 @@ pub(super) fn settings_files(
     paths
 }
 
+/// The repository's root, if its `settings.local.json` applies to the project too.
 fn local_root(places: &Places) -> Option<PathBuf> {
     repository_root(&places.project).filter(|root| *root != places.home && is_own(root))
 }
@@ -76,9 +77,10 @@ fn local_root(places: &Places) -> Option<PathBuf> {
 pub(super) fn repository_root(start: &Path) -> Option<PathBuf> {
     let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
     let main_checkout = || {
-        let pointer = super::read_text(&root.join(".git")).ok()??;
+        let read = |path: PathBuf| super::read_text(&path).ok().flatten();
+        let pointer = read(root.join(".git"))?;
         let git_dir = root.join(pointer.strip_prefix("gitdir:")?.trim());
-        let common = git_dir.join(super::read_text(&git_dir.join("commondir")).ok()??.trim());
+        let common = git_dir.join(read(git_dir.join("commondir"))?.trim());
         real_directory(&common.join("..")).ok()
     };
     Some(main_checkout().unwrap_or_else(|| root.to_owned()))

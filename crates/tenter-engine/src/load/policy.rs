@@ -6,12 +6,13 @@ use url::Url;
 use super::settings::{Setting, Settings};
 use crate::{Environment, Location, Off, Source, Trust, js};
 
-/// The variables that stand for the client's `--bare` and `--safe-mode`.
+/// The variables that stand for Claude Code's `--bare` and `--safe-mode`.
 const MODES: [(&str, &str); 2] = [
     ("CLAUDE_CODE_SIMPLE", "`CLAUDE_CODE_SIMPLE` is set in the environment"),
     ("CLAUDE_CODE_SAFE_MODE", "`CLAUDE_CODE_SAFE_MODE` is set in the environment"),
 ];
 
+/// The settings and variables that turn whole sources of hooks off.
 #[derive(Debug)]
 pub(crate) struct Switches {
     trust: Trust,
@@ -67,7 +68,7 @@ fn mode_in_force(
     inherited: &Environment,
 ) -> Option<Off> {
     let is_on = |value: &str| ["1", "true", "yes", "on"].contains(&&*value.trim().to_lowercase());
-    match settings.all(&["env", name]).rfind(|setting| !setting.is_projects()) {
+    match settings.all(&["env", name]).rfind(|setting| !setting.is_from_project()) {
         Some(setting) => is_on(&js::to_string(&setting.node.to_value()))
             .then(|| Off::Policy(name, setting.location())),
         None => inherited.get(name).is_some_and(is_on).then_some(Off::Ignored(reason)),
@@ -84,6 +85,7 @@ pub struct HttpPolicy {
 #[derive(Clone, Debug)]
 struct Allowlist {
     entries: Vec<String>,
+    /// Whether managed hooks are limited too, which they are only if managed settings set the list.
     binds_managed: bool,
 }
 

@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::hooks::Harvest;
+use super::hooks::ParsedHooks;
 use super::node::{Flaw, Node};
-use super::{Document, Files, Loaded, Role, shapes, stray};
+use super::{Document, Files, Loaded, Role, misplaced, shapes};
 use crate::{Error, Location, Result, Source};
 
-/// The client drops a larger settings file.
+/// Claude Code drops a larger settings file.
 const LARGEST_FILE: usize = 2 << 20;
 
-/// The files that the client accepts, in configuration order.
+/// The files that Claude Code accepts, in configuration order.
 #[derive(Debug, Default)]
 pub(super) struct Settings(Vec<Layer>);
 
@@ -38,13 +38,14 @@ impl Setting<'_> {
     }
 
     /// Whether it comes from the project, and so from whoever wrote that.
-    pub(super) fn is_projects(&self) -> bool {
+    pub(super) fn is_from_project(&self) -> bool {
         matches!(self.layer.source, Source::Project | Source::Local)
     }
 }
 
 impl Settings {
-    /// Reads one more file's hooks into `loaded`, and keeps its settings unless the client drops it.
+    /// Reads one more file's hooks into `loaded`, and keeps its settings unless Claude Code drops
+    /// it.
     pub(super) fn add(
         &mut self,
         source: Source,
@@ -75,7 +76,8 @@ impl Settings {
             .filter(|setting| setting.is_managed() && !setting.node.is_null())
     }
 
-    /// A managed lock. A value that is not understood locks too.
+    /// A managed setting that imposes a restriction. Any value but `false` imposes it, even one
+    /// that is not understood.
     pub(super) fn lock(&self, key: &str) -> Option<Setting<'_>> {
         self.managed(key).filter(|lock| {
             lock.node.as_bool() != Some(false) && lock.node.as_str() != Some("false")
@@ -90,27 +92,29 @@ impl Settings {
 }
 
 impl Loaded {
-    /// Gives whether the client accepts the file.
+    /// Reads one settings file's hooks, and returns whether Claude Code accepts the file.
     pub(crate) fn settings_file(
         &mut self,
         source: &Source,
         document: &Arc<Document>,
     ) -> Result<bool> {
-        let mut harvest = Harvest::default();
+        let mut parsed = ParsedHooks::default();
         let root = document.root();
         if let Some(flaw) = document.top_level_flaw() {
-            harvest.fail(document, &flaw);
+            parsed.fail(document, &flaw);
         }
         if let Some(hooks) = root.and_then(|root| root.get("hooks")) {
-            harvest.read(document, hooks, source);
+            parsed.read(document, hooks, source);
         }
         let mut flaws = root.map(shapes::flaws).unwrap_or_default();
-        flaws.extend(root.and_then(stray::beside_hooks));
+        flaws.extend(root.and_then(misplaced::beside_hooks));
+        // A managed file is never dropped. Its flaws either keep Claude Code from starting or are
+        // passed over.
         if *source == Source::Managed {
-            if let Some(fatal) = harvest.fatal.pop() {
+            if let Some(fatal) = parsed.fatal.pop() {
                 return Err(Error::Unusable { location: fatal.location, problem: fatal.message });
             }
-            harvest.findings.extend(
+            parsed.findings.extend(
                 flaws
                     .iter()
                     .map(|flaw| document.finding(flaw, "the value is not enforced as written")),
@@ -119,7 +123,7 @@ impl Loaded {
             if document.text().len() > LARGEST_FILE {
                 flaws.push(Flaw { span: 0..0, problem: "the file is over 2 MiB".to_owned() });
             }
-            flaws.iter().for_each(|flaw| harvest.fail(document, flaw));
+            flaws.iter().for_each(|flaw| parsed.fail(document, flaw));
         }
         let events_at_top = root.into_iter().flat_map(Node::members).filter(|member| {
             crate::EventKind::named(&member.key).is_some_and(|event| !event.is_guard())
@@ -130,15 +134,15 @@ impl Loaded {
                 span: member.key_span.clone(),
                 problem: format!("`{}` is not under `hooks`", member.key),
             };
-            harvest.findings.push(document.finding(&flaw, "its hooks never run"));
+            parsed.findings.push(document.finding(&flaw, "its hooks never run"));
         }
         let denials = root
             .and_then(|root| root.at(&["permissions", "deny"]))
             .map_or(0, |rules| rules.items().len());
-        let stands = harvest.settle("the whole file", &[(denials, "deny rule")]);
-        self.add(harvest);
+        let is_accepted = parsed.drop_if_fatal("the whole file", &[(denials, "deny rule")]);
+        self.add(parsed);
         self.documents.push((Role::Settings(source.clone()), Arc::clone(document)));
-        Ok(stands)
+        Ok(is_accepted)
     }
 }
 

@@ -1,8 +1,8 @@
-//! What the client demands of the settings other than `hooks`. One wrong value drops the file.
+//! What Claude Code demands of the settings other than `hooks`. One wrong value drops the file.
 
 use super::node::{Data, Flaw, Node};
 
-/// Measured on the client; the file describes its own format.
+/// Measured on Claude Code; the file describes its own format.
 const SHAPES: &str = include_str!("settings-shapes.txt");
 
 const MARKETPLACE_KINDS: &[&str] = &[
@@ -49,16 +49,21 @@ pub(super) fn flaws(settings: &Node) -> Vec<Flaw> {
     flaws
 }
 
-/// The table is sorted, so a key's lines are together.
+/// The lines of the table for one top-level setting. The table is sorted, so they are adjacent.
 fn lines_for(key: &str) -> impl Iterator<Item = &'static str> {
-    let first = memchr::memmem::find(SHAPES.as_bytes(), format!("\n{key} ").as_bytes())
-        .filter(|_| !key.contains(['.', ' ', '#']));
+    // With one of these characters, a key could match a nested path or a comment.
+    let first = if key.contains(['.', ' ', '#']) {
+        None
+    } else {
+        memchr::memmem::find(SHAPES.as_bytes(), format!("\n{key} ").as_bytes())
+    };
     let lines = first.into_iter().flat_map(|at| SHAPES[at + 1..].lines());
     lines.take_while(move |line| {
         line.strip_prefix(key).is_some_and(|rest| rest.starts_with([' ', '.']))
     })
 }
 
+/// Follows `steps` down from `node`, and checks each value found there against `shape`.
 fn check(node: &Node, name: &str, steps: &[&str], shape: &str, flaws: &mut Vec<Flaw>) {
     match steps {
         [] => {
@@ -114,8 +119,10 @@ fn fits(node: &Node, shape: &str) -> bool {
 }
 
 fn in_words(shape: &str) -> String {
-    let (kind, range) =
-        shape.split_once(':').filter(|_| !shape.starts_with('"')).unwrap_or((shape, ""));
+    let (kind, range) = match shape.split_once(':') {
+        Some(parts) if !shape.starts_with('"') => parts,
+        _ => (shape, ""),
+    };
     let noun = match kind {
         "bool" => "true or false",
         "string" => "a string",

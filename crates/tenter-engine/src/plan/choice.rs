@@ -94,7 +94,7 @@ fn why_it_fires(hook: &Hook, firing: Firing) -> String {
         (MatcherForm::Everything, _) if matcher.text().is_empty() => "it has no matcher".to_owned(),
         (_, Subject::None) => format!("{event} ignores matchers"),
         _ if !firing.has_subject => {
-            "every matcher fits a model that the client does not know".to_owned()
+            "every matcher fits a model that Claude Code does not know".to_owned()
         }
         _ if firing.view == View::AsBash => {
             format!("its matcher `{matcher}` fits Bash, and so a Monitor command")

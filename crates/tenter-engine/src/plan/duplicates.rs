@@ -1,4 +1,4 @@
-//! Equal hooks run once.
+//! Equal hooks run once. Of those that fire, the last in configuration order is the one that runs.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -12,16 +12,17 @@ use crate::{Handler, Hook, Source};
 /// What makes two hooks equal. Timeouts, headers, `onFailure` and `async` do not count.
 #[derive(PartialEq, Eq, Hash)]
 struct Identity<'a> {
-    /// The plugin or skill that a hook belongs to. Settings files are all one pool.
+    /// The plugin or skill that a hook belongs to. It is `None` for all settings files, whose hooks
+    /// can therefore duplicate each other.
     pool: Option<&'a Path>,
-    /// Managed hooks run apart from the others, so nobody's copy can stand in for them.
+    /// Managed hooks run before the others, so a copy elsewhere cannot replace one.
     goes_first: bool,
     condition: Option<&'a str>,
-    work: Work<'a>,
+    handler_key: HandlerKey<'a>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Work<'a> {
+enum HandlerKey<'a> {
     Command(&'a str, Option<&'a [String]>, bool),
     Http(&'a str),
     McpTool(&'a str, &'a str, String),
@@ -32,8 +33,9 @@ enum Work<'a> {
 impl Hook {
     /// Whether the two would count as one hook if they came from the same source.
     pub fn does_the_same_as(&self, other: &Self) -> bool {
-        let work = |hook| identity(hook).map(|identity| (identity.condition, identity.work));
-        work(self).is_some_and(|own| Some(own) == work(other))
+        let handler_key =
+            |hook| identity(hook).map(|identity| (identity.condition, identity.handler_key));
+        handler_key(self).is_some_and(|own| Some(own) == handler_key(other))
     }
 }
 
@@ -78,14 +80,16 @@ fn is_exact_copy(hook: &Hook, managed: &Hook) -> bool {
 }
 
 fn identity(hook: &Hook) -> Option<Identity<'_>> {
-    let work = match &hook.handler {
-        Handler::Command(run) => Work::Command(&run.command, run.args.as_deref(), run.powershell),
-        Handler::Http(post) => Work::Http(&post.url),
-        Handler::McpTool(call) => {
-            Work::McpTool(&call.server, &call.tool, serde_json::to_string(&call.input).ok()?)
+    let handler_key = match &hook.handler {
+        Handler::Command(run) => {
+            HandlerKey::Command(&run.command, run.args.as_deref(), run.powershell)
         }
-        Handler::Prompt(ask) => Work::Prompt(&ask.prompt),
-        Handler::Agent(ask) => Work::Agent(&ask.prompt),
+        Handler::Http(post) => HandlerKey::Http(&post.url),
+        Handler::McpTool(call) => {
+            HandlerKey::McpTool(&call.server, &call.tool, serde_json::to_string(&call.input).ok()?)
+        }
+        Handler::Prompt(ask) => HandlerKey::Prompt(&ask.prompt),
+        Handler::Agent(ask) => HandlerKey::Agent(&ask.prompt),
         Handler::Callback(_) => return None,
     };
     let pool = match &hook.source {
@@ -94,5 +98,5 @@ fn identity(hook: &Hook) -> Option<Identity<'_>> {
         _ => None,
     };
     let condition = hook.condition.as_ref().map(|condition| condition.text());
-    Some(Identity { pool, goes_first: hook.goes_first(), condition, work })
+    Some(Identity { pool, goes_first: hook.goes_first(), condition, handler_key })
 }

@@ -7,8 +7,9 @@ use crate::event::Subject;
 use crate::{Error, EventKind, Hook, Result, limits, lock};
 
 /// Subjects remembered for each event. Tool names are few; file names need the bound.
-const REMEMBERED: usize = 512;
+const MAX_CACHED_SUBJECTS: usize = 512;
 
+/// For each of an event's hooks, whether its matcher fits.
 type Fitting = Arc<[bool]>;
 
 #[derive(Debug)]
@@ -17,7 +18,7 @@ pub(crate) struct HookSet(Vec<EventHooks>);
 #[derive(Debug)]
 struct EventHooks {
     hooks: Arc<[Arc<Hook>]>,
-    /// The same few subjects come again and again, and a hundred regexes are not free.
+    /// Matcher results by subject. The same few subjects recur, and testing many regexes is slow.
     fitting: Mutex<HashMap<String, Fitting>>,
 }
 
@@ -52,7 +53,7 @@ impl HookSet {
         }
         let found: Fitting = hooks.iter().map(|hook| fits(hook, subject)).collect::<Result<_>>()?;
         let mut known = lock(fitting);
-        if known.len() == REMEMBERED {
+        if known.len() == MAX_CACHED_SUBJECTS {
             known.clear();
         }
         known.insert(subject.to_owned(), Arc::clone(&found));
@@ -61,8 +62,10 @@ impl HookSet {
 }
 
 fn fits(hook: &Hook, subject: &str) -> Result<bool> {
+    if hook.off.is_some() {
+        return Ok(false);
+    }
     let fits = match hook.event.spec().subject {
-        _ if hook.off.is_some() => Ok(false),
         Subject::Tool => hook.matcher.fits_tool(subject),
         _ => hook.matcher.fits(subject),
     };

@@ -1,4 +1,6 @@
-//! A group's `matcher`.
+//! A group's `matcher`, which is compared with the event's subject, such as a tool's name.
+//!
+//! Claude Code tells a list of exact names from a regex by the characters that it holds.
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -14,12 +16,12 @@ pub struct Matcher {
     regex: OnceLock<JsRegex>,
 }
 
-/// How the client reads a matcher.
+/// How Claude Code reads a matcher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum MatcherForm {
     /// Absent, empty or `*`.
     Everything,
-    /// Exact names, parted by `|` or `,`.
+    /// Exact names, separated by `|` or `,`.
     Names,
     /// A JavaScript regex, found anywhere in the subject.
     Regex,
@@ -56,7 +58,7 @@ impl Matcher {
 
     /// Why JavaScript rejects it, in which case it fits nothing.
     pub fn syntax_error(&self) -> Option<&str> {
-        (self.form == MatcherForm::Regex).then(|| self.regex().syntax_error())?
+        if self.form == MatcherForm::Regex { self.regex().syntax_error() } else { None }
     }
 
     /// Whether it fits this exact text.

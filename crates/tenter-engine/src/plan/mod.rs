@@ -1,4 +1,8 @@
 //! Stage two: which hooks fire on an event, and why. Nothing runs here.
+//!
+//! A hook fires if it is on, its [`Matcher`] fits, the event runs its type of handler, its `if`
+//! fits the call, and no equal hook runs in its place. The [`Plan`] keeps the reason for each hook,
+//! and `tenter explain` prints it.
 
 mod choice;
 mod duplicates;
@@ -48,11 +52,10 @@ impl Plan {
         let kind = event.kind();
         let hooks = Arc::clone(set.hooks(kind));
         let fitting = set.fitting(kind, event.subject())?;
-        let fitting_bash = match calls.is_some_and(|calls| calls.as_bash.is_some()) {
-            true => Some(set.fitting(kind, Some("Bash"))?),
-            false => None,
-        };
-        // MCP servers connect after these events.
+        let is_monitor_command = calls.is_some_and(|calls| calls.as_bash.is_some());
+        let fitting_bash =
+            if is_monitor_command { Some(set.fitting(kind, Some("Bash"))?) } else { None };
+        // MCP servers connect only after the SessionStart of a new session.
         let before_servers =
             kind == EventKind::SessionStart && event.text("source") == Some("startup");
         let has_subject = event.subject().is_some();
@@ -117,9 +120,9 @@ fn apply_condition(
         return Ok((if fits { View::Own } else { View::AsBash }, None));
     };
     let calls = calls.ok_or(Skip::IfWithoutTool)?;
-    let (view, call) = match calls.as_bash.as_ref().filter(|_| fits_bash) {
-        Some(bash) if !fits => (View::AsBash, bash),
-        Some(bash) if condition.tool() == Some("Bash") => (View::UnderBashRule, bash),
+    let (view, call) = match &calls.as_bash {
+        Some(bash) if fits_bash && !fits => (View::AsBash, bash),
+        Some(bash) if fits_bash && condition.tool() == Some("Bash") => (View::UnderBashRule, bash),
         _ => (View::Own, &calls.own),
     };
     let fit = condition.test(call);

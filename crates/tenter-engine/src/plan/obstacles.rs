@@ -13,7 +13,9 @@ use crate::{Hook, Source};
 pub fn obstacles(hooks: &[Arc<Hook>]) -> Vec<Option<String>> {
     let mut skips: Vec<_> = hooks.iter().map(|hook| own_obstacle(hook)).collect();
 
-    // Hooks under one matcher fit together or not at all, if they are in force together.
+    // Hooks with the same matcher always fit together, so a duplicate among them never runs. A
+    // skill's or agent's hooks are not always in force, so they are compared only within their
+    // file.
     let mut peers: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, hook) in hooks.iter().enumerate().filter(|(index, _)| skips[*index].is_none()) {
         let is_component = matches!(hook.source, Source::Skill(_) | Source::Agent(_));
@@ -37,7 +39,7 @@ pub fn obstacles(hooks: &[Arc<Hook>]) -> Vec<Option<String>> {
 
 fn own_obstacle(hook: &Hook) -> Option<Skip> {
     let subject = hook.event.spec().subject;
-    // Every matcher fits a model that the client does not know.
+    // Every matcher fits a model that Claude Code does not know.
     let needs_matcher = !matches!(subject, Subject::None | Subject::Model);
     if hook.off.is_some() {
         Some(Skip::Off)

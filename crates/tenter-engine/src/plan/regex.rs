@@ -23,10 +23,11 @@ pub(crate) struct JsRegex {
 
 impl JsRegex {
     pub(crate) fn new(pattern: &str) -> Self {
-        let compile = |_| regress::Regex::new(pattern).map_err(|error| error.to_string());
+        let is_shallow = paths(pattern, 1.0).is_some();
+        let compile = || regress::Regex::new(pattern).map_err(|error| error.to_string());
         Self {
             pattern: pattern.to_owned(),
-            exact: paths(pattern, 1.0).map(compile),
+            exact: is_shallow.then(compile),
             counted: OnceLock::new(),
         }
     }
@@ -57,15 +58,15 @@ impl JsRegex {
     }
 }
 
-/// The ways through one group so far.
+/// How many paths lead through the part of a group that has been read so far.
 #[derive(Clone, Copy)]
-struct Ways {
+struct PathCount {
     earlier_branches: f64,
     branch: f64,
     last_atom: f64,
 }
 
-impl Ways {
+impl PathCount {
     const START: Self = Self { earlier_branches: 0.0, branch: 1.0, last_atom: 1.0 };
 
     fn push(&mut self, atom: f64) {
@@ -82,46 +83,55 @@ impl Ways {
 /// can end at `positions` places. `None` if the pattern is nested too deep.
 fn paths(pattern: &str, positions: f64) -> Option<f64> {
     let mut outer = Vec::new();
-    let mut ways = Ways::START;
+    let mut count_so_far = PathCount::START;
     let mut bytes = pattern.bytes().peekable();
     while let Some(byte) = bytes.next() {
         match byte {
             b'\\' => {
                 bytes.next();
-                ways.push(1.0);
+                count_so_far.push(1.0);
             }
             b'[' => {
                 while let Some(inner) = bytes.next().filter(|&inner| inner != b']') {
-                    bytes.next_if(|_| inner == b'\\');
+                    if inner == b'\\' {
+                        bytes.next();
+                    }
                 }
-                ways.push(1.0);
+                count_so_far.push(1.0);
             }
             b'(' if outer.len() == limits::NESTING => return None,
             b'(' => {
                 bytes.next_if_eq(&b'?');
-                outer.push(std::mem::replace(&mut ways, Ways::START));
+                outer.push(std::mem::replace(&mut count_so_far, PathCount::START));
             }
             b')' => {
-                let group = ways.total();
-                ways = outer.pop().unwrap_or(ways);
-                ways.push(group);
+                let group = count_so_far.total();
+                count_so_far = outer.pop().unwrap_or(count_so_far);
+                count_so_far.push(group);
             }
-            b'|' => ways = Ways { earlier_branches: ways.total(), ..Ways::START },
-            b'?' => ways.last_atom += 1.0,
+            b'|' => {
+                count_so_far =
+                    PathCount { earlier_branches: count_so_far.total(), ..PathCount::START }
+            }
+            b'?' => count_so_far.last_atom += 1.0,
             b'*' | b'+' | b'{' => {
                 // A count such as `(){99999999}` takes that many steps even on no text.
-                let count = std::iter::from_fn(|| {
-                    bytes.next_if(|next| byte == b'{' && next.is_ascii_digit())
-                })
-                .fold(0.0, |count, digit| count * 10.0 + f64::from(digit - b'0'));
-                let is_ambiguous = ways.last_atom > 1.0;
-                ways.last_atom = if is_ambiguous { f64::INFINITY } else { positions + count };
+                let mut count = 0.0;
+                while byte == b'{'
+                    && let Some(digit) = bytes.next_if(u8::is_ascii_digit)
+                {
+                    count = count * 10.0 + f64::from(digit - b'0');
+                }
+                // Repeating something that can match in several ways takes exponential time.
+                let is_ambiguous = count_so_far.last_atom > 1.0;
+                count_so_far.last_atom =
+                    if is_ambiguous { f64::INFINITY } else { positions + count };
                 bytes.next_if_eq(&b'?');
             }
-            _ => ways.push(1.0),
+            _ => count_so_far.push(1.0),
         }
     }
-    Some(ways.total())
+    Some(count_so_far.total())
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! One event's way through the stages.
+//! One event's way through the stages. [`Session::run`] calls each of them in turn.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,8 +8,8 @@ use serde_json::Value;
 use tenter_system::files::real_path;
 use tracing::Instrument;
 
-use super::race::Race;
-use super::state::InForce;
+use super::runner::Runner;
+use super::state::Snapshot;
 use super::{Session, skills};
 use crate::combine::{self, Answers, Facts, Folder};
 use crate::event::Subject;
@@ -17,11 +17,11 @@ use crate::execute::Job;
 use crate::notice::Notifier;
 use crate::{
     Choice, Error, Event, EventKind, Finding, HandlerKind, HookRun, Location, Notice, Outcome,
-    Plan, Result, Severity, Skip, Step, lock, storage, wording,
+    Plan, Result, RuleId, Severity, Skip, Step, lock, storage, wording,
 };
 
 impl Session {
-    /// Runs an event's hooks and gives the client's verdict.
+    /// Runs an event's hooks and gives Claude Code's verdict.
     ///
     /// Dropping the future cancels the dispatch, and ends its hooks with all that they started.
     ///
@@ -31,10 +31,11 @@ impl Session {
     /// shut down. A hook that fails is a status in the outcome.
     pub async fn dispatch(&self, event: Event) -> Result<Outcome> {
         let services = &self.0.services;
+        // Holding this token makes `shutdown` wait for the dispatch.
         let _under_way = services.tasks.token();
         let (number, kind) = (self.0.dispatches.fetch_add(1, Ordering::Relaxed) + 1, event.kind());
         services.notifier.send(Notice::DispatchStarted { dispatch: number, event: kind });
-        let end = End { notifier: &services.notifier, number };
+        let end = EndNotifier { notifier: &services.notifier, number };
 
         let span = tracing::info_span!(
             "dispatch",
@@ -50,36 +51,39 @@ impl Session {
     }
 
     async fn run(&self, number: u64, mut event: Event) -> Result<Outcome> {
-        if let Some(skill) =
-            skills::invoked(&event).filter(|_| event.kind() == EventKind::PostToolUse)
+        if event.kind() == EventKind::PostToolUse
+            && let Some(skill) = skills::invoked(&event)
         {
             self.register_skill(skill)?;
         }
-        let force = self.in_force(&event)?;
-        self.complete(&mut event, &force);
-        let job = self.job(number, event, &force)?;
+        // Load and plan.
+        let snapshot = self.snapshot_for(&event)?;
+        self.complete(&mut event, &snapshot);
+        let job = self.job(number, event, &snapshot)?;
         let event = &job.event;
-        let judge = force.judge(event);
-        let calls = judge.calls(event)?;
-        let plan = force.plan(event, &judge, calls.as_ref())?;
+        let context = snapshot.permission_context(event);
+        let calls = context.calls(event)?;
+        let plan = snapshot.plan(event, &context, calls.as_ref())?;
 
-        let mut race = Race::new(plan.steps().map(HookRun::of).collect());
-        race.run(&job, |hook| hook.goes_first()).await;
-        let later = self.after_managed(&job, &force, &mut race)?;
-        race.run(later.as_ref().unwrap_or(&job), |hook| !hook.goes_first()).await;
+        // Execute and interpret: first the managed hooks, then the others.
+        let mut runner = Runner::new(plan.steps().map(HookRun::of).collect());
+        runner.run(&job, |hook| hook.goes_first()).await;
+        let later = self.after_managed(&job, &snapshot, &mut runner)?;
+        runner.run(later.as_ref().unwrap_or(&job), |hook| !hook.goes_first()).await;
 
-        let answers = race.answers(event);
+        // Combine, apply the permission rules, and word the result.
+        let answers = runner.answers(event);
         let decision = combine::decide(answers, &self.facts(&job, answers));
         let call = match &calls {
-            Some(calls) => judge.rule(event, &calls.own, &decision.vote, plan.refusal())?,
+            Some(calls) => context.rule(event, &calls.own, &decision.vote, plan.refusal())?,
             None => None,
         };
         let conclusion = combine::conclude(&decision, call.as_ref());
         let save = |text: &str| storage::spill(&job.config, event, text);
-        let words = wording::word(answers, &decision, call, conclusion, &save);
+        let words = wording::outcome_text(answers, &decision, call, conclusion, &save);
 
-        let mut outcome = words.into_outcome(event, conclusion, race.records);
-        outcome.findings.splice(..0, force.findings.iter().cloned().chain(race.findings));
+        let mut outcome = words.into_outcome(event, conclusion, runner.records);
+        outcome.findings.splice(..0, snapshot.findings.iter().cloned().chain(runner.findings));
         self.remember(&job, &mut outcome)?;
         Ok(outcome)
     }
@@ -87,18 +91,19 @@ impl Session {
     /// What combining needs to know of the files and the session.
     fn facts(&self, job: &Job, answers: Answers) -> Facts {
         let mut facts = Facts::default();
-        if let Some(path) = combine::folder_in_question(answers, &job.cwd) {
-            facts.folder = Some(look_at(path, &job.cwd));
+        if let Some(path) = combine::folder_to_inspect(answers, &job.cwd) {
+            facts.folder = Some(inspect_folder(path, &job.cwd));
         }
         if job.event.kind().spec().is_stop {
             let state = lock(&self.0.state);
-            facts.spent_continuations = state.stops.spent(&job.event, &job.config.environment);
+            facts.capped_continuations =
+                state.stops.count_at_cap(&job.event, &job.config.environment);
         }
         facts
     }
 
     /// Fills in the common fields that the host left out.
-    fn complete(&self, event: &mut Event, force: &InForce) {
+    fn complete(&self, event: &mut Event, snapshot: &Snapshot) {
         let spec = event.kind().spec();
         event.fill("session_id", || self.0.id.as_str());
         event.fill("transcript_path", || self.0.transcript.to_string_lossy());
@@ -106,12 +111,12 @@ impl Session {
             lock(&self.0.state)
                 .cwd
                 .as_ref()
-                .unwrap_or(&force.config.places.project)
+                .unwrap_or(&snapshot.config.places.project)
                 .to_string_lossy()
                 .into_owned()
         });
         if spec.subject == Subject::Tool || spec.handlers.contains(&HandlerKind::Prompt) {
-            event.fill("permission_mode", || force.mode.as_str());
+            event.fill("permission_mode", || snapshot.mode.as_str());
         }
         if spec.is_stop {
             let is_active = lock(&self.0.state).stops.is_active(event);
@@ -119,16 +124,18 @@ impl Session {
         }
     }
 
-    fn job(&self, number: u64, event: Event, force: &InForce) -> Result<Arc<Job>> {
-        let (config, kind) = (&force.config, event.kind());
+    /// Prepares what the hooks of one event share: their directory, and the folder for env files.
+    fn job(&self, number: u64, event: Event, snapshot: &Snapshot) -> Result<Arc<Job>> {
+        let (config, kind) = (&snapshot.config, event.kind());
         let places = &config.places;
-        let named =
-            event.text("new_cwd").filter(|_| kind == EventKind::CwdChanged).or(event.text("cwd"));
+        let new_cwd = if kind == EventKind::CwdChanged { event.text("new_cwd") } else { None };
+        let named = new_cwd.or(event.text("cwd"));
         let mut candidates = named
             .map(|cwd| places.project.join(cwd))
             .into_iter()
             .chain([&places.project, &places.home].map(PathBuf::clone));
-        let has_hooks = !force.hooks.hooks(kind).is_empty();
+        // Without hooks the directory is not used, which saves checking that it exists.
+        let has_hooks = !snapshot.hooks.hooks(kind).is_empty();
         let cwd = candidates
             .find(|folder| !has_hooks || folder.is_dir())
             .unwrap_or_else(|| config.environment.temp_dir());
@@ -146,7 +153,7 @@ impl Session {
             state.env_folder = Some(folder.clone());
         }
         let (config, services, rules) =
-            (Arc::clone(config), Arc::clone(&self.0.services), Arc::clone(&force.rules));
+            (Arc::clone(config), Arc::clone(&self.0.services), Arc::clone(&snapshot.rules));
         Ok(Arc::new(Job {
             number,
             event,
@@ -159,20 +166,20 @@ impl Session {
         }))
     }
 
-    /// Managed hooks have had their say. Either that ends the event, or the others are chosen for,
-    /// and sent, the input as those hooks left it.
+    /// Applies the managed hooks' answers to the hooks that have yet to run. A block skips them. A
+    /// rewritten input means that they are planned again, and returns the new job to run them with.
     fn after_managed(
         &self,
         job: &Job,
-        force: &InForce,
-        race: &mut Race,
+        snapshot: &Snapshot,
+        runner: &mut Runner,
     ) -> Result<Option<Arc<Job>>> {
         let is_later = |record: &&mut HookRun| !record.hook.goes_first();
-        if race.said.is_empty() {
+        if runner.finished.is_empty() {
             return Ok(None);
         }
-        if combine::ends_event(job.event.kind().spec(), &race.said) {
-            for record in race
+        if combine::ends_event(job.event.kind().spec(), &runner.finished) {
+            for record in runner
                 .records
                 .iter_mut()
                 .filter(is_later)
@@ -185,21 +192,26 @@ impl Session {
             }
             return Ok(None);
         }
-        let Some(input) = combine::rewrite_so_far(race.answers(&job.event)) else {
+        let Some(input) = combine::rewrite_so_far(runner.answers(&job.event)) else {
             return Ok(None);
         };
         let event = job.event.clone().with("tool_input", Value::Object(input))?;
-        let plan =
-            Plan::new(&force.hooks, &event, force.judge(&event).calls(&event)?.as_ref(), None)?;
+        let plan = Plan::new(
+            &snapshot.hooks,
+            &event,
+            snapshot.permission_context(&event).calls(&event)?.as_ref(),
+            None,
+        )?;
         for (record, step) in
-            race.records.iter_mut().zip(plan.steps()).filter(|(record, _)| is_later(record))
+            runner.records.iter_mut().zip(plan.steps()).filter(|(record, _)| is_later(record))
         {
             *record = HookRun::of(step);
         }
-        self.job(job.number, event, force).map(Some)
+        self.job(job.number, event, snapshot).map(Some)
     }
 
-    /// What the outcome changes in the session.
+    /// Records in the session what the outcome changes. Only the env script is read in a dry
+    /// session.
     fn remember(&self, job: &Job, outcome: &mut Outcome) -> Result<()> {
         let (event, kind) = (&job.event, job.event.kind());
         if let Some(folder) = &job.env_folder {
@@ -228,27 +240,28 @@ impl Session {
 
         // The call is approved whether or not its rule could be saved.
         let updates = &outcome.extras.updated_permissions;
-        if let Some(Err(Error::Io { path, source })) =
-            (!updates.is_empty()).then(|| self.update_permissions(updates))
+        if !updates.is_empty()
+            && let Err(Error::Io { path, source }) = self.update_permissions(updates)
         {
             let message = format!("`updatedPermissions` could not be saved: {source}");
             outcome.findings.push(Finding::new(
-                "config-shape",
+                RuleId::ConfigShape,
                 Severity::Error,
                 Location::start_of(path),
                 message,
             ));
         }
-        match skills::invoked(event)
-            .filter(|_| kind == EventKind::UserPromptExpansion && !outcome.blocked)
+        if kind == EventKind::UserPromptExpansion
+            && !outcome.blocked
+            && let Some(skill) = skills::invoked(event)
         {
-            Some(skill) => self.register_skill(skill).map(drop),
-            None => Ok(()),
+            self.register_skill(skill)?;
         }
+        Ok(())
     }
 }
 
-fn look_at(path: PathBuf, repository: &Path) -> Folder {
+fn inspect_folder(path: PathBuf, repository: &Path) -> Folder {
     let Some(real) = real_path(&path).ok().filter(|real| real.is_dir()) else {
         return Folder::Missing;
     };
@@ -259,19 +272,20 @@ fn look_at(path: PathBuf, repository: &Path) -> Folder {
 }
 
 /// Tells the observer that a dispatch is over, however it ends.
-struct End<'a> {
+struct EndNotifier<'a> {
     notifier: &'a Notifier,
     number: u64,
 }
 
-impl End<'_> {
+impl EndNotifier<'_> {
     fn with(self, outcome: &Outcome) {
         self.notifier.send(Notice::DispatchEnded { dispatch: self.number, outcome: Some(outcome) });
+        // Dropping it would send a second notice.
         std::mem::forget(self);
     }
 }
 
-impl Drop for End<'_> {
+impl Drop for EndNotifier<'_> {
     fn drop(&mut self) {
         self.notifier.send(Notice::DispatchEnded { dispatch: self.number, outcome: None });
     }

@@ -1,8 +1,12 @@
 //! A session: the engine, with the state that outlives one event.
+//!
+//! [`dispatch`] takes an event through the stages, with [`runner`] running its hooks. [`state`]
+//! holds what changes over time: invoked [`skills`], permission [`updates`], and the count of
+//! refused [`stops`]. `watch` reloads the settings when their files change.
 
 mod background;
 mod dispatch;
-mod race;
+mod runner;
 mod save;
 mod skills;
 mod state;
@@ -17,13 +21,13 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use self::state::{InForce, State};
+use self::state::{Snapshot, State};
 use crate::answer::PermissionUpdate;
 use crate::event::Voting;
 use crate::execute::Services;
 use crate::load::ComponentKind;
 use crate::notice::Notifier;
-use crate::permission::Judge;
+use crate::permission::PermissionContext;
 use crate::plan::Calls;
 use crate::{
     BackgroundResult, CallbackHook, Config, Error, Event, Explanation, Options, PermissionMode,
@@ -104,27 +108,27 @@ impl Session {
 
     /// Which hooks would fire on an event. Nothing runs.
     pub fn plan(&self, event: &Event) -> Result<Plan> {
-        let force = self.in_force(event)?;
-        let judge = force.judge(event);
-        force.plan(event, &judge, judge.calls(event)?.as_ref())
+        let snapshot = self.snapshot_for(event)?;
+        let context = snapshot.permission_context(event);
+        snapshot.plan(event, &context, context.calls(event)?.as_ref())
     }
 
     /// The plan, with what the rules and the mode say by themselves. Nothing runs.
     pub fn explain(&self, event: &Event) -> Result<Explanation> {
-        let force = self.in_force(event)?;
-        let judge = force.judge(event);
-        let calls = judge.calls(event)?;
-        let plan = force.plan(event, &judge, calls.as_ref())?;
-        let unaided =
-            || Some(force.rules.decide(&calls.as_ref()?.own, judge.mode, Default::default()));
+        let snapshot = self.snapshot_for(event)?;
+        let context = snapshot.permission_context(event);
+        let calls = context.calls(event)?;
+        let plan = snapshot.plan(event, &context, calls.as_ref())?;
+        let without_hooks =
+            || Some(snapshot.rules.decide(&calls.as_ref()?.own, context.mode, Default::default()));
         let ruling = match event.kind().spec().voting {
-            Voting::Strictest => plan.refusal().cloned().or_else(unaided),
+            Voting::Strictest => plan.refusal().cloned().or_else(without_hooks),
             _ => None,
         };
         Ok(Explanation {
             ruling,
             subject: event.subject().map(str::to_owned),
-            findings: force.findings.clone(),
+            findings: snapshot.findings.clone(),
             plan,
         })
     }
@@ -136,15 +140,16 @@ impl Session {
         self.0.rewatch.notify_one();
     }
 
-    /// Registers a skill's hooks for the rest of the session. Dispatching its UserPromptExpansion, or
-    /// the PostToolUse of a Skill call, does this too.
+    /// Registers a skill's hooks for the rest of the session. Dispatching its UserPromptExpansion,
+    /// or the PostToolUse of a Skill call, does this too.
     pub fn activate_skill(&self, name: &str) -> Result<()> {
-        match self.register_skill(name)? {
-            true => Ok(()),
-            false => Err(Error::Options(format!("there is no skill `{name}`"))),
+        if !self.register_skill(name)? {
+            return Err(Error::Options(format!("there is no skill `{name}`")));
         }
+        Ok(())
     }
 
+    /// Returns whether there is such a skill.
     fn register_skill(&self, name: &str) -> Result<bool> {
         let Some(skill) = self.config().component(ComponentKind::Skill, name)? else {
             return Ok(false);
@@ -192,25 +197,35 @@ impl Session {
         }
     }
 
-    fn in_force(&self, event: &Event) -> Result<Arc<InForce>> {
-        lock(&self.0.state).in_force(event)
+    fn snapshot_for(&self, event: &Event) -> Result<Arc<Snapshot>> {
+        lock(&self.0.state).snapshot_for(event)
     }
 }
 
-impl InForce {
-    fn judge<'a>(&'a self, event: &'a Event) -> Judge<'a> {
+impl Snapshot {
+    fn permission_context<'a>(&'a self, event: &'a Event) -> PermissionContext<'a> {
         let places = &self.config.places;
         let cwd = event
             .text("cwd")
             .map(Path::new)
             .filter(|cwd| cwd.is_absolute())
             .unwrap_or(&places.project);
-        Judge { rules: &self.rules, places, cwd, mode: event.mode().unwrap_or(self.mode) }
+        PermissionContext {
+            rules: &self.rules,
+            places,
+            cwd,
+            mode: event.mode().unwrap_or(self.mode),
+        }
     }
 
-    fn plan(&self, event: &Event, judge: &Judge, calls: Option<&Calls>) -> Result<Plan> {
+    fn plan(
+        &self,
+        event: &Event,
+        context: &PermissionContext,
+        calls: Option<&Calls>,
+    ) -> Result<Plan> {
         let refusal = match (calls, event.kind().spec().voting) {
-            (Some(calls), Voting::Strictest) => self.rules.before_hooks(&calls.own, judge.mode),
+            (Some(calls), Voting::Strictest) => self.rules.before_hooks(&calls.own, context.mode),
             _ => None,
         };
         Plan::new(&self.hooks, event, calls, refusal)

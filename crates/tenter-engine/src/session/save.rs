@@ -10,6 +10,7 @@ use tenter_base::replace_file;
 
 use crate::PermissionMode;
 
+/// One change under `permissions`.
 pub(super) enum Edit {
     List {
         name: &'static str,
@@ -22,10 +23,15 @@ pub(super) enum Edit {
 
 impl Edit {
     pub(super) fn removes(&self, entry: &str) -> bool {
-        matches!(self, Self::List { remove, .. } if remove.as_ref().is_none_or(|listed| listed.iter().any(|own| own == entry)))
+        match self {
+            Self::List { remove: None, .. } => true,
+            Self::List { remove: Some(listed), .. } => listed.iter().any(|own| own == entry),
+            Self::Mode(_) => false,
+        }
     }
 
-    /// A file that is damaged is left for its owner to mend.
+    /// Returns the edited text. A file that is not valid is an error, so that it is never
+    /// overwritten.
     pub(super) fn apply(&self, text: &str) -> io::Result<String> {
         let damaged = |what: &str| {
             io::Error::new(

@@ -7,8 +7,8 @@ use crate::load::Loaded;
 use crate::{Config, Event, EventKind, Finding, Hook, HookRun, Off, Source, Status, js};
 
 /// What the skills of one owner (the project, the user, one plugin) may register in a session.
-const HANDLERS: usize = 1024;
-const MATCHER_CHARACTERS: usize = 16_384;
+const MAX_HANDLERS: usize = 1024;
+const MAX_MATCHER_CHARACTERS: usize = 16_384;
 
 #[derive(Default)]
 pub(super) struct Skills {
@@ -28,10 +28,11 @@ impl Skills {
         let earlier =
             self.hooks.iter().map(|hook| &**hook).filter(|hook| self::owner(hook) == owner);
         let all = earlier.chain(&skill.hooks).filter(|hook| hook.off.is_none());
-        let is_over = all.clone().count() > HANDLERS
-            || all.map(|hook| js::length(hook.matcher.text())).sum::<usize>() > MATCHER_CHARACTERS;
-        for hook in skill.hooks.iter_mut().filter(|hook| hook.off.is_none()) {
-            if is_over {
+        let is_over = all.clone().count() > MAX_HANDLERS
+            || all.map(|hook| js::length(hook.matcher.text())).sum::<usize>()
+                > MAX_MATCHER_CHARACTERS;
+        if is_over {
+            for hook in skill.hooks.iter_mut().filter(|hook| hook.off.is_none()) {
                 hook.off = Some(Off::Ignored(
                     "with its skill, one source would have over 1,024 handlers or 16,384 matcher characters",
                 ));
@@ -41,7 +42,8 @@ impl Skills {
         self.findings.extend(skill.findings);
     }
 
-    /// A switch that was set after the skill was invoked still applies.
+    /// The registered hooks under the current policy, which may have changed since the skill was
+    /// invoked.
     pub(super) fn hooks<'a>(&'a self, config: &'a Config) -> impl Iterator<Item = Arc<Hook>> + 'a {
         self.hooks.iter().map(|hook| match config.switches.off(&hook.source) {
             None => Arc::clone(hook),
@@ -62,7 +64,7 @@ fn owner(hook: &Hook) -> Option<&Source> {
     if let Source::Skill(skill) = &hook.source { Some(&skill.owner) } else { None }
 }
 
-/// Whether this run uses up a `once`. On tool events the client finds the hook again only by a
+/// Whether this run uses up a `once`. On tool events Claude Code finds the hook again only by a
 /// matcher that is exactly the tool's name.
 pub(super) fn is_spent(run: &HookRun, event: &Event) -> bool {
     let hook = &run.hook;

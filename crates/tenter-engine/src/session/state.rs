@@ -7,21 +7,21 @@ use std::sync::Arc;
 use tenter_rules::Rules;
 
 use super::skills::Skills;
-use super::stops::Stops;
-use super::updates::Grants;
+use super::stops::StopCounts;
+use super::updates::SessionPermissions;
 use crate::load::{ComponentKind, Loaded};
 use crate::plan::HookSet;
 use crate::{Config, Event, EventKind, Finding, Hook, Off, PermissionMode, Result};
 
 /// Agent types whose hooks are kept ready.
-const REMEMBERED_AGENTS: usize = 256;
+const MAX_CACHED_AGENTS: usize = 256;
 
 pub(super) struct State {
     pub(super) config: Arc<Config>,
     pub(super) skills: Skills,
     pub(super) callbacks: Vec<Arc<Hook>>,
-    pub(super) grants: Grants,
-    pub(super) stops: Stops,
+    pub(super) permissions: SessionPermissions,
+    pub(super) stops: StopCounts,
     /// The files that hooks have asked to watch.
     pub(super) watch_paths: Vec<PathBuf>,
     /// Where the main shell is, if it has moved.
@@ -29,14 +29,14 @@ pub(super) struct State {
     pub(super) env_folder: Option<PathBuf>,
     /// The env folders that this session made, and so may remove.
     pub(super) made_folders: Vec<PathBuf>,
-    main: Option<Arc<InForce>>,
+    main: Option<Arc<Snapshot>>,
     /// By agent type, and whether it runs as a subagent.
-    agents: HashMap<(String, bool), Arc<InForce>>,
+    agents: HashMap<(String, bool), Arc<Snapshot>>,
 }
 
 /// Everything that one event is judged by. It never changes, so a dispatch is not disturbed by a
 /// reload.
-pub(super) struct InForce {
+pub(super) struct Snapshot {
     pub(super) config: Arc<Config>,
     pub(super) hooks: HookSet,
     pub(super) rules: Arc<Rules>,
@@ -50,8 +50,8 @@ impl State {
             config,
             skills: Skills::default(),
             callbacks: Vec::new(),
-            grants: Grants::default(),
-            stops: Stops::default(),
+            permissions: SessionPermissions::default(),
+            stops: StopCounts::default(),
             watch_paths: Vec::new(),
             cwd: None,
             env_folder: None,
@@ -61,7 +61,7 @@ impl State {
         }
     }
 
-    /// Makes a change that bears on hooks or rules.
+    /// Makes a change that affects hooks or rules, and so discards the cached snapshots.
     pub(super) fn change<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
         self.main = None;
         self.agents.clear();
@@ -69,11 +69,12 @@ impl State {
     }
 
     pub(super) fn mode(&self) -> PermissionMode {
-        self.grants.mode.unwrap_or(self.config.mode)
+        self.permissions.mode.unwrap_or(self.config.mode)
     }
 
-    /// An agent's hooks apply to the events that carry its type, which gives them their lifetime.
-    pub(super) fn in_force(&mut self, event: &Event) -> Result<Arc<InForce>> {
+    /// The snapshot for this event. An agent's hooks are added for the events that carry its type,
+    /// so they need no registering or removing.
+    pub(super) fn snapshot_for(&mut self, event: &Event) -> Result<Arc<Snapshot>> {
         let Some(agent) = event.text("agent_type").filter(|name| !name.is_empty()) else {
             let main = self.main.take().unwrap_or_else(|| self.compose(Loaded::default()));
             return Ok(Arc::clone(self.main.insert(main)));
@@ -85,16 +86,18 @@ impl State {
             return Ok(Arc::clone(known));
         }
         let mut own = self.config.component(ComponentKind::Agent, agent)?.unwrap_or_default();
-        for hook in own.hooks.iter_mut().filter(|_| is_subagent) {
-            match hook.event {
-                EventKind::Stop => hook.event = EventKind::SubagentStop,
-                EventKind::SubagentStart => {
-                    hook.off = Some(Off::Ignored("an agent's hooks begin after its own start"))
+        if is_subagent {
+            for hook in &mut own.hooks {
+                match hook.event {
+                    EventKind::Stop => hook.event = EventKind::SubagentStop,
+                    EventKind::SubagentStart => {
+                        hook.off = Some(Off::Ignored("an agent's hooks begin after its own start"))
+                    }
+                    _ => {}
                 }
-                _ => {}
             }
         }
-        if self.agents.len() == REMEMBERED_AGENTS {
+        if self.agents.len() == MAX_CACHED_AGENTS {
             self.agents.clear();
         }
         let composed = self.compose(own);
@@ -102,14 +105,14 @@ impl State {
         Ok(composed)
     }
 
-    fn compose(&self, agent: Loaded) -> Arc<InForce> {
+    fn compose(&self, agent: Loaded) -> Arc<Snapshot> {
         let config = &self.config;
         let others: Vec<_> =
             self.skills.hooks(config).chain(agent.hooks.into_iter().map(Arc::new)).collect();
-        Arc::new(InForce {
+        Arc::new(Snapshot {
             config: Arc::clone(config),
             hooks: HookSet::new(config.hooks.iter().chain(&others).chain(&self.callbacks)),
-            rules: self.grants.on_top_of(config),
+            rules: self.permissions.on_top_of(config),
             mode: self.mode(),
             findings: config
                 .findings

@@ -7,22 +7,23 @@ use crate::{Environment, Event, Outcome};
 
 const CAP: usize = 8;
 
-/// For each agent that has been sent back (the main one is `""`), how often since its last tool call.
+/// For each agent that has been sent back (the main one is `""`), how often since its last tool
+/// call.
 #[derive(Default)]
-pub(super) struct Stops(HashMap<String, usize>);
+pub(super) struct StopCounts(HashMap<String, usize>);
 
 fn agent(event: &Event) -> &str {
     event.text("agent_id").unwrap_or_default()
 }
 
-impl Stops {
+impl StopCounts {
     /// The value of `stop_hook_active`.
     pub(super) fn is_active(&self, event: &Event) -> bool {
         self.0.contains_key(agent(event))
     }
 
-    /// How often the agent has been sent back, if it may not be again.
-    pub(super) fn spent(&self, event: &Event, environment: &Environment) -> Option<usize> {
+    /// How many times the agent has been sent back, if that has reached the cap.
+    pub(super) fn count_at_cap(&self, event: &Event, environment: &Environment) -> Option<usize> {
         let set = environment.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP");
         let cap = set.and_then(|cap| cap.parse().ok()).filter(|&cap| cap > 0).unwrap_or(CAP);
         self.0.get(agent(event)).copied().filter(|&count| count >= cap)

@@ -15,19 +15,19 @@ const DIRECTORIES: &str = "additionalDirectories";
 
 /// The changes that last only as long as the session.
 #[derive(Default)]
-pub(super) struct Grants {
+pub(super) struct SessionPermissions {
     pub(super) mode: Option<PermissionMode>,
     /// Each entry with the name of its list under `permissions`.
     entries: Vec<(&'static str, String)>,
 }
 
-impl Grants {
+impl SessionPermissions {
     pub(super) fn on_top_of(&self, config: &Config) -> Arc<Rules> {
         let mut rules = Arc::clone(&config.rules);
         for (list, entry) in &self.entries {
             match BEHAVIORS.iter().find(|(_, name)| name == list) {
                 Some(_) if config.managed_rules_only => {}
-                // As in a file, a rule that the client cannot read is ignored.
+                // As in a file, a rule that Claude Code cannot read is ignored.
                 Some((behavior, _)) => {
                     _ = Arc::make_mut(&mut rules).add(
                         *behavior,
@@ -75,14 +75,16 @@ pub(super) fn apply(state: &mut State, update: &PermissionUpdate) -> Result<()> 
         RemoveDirectories { directories, destination } => {
             (list(DIRECTORIES, Vec::new(), Some(directories.clone())), destination)
         }
-        // A hook can return to bypass mode only if the session began in it, and that is never saved.
+        // A hook can return to bypass mode only if the session began in it, and that is never
+        // saved.
         SetMode { mode: mode @ PermissionMode::BypassPermissions, .. } => {
-            state.grants.mode =
-                Some(*mode).filter(|mode| *mode == state.config.mode).or(state.grants.mode);
+            if state.config.mode == *mode {
+                state.permissions.mode = Some(*mode);
+            }
             return Ok(());
         }
         SetMode { mode, destination } => {
-            state.grants.mode = Some(*mode);
+            state.permissions.mode = Some(*mode);
             (Edit::Mode(*mode), destination)
         }
     };
@@ -101,7 +103,7 @@ pub(super) fn apply(state: &mut State, update: &PermissionUpdate) -> Result<()> 
     match file {
         Some(path) => in_file(state, &path, &edit),
         None => {
-            state.grants.edit(&edit);
+            state.permissions.edit(&edit);
             Ok(())
         }
     }

@@ -97,7 +97,7 @@ impl Watcher {
             Ok(now) if text(now.as_ref()) == last => return,
             Ok(now) => {
                 self.settings.insert(path.to_owned(), now.clone());
-                // The session's own saving of a rule is no news.
+                // A file that the session itself has just saved is already in force.
                 if text(now.as_ref()) == text(in_force.as_ref()) {
                     return;
                 }
@@ -136,7 +136,7 @@ impl Watcher {
     }
 }
 
-/// Puts a changed file in force, or says why not. The client drops a damaged file at once, guards
+/// Puts a changed file in force, or says why not. Claude Code drops a damaged file at once, guards
 /// and all; here the last good version stays.
 async fn reload(
     session: &Session,

@@ -1,7 +1,7 @@
 //! Setting watches without holding up a dispatch.
 //!
-//! The system's watcher takes a new folder only once it has read every notice that is queued. Beside
-//! a busy writer that can take for ever, so it must not happen on a thread that runs hooks.
+//! The system's watcher takes a new folder only once it has read every notice that is queued.
+//! Beside a busy writer that can take for ever, so it must not happen on a thread that runs hooks.
 
 use std::path::PathBuf;
 use std::sync::mpsc;
@@ -11,8 +11,8 @@ use tokio::sync::oneshot;
 
 use crate::{Error, PathWatcher, Result};
 
-/// How long a reload waits for the watches.
-const PATIENCE: Duration = Duration::from_millis(250);
+/// How long a reload waits for the watches to be set.
+const WATCH_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// A [`PathWatcher`] on a thread of its own, which ends when this is dropped.
 pub(super) struct WatchThread(mpsc::SyncSender<(Vec<PathBuf>, oneshot::Sender<()>)>);
@@ -39,8 +39,10 @@ impl WatchThread {
     pub(super) async fn follow(&self, paths: Vec<PathBuf>) -> bool {
         let (done, finished) = oneshot::channel();
         let is_asked = self.0.try_send((paths, done)).is_ok();
+        // If the thread is busy, the whole timeout is still spent, so that the caller's retries do
+        // not spin.
         let answer = async { if is_asked { finished.await } else { std::future::pending().await } };
-        tokio::time::timeout(PATIENCE, answer).await.is_ok()
+        tokio::time::timeout(WATCH_TIMEOUT, answer).await.is_ok()
     }
 }
 

@@ -1,4 +1,4 @@
-//! How the client shortens and defuses text on its way to the model.
+//! How Claude Code shortens and escapes a hook's text on its way to the model.
 
 use std::borrow::Cow;
 use std::io;
@@ -47,20 +47,20 @@ pub(super) fn cut_instructions(text: &str, command: &str) -> Option<String> {
     })
 }
 
-/// Keeps a hook's text from opening or closing the client's own `system-reminder` blocks.
-pub(crate) fn defuse(text: &str) -> Cow<'_, str> {
+/// Keeps a hook's text from opening or closing Claude Code's own `system-reminder` blocks.
+pub(crate) fn escape_reminder_tags(text: &str) -> Cow<'_, str> {
     const TAG: &str = "system-reminder";
     let opens_tag = |at: usize| {
         let name = text[at + 1..].strip_prefix('/').unwrap_or(&text[at + 1..]);
         name.get(..TAG.len()).is_some_and(|name| name.eq_ignore_ascii_case(TAG))
     };
-    let mut defused = String::new();
+    let mut escaped = String::new();
     let mut copied = 0;
     for (at, _) in text.match_indices('<').filter(|(at, _)| opens_tag(*at)) {
-        defused.extend([&text[copied..at], "&lt;"]);
+        escaped.extend([&text[copied..at], "&lt;"]);
         copied = at + 1;
     }
-    if copied == 0 { text.into() } else { (defused + &text[copied..]).into() }
+    if copied == 0 { text.into() } else { (escaped + &text[copied..]).into() }
 }
 
 /// Whether a `terminalSequence` is only titles, notifications and bells.
@@ -121,9 +121,9 @@ mod tests {
 
         #[test]
         fn no_reminder_tag_survives(text in "(<|/|system-reminder|System-Reminder|é|>){0,10}") {
-            let defused = defuse(&text).to_lowercase();
-            prop_assert!(!defused.contains("<system-reminder") && !defused.contains("</system-reminder"));
-            prop_assert_eq!(defused.replace("&lt;", "<"), text.to_lowercase());
+            let escaped = escape_reminder_tags(&text).to_lowercase();
+            prop_assert!(!escaped.contains("<system-reminder") && !escaped.contains("</system-reminder"));
+            prop_assert_eq!(escaped.replace("&lt;", "<"), text.to_lowercase());
         }
     }
 }

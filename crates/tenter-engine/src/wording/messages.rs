@@ -4,7 +4,7 @@
 use super::{Writer, caps};
 use crate::combine::Decision;
 use crate::event::{Audience, Halt, Product};
-use crate::interpret::{Cause, Reading};
+use crate::interpret::{BlockCause, Reading};
 use crate::{Permission, Status, js};
 
 const PROMPT_IS_DROPPED: &str = "the prompt is dropped";
@@ -23,8 +23,8 @@ impl Writer<'_> {
             None
         };
         let mut pieces = Vec::new();
-        for (index, reading) in self.answers.said {
-            let stdout = reading.plain_text().filter(|_| spec.text_is_context);
+        for (index, reading) in self.answers.finished {
+            let stdout = if spec.text_is_context { reading.plain_text() } else { None };
             let Some(context) = reading.answer.context().or(stdout) else { continue };
             match &dropped {
                 Some(why) => self.unheard(*index, why, context),
@@ -71,7 +71,7 @@ impl Writer<'_> {
         }
         if let Some(sequence) = &reading.answer.terminal_sequence {
             if caps::is_harmless(sequence) {
-                self.words.extras.terminal_sequences.push(sequence.clone());
+                self.text.extras.terminal_sequences.push(sequence.clone());
             } else {
                 let why = "a `terminalSequence` may hold only titles, notifications and bells";
                 self.unheard(index, why, sequence);
@@ -93,7 +93,7 @@ impl Writer<'_> {
                 Some(first_line) if reading.fault.is_none() => first_line,
                 _ => reading.problem.as_deref().unwrap_or_default(),
             };
-            self.words.for_user.push(format!("{label} hook error: {notice}"));
+            self.text.for_user.push(format!("{label} hook error: {notice}"));
         } else if !stderr.is_empty() && !is_in_block {
             self.unheard(index, "stderr goes to the debug log", stderr);
         }
@@ -105,7 +105,7 @@ impl Writer<'_> {
         if was_read || matches!(stdout, "" | "{}") {
             return;
         }
-        let is_exit_two = reading.block.as_ref().is_some_and(|it| it.cause == Cause::ExitTwo);
+        let is_exit_two = reading.block.as_ref().is_some_and(|it| it.cause == BlockCause::ExitTwo);
         if reading.status == Status::Failed {
             self.unheard(index, "the hook failed", stdout);
         } else if is_exit_two && !reading.unknown {

@@ -1,5 +1,9 @@
-//! The last stage: the decision put into words, framed and capped as the client does it. Nothing
+//! Stage seven: putting the decision into words, framed and capped as Claude Code does it. Nothing
 //! here changes a verdict.
+//!
+//! Each text that a hook produced goes to the model, to the person, or to nobody with the reason
+//! why. The texts for the model and the person follow Claude Code's to the letter, and the recorded
+//! cases check them; `because` and the findings are Tenter's own.
 
 mod blocks;
 pub(crate) mod caps;
@@ -10,18 +14,20 @@ mod tool_call;
 use std::io;
 use std::path::PathBuf;
 
-use crate::combine::{Answers, Conclusion, Decision, Ground, LateBlock};
+use crate::combine::{Answers, Conclusion, DecidedBy, Decision, LateBlock};
 use crate::event::Audience;
 use crate::interpret::Reading;
 use crate::permission::CallRuling;
-use crate::{Event, Extras, Finding, HookRun, Object, Outcome, Severity, Unheard, Verdict, js};
+use crate::{
+    Event, Extras, Finding, HookRun, Object, Outcome, RuleId, Severity, Unheard, Verdict, js,
+};
 
 /// Saves text that is too long for the model.
 pub(crate) type Save<'a> = &'a dyn Fn(&str) -> io::Result<PathBuf>;
 
 /// All of an outcome but its verdict and its hooks.
 #[derive(Default)]
-pub(crate) struct Words {
+pub(crate) struct OutcomeText {
     because: Option<String>,
     reason: Option<String>,
     updated_input: Option<Object>,
@@ -33,30 +39,31 @@ pub(crate) struct Words {
     findings: Vec<Finding>,
 }
 
+/// Builds the text of one outcome. Its methods are spread over this module's files, by subject.
 struct Writer<'a> {
     answers: Answers<'a>,
     save: Save<'a>,
-    words: Words,
+    text: OutcomeText,
 }
 
-pub(crate) fn word(
+pub(crate) fn outcome_text(
     answers: Answers,
     decision: &Decision,
     call: Option<CallRuling>,
     conclusion: Conclusion,
     save: Save,
-) -> Words {
-    let mut writer = Writer { answers, save, words: Words::default() };
+) -> OutcomeText {
+    let mut writer = Writer { answers, save, text: OutcomeText::default() };
     writer.halts(decision);
     writer.blocks(decision);
     writer.votes(&decision.vote);
     writer.context(decision);
-    for (index, reading) in answers.said {
+    for (index, reading) in answers.finished {
         writer.messages(*index, reading, decision);
     }
     writer.results(decision);
-    if let Some(ground) = decision.ground {
-        writer.account(ground, decision);
+    if let Some(decided_by) = decision.decided_by {
+        writer.explain_decision(decided_by, decision);
     }
     if let Some(call) = call {
         writer.ruling(call, &decision.vote, conclusion);
@@ -65,22 +72,22 @@ pub(crate) fn word(
         && !conclusion.blocked
     {
         let location = &answers.runs[hook].hook.location;
-        writer.words.because = Some(format!("the answer of the hook at {location} is unknown"));
-        writer.words.reason = None;
+        writer.text.because = Some(format!("the answer of the hook at {location} is unknown"));
+        writer.text.reason = None;
     }
-    writer.words
+    writer.text
 }
 
 /// What the model hears from a background hook that has ended.
-pub(crate) fn word_late(
+pub(crate) fn late_text(
     event: &Event,
     run: &HookRun,
     reading: &Reading,
     block: LateBlock,
     save: Save,
 ) -> Vec<String> {
-    let answers = Answers { event, runs: std::slice::from_ref(run), said: &[] };
-    let mut writer = Writer { answers, save, words: Words::default() };
+    let answers = Answers { event, runs: std::slice::from_ref(run), finished: &[] };
+    let mut writer = Writer { answers, save, text: OutcomeText::default() };
     let label = event.label();
     let stderr = js::trim(&run.stderr);
     let mention = (block == LateBlock::IsMentioned).then(|| {
@@ -94,17 +101,17 @@ pub(crate) fn word_late(
         let text = writer.fit_for_model(0, "its text", text);
         writer.tell_context(&text);
     }
-    if let (LateBlock::WakesModel, Some(objection)) = (block, &reading.block) {
-        let text = caps::defuse(&objection.text);
+    if let (LateBlock::WakesModel, Some(reason)) = (block, &reading.block) {
+        let text = caps::escape_reminder_tags(&reason.text);
         writer.tell(
             Audience::Model,
             format!("Stop hook blocking error from command \"{label}\": {text}"),
         );
     }
-    writer.words.for_model
+    writer.text.for_model
 }
 
-impl Words {
+impl OutcomeText {
     pub(crate) fn into_outcome(
         self,
         event: &Event,
@@ -134,54 +141,54 @@ impl Words {
 
 impl Writer<'_> {
     /// Says what decided, and with what reason.
-    fn account(&mut self, ground: Ground, decision: &Decision) {
+    fn explain_decision(&mut self, decided_by: DecidedBy, decision: &Decision) {
         let answers = self.answers;
-        let (hook, deed, reason) = match ground {
-            Ground::Vote(hook) => {
-                let (deed, reason) = tool_call::deed(answers.of(hook), &decision.vote);
-                (hook, deed, reason)
+        let (hook, action, reason) = match decided_by {
+            DecidedBy::Vote(hook) => {
+                let (action, reason) = tool_call::describe_vote(answers.of(hook), &decision.vote);
+                (hook, action, reason)
             }
-            Ground::Halt(hook) => {
+            DecidedBy::Halt(hook) => {
                 let reason = answers.of(hook).and_then(|it| it.answer.stop_reason.clone());
                 (hook, "ended the turn", reason)
             }
-            Ground::Block(hook) => {
+            DecidedBy::Block(hook) => {
                 let block = answers.of(hook).and_then(|it| it.block.as_ref());
                 (hook, "blocked it", block.map(|block| block.reason.clone()))
             }
-            Ground::Context(hook) => {
+            DecidedBy::Context(hook) => {
                 let context = answers.of(hook).and_then(|it| it.answer.context());
                 (hook, "added context, which keeps the agent working", context.map(str::to_owned))
             }
-            Ground::Reply { hook, accepts: true } => (hook, "answered it", None),
-            Ground::Reply { hook, accepts: false } => (hook, "refused it", None),
-            Ground::NoWorktree(hook) => {
+            DecidedBy::Reply { hook, accepts: true } => (hook, "answered it", None),
+            DecidedBy::Reply { hook, accepts: false } => (hook, "refused it", None),
+            DecidedBy::NoWorktree(hook) => {
                 (hook, "made no worktree", results::worktree_failures(answers, decision).pop())
             }
-            Ground::WorktreeRemains(hook) => {
+            DecidedBy::WorktreeRemains(hook) => {
                 (hook, "failed, and the directory remains", answers.runs[hook].problem.clone())
             }
-            Ground::SentBackEnough(count) => {
+            DecidedBy::ContinuationCap(count) => {
                 let because = format!(
                     "hooks have sent the agent back {count} times in a row, so this block is ignored"
                 );
-                self.words.for_model.clear();
-                self.words.for_user.push(format!("{}: {because}", answers.event.kind()));
-                self.words.because = Some(because);
+                self.text.for_model.clear();
+                self.text.for_user.push(format!("{}: {because}", answers.event.kind()));
+                self.text.because = Some(because);
                 return;
             }
         };
         let location = &answers.runs[hook].hook.location;
-        self.words.because = Some(format!("the hook at {location} {deed}"));
-        self.words.reason = reason.filter(|reason| !reason.is_empty());
+        self.text.because = Some(format!("the hook at {location} {action}"));
+        self.text.reason = reason.filter(|reason| !reason.is_empty());
     }
 
     fn tell(&mut self, audience: Audience, text: String) {
         if matches!(audience, Audience::User | Audience::Both) {
-            self.words.for_user.push(text.clone());
+            self.text.for_user.push(text.clone());
         }
         if matches!(audience, Audience::Model | Audience::Both) {
-            self.words.for_model.push(text);
+            self.text.for_model.push(text);
         }
     }
 
@@ -191,23 +198,24 @@ impl Writer<'_> {
     }
 
     fn unheard(&mut self, hook: usize, why: impl Into<String>, text: &str) {
-        self.words.for_nobody.push(Unheard { hook, why: why.into(), text: text.to_owned() });
+        self.text.for_nobody.push(Unheard { hook, why: why.into(), text: text.to_owned() });
     }
 
-    fn find(
+    fn report(
         &mut self,
         hook: usize,
-        rule: &'static str,
+        rule: RuleId,
         severity: Severity,
         message: String,
         fix: &str,
     ) {
         let location = self.answers.runs[hook].hook.location.clone();
-        self.words.findings.push(Finding::new(rule, severity, location, message).with_fix(fix));
+        self.text.findings.push(Finding::new(rule, severity, location, message).with_fix(fix));
     }
 
+    /// Caps and escapes a text for the model. `what` names it in a finding.
     fn fit_for_model(&mut self, hook: usize, what: &str, text: &str) -> String {
-        caps::defuse(&self.capped(hook, what, text, caps::TEXT)).into_owned()
+        caps::escape_reminder_tags(&self.capped(hook, what, text, caps::TEXT)).into_owned()
     }
 
     /// `text`, or the path and preview that replace it when it is over `cap`.
@@ -219,7 +227,7 @@ impl Writer<'_> {
         let message = format!(
             "{what} has {length} characters, over the cap of {cap}, so only part of it and a file's path are passed on"
         );
-        self.find(hook, "output-over-cap", Severity::Warning, message, PRINT_LESS);
+        self.report(hook, RuleId::OutputOverCap, Severity::Warning, message, PRINT_LESS);
         let ends = if cap == caps::REASON { caps::both_ends(text) } else { String::new() };
         ends + &caps::spilled(text, (self.save)(text))
     }

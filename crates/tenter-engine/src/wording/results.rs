@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use super::{PRINT_LESS, Writer, caps};
 use crate::answer::Specific;
-use crate::combine::{Answers, Decision, Made, WorktreeFailure};
+use crate::combine::{Answers, Decision, Produced, WorktreeFailure};
 use crate::event::{Audience, Product};
-use crate::{Severity, Status, js};
+use crate::{RuleId, Severity, Status, js};
 
 impl Writer<'_> {
     pub(super) fn results(&mut self, decision: &Decision) {
-        for (index, reading) in self.answers.said {
+        for (index, reading) in self.answers.finished {
             if let Some(specific) = &reading.answer.specific {
                 self.take_fields(*index, specific);
             }
@@ -18,16 +18,16 @@ impl Writer<'_> {
         if self.answers.event.kind().spec().product == Product::Instructions && !decision.blocked {
             self.compact_instructions();
         }
-        match &decision.made {
-            Made::Nothing | Made::WorktreeRemains(_) => {}
-            Made::Reply { action, content, .. } => {
-                self.words.extras.elicitation_action = Some(*action);
-                self.words.extras.elicitation_content.clone_from(content);
+        match &decision.produced {
+            Produced::Nothing | Produced::WorktreeRemains(_) => {}
+            Produced::Reply { action, content, .. } => {
+                self.text.extras.elicitation_action = Some(*action);
+                self.text.extras.elicitation_content.clone_from(content);
             }
-            Made::Worktree(path) => {
-                self.words.extras.worktree_path = Some(path.to_string_lossy().into_owned());
+            Produced::Worktree(path) => {
+                self.text.extras.worktree_path = Some(path.to_string_lossy().into_owned());
             }
-            Made::NoWorktree(failures) => {
+            Produced::NoWorktree(failures) => {
                 let kind = self.answers.event.kind();
                 for failure in worktree_failures(self.answers, decision) {
                     self.tell(Audience::Both, format!("{kind} hook failed: {failure}"));
@@ -36,7 +36,7 @@ impl Writer<'_> {
                     let message =
                         format!("a {kind} hook replaces git, and this one names no directory");
                     let fix = "make the worktree, and print its path last";
-                    self.find(*index, "worktree-observer", Severity::Error, message, fix);
+                    self.report(*index, RuleId::WorktreeObserver, Severity::Error, message, fix);
                 }
             }
         }
@@ -45,11 +45,11 @@ impl Writer<'_> {
     /// An answer holds only its own event's fields, so none of this needs to ask which event it is.
     fn take_fields(&mut self, index: usize, specific: &Specific) {
         if let Some(message) = &specific.initial_user_message {
-            self.words.extras.initial_user_message =
+            self.text.extras.initial_user_message =
                 Some(self.capped(index, "`initialUserMessage`", message, caps::TEXT));
         }
         self.replace_output(index, specific);
-        let extras = &mut self.words.extras;
+        let extras = &mut self.text.extras;
         extras.retry |= specific.retry == Some(true);
         extras.reload_skills |= specific.reload_skills == Some(true);
         extras.session_title = specific.session_title.clone().or(extras.session_title.take());
@@ -84,14 +84,14 @@ impl Writer<'_> {
             output_fault(tool, original, output)
         };
         match fault {
-            None => self.words.updated_output = Some(output.clone()),
+            None => self.text.updated_output = Some(output.clone()),
             Some(fault) => {
                 let message = format!(
                     "{fault}, so `{field}` is ignored and the model gets the original output"
                 );
-                self.find(
+                self.report(
                     index,
-                    "output-shape",
+                    RuleId::OutputShape,
                     Severity::Error,
                     message,
                     "edit a copy of `tool_response` and return it as `updatedToolOutput`",
@@ -120,20 +120,20 @@ impl Writer<'_> {
                     js::length(&text),
                     caps::TEXT
                 );
-                self.find(*index, "output-over-cap", Severity::Warning, message, PRINT_LESS);
+                self.report(*index, RuleId::OutputOverCap, Severity::Warning, message, PRINT_LESS);
             }
             let text = cut.unwrap_or(text);
-            self.words.for_model.push(text.clone());
+            self.text.for_model.push(text.clone());
             parts.push(text);
         }
         parts.retain(|part| !part.is_empty());
-        self.words.extras.compact_instructions = (!parts.is_empty()).then(|| parts.join("\n\n"));
+        self.text.extras.compact_instructions = (!parts.is_empty()).then(|| parts.join("\n\n"));
     }
 }
 
 /// Why each hook made no worktree.
 pub(super) fn worktree_failures(answers: Answers, decision: &Decision) -> Vec<String> {
-    let Made::NoWorktree(failures) = &decision.made else { return Vec::new() };
+    let Produced::NoWorktree(failures) = &decision.produced else { return Vec::new() };
     let describe = |(index, failure): &(usize, WorktreeFailure)| {
         let run = &answers.runs[*index];
         let why = match (failure, js::trim(&run.stderr)) {

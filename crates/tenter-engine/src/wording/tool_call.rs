@@ -6,12 +6,15 @@ use crate::combine::{Conclusion, Vote, counted_decision, may_grant};
 use crate::event::Voting;
 use crate::interpret::Reading;
 use crate::permission::{Basis, CallRuling};
-use crate::{Object, Permission, Severity, Source, Status, js};
+use crate::{Object, Permission, RuleId, Severity, Source, Status, js};
 
 const KEEP_THE_REST: &str = "start from a copy of `tool_input`, and change only what must change";
 
 /// What the deciding hook did, and the reason that it gave.
-pub(super) fn deed(decider: Option<&Reading>, vote: &Vote) -> (&'static str, Option<String>) {
+pub(super) fn describe_vote(
+    decider: Option<&Reading>,
+    vote: &Vote,
+) -> (&'static str, Option<String>) {
     let Some(reading) = decider else { return ("decided it", None) };
     if let Some(RequestDecision::Deny { message, .. }) = reading.request_decision() {
         return ("denied it", message.clone());
@@ -37,18 +40,19 @@ fn given_reason(reading: &Reading) -> Option<&str> {
 impl Writer<'_> {
     pub(super) fn votes(&mut self, vote: &Vote) {
         let voting = self.answers.event.kind().spec().voting;
-        for (index, reading) in self.answers.said {
+        for (index, reading) in self.answers.finished {
             match voting {
                 Voting::None => return,
-                Voting::Strictest => self.reason_among_all(*index, reading, vote),
-                Voting::First => self.reason_in_a_race(*index, reading, vote),
+                Voting::Strictest => self.reason_when_strictest_wins(*index, reading, vote),
+                Voting::First => self.reason_when_first_wins(*index, reading, vote),
             }
             self.note_ignored_grant(*index, reading);
         }
         self.note_rewrite_race(vote);
     }
 
-    fn reason_among_all(&mut self, index: usize, reading: &Reading, vote: &Vote) {
+    /// Passes on one hook's reason where the strictest decision wins.
+    fn reason_when_strictest_wins(&mut self, index: usize, reading: &Reading, vote: &Vote) {
         let is_decider = vote.decider == Some(index);
         match (&reading.block, given_reason(reading)) {
             (Some(block), _) if is_decider => self.tell_block(index, reading, block),
@@ -61,7 +65,7 @@ impl Writer<'_> {
                     Source::Skill(_) => "skill".to_owned(),
                     _ => "settings".to_owned(),
                 };
-                self.words.for_user.push(format!("{reason} [{origin}]"));
+                self.text.for_user.push(format!("{reason} [{origin}]"));
             }
             (None, Some(reason)) => {
                 let why = "only the reason for the winning `deny` or `ask` is passed on";
@@ -71,7 +75,8 @@ impl Writer<'_> {
         }
     }
 
-    fn reason_in_a_race(&mut self, index: usize, reading: &Reading, vote: &Vote) {
+    /// Passes on one hook's reason where the first decision wins.
+    fn reason_when_first_wins(&mut self, index: usize, reading: &Reading, vote: &Vote) {
         let kind = self.answers.event.kind();
         match (counted_decision(&self.answers.runs[index]), vote.decision) {
             (None, _) => {
@@ -84,7 +89,7 @@ impl Writer<'_> {
                     "this hook's `{own}` came after another's `{first}`, and the first to arrive wins"
                 );
                 let fix = "decide in one hook, or deny on PreToolUse";
-                self.find(index, "permission-race", Severity::Warning, message, fix);
+                self.report(index, RuleId::PermissionRace, Severity::Warning, message, fix);
             }
             (Some(Permission::Deny), _) if vote.decider == Some(index) => {
                 let given = match (reading.request_decision(), &reading.block) {
@@ -92,7 +97,7 @@ impl Writer<'_> {
                     (_, block) => block.as_ref().map(|block| block.text.clone()),
                 };
                 let usual = || format!("Permission denied by {kind} hook");
-                self.words.for_model.push(given.filter(|it| !it.is_empty()).unwrap_or_else(usual));
+                self.text.for_model.push(given.filter(|it| !it.is_empty()).unwrap_or_else(usual));
             }
             _ => {}
         }
@@ -104,14 +109,14 @@ impl Writer<'_> {
         if grants && !may_grant(run) {
             let message = "a hook that matches Bash cannot allow or rewrite a Monitor command, so that is ignored";
             let fix = "match `Bash|Monitor`, and name Monitor in any `if`";
-            self.find(index, "monitor-not-covered", Severity::Info, message.to_owned(), fix);
+            self.report(index, RuleId::MonitorNotCovered, Severity::Info, message.to_owned(), fix);
         }
     }
 
     fn note_rewrite_race(&mut self, vote: &Vote) {
         let Some((winner, input)) = &vote.rewrite else { return };
         let runs = self.answers.runs;
-        let loser = self.answers.said.iter().find_map(|(index, reading)| {
+        let loser = self.answers.finished.iter().find_map(|(index, reading)| {
             let (run, own) = (&runs[*index], reading.rewrite()?);
             let raced = may_grant(run) && run.hook.goes_first() == runs[*winner].hook.goes_first();
             (raced && own != input).then_some((*index, own))
@@ -126,9 +131,9 @@ impl Writer<'_> {
             runs[*winner].hook.location,
             show(lost),
         );
-        self.find(
+        self.report(
             loser,
-            "rewrite-race",
+            RuleId::RewriteRace,
             Severity::Warning,
             message,
             "do both rewrites in one hook",
@@ -140,8 +145,8 @@ impl Writer<'_> {
         match call.basis {
             Basis::Hooks => {}
             Basis::Rules { because, for_model } => {
-                (self.words.because, self.words.reason) = (Some(because), None);
-                self.words.for_model.extend(for_model);
+                (self.text.because, self.text.reason) = (Some(because), None);
+                self.text.for_model.extend(for_model);
             }
             Basis::RejectedRewrite { hook, fault } => self.rejected_rewrite(hook, fault),
         }
@@ -149,25 +154,25 @@ impl Writer<'_> {
             self.note_dropped_fields(*hook, input);
         }
         if conclusion.permission == Some(Permission::Allow) {
-            self.words.extras.updated_permissions.clone_from(&vote.updates);
+            self.text.extras.updated_permissions.clone_from(&vote.updates);
         }
-        self.words.updated_input = call.input;
+        self.text.updated_input = call.input;
     }
 
     fn rejected_rewrite(&mut self, hook: usize, fault: String) {
         let event = self.answers.event;
         let (kind, tool) = (event.kind(), event.text("tool_name").unwrap_or_default());
         let location = &self.answers.runs[hook].hook.location;
-        self.words.because =
+        self.text.because =
             Some(format!("the hook at {location} rewrote the input into one that {tool} rejects"));
-        self.words.for_model.push(format!(
+        self.text.for_model.push(format!(
             "{kind} hook for {tool} returned updatedInput that failed schema validation: {fault}"
         ));
         let message = format!(
             "`updatedInput` replaces the whole input, and {tool} rejects this one ({fault}), so the call is denied"
         );
-        self.find(hook, "partial-updated-input", Severity::Error, message, KEEP_THE_REST);
-        self.words.reason = Some(fault);
+        self.report(hook, RuleId::PartialUpdatedInput, Severity::Error, message, KEEP_THE_REST);
+        self.text.reason = Some(fault);
     }
 
     fn note_dropped_fields(&mut self, hook: usize, rewrite: &Object) {
@@ -179,7 +184,13 @@ impl Writer<'_> {
                 "`updatedInput` replaces the whole input, so the call loses `{}`",
                 lost.join("`, `")
             );
-            self.find(hook, "partial-updated-input", Severity::Warning, message, KEEP_THE_REST);
+            self.report(
+                hook,
+                RuleId::PartialUpdatedInput,
+                Severity::Warning,
+                message,
+                KEEP_THE_REST,
+            );
         }
     }
 }

@@ -118,7 +118,7 @@ class Unheard(Record):
 
 
 class Outcome(Record, for_nobody=Unheard, hooks=HookRun, findings=Finding):
-    """The client's verdict on one event, and everything that its hooks produced."""
+    """Claude Code's verdict on one event, and everything that its hooks produced."""
 
     event: str
     verdict: Verdict
@@ -134,11 +134,11 @@ class Outcome(Record, for_nobody=Unheard, hooks=HookRun, findings=Finding):
     reason: str | None
     """The reason that the deciding hook gave."""
     unsure: bool
-    """The client may decide otherwise. The permission is then never `allow`."""
+    """Claude Code may decide otherwise. The permission is then never `allow`."""
     updated_input: dict[str, Any] | None
     updated_output: Any
     for_model: list[str]
-    """Text for the model, framed and capped as the client does it."""
+    """Text for the model, framed and capped as Claude Code does it."""
     for_user: list[str]
     """Text for the person. It is the hooks' own and may hold escape sequences."""
     for_nobody: list[Unheard]

@@ -29,5 +29,5 @@ fn configuration_that_stops_the_client_is_an_error() {
     let project = Project::new(&settings("true"));
     project.write("../managed/managed-settings.json", "{");
     let screen = project.screen(&["hooks"], "");
-    assert!(screen.contains("the client does not start") && screen.ends_with("[exit 2]"));
+    assert!(screen.contains("Claude Code does not start") && screen.ends_with("[exit 2]"));
 }

@@ -24,7 +24,7 @@ use crate::interpret::Failure;
 use crate::limits;
 use crate::load::{HttpServer, McpServer, StdioServer};
 
-const MOST_REDIRECTS: usize = 20;
+const MAX_REDIRECTS: usize = 20;
 const EXIT_WAIT: Duration = Duration::from_secs(1);
 
 type Service = RunningService<RoleClient, ()>;
@@ -44,7 +44,7 @@ pub(super) async fn connect(
         McpServer::Stdio(server) => with_either_handshake(|mode| start(job, server, mode)).await,
         McpServer::Http(server) => over_http(job, name, server).await,
         McpServer::Unsupported(kind) => {
-            Err(Failure::ours(format!("Tenter has no `{kind}` transport")))
+            Err(Failure::internal(format!("Tenter has no `{kind}` transport")))
         }
     }
 }
@@ -59,7 +59,7 @@ async fn with_either_handshake<F: Future<Output = Result<Connection, Failure>>>(
     };
     let preferred_versions = vec![ProtocolVersion::NO_INITIALIZE];
     match (first, open(ClientLifecycleMode::Discover { preferred_versions }).await) {
-        (first @ Failure::Ours(_), Err(_)) => Err(first),
+        (first @ Failure::Internal(_), Err(_)) => Err(first),
         (_, second) => second,
     }
 }
@@ -81,8 +81,9 @@ async fn start(
             io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied => {
                 Failure::no_server(error.to_string())
             }
-            _ => Failure::ours(error.to_string()),
+            _ => Failure::internal(error.to_string()),
         })?;
+    // Nothing uses the server's stderr, but a full pipe would stall the server.
     let drain = async move { tokio::io::copy(&mut started.stderr, &mut tokio::io::sink()).await };
     job.services.tasks.spawn(job.services.closing.clone().run_until_cancelled_owned(drain));
     let transport = AsyncRwTransport::new_client(started.stdout, started.stdin)
@@ -91,12 +92,13 @@ async fn start(
         Ok(service) => return Ok(Connection { service, _process: Some(started.child) }),
         Err(error) => causes(&error),
     };
-    // A server that crashes does so for the client too. Any other may only have been misread.
+    // A server that crashed would crash for Claude Code too. Any other failure may be Tenter's
+    // alone.
     match timeout(EXIT_WAIT, started.child.exited()).await {
         Ok(Ok(status)) if status.code().is_some_and(|code| code != 0) => {
             Err(Failure::no_server(error))
         }
-        _ => Err(Failure::ours(error)),
+        _ => Err(Failure::internal(error)),
     }
 }
 
@@ -104,7 +106,7 @@ async fn over_http(job: &Job, name: &str, server: &HttpServer) -> Result<Connect
     let url = Url::parse(&server.url).map_err(|error| Failure::no_server(error.to_string()))?;
     let client = http::client_builder(&url, &job.config.environment)
         .and_then(|builder| builder.redirect(Policy::custom(within_origin)).build())
-        .map_err(|error| Failure::ours(causes(&error)))?;
+        .map_err(|error| Failure::internal(causes(&error)))?;
     let mut headers = server.headers.clone();
     if let Some(helper) = &server.helper {
         headers.extend(headers_helper::run(job, name, &server.url, helper).await?);
@@ -117,7 +119,8 @@ async fn over_http(job: &Job, name: &str, server: &HttpServer) -> Result<Connect
             .max_json_response_size(limits::OUTPUT_BYTES)
             .max_sse_event_size(limits::OUTPUT_BYTES);
         let transport = StreamableHttpClientTransport::with_client(client.clone(), options);
-        let service = serve_client_with_lifecycle((), transport, mode).await.map_err(refused)?;
+        let service =
+            serve_client_with_lifecycle((), transport, mode).await.map_err(handshake_failure)?;
         Ok(Connection { service, _process: None })
     })
     .await
@@ -127,16 +130,17 @@ async fn over_http(job: &Job, name: &str, server: &HttpServer) -> Result<Connect
 fn within_origin(attempt: Attempt) -> reqwest::redirect::Action {
     let earlier = attempt.previous();
     let stays = earlier.iter().all(|url| url.origin() == attempt.url().origin());
-    if stays && earlier.len() <= MOST_REDIRECTS { attempt.follow() } else { attempt.stop() }
+    if stays && earlier.len() <= MAX_REDIRECTS { attempt.follow() } else { attempt.stop() }
 }
 
-/// A server that turns Tenter away may well take the client, which can sign in.
-fn refused(error: ClientInitializeError) -> Failure {
+/// Classifies a failed handshake. A server that rejects Tenter may accept Claude Code, which can
+/// sign in.
+fn handshake_failure(error: ClientInitializeError) -> Failure {
     if let ClientInitializeError::TransportError { error: cause, .. } = &error
         && let Some(StreamableHttpError::<reqwest::Error>::Client(cause)) =
             cause.error.downcast_ref()
     {
-        return http::unreached(cause);
+        return http::request_failure(cause);
     }
-    Failure::ours(causes(&error))
+    Failure::internal(causes(&error))
 }

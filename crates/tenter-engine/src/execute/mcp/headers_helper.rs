@@ -20,7 +20,7 @@ pub(super) async fn run(
     url: &str,
     helper: &HeadersHelper,
 ) -> Result<BTreeMap<String, String>, Failure> {
-    let failed = |why: &str| Failure::ours(format!("its `headersHelper` {why}"));
+    let failed = |why: &str| Failure::internal(format!("its `headersHelper` {why}"));
     let mut inherited = job.config.child_environment.clone();
     if !helper.is_the_users_own {
         inherited = inherited.without_secrets();

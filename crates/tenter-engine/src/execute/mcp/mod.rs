@@ -21,6 +21,7 @@ use crate::{Event, McpHandler, js, lock, template};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 
+/// One server's connection. The lock is held while connecting, so that concurrent hooks share one.
 type Slot = Arc<tokio::sync::Mutex<Option<Connection>>>;
 
 #[derive(Default)]
@@ -34,15 +35,16 @@ impl Servers {
             return Ok(open.service.peer().clone());
         }
         let server = job.config.mcp_server(name).map_err(|why| {
-            // These come with a person's sign-in, and are in no file.
+            // A connector comes with the person's account and is in no file, so Claude Code may
+            // have it.
             let is_connector = name.starts_with("claude.ai ") || name.starts_with("claude_ai_");
-            if is_connector { Failure::ours(why) } else { Failure::no_server(why) }
+            if is_connector { Failure::internal(why) } else { Failure::no_server(why) }
         })?;
         let limit = job.config.environment.get("MCP_TIMEOUT").and_then(|ms| ms.parse().ok());
         let limit = limit.map_or(CONNECT_TIMEOUT, Duration::from_millis);
         let connection = timeout(limit, connect(job, name, &server))
             .await
-            .unwrap_or_else(|_| Err(Failure::ours("it did not answer in time")))
+            .unwrap_or_else(|_| Err(Failure::internal("it did not answer in time")))
             .map_err(|failure| failure.within(&format!("MCP server `{name}` is not connected")))?;
         Ok(slot.insert(connection).service.peer().clone())
     }
@@ -50,16 +52,16 @@ impl Servers {
     pub(super) async fn close(&self) {
         let slots: Vec<_> = lock(&self.0).drain().map(|(_, slot)| slot).collect();
         for connection in slots.iter().filter_map(|slot| slot.try_lock().ok()?.take()) {
-            // A server that does not take its leave in time is ended anyway.
+            // A server that does not close in time is ended when its connection is dropped.
             _ = timeout(Duration::from_millis(250), connection.service.cancel()).await;
         }
     }
 }
 
 pub(super) async fn run(task: &Task, handler: &McpHandler) -> Result<Reply, Failure> {
-    // The client connects as its session starts, so connecting is not on the hook's clock.
+    // Claude Code connects as its session starts, so connecting is not on the hook's clock.
     let peer = task.job.services.mcp.peer(&task.job, &handler.server).await?;
-    task.in_time(call(task, handler, peer)).await
+    task.with_timeout(call(task, handler, peer)).await
 }
 
 async fn call(task: &Task, handler: &McpHandler, peer: Peer<RoleClient>) -> Result<Reply, Failure> {
@@ -67,16 +69,16 @@ async fn call(task: &Task, handler: &McpHandler, peer: Peer<RoleClient>) -> Resu
     arguments.values_mut().for_each(|value| fill(value, &event));
     let request = CallToolRequestParams::new(handler.tool.clone()).with_arguments(arguments);
     let result = peer.call_tool(request).await.map_err(|error| match &error {
-        // The server wants something of its caller that the client may have.
+        // The server needs a capability that Tenter lacks and Claude Code may have.
         ServiceError::McpError(said)
             if said.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY =>
         {
-            Failure::ours(causes(&error))
+            Failure::internal(causes(&error))
         }
         ServiceError::McpError(_) => Failure::error_reply(causes(&error)),
-        _ => Failure::ours(causes(&error)),
+        _ => Failure::internal(causes(&error)),
     })?;
-    // Anything else stands in the text too, and so keeps JSON beside it from being an answer.
+    // Other content becomes a placeholder in the text, so JSON beside it is not read as an answer.
     let texts = result.content.iter().map(|block| match block {
         ContentBlock::Text(block) => &*block.text,
         _ => "[not text]",

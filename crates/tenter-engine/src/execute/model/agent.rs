@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::{JUDGE, MAX_TOKENS, blocks, complete, judgement, tools, verdict_schema};
+use super::{MAX_TOKENS, SYSTEM_PROMPT, blocks, complete, judgement, tools, verdict_schema};
 use crate::execute::Task;
 use crate::interpret::{Failure, Judgement};
 
@@ -18,11 +18,15 @@ pub(super) async fn investigate(
     question: String,
 ) -> Result<Judgement, Failure> {
     let mut offered = tools::definitions();
-    offered.push(json!({"name": VERDICT_TOOL, "description": "Gives your verdict and ends your work.", "input_schema": verdict_schema()}));
+    offered.push(json!({
+        "name": VERDICT_TOOL,
+        "description": "Gives your verdict and ends your work.",
+        "input_schema": verdict_schema(),
+    }));
     let mut request = json!({
         "model": model,
         "max_tokens": MAX_TOKENS,
-        "system": format!("{JUDGE} The project is in {}. Look at what you need, in few steps, then call {VERDICT_TOOL}.", task.job.cwd.display()),
+        "system": format!("{SYSTEM_PROMPT} The project is in {}. Look at what you need, in few steps, then call {VERDICT_TOOL}.", task.job.cwd.display()),
         "tools": offered,
         "messages": [{"role": "user", "content": question}],
     });
@@ -46,13 +50,20 @@ pub(super) async fn investigate(
                     tokio::task::spawn_blocking(move || tools::call(&job, &call, &stop)).await;
                 used.unwrap_or_else(|error| Err(error.to_string()))
             };
-            let (is_error, Ok(content) | Err(content)) = (result.is_err(), result);
-            results.push(json!({"type": "tool_result", "tool_use_id": call["id"], "content": content, "is_error": is_error}));
+            let is_error = result.is_err();
+            let (Ok(content) | Err(content)) = result;
+            results.push(json!({
+                "type": "tool_result",
+                "tool_use_id": call["id"],
+                "content": content,
+                "is_error": is_error,
+            }));
         }
         if results.is_empty() {
-            if std::mem::replace(&mut was_reminded, true) {
+            if was_reminded {
                 return Err(Failure::error_reply("the agent stopped without a verdict"));
             }
+            was_reminded = true;
             results.push(
                 json!({"type": "text", "text": format!("Call {VERDICT_TOOL} with your verdict.")}),
             );
@@ -62,5 +73,5 @@ pub(super) async fn investigate(
             messages.push(json!({"role": "user", "content": results}));
         }
     }
-    Err(Failure::ours(format!("the agent gave no verdict in {TURNS} turns")))
+    Err(Failure::internal(format!("the agent gave no verdict in {TURNS} turns")))
 }

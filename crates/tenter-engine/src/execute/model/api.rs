@@ -1,4 +1,5 @@
-//! The Messages API.
+//! Requests to the Messages API, which model hooks use unless the host supplies a
+//! [`Model`](super::Model).
 
 use std::time::Duration;
 
@@ -11,7 +12,7 @@ use crate::{js, limits};
 
 const RETRIES: u32 = 2;
 
-/// Every failure here is Tenter's: the client has its own sign-in, and may well get an answer.
+/// Every failure here is Tenter's: Claude Code has its own sign-in, and may well get an answer.
 pub(super) async fn complete(job: &Job, request: &Value) -> Result<Value, Failure> {
     let environment = &job.config.environment;
     let credential =
@@ -19,7 +20,7 @@ pub(super) async fn complete(job: &Job, request: &Value) -> Result<Value, Failur
             (Some(token), _) => ("authorization", format!("Bearer {token}")),
             (None, Some(key)) => ("x-api-key", key.to_owned()),
             (None, None) => {
-                return Err(Failure::ours(
+                return Err(Failure::internal(
                     "there are no credentials to ask a model with: set ANTHROPIC_API_KEY",
                 ));
             }
@@ -32,11 +33,11 @@ pub(super) async fn complete(job: &Job, request: &Value) -> Result<Value, Failur
     headers.push(credential);
     headers.extend(custom.map(|(name, value)| (name.trim(), value.trim().to_owned())));
     let headers = http::header_map(headers.into_iter()).map_err(|_| {
-        Failure::ours("a credential or ANTHROPIC_CUSTOM_HEADERS is no valid header")
+        Failure::internal("a credential or ANTHROPIC_CUSTOM_HEADERS is no valid header")
     })?;
     let base = environment.get("ANTHROPIC_BASE_URL").unwrap_or("https://api.anthropic.com");
     let url = Url::parse(&format!("{}/v1/messages", base.trim_end_matches('/')))
-        .map_err(|error| Failure::ours(format!("ANTHROPIC_BASE_URL is not a URL: {error}")))?;
+        .map_err(|error| Failure::internal(format!("ANTHROPIC_BASE_URL is not a URL: {error}")))?;
     let client = job.services.http.for_url(&url, environment)?;
 
     let mut attempt = 0;
@@ -47,7 +48,7 @@ pub(super) async fn complete(job: &Job, request: &Value) -> Result<Value, Failur
             .body(request.to_string())
             .send()
             .await;
-        let response = sent.map_err(|error| Failure::ours(http::causes(&error)))?;
+        let response = sent.map_err(|error| Failure::internal(http::causes(&error)))?;
         let status = response.status();
         if (status.as_u16() == 429 || status.is_server_error()) && attempt < RETRIES {
             let asked = response
@@ -67,6 +68,6 @@ pub(super) async fn complete(job: &Job, request: &Value) -> Result<Value, Failur
             return Ok(body);
         }
         let said = body["error"]["message"].as_str().unwrap_or(js::head(&text, 200));
-        return Err(Failure::ours(format!("the Messages API answered {status}: {said}")));
+        return Err(Failure::internal(format!("the Messages API answered {status}: {said}")));
     }
 }

@@ -19,7 +19,10 @@ const LINE_LENGTH: usize = 2000;
 const READ_LINES: usize = 2000;
 
 pub(super) fn definitions() -> Vec<Value> {
-    let tool = |name: &str, description: &str, required: &str, properties: Value| json!({"name": name, "description": description, "input_schema": {"type": "object", "properties": properties, "required": [required]}});
+    let tool = |name: &str, description: &str, required: &str, properties: Value| {
+        let schema = json!({"type": "object", "properties": properties, "required": [required]});
+        json!({"name": name, "description": description, "input_schema": schema})
+    };
     let (text, count) = (json!({"type": "string"}), json!({"type": "integer"}));
     vec![
         tool(
@@ -43,7 +46,7 @@ pub(super) fn definitions() -> Vec<Value> {
     ]
 }
 
-/// Both arms are text for the model.
+/// Runs one tool call. The result and the error are both text for the model.
 pub(super) fn call(job: &Job, call: &Value, stop: &CancellationToken) -> Result<String, String> {
     let input = &call["input"];
     let required =
@@ -85,6 +88,7 @@ pub(super) fn call(job: &Job, call: &Value, stop: &CancellationToken) -> Result<
 }
 
 fn may_read(job: &Job, path: &Path) -> bool {
+    // The session's transcript is outside the project, where reading would need approval.
     let is_transcript = ["transcript_path", "agent_transcript_path"]
         .iter()
         .any(|field| job.event.text(field).is_some_and(|own| path == own));

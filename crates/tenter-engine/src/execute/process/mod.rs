@@ -25,7 +25,8 @@ pub(super) struct Launch<'a> {
     pub(super) own: Environment,
 }
 
-/// The process of a `tenter warm` hook, which is a standby if one was ready.
+/// The process of a hook that begins with `tenter warm`, started without that wrapper. It is a
+/// standby if one was ready.
 pub(super) struct Unwrapped {
     pub(super) started: Started,
     /// To be dropped when the process has ended.

@@ -1,4 +1,8 @@
-//! Hooks that begin with `tenter warm --`, served without the wrapper.
+//! Starting hooks that begin with `tenter warm --`.
+//!
+//! A standby is an interpreter that was started ahead of time. With
+//! [`Options::warm`](crate::Options::warm) the engine keeps the standbys itself, which saves
+//! starting the `tenter warm` wrapper.
 
 use tenter_system::child;
 use tenter_system::handover::CAN_ADOPT;
@@ -9,7 +13,8 @@ use tenter_warm::{Hook, IF_INSTALLED};
 use super::{Launch, Unwrapped, start};
 use crate::execute::Services;
 
-/// `None` if the hook is to be run as it is written. None of it has then run.
+/// Starts the hook without its wrapper. `None` means that nothing was started, and that the caller
+/// must run the hook as it is written.
 pub(in crate::execute) fn start_warm(
     launch: &Launch<'_>,
     in_shell: bool,

@@ -3,13 +3,13 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::manifest::{self, each};
+use super::manifest::{self, one_or_many};
 use super::{Candidate, MANIFEST};
 use crate::load::handler::Fields;
-use crate::load::hooks::Harvest;
+use crate::load::hooks::ParsedHooks;
 use crate::load::node::{Flaw, Node};
-use crate::load::{Document, Files, Loaded, Role, stray};
-use crate::{EventKind, Finding, Off, Plugin, Result, Severity, Source};
+use crate::load::{Document, Files, Loaded, Role, misplaced};
+use crate::{EventKind, Finding, Off, Plugin, Result, RuleId, Severity, Source};
 
 pub(super) struct Contents {
     pub(super) root: PathBuf,
@@ -63,67 +63,69 @@ impl Contents {
             .collect()
     }
 
-    /// Also gives whether the plugin stands.
+    /// Loads the plugin's hooks, and also returns whether Claude Code accepts the plugin.
     pub(super) fn load(&self, plugin: &Arc<Plugin>, files: &mut Files) -> Result<(Loaded, bool)> {
         let source = Source::Plugin(Arc::clone(plugin));
-        let (mut loaded, mut harvest) = (Loaded::default(), Harvest::default());
+        let (mut loaded, mut parsed) = (Loaded::default(), ParsedHooks::default());
         let mut paths = vec![self.root.join("hooks/hooks.json")];
         if let Some(document) = files.json(&paths[0])? {
-            hooks_file(&document, &source, &mut harvest);
+            hooks_file(&document, &source, &mut parsed);
             loaded.documents.push((Role::PluginHooks(Arc::clone(plugin)), document));
         }
         if let Some(manifest) = &self.manifest {
             let flaw = match manifest.root() {
                 None => Some(Flaw { span: 0..0, problem: "the manifest is empty".to_owned() }),
-                Some(root) => manifest::check(root).err().or_else(|| stray::beside_hooks(root)),
+                Some(root) => manifest::check(root).err().or_else(|| misplaced::beside_hooks(root)),
             };
             if let Some(flaw) = manifest.top_level_flaw().or(flaw) {
-                harvest.fail(manifest, &flaw);
+                parsed.fail(manifest, &flaw);
             }
             loaded.documents.push((Role::Manifest(Arc::clone(plugin)), Arc::clone(manifest)));
-            for entry in self.field("hooks").into_iter().flat_map(each) {
+            for entry in self.field("hooks").into_iter().flat_map(one_or_many) {
                 let Some(relative) = entry.as_str() else {
-                    harvest.read(manifest, entry, &source);
+                    parsed.read(manifest, entry, &source);
                     continue;
                 };
                 let path: PathBuf = self.root.join(relative).components().collect();
                 let stays_inside = Path::new(relative)
                     .components()
                     .all(|part| matches!(part, Component::CurDir | Component::Normal(_)));
-                match stays_inside.then(|| files.json(&path)).transpose()?.flatten() {
+                let document = if stays_inside { files.json(&path)? } else { None };
+                match document {
                     Some(_) if paths.contains(&path) => {}
                     Some(document) => {
-                        hooks_file(&document, &source, &mut harvest);
+                        hooks_file(&document, &source, &mut parsed);
                         loaded.documents.push((Role::PluginHooks(Arc::clone(plugin)), document));
                         paths.push(path);
                     }
-                    None => harvest.findings.push(manifest.finding(
+                    None => parsed.findings.push(manifest.finding(
                         &Flaw::at(entry, "the plugin has no such file"),
                         "no hooks come from it",
                     )),
                 }
             }
         }
-        self.apply_listing(&source, &mut harvest);
+        self.apply_listing(&source, &mut parsed);
         if let Some((catalogue, entry)) = &self.listing
             && entry.get("hooks").is_some()
         {
             loaded.documents.push((Role::Catalogue(Arc::clone(plugin)), Arc::clone(catalogue)));
         }
-        let stands = harvest.settle("the whole plugin", &[]);
-        loaded.add(harvest);
-        Ok((loaded, stands))
+        let is_accepted = parsed.drop_if_fatal("the whole plugin", &[]);
+        loaded.add(parsed);
+        Ok((loaded, is_accepted))
     }
 
     /// Hooks in the marketplace's entry replace the plugin's own, event by event.
-    fn apply_listing(&self, source: &Source, harvest: &mut Harvest) {
+    fn apply_listing(&self, source: &Source, parsed: &mut ParsedHooks) {
         let Some((catalogue, entry)) = &self.listing else { return };
         let component =
             ["hooks", "skills", "commands", "agents"].into_iter().find_map(|key| entry.get(key));
-        if let Some(component) =
-            component.filter(|_| entry.flag("strict") == Some(false) && self.manifest.is_some())
+        if let Some(component) = component
+            && entry.flag("strict") == Some(false)
+            && self.manifest.is_some()
         {
-            harvest.fail(
+            parsed.fail(
                 catalogue,
                 &Flaw::at(
                     component,
@@ -133,20 +135,21 @@ impl Contents {
         }
         if let Some(events) = entry.get("hooks").filter(|events| events.is_object()) {
             for hook in
-                harvest.hooks.iter_mut().filter(|hook| events.get(hook.event.name()).is_some())
+                parsed.hooks.iter_mut().filter(|hook| events.get(hook.event.name()).is_some())
             {
                 hook.off = Some(Off::Ignored(
                     "the marketplace's entry replaces the plugin's hooks for this event",
                 ));
             }
-            harvest.read(catalogue, events, source);
+            parsed.read(catalogue, events, source);
         }
     }
 }
 
-/// A misplaced or malformed guard costs the plugin; any other flaw, only this file.
-pub(super) fn hooks_file(document: &Document, source: &Source, plugin: &mut Harvest) {
-    let mut file = Harvest::default();
+/// Adds one hooks file to `plugin`. A misplaced or malformed guard drops the whole plugin; any
+/// other flaw drops only this file.
+pub(super) fn hooks_file(document: &Document, source: &Source, plugin: &mut ParsedHooks) {
+    let mut file = ParsedHooks::default();
     let root = document.root();
     if let Some(events) = root.and_then(|root| root.get("hooks")) {
         file.read(document, events, source);
@@ -155,17 +158,23 @@ pub(super) fn hooks_file(document: &Document, source: &Source, plugin: &mut Harv
     let unwrapped = root
         .filter(|root| root.get("hooks").is_none())
         .and_then(|root| root.members().find(|member| EventKind::named(&member.key).is_some()));
-    let stray = root.filter(|root| root.is_object()).and_then(stray::beside_hooks);
-    if let Some(event) = unwrapped.filter(|_| document.syntax_error.is_none()) {
+    let misplaced = root.filter(|root| root.is_object()).and_then(misplaced::beside_hooks);
+    if let Some(event) = unwrapped
+        && document.syntax_error.is_none()
+    {
         let message = "a plugin's hooks file needs its events under a top-level `hooks`";
         let finding = Finding::new(
-            "plugin-wrapper",
+            RuleId::PluginWrapper,
             Severity::Error,
             document.locate(&event.key_span),
             message,
         );
         let finding = finding.with_fix("wrap the events in `{\"hooks\": ...}`");
-        if stray.is_some() { &mut plugin.fatal } else { &mut file.fatal }.push(finding);
+        if misplaced.is_some() {
+            plugin.fatal.push(finding);
+        } else {
+            file.fatal.push(finding);
+        }
     } else if let Some(flaw) = document.top_level_flaw().or(has_mark.then(|| Flaw {
         span: 0..0,
         problem: "a plugin's hooks file may not start with a byte order mark".to_owned(),
@@ -173,13 +182,18 @@ pub(super) fn hooks_file(document: &Document, source: &Source, plugin: &mut Harv
         file.fatal.clear();
         file.fail(document, &flaw);
     } else {
-        stray.iter().for_each(|flaw| file.fail(document, flaw));
+        if let Some(flaw) = &misplaced {
+            file.fail(document, flaw);
+        }
+        // What is fatal so far concerns guards, and so drops the plugin.
         plugin.fatal.append(&mut file.fatal);
-        root.and_then(|root| check_hooks_file(root).err())
-            .iter()
-            .for_each(|flaw| file.fail(document, flaw));
+        if let Some(root) = root
+            && let Err(flaw) = check_hooks_file(root)
+        {
+            file.fail(document, &flaw);
+        }
     }
-    file.settle("this hooks file", &[]);
+    file.drop_if_fatal("this hooks file", &[]);
     plugin.hooks.append(&mut file.hooks);
     plugin.findings.append(&mut file.findings);
 }

@@ -27,30 +27,36 @@ struct Marketplace {
     is_in_place: bool,
 }
 
+/// What the search for an enabled plugin found.
+pub(super) enum Lookup {
+    Found(Candidate),
+    /// The id names no marketplace that plugins are installed from.
+    NotFromMarketplace,
+    /// The plugin does not load, for this reason.
+    Unavailable(&'static str),
+}
+
 impl Installations<'_> {
-    /// The inner error says why an enabled plugin does not load.
-    pub(super) fn find(&mut self, id: &str) -> Result<Result<Option<Candidate>, &'static str>> {
+    /// Finds the folder of the plugin with this `NAME@MARKETPLACE` id.
+    pub(super) fn find(&mut self, id: &str) -> Result<Lookup> {
         let Some((name, market)) = id
             .rsplit_once('@')
             .filter(|(_, market)| ![INLINE, SKILLS_DIR, "builtin"].contains(market))
         else {
-            return Ok(Ok(None));
+            return Ok(Lookup::NotFromMarketplace);
         };
         let Some(marketplace) = self.marketplace(market)? else {
-            return Ok(Err("its marketplace is not installed"));
+            return Ok(Lookup::Unavailable("its marketplace is not installed"));
         };
         if !is_admitted(self.settings, &marketplace.source) {
-            return Ok(Err("managed settings do not admit its marketplace"));
+            return Ok(Lookup::Unavailable("managed settings do not admit its marketplace"));
         }
-        let (folder, path) = match marketplace.location.is_file() {
-            true => (
-                marketplace.location.ancestors().nth(2).unwrap_or(self.store),
-                marketplace.location.clone(),
-            ),
-            false => (
-                &*marketplace.location,
-                marketplace.location.join(".claude-plugin/marketplace.json"),
-            ),
+        // The location is either the marketplace's folder or the catalogue in it.
+        let location = &*marketplace.location;
+        let (folder, path) = if location.is_file() {
+            (location.ancestors().nth(2).unwrap_or(self.store), location.to_owned())
+        } else {
+            (location, location.join(".claude-plugin/marketplace.json"))
         };
         let catalogue =
             self.files.json(&path)?.filter(|catalogue| catalogue.syntax_error.is_none());
@@ -59,12 +65,12 @@ impl Installations<'_> {
             .and_then(|catalogue| catalogue.root())
             .filter(|root| root.get("owner").is_some())
         else {
-            return Ok(Err("its marketplace has no valid catalogue"));
+            return Ok(Lookup::Unavailable("its marketplace has no valid catalogue"));
         };
         let entries = root.get("plugins").map_or(&[][..], Node::items);
         let Some(entry) = entries.iter().find(|entry| entry.text("name") == Some(name)).cloned()
         else {
-            return Ok(Err("its marketplace does not list it"));
+            return Ok(Lookup::Unavailable("its marketplace does not list it"));
         };
         let relative =
             catalogue.as_ref().and_then(|catalogue| catalogue.plugin_folder(folder, &entry));
@@ -75,12 +81,14 @@ impl Installations<'_> {
             }
         };
         Ok(match found.map(|root| self.files.probe(root)).filter(|root| root.is_dir()) {
-            Some(root) => Ok(Some(Candidate {
+            Some(root) => Lookup::Found(Candidate {
                 root,
                 marketplace: market.to_owned(),
                 listing: catalogue.zip(Some(entry)),
-            })),
-            None => Err("its folder is missing, or is installed for another project"),
+            }),
+            None => {
+                Lookup::Unavailable("its folder is missing, or is installed for another project")
+            }
         })
     }
 
@@ -90,7 +98,7 @@ impl Installations<'_> {
         let declared = self
             .settings
             .all(&["extraKnownMarketplaces", name])
-            .rfind(|entry| self.trust == Trust::Trusted || !entry.is_projects());
+            .rfind(|entry| self.trust == Trust::Trusted || !entry.is_from_project());
         let (entry, location) = match (recorded, declared) {
             (Some(entry), _) => (entry, entry.get("installLocation")),
             (None, Some(entry)) => (entry.node, entry.node.at(&["source", "path"])),
@@ -105,7 +113,8 @@ impl Installations<'_> {
         Ok(location.map(|location| Marketplace { source, location, is_in_place }))
     }
 
-    /// The installed copy. `original` is the plugin's folder in its marketplace, if it has one there.
+    /// The installed copy. `original` is the plugin's folder in its marketplace, if it has one
+    /// there.
     fn copy(
         &mut self,
         id: &str,
@@ -129,13 +138,16 @@ impl Installations<'_> {
                 .and_then(|record| record.text("installPath"))
                 .map(PathBuf::from));
         }
-        // The client repairs a missing record where the cache leaves no doubt.
+        // Claude Code repairs a missing record where the cache leaves no doubt.
         Ok(match original {
             Some(original) => self
                 .files
                 .json(&original.join(MANIFEST))?
                 .and_then(|manifest| Some(cache.join(manifest.root()?.text("version")?))),
-            None => <[_; 1]>::try_from(self.files.list(cache)).ok().map(|[only]| only),
+            None => match self.files.list(cache).as_slice() {
+                [only] => Some(only.clone()),
+                _ => None,
+            },
         })
     }
 }

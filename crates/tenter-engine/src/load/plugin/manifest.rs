@@ -1,4 +1,4 @@
-//! What the client demands of `plugin.json`. One wrong value costs the whole plugin.
+//! What Claude Code demands of `plugin.json`. One wrong value makes it drop the whole plugin.
 
 use crate::load::handler::Fields;
 use crate::load::node::{Flaw, Node};
@@ -28,28 +28,28 @@ pub(super) fn check(manifest: &Node) -> Result<(), Flaw> {
                 && node.members().all(|server| server.value.members().next().is_some()))
     };
     expect("hooks", "an object of events, or a path such as \"./hooks.json\"", &|value| {
-        each(value).all(hooks)
+        one_or_many(value).all(hooks)
     })?;
     expect("commands", "a path that starts with \"./\"", &|value| {
-        value.is_object() || each(value).all(|item| path(item, ""))
+        value.is_object() || one_or_many(value).all(|item| path(item, ""))
     })?;
     expect("agents", "a path such as \"./agents/name.md\"", &|value| {
-        each(value).all(|item| path(item, ".md"))
+        one_or_many(value).all(|item| path(item, ".md"))
     })?;
     expect("skills", "a path that starts with \"./\"", &|value| {
-        each(value).all(|item| path(item, "") || item.as_str() == Some("."))
+        one_or_many(value).all(|item| path(item, "") || item.as_str() == Some("."))
     })?;
     expect("outputStyles", "a path that starts with \"./\"", &|value| {
-        each(value).all(|item| path(item, ""))
+        one_or_many(value).all(|item| path(item, ""))
     })?;
     for name in ["mcpServers", "lspServers"] {
         expect(name, "an object of servers, or a path that starts with \"./\"", &|value| {
-            each(value).all(servers)
+            one_or_many(value).all(servers)
         })?;
     }
     for name in ["channels", "monitors"] {
         expect(name, "a list of objects", &|value| {
-            path(value, ".json") || (value.is_list() && each(value).all(Node::is_object))
+            path(value, ".json") || (value.is_list() && one_or_many(value).all(Node::is_object))
         })?;
     }
     expect("dependencies", "a list", &Node::is_list)?;
@@ -85,10 +85,13 @@ fn check_option(key: &str, option: &Node) -> Result<(), Flaw> {
         return Err(Flaw::at(&unknown.value, format!("an option has no field `{}`", unknown.key)));
     }
     let fields = Fields(option);
-    KNOWN[..3].iter().try_for_each(|name| fields.required(name, fields.text(name)?).map(drop))
+    for name in ["type", "title", "description"] {
+        fields.required(name, fields.text(name)?)?;
+    }
+    Ok(())
 }
 
 /// The items of a list, or the one value that stands in place of a list.
-pub(in crate::load) fn each(value: &Node) -> impl Iterator<Item = &Node> {
+pub(in crate::load) fn one_or_many(value: &Node) -> impl Iterator<Item = &Node> {
     if value.is_list() { value.items() } else { std::slice::from_ref(value) }.iter()
 }

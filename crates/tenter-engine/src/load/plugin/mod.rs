@@ -1,4 +1,8 @@
 //! Which plugins load.
+//!
+//! Candidates come from `--plugin-dir`, from `enabledPlugins` (see [`installed`]) and from the
+//! skills folders, in that order. Of two with the same name, the first one loads. [`contents`]
+//! reads each one's hooks.
 
 mod contents;
 mod installed;
@@ -11,14 +15,15 @@ use std::sync::Arc;
 use tenter_rules::Places;
 
 use self::contents::Contents;
-use self::installed::Installations;
-pub(super) use self::manifest::each;
-use super::hooks::Harvest;
+use self::installed::{Installations, Lookup};
+pub(super) use self::manifest::one_or_many;
+use super::hooks::ParsedHooks;
 use super::node::Node;
 use super::settings::Settings;
 use super::{Document, Drafts, Files, Loaded, Role};
 use crate::{
-    Environment, Error, Finding, Object, Off, Options, Plugin, Result, Severity, Source, Trust,
+    Environment, Error, Finding, Object, Off, Options, Plugin, Result, RuleId, Severity, Source,
+    Trust,
 };
 
 pub(super) const MANIFEST: &str = ".claude-plugin/plugin.json";
@@ -63,12 +68,12 @@ impl Drafts {
 
     /// One hooks file by itself, as a part of this plugin.
     pub fn plugin_hooks(&self, path: &Path, plugin: &Arc<Plugin>) -> Result<Loaded> {
-        let (document, mut harvest) = (self.existing_json(path)?, Harvest::default());
-        contents::hooks_file(&document, &Source::Plugin(Arc::clone(plugin)), &mut harvest);
-        harvest.settle("the whole plugin", &[]);
+        let (document, mut parsed) = (self.existing_json(path)?, ParsedHooks::default());
+        contents::hooks_file(&document, &Source::Plugin(Arc::clone(plugin)), &mut parsed);
+        parsed.drop_if_fatal("the whole plugin", &[]);
         let mut loaded = Loaded::default();
         loaded.documents.push((Role::PluginHooks(Arc::clone(plugin)), document));
-        loaded.add(harvest);
+        loaded.add(parsed);
         Ok(loaded)
     }
 }
@@ -77,15 +82,16 @@ impl Document {
     /// In a marketplace's catalogue: the folder of an entry whose source is in the marketplace.
     pub fn plugin_folder(&self, marketplace: &Path, entry: &Node) -> Option<PathBuf> {
         let source = entry.text("source")?;
-        let base = match source.starts_with('.') {
-            true => "",
-            false => self.root()?.at(&["metadata", "pluginRoot"])?.as_str()?,
+        let base = if source.starts_with('.') {
+            ""
+        } else {
+            self.root()?.at(&["metadata", "pluginRoot"])?.as_str()?
         };
         Some(marketplace.join(base).join(source).components().collect())
     }
 }
 
-/// Adds the hooks of every enabled plugin to `loaded`, and gives the plugins that stand.
+/// Adds the hooks of every enabled plugin to `loaded`, and returns the plugins that load.
 pub(super) fn load_enabled(
     settings: &Settings,
     options: &Options,
@@ -97,7 +103,7 @@ pub(super) fn load_enabled(
     let store = environment
         .get_os("CLAUDE_CODE_PLUGIN_CACHE_DIR")
         .map_or_else(|| places.config_dir.join("plugins"), PathBuf::from);
-    // A later file's value wins, in the place where the id first stood.
+    // A later file's value for an id wins, but the id keeps the position of its first mention.
     let mut switched = Object::new();
     let mut mentions = HashMap::new();
     for setting in settings.all(&["enabledPlugins"]) {
@@ -112,13 +118,14 @@ pub(super) fn load_enabled(
         Installations { settings, trust: options.trust, places, store: &store, files };
     for id in switched.iter().filter(|(_, on)| **on == true).map(|(id, _)| id) {
         match installations.find(id)? {
-            Ok(candidate) => candidates.extend(candidate),
-            Err(why) => {
+            Lookup::Found(candidate) => candidates.push(candidate),
+            Lookup::NotFromMarketplace => {}
+            Lookup::Unavailable(why) => {
                 let (setting, span) = mentions[&**id];
                 let message =
                     format!("the plugin `{id}` does not load, so none of its hooks run: {why}");
                 loaded.findings.push(Finding::new(
-                    "hooks-disabled",
+                    RuleId::HooksDisabled,
                     Severity::Warning,
                     setting.layer.document.locate(span),
                     message,
@@ -134,6 +141,7 @@ pub(super) fn load_enabled(
     for candidate in candidates {
         let contents = Contents::read(candidate, files)?;
         let plugin = Arc::new(describe(&contents, settings, &store));
+        // A sideloaded plugin may not take the name of one that managed settings mention.
         let is_pinned = contents.marketplace == INLINE
             && mentions.iter().any(|(id, (setting, _))| {
                 setting.is_managed() && id.split('@').next() == Some(&plugin.name)
@@ -143,18 +151,19 @@ pub(super) fn load_enabled(
             continue;
         }
         let dependencies = contents.dependencies();
-        let (mut own, stands) = contents.load(&plugin, files)?;
-        if stands && !taken.insert(plugin.name.clone()) {
+        let (mut own, is_accepted) = contents.load(&plugin, files)?;
+        if is_accepted && !taken.insert(plugin.name.clone()) {
             own.hooks.iter_mut().for_each(|hook| {
                 hook.off = Some(Off::Ignored("another plugin of the same name loads in its place"))
             });
-        } else if stands {
+        } else if is_accepted {
             plugins.push((plugin, dependencies));
         }
         loaded.hooks.append(&mut own.hooks);
         loaded.findings.append(&mut own.findings);
         loaded.documents.append(&mut own.documents);
     }
+    // Removing a plugin for a missing dependency can leave another without one of its own.
     while let Some(at) =
         plugins.iter().position(|(_, needed)| needed.iter().any(|name| !taken.contains(name)))
     {
@@ -170,14 +179,16 @@ pub(super) fn load_enabled(
     Ok(plugins.into_iter().map(|(plugin, _)| plugin).collect())
 }
 
+/// The plugins that `--plugin-dir` and `CLAUDE_CODE_PLUGIN_DIRS` name. Each folder is a plugin, or
+/// holds several.
 fn sideloaded(
     settings: &Settings,
     options: &Options,
     environment: &Environment,
     files: &mut Files,
 ) -> Result<Vec<Candidate>> {
-    if let Some(lock) =
-        settings.lock("disableSideloadFlags").filter(|_| !options.plugin_dirs.is_empty())
+    if let Some(lock) = settings.lock("disableSideloadFlags")
+        && !options.plugin_dirs.is_empty()
     {
         return Err(Error::Unusable {
             location: lock.location(),
@@ -230,7 +241,7 @@ fn describe(contents: &Contents, settings: &Settings, store: &Path) -> Plugin {
     let keys = (contents.marketplace == INLINE).then_some(&name).into_iter().chain([&id]);
     let configured = keys.flat_map(|key| settings.all(&["pluginConfigs", key, "options"]));
     let options = configured
-        .filter(|options| !options.is_projects())
+        .filter(|options| !options.is_from_project())
         .flat_map(|options| options.node.members());
     let enabled_by = settings.all(&["enabledPlugins", &id]).next_back();
     Plugin {

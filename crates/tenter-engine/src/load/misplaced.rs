@@ -1,5 +1,5 @@
-//! Guards written in the wrong place. The client searches a few levels down for them, and drops
-//! the file when it finds one.
+//! Guards written in the wrong place, such as a `PreToolUse` key beside `hooks` instead of under
+//! it. Claude Code searches a few levels down for them, and drops the file when it finds one.
 
 use super::node::{Flaw, Node};
 use crate::EventKind;
@@ -19,8 +19,10 @@ const FREE_FORM: &[&str] = &[
 const FREE_FORM_AT_TOP: &[&str] =
     &["attributionProjectPolicy", "availableModelsMatch", "deniedModels", "lockedEffortLevel"];
 
+/// One step of the search for a misplaced guard.
 #[derive(Clone, Copy)]
 struct Search {
+    /// How many more levels are searched.
     depth: usize,
     /// Whether any group counts, since nothing says which event it was meant for.
     any_group: bool,
@@ -28,7 +30,7 @@ struct Search {
     in_event: bool,
 }
 
-/// In a file, anywhere but under its `hooks`.
+/// Searches a whole file, except under its `hooks`.
 pub(super) fn beside_hooks(root: &Node) -> Option<Flaw> {
     let search = Search { depth: 4, any_group: true, in_event: false };
     search.members(root, |key| key != "hooks" && !FREE_FORM_AT_TOP.contains(&key))

@@ -7,30 +7,31 @@ use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use tracing::Instrument;
 
-use crate::combine::{Answers, Said, counted_decision};
+use crate::combine::{Answers, Finished, counted_decision};
 use crate::event::Voting;
 use crate::execute::{Job, Task, shell};
-use crate::interpret::{Setting, diagnose, interpret};
+use crate::interpret::{RunMode, diagnose, interpret};
 use crate::{Choice, Event, Finding, Hook, HookRun, Notice, TimeLimits};
 
-pub(super) struct Race {
+/// Runs one event's hooks, and gathers their results.
+pub(super) struct Runner {
     /// Every hook of the event, in configuration order.
     pub(super) records: Vec<HookRun>,
     /// In order of finishing.
-    pub(super) said: Vec<Said>,
+    pub(super) finished: Vec<Finished>,
     pub(super) findings: Vec<Finding>,
     started: usize,
     /// A PermissionRequest has its answer, and waits for no other.
     is_decided: bool,
 }
 
-impl Race {
+impl Runner {
     pub(super) fn new(records: Vec<HookRun>) -> Self {
-        Self { records, said: Vec::new(), findings: Vec::new(), started: 0, is_decided: false }
+        Self { records, finished: Vec::new(), findings: Vec::new(), started: 0, is_decided: false }
     }
 
     pub(super) fn answers<'a>(&'a self, event: &'a Event) -> Answers<'a> {
-        Answers { event, runs: &self.records, said: &self.said }
+        Answers { event, runs: &self.records, finished: &self.finished }
     }
 
     /// Runs those of the firing hooks that `takes_part` picks.
@@ -61,11 +62,11 @@ impl Race {
                 && job.event.kind().spec().voting == Voting::First
                 && !job.config.options.dry;
             self.records[index] = record;
-            self.said.push((index, reading));
+            self.finished.push((index, reading));
             self.findings.extend(findings);
         }
         if !running.is_empty() {
-            // The client lets those that lost the race finish.
+            // Claude Code lets the remaining hooks finish, though their answers no longer count.
             let services = &job.services;
             services
                 .tasks
@@ -88,8 +89,8 @@ async fn run_one(
     let duration = started.elapsed();
 
     let is_fallback = job.config.shell == shell::Shell::Missing;
-    let setting = if is_fallback { Setting::FallbackShell } else { Setting::Awaited };
-    let reading = interpret(hook, &reply, setting);
+    let mode = if is_fallback { RunMode::FallbackShell } else { RunMode::Awaited };
+    let reading = interpret(hook, &reply, mode);
     let findings = diagnose(hook, &job.event, &reply, &reading);
     let mut record = task.record.clone();
     record.complete(reply, &reading, duration);
