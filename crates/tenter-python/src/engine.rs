@@ -1,4 +1,7 @@
 //! A session with the thread that runs it. Nothing here touches the interpreter.
+//!
+//! Each operation is a [`Work`] future. The caller polls it once on its own thread, and hands it
+//! over to the engine's thread if it is not done.
 
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
@@ -11,10 +14,10 @@ use tokio::task::AbortHandle;
 use tokio::time::timeout;
 
 use crate::lock;
-use crate::mailbox::{Ending, Mailbox};
-use crate::options::Given;
+use crate::mailbox::{Mailbox, WorkResult};
+use crate::options::SessionOptions;
 
-pub(crate) type Work = Pin<Box<dyn Future<Output = Ending> + Send>>;
+pub(crate) type Work = Pin<Box<dyn Future<Output = WorkResult> + Send>>;
 
 pub(crate) struct Engine {
     pub(crate) session: Session,
@@ -24,7 +27,7 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
-    pub(crate) fn start(given: Given) -> Result<Self> {
+    pub(crate) fn start(given: SessionOptions) -> Result<Self> {
         let (mailbox, watch) = (Arc::default(), given.watch);
         let options = given.options(&mailbox)?;
         let runtime = Builder::new_multi_thread()
@@ -51,12 +54,11 @@ impl Engine {
     }
 
     pub(crate) fn background_finished(&self, seconds: Option<f64>) -> Work {
-        let patience =
-            seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok());
+        let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds.max(0.0)).ok());
         let session = self.session.clone();
         Box::pin(async move {
             // Those that are not done by then go on.
-            _ = timeout(patience.unwrap_or(Duration::MAX), session.background_finished()).await;
+            _ = timeout(limit.unwrap_or(Duration::MAX), session.background_finished()).await;
             Ok(None)
         })
     }
@@ -69,9 +71,9 @@ impl Engine {
         })
     }
 
-    /// Does on this thread what needs no waiting. An event without hooks ends here; otherwise the
-    /// handover to the engine's thread overlaps with the hooks' start-up.
-    pub(crate) fn begin(&self, work: &mut Work) -> Poll<Ending> {
+    /// Polls the work once on this thread. An event without hooks finishes here. For any other, the
+    /// hooks are already starting while the work is handed over.
+    pub(crate) fn begin(&self, work: &mut Work) -> Poll<WorkResult> {
         let _entered = self.handle.enter();
         work.as_mut().poll(&mut Context::from_waker(Waker::noop()))
     }
@@ -80,10 +82,10 @@ impl Engine {
     pub(crate) fn hand_over(
         &self,
         work: Work,
-        deliver: impl FnOnce(Ending) + Send + 'static,
+        deliver: impl FnOnce(WorkResult) + Send + 'static,
     ) -> AbortHandle {
-        let mut courier = Courier(Some(deliver));
-        self.handle.spawn(async move { courier.deliver(work.await) }).abort_handle()
+        let mut delivery = DeliverOnce(Some(deliver));
+        self.handle.spawn(async move { delivery.deliver(work.await) }).abort_handle()
     }
 
     /// Returns when every hook's process is gone, also if another thread began the closing.
@@ -92,22 +94,23 @@ impl Engine {
         if let Some(runtime) = runtime.take() {
             runtime.block_on(self.session.shutdown());
             runtime.shutdown_background();
-            self.mailbox.set_bell(None);
+            self.mailbox.set_wake_socket(None);
         }
     }
 }
 
-struct Courier<F: FnOnce(Ending)>(Option<F>);
+/// Calls its function exactly once: with the result, or with an error if the work is dropped first.
+struct DeliverOnce<F: FnOnce(WorkResult)>(Option<F>);
 
-impl<F: FnOnce(Ending)> Courier<F> {
-    fn deliver(&mut self, ending: Ending) {
+impl<F: FnOnce(WorkResult)> DeliverOnce<F> {
+    fn deliver(&mut self, result: WorkResult) {
         if let Some(deliver) = self.0.take() {
-            deliver(ending);
+            deliver(result);
         }
     }
 }
 
-impl<F: FnOnce(Ending)> Drop for Courier<F> {
+impl<F: FnOnce(WorkResult)> Drop for DeliverOnce<F> {
     fn drop(&mut self) {
         self.deliver(Err(Error::Closed));
     }

@@ -1,4 +1,7 @@
 //! The host's Python functions, as the engine's callbacks and model.
+//!
+//! The Python package keeps the functions, and gives each a number. Calling one posts that number
+//! to the [`Mailbox`], and waits for the answer.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +13,7 @@ use tenter_engine::{CallbackHook, Error, Event, Model, ModelError, Result};
 
 use crate::mailbox::Mailbox;
 
+/// A callback hook, as the package describes it.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub(crate) struct Registration {

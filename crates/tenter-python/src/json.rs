@@ -12,7 +12,7 @@ use tenter_engine::{Error, Event, limits};
 use crate::error::raise;
 
 /// Why an object is not JSON.
-pub(crate) enum Fault {
+pub(crate) enum NotJson {
     /// `path` runs from the value outwards.
     Value {
         path: Vec<String>,
@@ -22,7 +22,7 @@ pub(crate) enum Fault {
     Python(PyErr),
 }
 
-impl Fault {
+impl NotJson {
     fn value(problem: String) -> Self {
         Self::Value { path: Vec::new(), problem }
     }
@@ -50,13 +50,13 @@ impl Fault {
     }
 }
 
-impl From<PyErr> for Fault {
+impl From<PyErr> for NotJson {
     fn from(error: PyErr) -> Self {
         Self::Python(error)
     }
 }
 
-pub(crate) fn value(object: &Bound<PyAny>) -> Result<Value, Fault> {
+pub(crate) fn value(object: &Bound<PyAny>) -> Result<Value, NotJson> {
     Reader::default().value(object, 0)
 }
 
@@ -81,7 +81,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn value(&mut self, object: &Bound<PyAny>, depth: usize) -> Result<Value, Fault> {
+    fn value(&mut self, object: &Bound<PyAny>, depth: usize) -> Result<Value, NotJson> {
         self.count(2)?;
         if let Ok(string) = object.cast::<PyString>() {
             self.string(string).map(Value::String)
@@ -107,18 +107,18 @@ impl Reader {
             dict.update(mapping)?;
             self.object(&dict, deeper(depth)?)
         } else {
-            Err(Fault::value(format!(
+            Err(NotJson::value(format!(
                 "is of type {}, which is not JSON",
                 object.get_type().name()?
             )))
         }
     }
 
-    fn object(&mut self, dict: &Bound<PyDict>, depth: usize) -> Result<Value, Fault> {
+    fn object(&mut self, dict: &Bound<PyDict>, depth: usize) -> Result<Value, NotJson> {
         let mut fields = Object::with_capacity(dict.len());
         for (key, value) in dict {
             let Ok(key) = key.cast::<PyString>() else {
-                return Err(Fault::value(format!("has the key {key:?}, which is not a string")));
+                return Err(NotJson::value(format!("has the key {key:?}, which is not a string")));
             };
             let key = self.string(key)?;
             let value = self.value(&value, depth).map_err(|fault| fault.within(&key))?;
@@ -127,33 +127,33 @@ impl Reader {
         Ok(fields.into())
     }
 
-    fn string(&mut self, string: &Bound<PyString>) -> Result<String, Fault> {
+    fn string(&mut self, string: &Bound<PyString>) -> Result<String, NotJson> {
         let text = text(string)?;
         self.count(text.len())?;
         Ok(text.into_owned())
     }
 
-    fn count(&mut self, bytes: usize) -> Result<(), Fault> {
+    fn count(&mut self, bytes: usize) -> Result<(), NotJson> {
         self.bytes += bytes;
         if self.bytes > limits::EVENT_BYTES {
             let mib = limits::EVENT_BYTES >> 20;
-            return Err(Fault::Limit(format!("the value is over the limit of {mib} MiB")));
+            return Err(NotJson::Limit(format!("the value is over the limit of {mib} MiB")));
         }
         Ok(())
     }
 }
 
-fn deeper(depth: usize) -> Result<usize, Fault> {
+fn deeper(depth: usize) -> Result<usize, NotJson> {
     if depth + 1 >= limits::NESTING {
         let limit = limits::NESTING;
-        return Err(Fault::Limit(format!("the value is nested {limit} deep, or holds itself")));
+        return Err(NotJson::Limit(format!("the value is nested {limit} deep, or holds itself")));
     }
     Ok(depth + 1)
 }
 
-fn float(number: &Bound<PyAny>) -> Result<Value, Fault> {
+fn float(number: &Bound<PyAny>) -> Result<Value, NotJson> {
     let finite = number.extract().ok().and_then(Number::from_f64);
-    finite.map(Value::Number).ok_or_else(|| Fault::value("is not a finite number".to_owned()))
+    finite.map(Value::Number).ok_or_else(|| NotJson::value("is not a finite number".to_owned()))
 }
 
 /// Half of a surrogate pair becomes U+FFFD, as it does when the engine reads JSON text.

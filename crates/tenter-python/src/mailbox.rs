@@ -1,4 +1,7 @@
-//! What the engine's threads have for Python, and the socket that wakes its event loop.
+//! The queue from the engine's threads to Python, and the socket that wakes Python's event loop.
+//!
+//! The engine posts a [`Message`] and writes one byte to the socket. The event loop sees the byte,
+//! takes all the messages, and answers any calls. A ticket ties each answer to its request.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -11,29 +14,29 @@ use pyo3::prelude::*;
 use pythonize::pythonize;
 use serde_json::Value;
 use tenter_engine::{CallbackError, Notice, Outcome, Result};
-use tenter_system::socket::PairEnd as Bell;
+use tenter_system::socket::PairEnd as WakeSocket;
 use tokio::sync::oneshot;
 
 use crate::error::raise;
 use crate::{lock, outcome};
 
-/// A dispatch has an outcome; other waits have none.
-pub(crate) type Ending = Result<Option<Box<Outcome>>>;
+/// How a piece of work ended. A dispatch has an outcome; other waits have none.
+pub(crate) type WorkResult = Result<Option<Box<Outcome>>>;
 
 pub(crate) type Answer = Result<Value, String>;
 
-pub(crate) enum Letter {
+pub(crate) enum Message {
     /// The wait with this ticket is over.
-    Ended(u64, Ending),
+    Ended(u64, WorkResult),
     /// The host's function number `function` is to be called.
     Call { ticket: u64, function: usize, argument: Value },
     /// That call's answer is no longer wanted.
     Cancel(u64),
 }
 
-impl Letter {
+impl Message {
     /// As `(kind, ticket, content)`.
-    pub(crate) fn open(self, py: Python) -> PyResult<(&'static str, u64, Py<PyAny>)> {
+    pub(crate) fn into_python(self, py: Python) -> PyResult<(&'static str, u64, Py<PyAny>)> {
         Ok(match self {
             Self::Ended(ticket, Ok(ended)) => {
                 ("result", ticket, ended.map(outcome::Outcome).into_py_any(py)?)
@@ -56,55 +59,59 @@ pub(crate) struct Mailbox {
 
 #[derive(Default)]
 struct Contents {
-    letters: Vec<Letter>,
+    messages: Vec<Message>,
     notices: Vec<Value>,
-    bell: Option<Bell>,
-    /// One byte stands for all that arrives before the letters are taken, so no write blocks.
-    has_rung: bool,
+    socket: Option<WakeSocket>,
+    /// Whether a byte has been written since the messages were last taken. One is enough, so the
+    /// socket never fills and no write blocks.
+    has_woken: bool,
 }
 
 impl Contents {
-    fn ring(&mut self) {
-        if let Some(bell) = self.bell.as_mut().filter(|_| !self.has_rung) {
+    fn wake(&mut self) {
+        if !self.has_woken
+            && let Some(socket) = &mut self.socket
+        {
             // This fails only when nobody listens any more.
-            self.has_rung = bell.write_all(&[0]).is_ok();
+            self.has_woken = socket.write_all(&[0]).is_ok();
         }
     }
 }
 
 impl Mailbox {
-    /// Replaces the bell. The old one tells its listener that nothing more will come.
-    pub(crate) fn set_bell(&self, bell: Option<Bell>) {
+    /// Replaces the socket. The old one is shut down, which tells its reader that nothing more will
+    /// come.
+    pub(crate) fn set_wake_socket(&self, socket: Option<WakeSocket>) {
         let mut contents = lock(&self.contents);
-        if let Some(old) = std::mem::replace(&mut contents.bell, bell) {
+        if let Some(old) = std::mem::replace(&mut contents.socket, socket) {
             // Closing is not enough: a forked child holds a copy.
             _ = old.shutdown(Shutdown::Write);
         }
-        contents.has_rung = false;
-        contents.ring();
+        contents.has_woken = false;
+        contents.wake();
     }
 
     pub(crate) fn ticket(&self) -> u64 {
         self.tickets.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub(crate) fn post(&self, letter: Letter) {
+    pub(crate) fn post(&self, message: Message) {
         let mut contents = lock(&self.contents);
-        contents.letters.push(letter);
-        contents.ring();
+        contents.messages.push(message);
+        contents.wake();
     }
 
     pub(crate) fn notify(&self, notice: Notice) {
         let notice = serde_json::to_value(notice).expect("a notice is JSON");
         let mut contents = lock(&self.contents);
         contents.notices.push(notice);
-        contents.ring();
+        contents.wake();
     }
 
-    pub(crate) fn take_letters(&self) -> Vec<Letter> {
+    pub(crate) fn take_messages(&self) -> Vec<Message> {
         let mut contents = lock(&self.contents);
-        contents.has_rung = false;
-        std::mem::take(&mut contents.letters)
+        contents.has_woken = false;
+        std::mem::take(&mut contents.messages)
     }
 
     pub(crate) fn take_notices(&self) -> Vec<Value> {
@@ -119,8 +126,8 @@ impl Mailbox {
     ) -> Result<Value, CallbackError> {
         let (ticket, (sender, answer)) = (self.ticket(), oneshot::channel());
         lock(&self.asked).insert(ticket, sender);
-        let _asking = Asking(self, ticket);
-        self.post(Letter::Call { ticket, function, argument });
+        let _cancel = CancelOnDrop(self, ticket);
+        self.post(Message::Call { ticket, function, argument });
         Ok(answer.await??)
     }
 
@@ -133,20 +140,21 @@ impl Mailbox {
     }
 }
 
-struct Asking<'a>(&'a Mailbox, u64);
+/// Cancels a call if its future is dropped before the answer comes.
+struct CancelOnDrop<'a>(&'a Mailbox, u64);
 
-impl Drop for Asking<'_> {
+impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         let Self(mailbox, ticket) = *self;
         let is_unanswered = lock(&mailbox.asked).remove(&ticket).is_some();
         if is_unanswered {
-            mailbox.post(Letter::Cancel(ticket));
+            mailbox.post(Message::Cancel(ticket));
         }
     }
 }
 
 /// Takes over one end of a `socket.socketpair()`.
-pub(crate) fn adopt(socket: &Bound<PyAny>) -> PyResult<Bell> {
+pub(crate) fn adopt(socket: &Bound<PyAny>) -> PyResult<WakeSocket> {
     let raw = socket.call_method0("detach")?.extract()?;
     // SAFETY: `detach` gives up an open socket, which then has no other owner.
     Ok(unsafe { tenter_system::socket::adopt(raw) })

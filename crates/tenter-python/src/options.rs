@@ -13,7 +13,7 @@ use crate::mailbox::Mailbox;
 
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub(crate) struct Given {
+pub(crate) struct SessionOptions {
     project: PathBuf,
     trusted: bool,
     environment: HashMap<OsString, OsString>,
@@ -35,9 +35,10 @@ pub(crate) struct Given {
     pub(crate) watch: bool,
 }
 
-impl Given {
+impl SessionOptions {
     pub(crate) fn options(self, mailbox: &Arc<Mailbox>) -> Result<Options> {
-        // The client passes over a missing folder; here it is a typo that would hide a guard.
+        // Claude Code ignores a missing folder. Here it is an error, because a typo would silently
+        // leave out a guard.
         if let Some(missing) = self.plugin_dirs.iter().find(|folder| !folder.is_dir()) {
             let missing = missing.display();
             return Err(Error::Options(format!("`plugin_dirs`: there is no folder {missing}")));

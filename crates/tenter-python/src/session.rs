@@ -17,14 +17,14 @@ use crate::engine::{Engine, Work};
 use crate::error::{ClosedError, raise};
 use crate::host::Registration;
 use crate::json;
-use crate::mailbox::{self, Letter};
-use crate::options::Given;
+use crate::mailbox::{self, Message};
+use crate::options::SessionOptions;
 use crate::outcome::Outcome;
 
 /// How often a waiting thread lets Python handle signals.
 const SIGNAL_CHECK: Duration = Duration::from_millis(25);
 
-/// An event of more bytes is not begun on an event loop's thread, which it would hold up.
+/// A larger event is not started on an event loop's thread, because that would stall the loop.
 const SMALL_EVENT: usize = 32 * 1024;
 
 /// Something that only the process that made it may use. A forked child has none of the engine's
@@ -40,7 +40,7 @@ impl<T> Unforked<T> {
     }
 
     fn get(&self) -> Option<&T> {
-        self.value.as_ref().filter(|_| self.process == std::process::id())
+        if self.process == std::process::id() { self.value.as_ref() } else { None }
     }
 }
 
@@ -55,7 +55,7 @@ impl<T> Drop for Unforked<T> {
 /// Work on the engine's thread. Dropping it cancels the work.
 #[pyclass(frozen, module = "tenter._native")]
 pub(crate) struct Pending {
-    /// Names the letter that will bring its end.
+    /// Identifies the message that will bring its result.
     #[pyo3(get)]
     ticket: u64,
     task: Unforked<AbortHandle>,
@@ -64,7 +64,9 @@ pub(crate) struct Pending {
 #[pymethods]
 impl Pending {
     fn cancel(&self) {
-        self.task.get().inspect(|task| task.abort());
+        if let Some(task) = self.task.get() {
+            task.abort();
+        }
     }
 }
 
@@ -98,11 +100,11 @@ impl Session {
 /// Waits on this thread. An exception from a signal handler cancels the work.
 fn wait(py: Python, engine: &Engine, mut work: Work) -> PyResult<Option<Outcome>> {
     let waited = py.detach(|| {
-        if let Poll::Ready(ending) = engine.begin(&mut work) {
-            return Ok(ending);
+        if let Poll::Ready(result) = engine.begin(&mut work) {
+            return Ok(result);
         }
         let (sender, receiver) = sync_channel(1);
-        let task = engine.hand_over(work, move |ending| _ = sender.send(ending));
+        let task = engine.hand_over(work, move |result| _ = sender.send(result));
         let _pending = Pending { ticket: 0, task: Unforked::new(task) };
         loop {
             match receiver.recv_timeout(SIGNAL_CHECK) {
@@ -116,17 +118,17 @@ fn wait(py: Python, engine: &Engine, mut work: Work) -> PyResult<Option<Outcome>
     Ok(waited?.map_err(raise)?.map(Outcome))
 }
 
-/// Has the work's end come as a letter.
-fn by_post(engine: &Engine, work: Work) -> Pending {
+/// Starts the work on the engine's thread. Its result comes through the mailbox.
+fn start_in_background(engine: &Engine, work: Work) -> Pending {
     let (mailbox, ticket) = (Arc::clone(&engine.mailbox), engine.mailbox.ticket());
-    let task = engine.hand_over(work, move |ending| mailbox.post(Letter::Ended(ticket, ending)));
+    let task = engine.hand_over(work, move |result| mailbox.post(Message::Ended(ticket, result)));
     Pending { ticket, task: Unforked::new(task) }
 }
 
 #[pymethods]
 impl Session {
     #[new]
-    fn new(py: Python, options: Given) -> PyResult<Self> {
+    fn new(py: Python, options: SessionOptions) -> PyResult<Self> {
         Ok(Self(Unforked::new(py.detach(|| Engine::start(options)).map_err(raise)?)))
     }
 
@@ -140,11 +142,11 @@ impl Session {
         let (engine, (event, bytes)) = (self.engine()?, json::event(event)?);
         let mut work = engine.dispatch(event);
         if bytes <= SMALL_EVENT
-            && let Poll::Ready(ending) = py.detach(|| engine.begin(&mut work))
+            && let Poll::Ready(result) = py.detach(|| engine.begin(&mut work))
         {
-            return ending.map_err(raise)?.map(Outcome).into_py_any(py);
+            return result.map_err(raise)?.map(Outcome).into_py_any(py);
         }
-        by_post(engine, work).into_py_any(py)
+        start_in_background(engine, work).into_py_any(py)
     }
 
     fn wait_background(&self, py: Python, timeout: Option<f64>) -> PyResult<()> {
@@ -153,11 +155,11 @@ impl Session {
     }
 
     fn begin_wait_background(&self, timeout: Option<f64>) -> PyResult<Pending> {
-        self.engine().map(|engine| by_post(engine, engine.background_finished(timeout)))
+        self.engine().map(|engine| start_in_background(engine, engine.background_finished(timeout)))
     }
 
     fn begin_shutdown(&self) -> PyResult<Pending> {
-        self.engine().map(|engine| by_post(engine, engine.shutdown()))
+        self.engine().map(|engine| start_in_background(engine, engine.shutdown()))
     }
 
     /// In a forked child this does nothing: the hooks are the parent's.
@@ -236,20 +238,27 @@ impl Session {
     fn add_callbacks(&self, py: Python, callbacks: Vec<Registration>) -> PyResult<()> {
         let mailbox = &self.engine()?.mailbox;
         self.with(py, |session| {
-            let hooks: Result<Vec<_>, _> =
-                callbacks.into_iter().map(|one| one.hook(mailbox)).collect();
-            hooks.map(|hooks| hooks.into_iter().for_each(|hook| session.add_callback(hook)))
+            let hooks = callbacks.into_iter().map(|one| one.hook(mailbox));
+            for hook in hooks.collect::<Result<Vec<_>, _>>()? {
+                session.add_callback(hook);
+            }
+            Ok(())
         })
     }
 
-    /// From now on, a byte on this socket says that there is mail.
-    fn ring(&self, socket: &Bound<PyAny>) -> PyResult<()> {
-        self.engine()?.mailbox.set_bell(Some(mailbox::adopt(socket)?));
+    /// From now on, a byte on this socket says that the mailbox has something new.
+    fn set_wake_socket(&self, socket: &Bound<PyAny>) -> PyResult<()> {
+        self.engine()?.mailbox.set_wake_socket(Some(mailbox::adopt(socket)?));
         Ok(())
     }
 
-    fn take_letters(&self, py: Python) -> PyResult<Vec<(&'static str, u64, Py<PyAny>)>> {
-        self.engine()?.mailbox.take_letters().into_iter().map(|letter| letter.open(py)).collect()
+    fn take_messages(&self, py: Python) -> PyResult<Vec<(&'static str, u64, Py<PyAny>)>> {
+        self.engine()?
+            .mailbox
+            .take_messages()
+            .into_iter()
+            .map(|message| message.into_python(py))
+            .collect()
     }
 
     fn take_notices<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

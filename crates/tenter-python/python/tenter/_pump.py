@@ -37,7 +37,7 @@ class Pump:
         self._listener: asyncio.Task[None] | None = None
         self._bell, theirs = socket.socketpair()
         with theirs:
-            native.ring(theirs)
+            native.set_wake_socket(theirs)
         self._bell.setblocking(False)
         try:
             loop.add_reader(self._bell.fileno(), self._on_readable)
@@ -73,7 +73,7 @@ class Pump:
         self.stop()
 
     def _empty_mailbox(self) -> None:
-        for kind, ticket, content in self._native.take_letters():
+        for kind, ticket, content in self._native.take_messages():
             if kind == "call":
                 self._calls[ticket] = call = self.loop.create_task(self._call(ticket, *content))
                 call.add_done_callback(functools.partial(self._call_ended, ticket))
