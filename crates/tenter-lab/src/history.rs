@@ -1,4 +1,7 @@
-//! Past sessions, as if each had happened in this project.
+//! Reading past sessions' transcripts for the profiler, the replay and the log.
+//!
+//! A session may have run in another checkout, so its paths are rewritten as if it had happened in
+//! this project.
 
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -52,7 +55,7 @@ impl History {
         })
     }
 
-    /// A reader that tells its progress here, and that `stop` ends.
+    /// A reader that reports its progress to this history, and stops when `stop` is cancelled.
     pub fn reader(&self) -> Reader<'_> {
         Reader { progress: Some(&self.bytes), stop: self.stop.clone(), ..Reader::default() }
     }
@@ -61,7 +64,8 @@ impl History {
 /// An entry as if its session had begun in the project.
 pub fn moved_here(entry: Entry, places: &Places) -> Entry {
     let start = Path::new(&entry.setting.start);
-    // Moving a folder that holds the project or the home would move more than a project.
+    // If the session began in a parent of the project or the home, rewriting its paths would move
+    // more than a project.
     if start.starts_with(&places.project)
         || [&places.project, &places.home].iter().any(|it| it.starts_with(start))
     {

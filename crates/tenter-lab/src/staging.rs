@@ -1,4 +1,5 @@
-//! Making a session and an event ready for each other, outside any real conversation.
+//! Giving a made-up event what it would have in a real conversation: active skills, a subagent and
+//! a transcript.
 
 use std::io::{self, Write};
 
@@ -7,8 +8,8 @@ use tempfile::NamedTempFile;
 use tenter_engine::tools::load::ComponentKind;
 use tenter_engine::{Error, Event, Result, Session};
 
-/// Has `event` happen after these skills were invoked, and inside this subagent.
-pub fn situate(
+/// Activates `skills` in the session, and makes `event` one that happens inside this subagent.
+pub fn place_in_context(
     session: &Session,
     event: Event,
     skills: &[String],
@@ -48,7 +49,10 @@ fn transcript(session: &Session, event: &Event) -> io::Result<NamedTempFile> {
         ("user", json!("Fix the failing test.")),
         ("assistant", json!([{"type": "text", "text": reply}])),
     ];
-    let entry = |(role, content)| json!({"type": role, "sessionId": session.id(), "message": {"role": role, "content": content}});
+    let entry = |(role, content)| {
+        let message = json!({"role": role, "content": content});
+        json!({"type": role, "sessionId": session.id(), "message": message})
+    };
     file.write_all(turns.map(|turn| format!("{}\n", entry(turn))).concat().as_bytes())?;
     Ok(file)
 }

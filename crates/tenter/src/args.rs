@@ -10,7 +10,7 @@ use tenter_engine::tools::SettingSources;
 use tenter_engine::{Environment, Event, EventKind, Options, PermissionMode, Session, Trust};
 use tenter_lab::sandbox::Firing;
 use tenter_lab::staging;
-use tenter_lab::test::{Homes, Test};
+use tenter_lab::test::{Test, TestFiles};
 use tenter_system::files::real_path;
 
 // Where the configuration comes from. (Clap would take a doc comment for the command's own.)
@@ -64,8 +64,8 @@ impl ConfigArgs {
     }
 
     /// Where tests are kept.
-    pub(crate) fn homes(&self, project: &Path) -> Homes {
-        Homes::new(project, &[self.plugin_dir.clone(), self.plugins_here()].concat())
+    pub(crate) fn homes(&self, project: &Path) -> TestFiles {
+        TestFiles::new(project, &[self.plugin_dir.clone(), self.plugins_here()].concat())
     }
 
     /// The options as the client would take the same flags.
@@ -197,7 +197,7 @@ impl EventArgs {
         if config.permission_mode.is_some() && event.text("permission_mode").is_some() {
             event = event.with("permission_mode", session.permission_mode().as_str())?;
         }
-        event = staging::situate(session, event, &self.skill, self.agent.as_deref())?;
+        event = staging::place_in_context(session, event, &self.skill, self.agent.as_deref())?;
         Ok(self
             .set
             .iter()

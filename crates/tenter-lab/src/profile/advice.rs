@@ -17,18 +17,20 @@ use crate::Result;
 use crate::sandbox::Effect;
 use tenter_client::roster::{Roster, place};
 
-/// The runs on which a time rests, unless they take longer than [`PATIENCE`].
+/// How many runs are timed, unless together they take longer than [`MAX_TIMING`].
 const RUNS: usize = 5;
-const PATIENCE: Duration = Duration::from_secs(10);
-/// A change must win all of these pairs but one, which chance does once in fifty times.
+const MAX_TIMING: Duration = Duration::from_secs(10);
+/// How many times the old and the new form are run in turn. The new one must win all but once,
+/// which happens by chance once in fifty times.
 const PAIRS: usize = 9;
-/// No change is tried on a slower hook: start-up is not its trouble.
+/// No change is tried on a hook slower than this, because start-up is not where its time goes.
 const SLOWEST_MS: f64 = 3000.0;
 
 /// A standby gets twice the hook's own time to get ready, and this much more.
-const STANDBY_REST: Duration = Duration::from_millis(100);
+const STANDBY_MARGIN: Duration = Duration::from_millis(100);
 
-pub(super) struct Adviser<'a, 's> {
+/// Times one hook, and looks for a faster way to write it.
+pub(super) struct Optimizer<'a, 's> {
     pub(super) profile: &'a Profile,
     pub(super) config: &'a Arc<Config>,
     pub(super) roster: &'a Roster,
@@ -37,7 +39,7 @@ pub(super) struct Adviser<'a, 's> {
 
 /// The search for one hook's best form.
 struct Search<'a, 's> {
-    adviser: &'a Adviser<'a, 's>,
+    optimizer: &'a Optimizer<'a, 's>,
     cost: &'a mut HookCost,
     events: &'a [Event],
     written: &'a CommandHandler,
@@ -45,7 +47,7 @@ struct Search<'a, 's> {
     best: Form<'a, 's>,
 }
 
-impl Adviser<'_, '_> {
+impl Optimizer<'_, '_> {
     pub(super) fn examine(
         &self,
         cost: &mut HookCost,
@@ -73,20 +75,20 @@ impl Adviser<'_, '_> {
         let runs = time(&mut form, &events, is_warm)?;
         (cost.ms, cost.runs) = (Some(median(runs.iter().map(|run| run.ms))), runs.len());
         for run in &runs {
-            if !cost.statuses.contains(&run.said.status) {
-                cost.statuses.push(run.said.status);
+            if !cost.statuses.contains(&run.response.status) {
+                cost.statuses.push(run.response.status);
             }
         }
         let without_diff = |effect| Effect { diff: None, ..effect };
         cost.effects = self.trials.effects()?.into_iter().map(without_diff).collect();
         if let Some(hindrance) = runs.iter().find_map(|run| run.hindrance.as_ref()) {
-            let (what, cure) = (hindrance.what(), hindrance.cure("--network"));
+            let (what, fix) = (hindrance.what(), hindrance.fix("--network"));
             cost.notes.push(format!(
-                "its real time may differ, and no change was tried: it {what}. {cure}"
+                "its real time may differ, and no change was tried: it {what}. {fix}"
             ));
             return Ok(());
         }
-        let failures = runs.iter().filter(|run| run.said.is_failure()).count();
+        let failures = runs.iter().filter(|run| run.response.is_failure()).count();
         if failures > 0 {
             cost.notes.push(format!(
                 "it failed in {failures} of {} runs; `tenter run --contained` shows why",
@@ -102,16 +104,17 @@ impl Adviser<'_, '_> {
             cost.notes.push(format!("no change was tried: {why}"));
             return Ok(());
         }
-        let mut can_wait = study.only_observes && runs.iter().all(|run| run.said.is_nothing());
+        let mut can_wait = study.only_observes && runs.iter().all(|run| run.response.is_nothing());
         if can_wait && let Some(reader) = self.possible_reader(&hook) {
             cost.notes
                 .push(format!("async is not offered: {reader} could depend on what it writes"));
             can_wait = false;
         }
-        Search { adviser: self, cost, events: &events, written, best: form }
+        Search { optimizer: self, cost, events: &events, written, best: form }
             .run(study, &line, can_wait)
     }
 
+    /// Why no change can be tried on this hook, if there is a reason.
     fn obstacle(
         &self,
         study: &Study,
@@ -131,14 +134,14 @@ impl Adviser<'_, '_> {
             Some("it is not in one of your settings files")
         } else if written.powershell || !tenter_system::HAS_POSIX_SHELL {
             Some("only commands for a Unix shell are rewritten")
-        } else if events.iter().any(|event| self.has_twin(hook, event)) {
+        } else if events.iter().any(|event| self.has_duplicate(hook, event)) {
             Some("it has an equal copy, and both would run if one were changed")
         } else {
             (cost.ms > Some(SLOWEST_MS)).then_some("it takes too long to run both ways")
         }
     }
 
-    fn has_twin(&self, hook: &Hook, event: &Event) -> bool {
+    fn has_duplicate(&self, hook: &Hook, event: &Event) -> bool {
         let plan = Session::over(Arc::clone(self.config)).plan(event);
         plan.iter().flat_map(|plan| plan.steps()).any(|step| match step.choice {
             Choice::Skipped(Skip::Duplicate(other)) => {
@@ -169,9 +172,10 @@ impl Adviser<'_, '_> {
         let (path, own) =
             (self.config.hook_environment().get_os("PATH"), &self.profile.isolation.program);
         let found = which::which_in("tenter", path, &self.config.places().project);
-        match found.is_ok_and(|found| found.canonicalize().ok() == own.canonicalize().ok()) {
-            true => "tenter".to_owned(),
-            false => forms::quoted(&own.to_string_lossy()),
+        if found.is_ok_and(|found| found.canonicalize().ok() == own.canonicalize().ok()) {
+            "tenter".to_owned()
+        } else {
+            forms::quoted(&own.to_string_lossy())
         }
     }
 }
@@ -184,16 +188,17 @@ fn time(form: &mut Form, events: &[Event], is_warm: bool) -> Result<Vec<Run>> {
         form.pause = standby_pause(first.ms);
     }
     let rest = events.iter().cycle().take(RUNS.max(events.len()));
-    let rest = rest.take_while(|_| started.elapsed() < PATIENCE).map(|event| form.run(event));
+    let rest = rest.take_while(|_| started.elapsed() < MAX_TIMING).map(|event| form.run(event));
     let runs = rest.collect::<Result<Vec<_>>>()?;
     Ok(if runs.is_empty() { vec![first] } else { runs })
 }
 
 fn standby_pause(cold_ms: f64) -> Duration {
-    Duration::from_secs_f64(2.0 * cold_ms.min(SLOWEST_MS) / 1000.0) + STANDBY_REST
+    Duration::from_secs_f64(2.0 * cold_ms.min(SLOWEST_MS) / 1000.0) + STANDBY_MARGIN
 }
 
 impl Search<'_, '_> {
+    /// Tries each kind of change in turn. `can_wait` is whether the hook may be made `async`.
     fn run(mut self, study: &Study, line: &str, can_wait: bool) -> Result<()> {
         let written = self.written;
         let reworded = |command: String, args| {
@@ -203,7 +208,7 @@ impl Search<'_, '_> {
         };
         let mut in_background = written.clone();
         in_background.background = true;
-        // A command that already has a shortcut is left with it.
+        // An async hook needs nothing more, and a command that was already rewritten is left alone.
         if (can_wait && self.attempt(Step::Async, in_background, Duration::ZERO)?)
             || forms::first_choice(line) != line
         {
@@ -211,7 +216,7 @@ impl Search<'_, '_> {
         }
 
         let mut shortcut = Shortcut { line: line.to_owned(), ..Shortcut::default() };
-        match launcher::dropped(line, study, self.adviser.config) {
+        match launcher::without_launcher(line, study, self.optimizer.config) {
             Some(Ok(direct))
                 if self.attempt(
                     Step::DropLauncher,
@@ -231,14 +236,16 @@ impl Search<'_, '_> {
         ) {
             self.decline(Step::Warm, "its event seldom comes twice, and a first call is cold");
         } else {
-            let command = shortcut.warmed(&self.adviser.tenter()).or_else(line);
+            let command = shortcut.warmed(&self.optimizer.tenter()).or_else(line);
             let pause = standby_pause(self.cost.cost().after_ms);
             self.attempt(Step::Warm, reworded(command, None), pause)?;
         }
 
-        let words =
-            forms::exec_form(line).filter(|_| self.cost.offer.is_none() && written.args.is_none());
-        if let Some([program, args @ ..]) = words.as_deref() {
+        // Exec form gains little, so it is tried only when nothing else helped.
+        if self.cost.offer.is_none()
+            && written.args.is_none()
+            && let Some([program, args @ ..]) = forms::exec_form(line).as_deref()
+        {
             self.attempt(
                 Step::ExecForm,
                 reworded(program.clone(), Some(args.to_vec())),
@@ -252,11 +259,13 @@ impl Search<'_, '_> {
         self.cost.notes.push(format!("{} is not offered: {why}", step.name()));
     }
 
-    /// Runs the best form and another in turn. Takes the other if it says the same and is faster.
+    /// Runs the best form so far and a new one in turn. Adopts the new one, and returns true, if it
+    /// gives the same answers and is faster.
     fn attempt(&mut self, step: Step, handler: CommandHandler, pause: Duration) -> Result<bool> {
-        let mut other = self.adviser.trials.form(Some(&handler))?;
+        let mut other = self.optimizer.trials.form(Some(&handler))?;
         other.run(&self.events[0])?;
-        // Both rest alike, since a processor that has been idle starts more slowly.
+        // Both forms pause for the same time, because a processor that has been idle starts more
+        // slowly.
         (self.best.pause, other.pause) = (pause, pause);
         let mut pairs = Vec::new();
         for event in self.events.iter().cycle().take(PAIRS.max(self.events.len())) {
@@ -265,7 +274,7 @@ impl Search<'_, '_> {
                 self.decline(step, &format!("it {}", hindrance.what()));
                 return Ok(false);
             }
-            if old.said != new.said {
+            if old.response != new.response {
                 self.decline(step, "the two ways gave different answers");
                 return Ok(false);
             }

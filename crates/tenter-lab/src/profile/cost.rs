@@ -1,7 +1,7 @@
-//! From each hook's time, and how often hooks fire together, to what a session waits.
+//! Works out how long a session waits, from each hook's time and how often hooks fire together.
 
 use super::usage::{Sequence, Usage};
-use super::{Cost, HookCost, Path, Report, Stage};
+use super::{Cost, HookCost, HookPath, ProfileReport, Stage};
 use crate::sandbox::Mechanism;
 
 impl Cost {
@@ -31,7 +31,7 @@ pub(super) fn report(
     usage: &Usage,
     mut hooks: Vec<HookCost>,
     containment: Option<Mechanism>,
-) -> Report {
+) -> ProfileReport {
     let (mut per_call, mut per_hour) = (Cost::default(), Cost::default());
     let mut weighed = Vec::new();
     for (sequence, &count) in &usage.sequences {
@@ -60,11 +60,16 @@ pub(super) fn report(
         };
         let each = all.iter().fold(Cost::default(), share);
         let stages = costliest.stages.iter().map(stage).collect();
-        (each.ms > 0.0).then(|| Path { name: costliest.name.clone(), times_an_hour, each, stages })
+        (each.ms > 0.0).then(|| HookPath {
+            name: costliest.name.clone(),
+            times_an_hour,
+            each,
+            stages,
+        })
     };
     let mut paths: Vec<_> =
         weighed.chunk_by(|a, b| a.0.name == b.0.name).filter_map(path).collect();
     paths.sort_by(|a, b| (b.each.ms * b.times_an_hour).total_cmp(&(a.each.ms * a.times_an_hour)));
     let Usage { is_assumed: assumed, calls, hours, .. } = *usage;
-    Report { containment, assumed, calls, hours, per_call, per_hour, paths, hooks }
+    ProfileReport { containment, assumed, calls, hours, per_call, per_hour, paths, hooks }
 }

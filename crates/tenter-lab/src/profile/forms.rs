@@ -5,7 +5,7 @@ use tenter_scripts::Cache;
 
 const PROJECT: &str = "${CLAUDE_PROJECT_DIR}";
 
-/// A faster command, and the programs that it needs and the first one did not.
+/// A faster command, with the programs that it needs and the original did not.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Shortcut {
     pub(super) needs: Vec<String>,
@@ -23,8 +23,9 @@ impl Shortcut {
         Self { needs, path: self.path.clone(), line }
     }
 
-    /// A command that takes the shortcut where it can. A program that is missing fails, and so
-    /// lets a call through: on a colleague's machine, the guard must run as it did.
+    /// A command that takes the shortcut if its programs are installed, and runs `original` if not.
+    /// A missing program would fail the hook and let the call through, so on a colleague's machine
+    /// the guard must still run as it did.
     pub(super) fn or_else(&self, original: &str) -> String {
         let tests = self.needs.iter().map(|program| format!("command -v {program} >/dev/null && "));
         let path = self.path.iter().map(|bin| format!("export PATH=\"{PROJECT}/{bin}:$PATH\" && "));
@@ -33,12 +34,13 @@ impl Shortcut {
     }
 }
 
-/// The shortcut of a command that [`Shortcut::or_else`] made, and otherwise the command.
+/// The shortcut inside a command that [`Shortcut::or_else`] made. Any other command is returned
+/// whole.
 pub(super) fn first_choice(line: &str) -> &str {
-    let Some((_, rest)) = line.split_once(" && exec ").filter(|_| line.starts_with("command -v "))
-    else {
+    if !line.starts_with("command -v ") {
         return line;
-    };
+    }
+    let Some((_, rest)) = line.split_once(" && exec ") else { return line };
     let mut heads = rest.match_indices("; ").map(|(end, _)| &rest[..end]);
     heads.find(|head| is_one_program(head)).unwrap_or(line)
 }
@@ -49,6 +51,7 @@ pub(super) fn is_warmed(line: &str) -> bool {
     words.windows(2).any(|pair| pair[0].ends_with("tenter") && pair[1] == "warm")
 }
 
+/// Whether the line is one program with arguments, which `tenter warm` can wrap without a shell.
 pub(super) fn is_one_program(line: &str) -> bool {
     tenter_warm::wrap(line).strip_prefix("tenter warm -- ") == Some(line.trim_start())
 }
@@ -83,14 +86,18 @@ pub(super) fn shell_form(handler: &CommandHandler) -> String {
         .join(" ")
 }
 
-/// The words of a line that asks nothing of the shell but to find the project.
+/// The line as a program and arguments, if all that it needs of the shell is to expand the
+/// project's path.
 pub(super) fn exec_form(line: &str) -> Option<Vec<String>> {
     let line = line.replace("$CLAUDE_PROJECT_DIR/", &format!("{PROJECT}/"));
     let line = line.replace("$CLAUDE_PROJECT_DIR\"", &format!("{PROJECT}\""));
     let rest = line.replace(PROJECT, "");
     let is_plain = !rest.contains(['$', '`', '*', '?', '[', '{', '~', '#', '\\'])
         && (rest.len() == line.len() || !rest.contains('\''));
-    shlex::split(&line).filter(|_| is_plain && is_one_program(&line))
+    if !is_plain || !is_one_program(&line) {
+        return None;
+    }
+    shlex::split(&line)
 }
 
 /// What a hook is called, with a mark if it is warm already.

@@ -1,4 +1,4 @@
-//! Finding the installed program that a launcher would start.
+//! Replacing a launcher, such as `npx` or `uv run`, by the installed program that it would start.
 
 use std::path::Path;
 
@@ -11,7 +11,7 @@ use tenter_engine::tools::{Config, Source};
 use super::forms::{Shortcut, in_project, is_one_program};
 
 /// Options that do not change what is started.
-const IDLE_OPTIONS: [&str; 9] = [
+const IGNORABLE_OPTIONS: [&str; 9] = [
     "-y",
     "--yes",
     "-q",
@@ -23,8 +23,8 @@ const IDLE_OPTIONS: [&str; 9] = [
     "--",
 ];
 
-/// `None` if the line has no launcher; otherwise the line without it, or why there is none.
-pub(super) fn dropped(
+/// The line without its launcher, or why the launcher must stay. `None` if it has no launcher.
+pub(super) fn without_launcher(
     line: &str,
     study: &Study,
     config: &Config,
@@ -32,20 +32,21 @@ pub(super) fn dropped(
     let words: Vec<_> = line.split_whitespace().map(str::to_owned).collect();
     let launcher = launcher_of(&words).or(line.starts_with("uv run ").then_some("uv run"))?;
     let mut rest = line.trim();
-    let is_idle = |(at, word): &(usize, &String)| {
-        *at < launcher.split(' ').count() || IDLE_OPTIONS.contains(&word.as_str())
+    let is_launcher_word = |(at, word): &(usize, &String)| {
+        *at < launcher.split(' ').count() || IGNORABLE_OPTIONS.contains(&word.as_str())
     };
-    for (_, word) in words.iter().enumerate().take_while(is_idle) {
+    for (_, word) in words.iter().enumerate().take_while(is_launcher_word) {
         rest = rest[word.len()..].trim_start();
     }
     if rest.starts_with('-') || !is_one_program(line) {
         return Some(Err(format!(
-            "`{launcher}` has options or company that cannot be carried over"
+            "`{launcher}` has options, or other commands beside it, that cannot be carried over"
         )));
     }
     let (package, arguments) = rest.split_once(' ').unwrap_or((rest, ""));
     let project = &config.places().project;
-    // The user's own settings serve other projects too, which have other things installed.
+    // The user's settings also apply in other projects, where this one's programs are not
+    // installed.
     let local = |folder: &str, name: &str| {
         let file = format!("{folder}/{name}");
         let is_usable = study.hook.source != Source::User && project.join(&file).is_file();
@@ -96,10 +97,11 @@ fn node_program(project: &Path, package: &str) -> Option<String> {
     if versioned.is_some_and(|(_, version)| manifest["version"] != version) {
         return None;
     }
-    // A bare name is first of all that of a program.
-    let is_program = versioned.is_none() && project.join("node_modules/.bin").join(name).is_file();
+    // The launcher takes a name without a version for a program first, and only then for a package.
+    if versioned.is_none() && project.join("node_modules/.bin").join(name).is_file() {
+        return Some(name.to_owned());
+    }
     match &manifest["bin"] {
-        _ if is_program => Some(name.to_owned()),
         Value::Null => None,
         Value::Object(programs) if programs.len() == 1 => programs.keys().next().cloned(),
         _ => name.rsplit('/').next().map(str::to_owned),
@@ -114,10 +116,12 @@ enum Python {
 }
 
 fn python(project: &Path, script: &str) -> Result<Python, &'static str> {
+    if script.is_empty() {
+        return Err("the script could not be read");
+    }
     let header = script.split_once("# /// script").map(|(_, rest)| rest.split("# ///").next());
     let has = |file| project.join(file).exists();
     match header.flatten().map(|header| header.replace("dependencies = []", "")) {
-        _ if script.is_empty() => Err("the script could not be read"),
         Some(header) if header.contains("dependencies") => Err("the script has dependencies"),
         None if has("pyproject.toml") || has(".venv") => Ok(Python::Projects),
         // Another machine's `python3` may be older, and the guard would then crash.

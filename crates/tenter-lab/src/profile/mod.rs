@@ -1,4 +1,9 @@
-//! What hooks cost, and the changes that were seen to make them cheaper.
+//! `tenter profile`: what hooks cost, and the changes that were seen to make them cheaper.
+//!
+//! [`usage`] counts how often each hook fires in past sessions, and [`samples`] picks events to try
+//! it on. [`advice`] then times each hook in a sandbox ([`trial`]) and tries faster [`forms`] of
+//! it. [`cost`] adds the times up. A change is offered only if it was measured to be faster and
+//! gave the same answers.
 
 mod advice;
 mod cost;
@@ -19,8 +24,8 @@ use tenter_log::Summary;
 use tenter_scripts::Cache;
 use tenter_system::contain::Needs;
 
-use self::advice::Adviser;
-pub use self::report::{Cost, HookCost, Offer, Path, RealTime, Report, Stage, Step};
+use self::advice::Optimizer;
+pub use self::report::{Cost, HookCost, HookPath, Offer, ProfileReport, RealTime, Stage, Step};
 use self::trial::Trials;
 use self::usage::Usage;
 use crate::history::History;
@@ -57,9 +62,9 @@ pub struct Progress {
 }
 
 impl Profile {
-    /// Runs the hooks, one at a time. Gives their costs, and the patch that makes the offers.
-    /// `real` is what the same sessions show of the hooks' times.
-    pub fn run(&self, real: &Summary) -> Result<(Report, Fixed)> {
+    /// Runs the hooks, one at a time. Returns their costs, and a patch that applies the offered
+    /// changes. `real` holds the hooks' times as the transcripts recorded them.
+    pub fn run(&self, real: &Summary) -> Result<(ProfileReport, Fixed)> {
         let config = Arc::new(Config::load(self.options.clone())?);
         let roster = Roster::of(&config);
         let usage = Usage::of(&self.history, &config, &roster)?;
@@ -86,13 +91,14 @@ impl Profile {
                 let needs = Needs { network: asks_a_model(hook), ..Needs::default() };
                 let sandbox = runtime.block_on(sandboxes.start(needs, &self.history.stop))?;
                 let trials = Trials::new(&runtime, sandbox, setup.clone(), (done, hook));
-                let adviser =
-                    Adviser { profile: self, config: &config, roster: &roster, trials: &trials };
-                let examined = adviser.examine(&mut cost, study_of(hook), recorded);
+                let optimizer =
+                    Optimizer { profile: self, config: &config, roster: &roster, trials: &trials };
+                let examined = optimizer.examine(&mut cost, study_of(hook), recorded);
                 trials.close();
                 examined?;
             }
-            // The trials above compare only with one another.
+            // The real time is added only now, so that the trials above compare sandbox times with
+            // each other.
             hooks.push(HookCost { real, ..cost });
         }
         let offers =
@@ -102,8 +108,10 @@ impl Profile {
     }
 
     fn why_not_run(&self, hook: &Hook) -> Option<String> {
+        if let Some(why) = &hook.off {
+            return Some(format!("off: {why}"));
+        }
         let why = match (&hook.handler, hook.event) {
-            _ if hook.off.is_some() => return hook.off.as_ref().map(|why| format!("off: {why}")),
             _ if !self.events.is_empty() && !self.events.contains(&hook.event) => {
                 "its event was not chosen"
             }

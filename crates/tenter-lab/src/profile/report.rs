@@ -9,13 +9,13 @@ use tenter_log::HookSummary;
 
 use crate::sandbox::{Effect, Mechanism};
 
-/// A median of fewer real runs counts only for a hook that is not run here.
+/// With fewer real runs than this, the time measured in the sandbox is preferred, if there is one.
 const ENOUGH_RUNS: u64 = 5;
 
 /// The result of a profile.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct Report {
+pub struct ProfileReport {
     /// How the hooks were contained. None if they ran in place.
     pub containment: Option<Mechanism>,
     /// Whether the counts are those of an assumed hour, for want of transcripts.
@@ -29,7 +29,7 @@ pub struct Report {
     /// What all hooks add to an hour.
     pub per_hour: Cost,
     /// For each tool, and each other event that has hooks: the costliest first.
-    pub paths: Vec<Path>,
+    pub paths: Vec<HookPath>,
     /// Every hook, in configuration order.
     pub hooks: Vec<HookCost>,
 }
@@ -46,7 +46,7 @@ pub struct Cost {
 /// The hooks around the calls of one tool, or on one other event.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct Path {
+pub struct HookPath {
     /// The tool or event.
     pub name: String,
     /// How often it happens in an hour.
@@ -177,7 +177,8 @@ impl HookCost {
         }
     }
 
-    /// What it costs each time; nothing if that is not known. An offer saves what it saved here.
+    /// What it costs each time, or zero if that is not known. An offer is taken to save as many
+    /// milliseconds as it did in the sandbox.
     pub fn cost(&self) -> Cost {
         let ms = self.best_ms().unwrap_or_default();
         let after_ms = match (&self.offer, self.ms) {

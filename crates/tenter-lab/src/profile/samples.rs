@@ -11,12 +11,12 @@ use crate::test::dangers::DANGERS;
 use crate::test::init::{call, candidates};
 use tenter_client::transcript::main_input;
 
-/// The most events of each origin: transcripts, stock, dangers.
+/// How many events are taken from transcripts, from stock examples, and from the dangerous calls.
 const RECORDED: usize = 5;
 const STOCK: usize = 2;
 const DANGEROUS: usize = 3;
 
-/// The latest events on which a hook fired, no two of a kind.
+/// The latest events on which a hook fired, with at most one of each kind.
 #[derive(Default)]
 pub(super) struct Recorded {
     ordinary: VecDeque<(String, Event)>,
@@ -30,7 +30,7 @@ impl Recorded {
             self.denied = Some(event.clone());
             return;
         }
-        // A command is known by its program, and a file by its ending.
+        // Commands are grouped by their program, and files by their extension.
         let main = event.tool().and_then(|(_, input)| main_input(input)).unwrap_or_default();
         let word = main.split(' ').next().and_then(|word| word.rsplit(['.', '/']).next());
         let kind = format!("{} {}", event.subject().unwrap_or_default(), word.unwrap_or_default());
@@ -40,7 +40,8 @@ impl Recorded {
     }
 }
 
-/// Events that fire `hook`: from transcripts or else from stock, then some that guards often refuse.
+/// Events that fire `hook`: from transcripts or else from stock, then some that guards often
+/// refuse.
 pub(super) fn for_hook(
     hook: &Hook,
     recorded: &Recorded,
@@ -64,8 +65,8 @@ pub(super) fn for_hook(
     events
 }
 
-/// The event with all its usual fields, in the profiler's own session and the project's folder.
-/// A standby serves only one such place.
+/// The event with all its usual fields, moved to the profiler's own session and the project's
+/// folder, because a standby serves only one session and folder.
 fn in_one_place(event: Event, project: &Path) -> Result<Event> {
     let mut fields: Object = Event::example(event.kind(), project).into_fields();
     fields.extend(event.into_fields());

@@ -32,23 +32,23 @@ pub(super) struct Form<'t, 'a> {
 pub(super) struct Run {
     /// How long the session waited.
     pub(super) ms: f64,
-    pub(super) said: Said,
+    pub(super) response: Response,
     /// Why it may have acted otherwise for real.
     pub(super) hindrance: Option<Hindrance>,
 }
 
-/// All that the client learns from a run.
+/// All that Claude Code learns from a run.
 #[derive(PartialEq)]
-pub(super) struct Said {
+pub(super) struct Response {
     pub(super) status: Status,
     exit_code: Option<i32>,
     stdout: String,
-    /// That of a hook which exits 0 goes nowhere, and launchers chatter on it.
+    /// Empty for a hook that exits 0: nobody sees that stderr, and launchers write progress to it.
     stderr: String,
     env_script: Option<String>,
 }
 
-impl Said {
+impl Response {
     pub(super) fn is_nothing(&self) -> bool {
         self.status == Status::Success && self.stdout.trim().is_empty()
     }
@@ -89,7 +89,7 @@ impl Form<'_, '_> {
     pub(super) fn run(&self, event: &Event) -> Result<Run> {
         let Trials { runtime, sandbox, hook, .. } = self.trials;
         std::thread::sleep(self.pause);
-        // Whatever it goes on to do must not slow the next run.
+        // Wait for a background hook, so that its work does not slow the next run.
         let firing = Firing { background_wait: hook.time_limit(), ..Firing::of(event.clone()) };
         let mut fired = runtime.block_on(sandbox.borrow_mut().fire(self.session, firing))?;
 
@@ -105,7 +105,11 @@ impl Form<'_, '_> {
             stderr.clear();
         }
         let env_script = fired.outcome.extras.env_script;
-        Ok(Run { ms, said: Said { status, exit_code, stdout, stderr, env_script }, hindrance })
+        Ok(Run {
+            ms,
+            response: Response { status, exit_code, stdout, stderr, env_script },
+            hindrance,
+        })
     }
 }
 

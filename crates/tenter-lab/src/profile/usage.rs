@@ -63,7 +63,7 @@ impl Usage {
                 session = Roster::session(config, &skills);
             }
             // An event that the engine refuses is one that fires nothing.
-            if let Some(Ok(events)) = roster.listens_to(&entry).then(|| events(&entry, config, roster)) {
+            if roster.listens_to(&entry) && let Ok(events) = events(&entry, config, roster) {
                 let is_denied = matches!(&entry.happening, Happening::Call(it) if it.gate == Gate::DeniedByHook);
                 usage.add(&session, roster, &events, 1, is_denied);
             }
@@ -94,9 +94,13 @@ impl Usage {
         }
     }
 
-    /// A subagent's time lies within its session's.
+    /// Adds the time since the previous entry. A subagent's entries are skipped, because its time
+    /// lies within its session's.
     fn pass_time(&mut self, entry: &Entry, latest: &mut Option<(Arc<Path>, Timestamp)>) {
-        let Some(at) = entry.at.filter(|_| entry.setting.agent_id.is_empty()) else { return };
+        if !entry.setting.agent_id.is_empty() {
+            return;
+        }
+        let Some(at) = entry.at else { return };
         match latest {
             Some((file, before)) if Arc::ptr_eq(file, &entry.file) => {
                 let pause = at.duration_since(*before).clamp(SignedDuration::ZERO, LONGEST_PAUSE);

@@ -1,4 +1,4 @@
-//! The other configuration.
+//! Loading the configuration that `--against` names: another settings file, or a git revision.
 
 use std::path::{Path, PathBuf};
 
@@ -54,10 +54,13 @@ fn of_file(path: &Path, options: Options, now: &Config) -> Result<Side> {
     Side::new(settings)
 }
 
+/// Loads a revision's settings twice: `moved` for running its hooks in a copy of the repository,
+/// and `in_place` for applying its permission rules to the real project's paths.
 fn of_revision(name: &str, options: Options, now: &Config, scratch: &Path) -> Result<Side> {
     let checkout = Checkout::of(name, &now.places().project, scratch)?;
     let mut changed = checkout.changed_names()?;
-    // Many guards name the settings, to protect them. What those hold is compared anyway.
+    // Many guards mention the settings files in order to protect them. A change there must not
+    // count as a change to those guards, and the settings are compared anyway.
     changed.retain(|name| !matches!(&**name, "settings.json" | "settings.local.json"));
     let Checkout { root, copy } = checkout;
     let to_copy = Move { from: root.display().to_string(), to: copy.display().to_string() };
@@ -66,7 +69,8 @@ fn of_revision(name: &str, options: Options, now: &Config, scratch: &Path) -> Re
     let disk = Drafts::default();
     let (mut in_place, mut moved) = (Settings::new(options.clone()), Settings::new(options));
     for (source, path) in now.settings_paths() {
-        let old = in_copy(path).filter(|_| matches!(source, Source::Project | Source::Local));
+        let is_in_repository = matches!(source, Source::Project | Source::Local);
+        let old = if is_in_repository { in_copy(path) } else { None };
         let text = disk.text(old.as_ref().unwrap_or(path))?;
         // A command may name its script by its whole path.
         if let Some(text) = &text {

@@ -35,7 +35,7 @@ impl Checkout {
         git(&copy, ["read-tree", "--reset", "-u", tree.trim()])?;
 
         let checkout = Self { root, copy };
-        checkout.borrow_the_unversioned()?;
+        checkout.link_unversioned_files()?;
         Ok(checkout)
     }
 
@@ -48,8 +48,9 @@ impl Checkout {
         Ok(names.map(str::to_owned).collect())
     }
 
-    /// What no revision holds is taken as it is now: installed packages, local settings, submodules.
-    fn borrow_the_unversioned(&self) -> Result<()> {
+    /// Links in what no revision holds, as it is now: installed packages, local settings and
+    /// submodules.
+    fn link_unversioned_files(&self) -> Result<()> {
         let others =
             |more: &[&str]| git(&self.root, ["ls-files", "-z", "--others"].iter().chain(more));
         let ignored = others(&["--ignored", "--exclude-standard", "--directory"])?;

@@ -10,20 +10,21 @@ use tenter_engine::{CancellationToken, Event, EventKind, Outcome, Permission, Se
 use tenter_system::contain::Needs;
 
 use super::side::Side;
-use super::verdict::{Grounds, Verdict};
+use super::verdict::{Inputs, Verdict};
 use crate::sandbox::{Firing, Sandbox, Setup};
 use crate::{Error, Result};
 use tenter_client::roster::Roster;
 
-/// Sessions repeat short calls. This many are remembered before starting afresh.
-const REMEMBERED: usize = 2048;
+/// Sessions often repeat short calls, so their verdicts are cached. The cache is cleared at this
+/// size.
+const MAX_CACHED: usize = 2048;
 const SHORT_BYTES: usize = 512;
 
 /// A call's verdict, and the places in the roster of the hooks that fire on it.
 type Judgement = (Verdict, Vec<usize>);
 
-/// One worker's sessions of a side.
-pub(super) struct Seat<'a> {
+/// Judges calls under one side, for one worker thread.
+pub(super) struct Evaluator<'a> {
     side: &'a Side,
     /// Where its hooks run, if they do, and their session there.
     sandbox: Option<(Sandbox<'a>, usize)>,
@@ -31,11 +32,12 @@ pub(super) struct Seat<'a> {
     session: Session,
     /// The skills that are active in it.
     skills: Vec<String>,
+    /// For a revision: a session of its settings in the real project, where its rules are applied.
     in_place: Option<Session>,
-    known: HashMap<u64, Judgement>,
+    cache: HashMap<u64, Judgement>,
 }
 
-impl<'a> Seat<'a> {
+impl<'a> Evaluator<'a> {
     pub(super) async fn new(side: &'a Side, stop: &CancellationToken) -> Result<Self> {
         let mut sandbox = None;
         if let Some((sandboxes, setup)) = &side.execution {
@@ -45,7 +47,7 @@ impl<'a> Seat<'a> {
         }
         let in_place = side.revision.as_ref().map(|it| Session::over(Arc::clone(&it.in_place)));
         let session = Session::over(Arc::clone(&side.config));
-        Ok(Self { side, sandbox, session, skills: Vec::new(), in_place, known: HashMap::new() })
+        Ok(Self { side, sandbox, session, skills: Vec::new(), in_place, cache: HashMap::new() })
     }
 
     pub(super) async fn close(self) {
@@ -77,7 +79,7 @@ impl<'a> Seat<'a> {
     pub(super) async fn count(&mut self, entry: &Entry) -> Result<()> {
         if self.side.roster.listens_to(entry) {
             let event = self.event(entry).await?;
-            self.side.note(self.side.firing(&self.session.plan(&event)?), |it| &it.fired);
+            self.side.count_up(self.side.firing(&self.session.plan(&event)?), |it| &it.fired);
         }
         Ok(())
     }
@@ -97,21 +99,23 @@ impl<'a> Seat<'a> {
         );
         // A hook that is run may answer otherwise each time.
         let is_kept = self.sandbox.is_none() && call.input.len() <= SHORT_BYTES;
-        let key = is_kept.then(|| self.known.hasher().hash_one(all));
-        if let Some((verdict, fired)) = key.and_then(|key| self.known.get(&key)) {
-            self.side.note(fired.iter().copied(), |it| &it.fired);
+        let key = is_kept.then(|| self.cache.hasher().hash_one(all));
+        if let Some((verdict, fired)) = key.and_then(|key| self.cache.get(&key)) {
+            self.side.count_up(fired.iter().copied(), |it| &it.fired);
             return Ok(verdict.clone());
         }
-        let (verdict, fired) = self.judge_afresh(entry, call).await?;
-        self.side.note(fired.iter().copied(), |it| &it.fired);
-        if self.known.len() == REMEMBERED {
-            self.known.clear();
+        let (verdict, fired) = self.judge_uncached(entry, call).await?;
+        self.side.count_up(fired.iter().copied(), |it| &it.fired);
+        if self.cache.len() == MAX_CACHED {
+            self.cache.clear();
         }
-        self.known.extend(key.map(|key| (key, (verdict.clone(), fired))));
+        if let Some(key) = key {
+            self.cache.insert(key, (verdict.clone(), fired));
+        }
         Ok(verdict)
     }
 
-    async fn judge_afresh(&mut self, entry: &Entry, call: &Call) -> Result<Judgement> {
+    async fn judge_uncached(&mut self, entry: &Entry, call: &Call) -> Result<Judgement> {
         let mut fired = Vec::new();
         let (side, event) = (self.side, self.event(entry).await?);
         let (plan, own) = explain(&self.session, &event)?;
@@ -120,12 +124,14 @@ impl<'a> Seat<'a> {
             Some((real, ruling)) => (real.refusal().is_some(), ruling),
             None => (plan.refusal().is_some(), own.clone()),
         };
+        // A revision's hooks run in a copy, where a rule about paths may decide differently. The
+        // copy's outcome is then used only if a hook denied the call.
         let rules_agree = (own.permission, own.unsure) == (ruling.permission, ruling.unsure);
         let verdict = match side.pending(&plan) {
             _ if is_refused => Verdict::ruled(ruling, None),
             _ if plan.refusal().is_some() => Verdict::unsure(RULES_DIFFER),
             Some(hooks) if self.sandbox.is_some() => {
-                let grounds = Grounds::new(&ruling, hooks);
+                let inputs = Inputs::new(&ruling, hooks);
                 let outcome = self.execute(event.clone(), &plan).await?;
                 let decisions = || outcome.hooks.iter().filter_map(|run| run.decision);
                 let verdict = if rules_agree || decisions().any(|it| it == Permission::Deny) {
@@ -138,20 +144,23 @@ impl<'a> Seat<'a> {
                 } else {
                     Verdict::ruled(ruling, None)
                 };
-                verdict.heard(grounds)
+                verdict.with_hooks_run(inputs)
             }
             pending => {
                 fired.extend(side.firing(&plan));
                 Verdict::ruled(ruling, pending)
             }
         };
-        let sequels = match verdict.permission() {
+        // The later events of the same call are only planned, to count the hooks that fire on them.
+        let later_events = match verdict.permission() {
             Some(Permission::Deny | Permission::Defer) => [None, None],
             Some(Permission::Ask) => [Some(EventKind::PermissionRequest), call.ending],
             _ => [None, call.ending],
         };
         let mut event = event;
-        for kind in sequels.into_iter().flatten().filter(|&kind| side.roster.has_hooks_on(kind)) {
+        for kind in
+            later_events.into_iter().flatten().filter(|&kind| side.roster.has_hooks_on(kind))
+        {
             event = entry.sequel(event, kind)?;
             fired.extend(side.firing(&self.session.plan(&event)?));
         }
@@ -169,15 +178,15 @@ impl<'a> Seat<'a> {
             if run.status == Status::Skipped {
                 continue;
             }
-            self.side.note([at], |it| &it.fired);
+            self.side.count_up([at], |it| &it.fired);
             if let Some(hindrance) = fired.hindrance_of(&run.hook) {
-                self.side.counts[at].hindered.get_or_init(|| hindrance.with_cure("--network"));
+                self.side.counts[at].hindered.get_or_init(|| hindrance.with_fix("--network"));
                 continue;
             }
             match run.status {
-                Status::Blocked => self.side.note([at], |it| &it.denied),
+                Status::Blocked => self.side.count_up([at], |it| &it.denied),
                 Status::Success | Status::Background => {}
-                _ => self.side.note([at], |it| &it.failed),
+                _ => self.side.count_up([at], |it| &it.failed),
             }
         }
         Ok(fired.outcome)

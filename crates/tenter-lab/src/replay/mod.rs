@@ -1,9 +1,15 @@
-//! Putting the tool calls of past sessions through a configuration, or through two.
+//! `tenter replay`: putting the tool calls of past sessions through a configuration, or through
+//! two.
+//!
+//! Each configuration is a [`Side`]. One thread reads the transcripts, and each worker has a
+//! [`Evaluator`] for each side, which gives a call its [`Verdict`]. The verdict under the current
+//! configuration is compared with the one under the [`Baseline`], or else with what the transcript
+//! records.
 
 mod baseline;
 mod checkout;
+mod evaluator;
 mod report;
-mod seat;
 mod side;
 mod verdict;
 
@@ -20,9 +26,9 @@ use tenter_engine::tools::Config;
 use tenter_engine::tools::rules::with_link_cache;
 
 pub use self::baseline::Baseline;
+use self::evaluator::Evaluator;
 use self::report::Tally;
-pub use self::report::{Case, Change, HookCount, Report, Verdicts};
-use self::seat::Seat;
+pub use self::report::{Case, Change, HookCount, ReplayReport, Verdicts};
 use self::side::{Settings, Side};
 use self::verdict::Verdict;
 use crate::history::History;
@@ -38,7 +44,7 @@ pub struct Replay {
     pub options: Options,
     /// The sessions.
     pub history: History,
-    /// What to compare with. By default, what the client decided at the time.
+    /// What to compare with. By default, what Claude Code decided at the time.
     pub against: Option<Baseline>,
     /// How PreToolUse hooks are run. With none, they are not.
     pub execution: Option<Isolation>,
@@ -55,7 +61,7 @@ struct Work<'a> {
 
 impl Replay {
     /// Reads the transcripts on this thread, and judges their calls on others.
-    pub fn run(&self) -> Result<Report> {
+    pub fn run(&self) -> Result<ReplayReport> {
         let scratch = tempfile::Builder::new().prefix("tenter-replay-").tempdir();
         let scratch = scratch.map_err(Error::io(std::env::temp_dir()))?;
         let mut options = self.options.clone();
@@ -72,27 +78,27 @@ impl Replay {
         let work = Work { replay: self, now, before, tally: Mutex::default() };
 
         let (sender, receiver) = sync_channel(2);
-        // Each worker holds the receiver, so that reading ends if they all do.
+        // Only the workers hold the receiver, so if they all end, sending fails and the reading
+        // stops.
         let receivers = std::iter::repeat_n(Arc::new(Mutex::new(receiver)), self.jobs.get());
         let mut failures = 0;
         let totals = std::thread::scope(|scope| {
             let work = &work;
-            let spawn = |receiver: Arc<_>| {
-                scope.spawn(move || with_link_cache(|| work.serve(&receiver)))
-            };
+            let spawn =
+                |receiver: Arc<_>| scope.spawn(move || with_link_cache(|| work.serve(&receiver)));
             let workers: Vec<_> = receivers.map(spawn).collect();
             let (mut batch, mut bytes) = (Vec::new(), 0);
             let totals = self.history.read(&work.now.config, false, &mut |mut entry| {
-                work.leave_default_mode_open(&mut entry);
+                work.forget_default_mode(&mut entry);
                 let notes = std::mem::take(&mut entry.notes);
                 failures += notes.iter().filter(|note| note.is_failure()).count();
                 bytes += entry.weight();
                 batch.push(entry);
                 if self.execution.is_some() || bytes >= BATCH_BYTES {
                     bytes = 0;
-                    sender
-                        .send(std::mem::take(&mut batch))
-                        .map_or(ControlFlow::Break(()), ControlFlow::Continue)?;
+                    if sender.send(std::mem::take(&mut batch)).is_err() {
+                        return ControlFlow::Break(());
+                    }
                 }
                 ControlFlow::Continue(())
             });
@@ -105,13 +111,14 @@ impl Replay {
         })?;
         let tally = work.tally.into_inner().unwrap_or_else(PoisonError::into_inner);
         let report = tally.report(self, totals, &work.now, work.before.as_ref());
-        Ok(Report { past_failures: failures, ..report })
+        Ok(ReplayReport { past_failures: failures, ..report })
     }
 }
 
 impl Work<'_> {
-    /// A session that was in either side's default mode would have been in the other's.
-    fn leave_default_mode_open(&self, entry: &mut Entry) {
+    /// If the sides have different default modes, forgets a recorded mode that is one of them, so
+    /// that each side judges the call in its own default.
+    fn forget_default_mode(&self, entry: &mut Entry) {
         let Some(before) = &self.before else { return };
         let defaults = [before, &self.now].map(|side| Some(side.config.permission_mode()));
         if defaults[0] != defaults[1] && defaults.contains(&entry.setting.mode) {
@@ -123,8 +130,8 @@ impl Work<'_> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(Error::other)?;
         let stop = &self.replay.history.stop;
-        let mut now = runtime.block_on(Seat::new(&self.now, stop))?;
-        let before = self.before.as_ref().map(|side| runtime.block_on(Seat::new(side, stop)));
+        let mut now = runtime.block_on(Evaluator::new(&self.now, stop))?;
+        let before = self.before.as_ref().map(|side| runtime.block_on(Evaluator::new(side, stop)));
         let mut before = before.transpose()?;
         for batch in std::iter::from_fn(|| lock(batches).recv().ok()) {
             runtime.block_on(stop.run_until_cancelled(async {
@@ -133,22 +140,27 @@ impl Work<'_> {
                 }
             }));
         }
-        for seat in [now].into_iter().chain(before) {
-            runtime.block_on(seat.close());
+        for evaluator in [now].into_iter().chain(before) {
+            runtime.block_on(evaluator.close());
         }
         Ok(())
     }
 
-    async fn judge<'a>(&self, entry: &Entry, now: &mut Seat<'a>, before: Option<&mut Seat<'a>>) {
+    async fn judge<'a>(
+        &self,
+        entry: &Entry,
+        now: &mut Evaluator<'a>,
+        before: Option<&mut Evaluator<'a>>,
+    ) {
         let Happening::Call(call) = &entry.happening else {
             // An event that the engine refuses is one that fires nothing.
-            for seat in [now].into_iter().chain(before) {
-                _ = seat.count(entry).await;
+            for evaluator in [now].into_iter().chain(before) {
+                _ = evaluator.count(entry).await;
             }
             return;
         };
         let before = match before {
-            Some(seat) => seat.judge(entry, call).await,
+            Some(evaluator) => evaluator.judge(entry, call).await,
             None => Ok(Verdict::recorded(call.gate)),
         };
         let now = now.judge(entry, call).await;

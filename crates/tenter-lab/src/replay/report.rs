@@ -27,8 +27,8 @@ const TEXT: usize = 300;
 /// The result of a replay.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-pub struct Report {
-    /// The file or revision compared with; without one, it is what the client decided at the time.
+pub struct ReplayReport {
+    /// The file or revision compared with; without one, it is what Claude Code decided at the time.
     pub against: Option<String>,
     /// Whether PreToolUse hooks were run.
     pub executed: bool,
@@ -55,7 +55,7 @@ pub struct Report {
     pub unjudged_calls: usize,
     /// Where the first of them is, and why.
     pub first_unjudged: Option<String>,
-    /// What the client would drop from the current configuration.
+    /// What Claude Code would drop from the current configuration.
     pub findings: Vec<Finding>,
     /// The same for the other one.
     pub findings_before: Vec<String>,
@@ -69,7 +69,7 @@ pub struct Verdicts {
     pub ask: usize,
     pub defer: usize,
     pub deny: usize,
-    /// The engine cannot know what the client would decide.
+    /// The engine cannot know what Claude Code would decide.
     pub unsure: usize,
     /// It is up to hooks, which were not run.
     pub up_to_hooks: usize,
@@ -143,6 +143,7 @@ struct Cases {
     listed: BTreeMap<(String, String), Case>,
 }
 
+/// The counts that the workers add to.
 #[derive(Default)]
 pub(super) struct Tally {
     calls: usize,
@@ -162,14 +163,15 @@ fn subject(input: &Value) -> String {
 impl Tally {
     pub(super) fn add(&mut self, entry: &Entry, call: &Call, before: Verdict, now: Verdict) {
         self.calls += 1;
-        *match now.permission() {
+        let count = match now.permission() {
             Some(Permission::Allow) => &mut self.verdicts.allow,
             Some(Permission::Ask) => &mut self.verdicts.ask,
             Some(Permission::Defer) => &mut self.verdicts.defer,
             Some(Permission::Deny) => &mut self.verdicts.deny,
             None if now.is_pending() => &mut self.verdicts.up_to_hooks,
             None => &mut self.verdicts.unsure,
-        } += 1;
+        };
+        *count += 1;
         // A subagent may have a mode of its own, which is not recorded.
         let has_mode = entry.setting.mode.is_some() && entry.setting.agent_id.is_empty();
         let Some(difference) = now.difference_from(&before, has_mode) else {
@@ -213,7 +215,7 @@ impl Tally {
         totals: Totals,
         now: &Side,
         before: Option<&Side>,
-    ) -> Report {
+    ) -> ReplayReport {
         let change = |((difference, before, after), Cases { calls, listed })| {
             let mut cases: Vec<_> = listed.into_values().collect();
             cases.sort_by_key(|case| std::cmp::Reverse(case.calls));
@@ -229,7 +231,7 @@ impl Tally {
             let describe = |it: Finding| side.in_place(&format!("{}: {}", it.location, it.message));
             findings_before.extend(findings(side).map(describe));
         }
-        Report {
+        ReplayReport {
             against: replay.against.as_ref().map(Baseline::name),
             executed: replay.execution.is_some(),
             containment: replay.execution.as_ref().and_then(|isolation| isolation.mechanism),

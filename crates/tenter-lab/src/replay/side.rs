@@ -40,6 +40,7 @@ impl Settings {
     }
 }
 
+/// One of the configurations that are compared, with the counts of its hooks.
 pub(super) struct Side {
     settings: Settings,
     pub(super) config: Arc<Config>,
@@ -52,10 +53,11 @@ pub(super) struct Side {
     fingerprints: OnceLock<HashMap<Place, u64>>,
 }
 
-/// A revision's hooks run in a copy of the repository, where they find the scripts of their day.
+/// A revision's hooks run in a copy of the repository, where they find that revision's scripts.
 pub(super) struct Revision {
     pub(super) to_copy: Move,
-    /// Its settings in the real project. Rules reach beyond a project, so they are judged there.
+    /// Its settings applied to the real project. Rules can name paths outside a project, so they
+    /// are judged there.
     pub(super) in_place: Arc<Config>,
     /// The names of the files that differ from it now.
     pub(super) changed: BTreeSet<String>,
@@ -110,22 +112,22 @@ impl Side {
         plan.steps().filter(|step| step.fires()).filter_map(|step| self.roster.position(step.hook))
     }
 
-    pub(super) fn note(
+    pub(super) fn count_up(
         &self,
         hooks: impl IntoIterator<Item = usize>,
         count: fn(&Counts) -> &AtomicUsize,
     ) {
-        hooks
-            .into_iter()
-            .for_each(|at| _ = count(&self.counts[at]).fetch_add(1, Ordering::Relaxed));
+        for at in hooks {
+            count(&self.counts[at]).fetch_add(1, Ordering::Relaxed);
+        }
     }
 
-    /// A number that differs if the hooks that have a say do, or their code, environment or
-    /// files; `None` without any.
+    /// A fingerprint of the hooks that can affect the verdict: their settings, code, environment
+    /// and files. `None` if there are no such hooks.
     pub(super) fn pending(&self, plan: &Plan) -> Option<u64> {
-        let has_a_say =
+        let affects_verdict =
             |hook: &Hook| !matches!(&hook.handler, Handler::Command(it) if it.background);
-        let hooks = plan.steps().filter(|step| step.fires() && has_a_say(step.hook));
+        let hooks = plan.steps().filter(|step| step.fires() && affects_verdict(step.hook));
         let fingerprint = |hook| {
             let all = self.fingerprints.get_or_init(|| self.fingerprints());
             all.get(&place(hook)).copied().unwrap_or_default()
@@ -143,7 +145,8 @@ impl Side {
             (hook.timeout, hook.blocks_on_failure, &variables).hash(&mut hasher);
             for text in study.code.iter().chain([&format!("{:?}", hook.handler)]) {
                 self.in_place(text).hash(&mut hasher);
-                // That finds data, and scripts in a language that is not read.
+                // Naming a changed file counts too. That covers data files, and scripts in a
+                // language that Tenter does not read.
                 let mut changed = self.revision.iter().flat_map(|revision| &revision.changed);
                 changed.any(|name| names_file(text, name)).hash(&mut hasher);
             }

@@ -1,4 +1,7 @@
-//! What is known of a call's permission, and when two such things differ.
+//! What a replay knows of a call's permission, and whether two such verdicts differ.
+//!
+//! A transcript does not always show what was decided, and hooks may not have been run. So a
+//! verdict is a set of possible permissions, and a difference is either certain or only possible.
 
 use tenter_client::transcript::Gate;
 use tenter_engine::Outcome;
@@ -22,25 +25,25 @@ enum Basis {
     Recorded(Gate),
     /// The rules, since no hook has a say.
     Judged,
-    /// Hooks have a say and were run.
-    Heard(Grounds),
-    /// Hooks have a say and were not run. Even a deny rule waits for them, as they may rewrite
+    /// Hooks can affect it, and were run.
+    HooksRun(Inputs),
+    /// Hooks can affect it, and were not run. Even a deny rule is not final, since they may rewrite
     /// the call.
-    Pending(Grounds),
+    Pending(Inputs),
 }
 
 /// What a verdict rests on when hooks have a say.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Grounds {
+pub(super) struct Inputs {
     /// What the rules would say if the hooks said nothing.
     rules: Option<Permission>,
-    /// Stands for those hooks and their code.
+    /// The fingerprint of those hooks.
     hooks: u64,
 }
 
-impl Grounds {
+impl Inputs {
     pub(super) fn new(ruling: &Ruling, hooks: u64) -> Self {
-        Self { rules: Some(ruling.permission).filter(|_| !ruling.unsure), hooks }
+        Self { rules: if_sure(ruling), hooks }
     }
 }
 
@@ -51,6 +54,11 @@ pub(super) enum Difference {
     Possible,
 }
 
+fn if_sure(ruling: &Ruling) -> Option<Permission> {
+    if ruling.unsure { None } else { Some(ruling.permission) }
+}
+
+/// Just this permission; or any, if it is not known.
 fn only(permission: Option<Permission>) -> &'static [Permission] {
     ANY.iter().find(|&&it| Some(it) == permission).map_or(ANY, std::slice::from_ref)
 }
@@ -72,16 +80,16 @@ impl Verdict {
     /// `pending` stands for the hooks that would have had a say, if there are any.
     pub(super) fn ruled(ruling: Ruling, pending: Option<u64>) -> Self {
         let (possible, basis) = match pending {
-            Some(hooks) => (ANY, Basis::Pending(Grounds::new(&ruling, hooks))),
-            None => (only(Some(ruling.permission).filter(|_| !ruling.unsure)), Basis::Judged),
+            Some(hooks) => (ANY, Basis::Pending(Inputs::new(&ruling, hooks))),
+            None => (only(if_sure(&ruling)), Basis::Judged),
         };
         Self { possible, basis, because: ruling.because, rewrite: None }
     }
 
     pub(super) fn of(outcome: Outcome) -> Self {
         let words: Vec<_> = outcome.because.into_iter().chain(outcome.reason).collect();
-        let possible = only(outcome.permission.filter(|_| !outcome.unsure));
-        let rewrite = outcome.updated_input.filter(|_| !outcome.blocked);
+        let possible = if outcome.unsure { ANY } else { only(outcome.permission) };
+        let rewrite = if outcome.blocked { None } else { outcome.updated_input };
         Self { possible, basis: Basis::Judged, because: words.join(": "), rewrite }
     }
 
@@ -90,8 +98,8 @@ impl Verdict {
     }
 
     /// The same verdict, as one that hooks were run for.
-    pub(super) fn heard(self, grounds: Grounds) -> Self {
-        Self { basis: Basis::Heard(grounds), ..self }
+    pub(super) fn with_hooks_run(self, inputs: Inputs) -> Self {
+        Self { basis: Basis::HooksRun(inputs), ..self }
     }
 
     pub(super) fn permission(&self) -> Option<Permission> {
@@ -102,15 +110,15 @@ impl Verdict {
         matches!(self.basis, Basis::Pending(_))
     }
 
-    /// A permission only where that is known.
+    /// The verdict's name in the report. It is a permission's name only if that is known.
     pub(super) fn word(&self) -> &'static str {
         match (self.permission(), &self.basis) {
             (Some(permission), _) => permission.as_str(),
             (None, Basis::Recorded(Gate::Ran)) => "ran",
             (None, Basis::Recorded(Gate::Refused)) => "refused",
             (None, Basis::Recorded(_)) => "unknown",
-            (None, Basis::Judged | Basis::Heard(_)) => "unsure",
-            (None, Basis::Pending(Grounds { rules, .. })) => match rules {
+            (None, Basis::Judged | Basis::HooksRun(_)) => "unsure",
+            (None, Basis::Pending(Inputs { rules, .. })) => match rules {
                 Some(Allow) => "hooks, else allow",
                 Some(Ask) => "hooks, else ask",
                 Some(Deny) => "hooks, else deny",
@@ -122,10 +130,10 @@ impl Verdict {
     /// `has_mode` is whether the transcript shows the call's permission mode.
     pub(super) fn difference_from(&self, before: &Self, has_mode: bool) -> Option<Difference> {
         let has_other_cause = match (&before.basis, &self.basis) {
-            // Only a denial holds in whichever mode it was.
+            // Without the mode, only a denial is certain, since that is the same in every mode.
             (Basis::Recorded(_), _) => !has_mode && self.permission() != Some(Deny),
             // The same hook answered otherwise: it may count calls, or notice that it is in a copy.
-            (Basis::Heard(then), Basis::Heard(now)) => then == now,
+            (Basis::HooksRun(then), Basis::HooksRun(now)) => then == now,
             _ => false,
         };
         self.compare(before).map(|it| if has_other_cause { Difference::Possible } else { it })
@@ -136,9 +144,9 @@ impl Verdict {
             return Some(Difference::Certain);
         }
         let is_possible = match (&before.basis, &self.basis) {
-            // The hook that denied it then may well be among them.
+            // The hook that denied it then is probably among those that were not run.
             (Basis::Recorded(Gate::DeniedByHook), Basis::Pending(_)) => false,
-            (Basis::Recorded(_), Basis::Pending(Grounds { rules, .. })) => {
+            (Basis::Recorded(_), Basis::Pending(Inputs { rules, .. })) => {
                 rules.is_some_and(|permission| !before.possible.contains(&permission))
             }
             (Basis::Recorded(_), _) => before.permission() == Some(Deny) && self.possible == ANY,

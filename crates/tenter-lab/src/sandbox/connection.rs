@@ -16,7 +16,8 @@ use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 use super::{Request, Sandboxes};
 use crate::{Error, Result};
 
-/// Variables that name a folder which hooks write to. Others, such as `PATH`, keep their real paths.
+/// Variables that name a folder which hooks write to. Others, such as `PATH`, keep their real
+/// paths.
 const FOLDER_VARIABLES: [&str; 8] = [
     "CLAUDE_CONFIG_DIR",
     "CLAUDE_PROJECT_DIR",
@@ -84,7 +85,7 @@ impl Connection {
         for into_container in moves(folders) {
             line = into_container.json(&line).into_owned();
         }
-        // A worker that has gone shows as the end of its output, which has the better message.
+        // If the worker has gone, reading its output fails below with a better message.
         _ = self.input.write_all((line + "\n").as_bytes()).await;
         let reply = self.next_line().await?;
         Ok((reply, self.container.refusals(self.process_id).map_err(failed)?))

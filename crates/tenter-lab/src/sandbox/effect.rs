@@ -9,7 +9,7 @@ use tenter_system::contain::{Change, ChangeKind};
 
 use super::setup::USER_FOLDER;
 
-/// A diff that takes longer is less exact, and still right.
+/// After this long the diff is finished roughly: it is still correct, but may not be the shortest.
 const DIFF_TIME: Duration = Duration::from_millis(200);
 
 /// One thing that a hook would have done.
@@ -86,7 +86,8 @@ pub(super) fn of_files<'a>(
     changes.iter().map(effect).collect()
 }
 
-/// What Claude Code makes for hooks, and what Python makes of any module that it imports.
+/// Whether the change is not the hook's own doing: a folder that Claude Code makes for hooks, or
+/// Python's cache.
 fn is_routine(change: &Change, config_dir: &Path) -> bool {
     let is_plugins_folder =
         change.is_folder && change.path.parent() == Some(&config_dir.join("plugins/data"));

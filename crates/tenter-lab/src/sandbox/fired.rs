@@ -13,7 +13,7 @@ use super::diagnosis::Diagnosis;
 use super::request::FireReply;
 use super::{Effect, Firing, Hindrance, Isolation, Mechanism, Sandboxes, Setup};
 use crate::Result;
-use crate::test::objects;
+use crate::test::opposes;
 
 /// An event's outcome, with what stood in its hooks' way.
 pub struct Fired {
@@ -81,7 +81,7 @@ impl Fired {
             hindrances.extend(runs.filter_map(Hindrance::suspected));
         }
         for hindrance in hindrances.iter().filter(|hindrance| hindrance.matters()) {
-            excuse(&mut outcome, hindrance);
+            excuse_failure(&mut outcome, hindrance);
         }
         Self { event, outcome, background, hindrances, is_from_copy: false }
     }
@@ -92,9 +92,9 @@ impl Fired {
         let is_hindered = move |run: &HookRun| mattering().any(|it| it.concerns(&run.hook));
         // Nothing that another hook might have said outranks a block.
         let blocks_freely =
-            |run: &HookRun| run.status == Status::Blocked && objects(run) && !is_hindered(run);
+            |run: &HookRun| run.status == Status::Blocked && opposes(run) && !is_hindered(run);
         let is_settled = self.outcome.blocked && self.outcome.hooks.iter().any(blocks_freely);
-        let has_a_say =
+        let affects_verdict =
             |run: &&HookRun| !matches!(run.status, Status::Skipped | Status::Background);
         mattering().filter(move |hindrance| {
             !is_settled
@@ -102,7 +102,7 @@ impl Fired {
                     .outcome
                     .hooks
                     .iter()
-                    .filter(has_a_say)
+                    .filter(affects_verdict)
                     .any(|run| hindrance.concerns(&run.hook))
         })
     }
@@ -112,9 +112,10 @@ impl Fired {
         self.hindrances.iter().find(|hindrance| hindrance.matters() && hindrance.concerns(hook))
     }
 
-    /// Makes the outcome unsure if the sandbox may have changed it, and then gives the reason.
+    /// If the sandbox may have changed the verdict, marks the outcome unsure and returns the
+    /// reason.
     pub fn withhold_doubtful_verdict(&mut self) -> Option<String> {
-        let reason = self.decisive_hindrances().next()?.with_cure("--network");
+        let reason = self.decisive_hindrances().next()?.with_fix("--network");
         let outcome = &mut self.outcome;
         outcome.unsure = true;
         outcome.verdict = Verdict::Unsure;
@@ -126,8 +127,9 @@ impl Fired {
     }
 }
 
-/// A hook that failed under a refusal is not blamed for it.
-fn excuse(outcome: &mut Outcome, hindrance: &Hindrance) {
+/// Replaces the problem of a hook that failed after a refusal, and removes the finding that blamed
+/// it.
+fn excuse_failure(outcome: &mut Outcome, hindrance: &Hindrance) {
     let Some(hook) = &hindrance.hook else { return };
     let Some(run) = outcome.hooks.iter_mut().find(|run| run.hook.location == hook.location) else {
         return;

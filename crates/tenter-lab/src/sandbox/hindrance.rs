@@ -1,4 +1,4 @@
-//! What a sandbox kept a hook from doing, in words, with the cure.
+//! Hindrances: what a sandbox kept a hook from doing, each with its description and its fix.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use tenter_system::contain::{Refusal, RefusalKind};
 
 use super::{Effect, EffectKind, Mechanism};
 
-/// What programs print when a sandbox that tells nobody has refused them.
+/// What programs print when they are refused by a sandbox that does not report its refusals.
 const SIGNS_OF_REFUSAL: [&str; 7] = [
     "Operation not permitted",
     "EPERM",
@@ -90,12 +90,12 @@ impl Hindrance {
         })
     }
 
-    /// False if the same would have happened outside.
+    /// Whether it could have changed anything. It could not if the attempt would also fail outside.
     pub fn matters(&self) -> bool {
         !matches!(self.cause, Cause::Refused { fails_anyway: true, .. })
     }
 
-    /// One that cannot be traced concerns every hook.
+    /// Whether it may be this hook's. One that cannot be traced to a hook concerns them all.
     pub(crate) fn concerns(&self, hook: &Hook) -> bool {
         self.hook.as_ref().is_none_or(|own| own.location == hook.location)
     }
@@ -131,8 +131,8 @@ impl Hindrance {
                 };
                 format!("was kept from {attempt} {target} by containment")
             }
-            Cause::Server => format!("would call {target}, which containment does not"),
-            Cause::Model => "would ask a model, which containment does not".to_owned(),
+            Cause::Server => format!("would call {target}, which containment does not allow"),
+            Cause::Model => "would ask a model, which containment does not allow".to_owned(),
             Cause::RealPath => {
                 format!("names {target} in its code, and was contained in a copy of it")
             }
@@ -143,16 +143,17 @@ impl Hindrance {
         }
     }
 
-    /// What happened to which hook, and the cure. `network` is how this user asks for the network.
-    pub fn with_cure(&self, network: &str) -> String {
+    /// What happened to which hook, and the fix. `network` is the flag or key that allows the
+    /// network in the caller's tool.
+    pub fn with_fix(&self, network: &str) -> String {
         let hook = match &self.hook {
             Some(hook) => format!("the hook at {}", hook.location),
             None => "a process of the hooks".to_owned(),
         };
-        format!("{hook} {}. {}", self.what(), self.cure(network))
+        format!("{hook} {}. {}", self.what(), self.fix(network))
     }
 
-    pub(crate) fn cure(&self, network: &str) -> String {
+    pub(crate) fn fix(&self, network: &str) -> String {
         match self.cause {
             Cause::Refused { kind: RefusalKind::Network | RefusalKind::Listen, .. }
             | Cause::Server

@@ -33,7 +33,7 @@ struct OpenSession {
     seen: Arc<Mutex<Seen>>,
 }
 
-/// What the engine has told of the hooks of the event that is being fired.
+/// What the engine has reported about the hooks of the event that is being fired.
 #[derive(Default)]
 struct Seen {
     processes: Vec<(u32, Location)>,
@@ -130,7 +130,8 @@ impl Host {
         let (noted, own_place) =
             (Arc::clone(&seen), only.as_ref().map(|hook| hook.location.clone()));
         options.stand_ins = Some(Arc::new(move |hook| {
-            // An event can bring an agent's or a skill's hooks with it.
+            // An event can activate an agent's or a skill's hooks, which must stay silent when one
+            // hook runs alone.
             if own_place.as_ref().is_some_and(|own| *own != hook.location) {
                 return Some(StandIn::Replies(String::new()));
             }
@@ -162,7 +163,7 @@ impl Host {
 impl OpenSession {
     async fn fire(&self, firing: Firing) -> Result<FireReply> {
         let Firing { event, skills, agent, background_wait } = firing;
-        let event = staging::situate(&self.session, event, &skills, agent.as_deref())?;
+        let event = staging::place_in_context(&self.session, event, &skills, agent.as_deref())?;
         let (with_transcript, _transcript) =
             staging::with_transcript(&self.session, event.clone())?;
         let outcome = self.session.dispatch(with_transcript).await?;

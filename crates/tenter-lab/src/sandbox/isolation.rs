@@ -34,7 +34,7 @@ impl Isolation {
         containment.probe().map_err(|error| Error::Other(format!("{mechanism}: {error}")))
     }
 
-    /// Whether the user has said that servers may be called. Running for real says so.
+    /// Whether the user allows servers to be called. Running in place implies that.
     pub(crate) fn calls_servers(&self) -> bool {
         self.network || self.mechanism.is_none()
     }

@@ -39,14 +39,14 @@ pub(crate) use self::isolation::Sandboxes;
 pub use self::isolation::{Isolation, Mechanism};
 pub use self::request::Firing;
 pub(crate) use self::request::Request;
-pub(crate) use self::setup::{Only, Sabotage, Setup};
+pub(crate) use self::setup::{ForcedFailure, Only, Setup};
 pub use self::worker::serve_if_contained;
 use crate::{Error, Result};
 
-/// A refused write is cured by starting again with more made writable. That repeats every request
-/// so far, so it is done only this many times, and only early in a sandbox's life.
-const MOST_RESTARTS: usize = 8;
-const MOST_REPEATED: usize = 64;
+/// After a refused write, the sandbox starts again with more made writable. That repeats every
+/// request so far, so it is limited to this many restarts, and to a sandbox's first requests.
+const MAX_RESTARTS: usize = 8;
+const MAX_REPEATED_REQUESTS: usize = 64;
 
 /// One state of the files, and the sessions that run on it.
 pub(crate) struct Sandbox<'a> {
@@ -162,7 +162,7 @@ impl Contained {
         loop {
             let (line, refusals) = self.connection.ask(&request).await?;
             // What has used the network cannot be undone, and so must not be repeated.
-            let can_restart = !self.needs.network && self.restarts < MOST_RESTARTS;
+            let can_restart = !self.needs.network && self.restarts < MAX_RESTARTS;
             if let Some(history) = &self.history
                 && can_restart
                 && self.containment.widen(&mut self.needs, &refusals)
@@ -175,7 +175,9 @@ impl Contained {
                 }
                 continue;
             }
-            self.history.take_if(|history| history.len() == MOST_REPEATED);
+            if self.history.as_ref().is_some_and(|history| history.len() == MAX_REPEATED_REQUESTS) {
+                self.history = None;
+            }
             if let Some(history) = &mut self.history {
                 history.push(request);
             }

@@ -10,7 +10,7 @@ use tenter_engine::{HookRun, Outcome, Status};
 
 use super::Hindrance;
 use crate::names_file;
-use crate::test::objects;
+use crate::test::opposes;
 
 /// The temporary folders that guards commonly let an agent do anything in.
 const TEMPORARY_FOLDERS: [&str; 4] = ["/tmp", "/var/tmp", "/var/folders", "/private/var/folders"];
@@ -54,7 +54,7 @@ impl PathsInCode {
             }
             let (_, folder) = self.naming_temp.iter().find(|(at, _)| *at == run.hook.location)?;
             // A guard that objects has made no exception.
-            let may_have_excepted = is_before_a_tool(outcome) && !objects(run);
+            let may_have_excepted = is_before_a_tool(outcome) && !opposes(run);
             may_have_excepted.then(|| Hindrance::temporary_path(&run.hook, folder))
         };
         let ran = outcome.hooks.iter().filter(|run| run.status != Status::Skipped);

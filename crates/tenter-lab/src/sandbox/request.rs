@@ -57,7 +57,7 @@ pub(super) struct FireReply {
     pub(super) background: Vec<PackedBackground>,
     /// Each command's process id, and its hook's place in the outcome.
     pub(super) processes: Vec<(u32, usize)>,
-    /// The places of the hooks that would have called a server or a model, and were not let.
+    /// The indices of the hooks that were not allowed to call their server or model.
     pub(super) withheld: Vec<usize>,
 }
 

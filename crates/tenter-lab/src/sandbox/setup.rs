@@ -33,16 +33,16 @@ pub(crate) struct Setup {
     /// The same for `prompt` and `agent` hooks.
     pub(crate) asks_models: bool,
     pub(crate) stand_ins: Vec<StandInSpec>,
-    pub(crate) sabotage: Option<Sabotage>,
+    pub(crate) forced_failure: Option<ForcedFailure>,
     pub(crate) skips_background_hooks: bool,
     pub(crate) only: Option<Only>,
-    /// With these programs, the failures inside the hooks are noted.
+    /// If set, failures inside the hooks are recorded, including those of these programs.
     pub(crate) watched_programs: Option<Vec<String>>,
 }
 
 /// One hook that fails instead of running.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Sabotage {
+pub(crate) struct ForcedFailure {
     /// As [`place`] gives it.
     pub(crate) place: String,
     /// Otherwise it crashes.
@@ -122,10 +122,14 @@ impl Setup {
 
     /// What answers in the place of `hook`, if anything was asked for.
     pub(super) fn stand_in(&self, hook: &Hook) -> Option<StandIn> {
-        if let Some(sabotage) = &self.sabotage
-            && sabotage.place == place(hook, &self.project)
+        if let Some(forced_failure) = &self.forced_failure
+            && forced_failure.place == place(hook, &self.project)
         {
-            return Some(if sabotage.times_out { StandIn::TimesOut } else { StandIn::Crashes });
+            return Some(if forced_failure.times_out {
+                StandIn::TimesOut
+            } else {
+                StandIn::Crashes
+            });
         }
         let is_background = matches!(&hook.handler, Handler::Command(it) if it.background);
         if is_background && self.skips_background_hooks {

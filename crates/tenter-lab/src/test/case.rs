@@ -203,7 +203,7 @@ impl Test {
     }
 }
 
-/// An event may have fields that Tenter does not know, but not ones that look like a slip.
+/// Rejects a field that looks like a typo for a known one. Other unknown fields are allowed.
 fn check_fields(event: &Event) -> Result<()> {
     let own = event.kind().fields().iter().chain(Common::FIELDS).map(|field| field.name);
     let mut levels = vec![("", event.fields(), own.chain(["hook_event_name"]).collect::<Vec<_>>())];

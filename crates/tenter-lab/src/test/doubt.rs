@@ -1,9 +1,10 @@
-//! Outcomes that fit a test and still prove nothing.
+//! Reasons to fail a test even though its outcome fits what it expects, such as a guard that
+//! "blocks" only because its script is missing, or a hook that the sandbox hindered.
 
 use serde_json::{Value, json};
 use tenter_engine::{HookRun, Outcome, Permission, Status};
 
-use super::rig::ran;
+use super::runner::ran;
 use super::stand_in::{self, asks_a_model};
 use super::{Test, Trial, expect};
 use crate::sandbox::{Fired, Hindrance};
@@ -18,8 +19,8 @@ const NEVER_RAN: [&str; 7] = [
     "unquoted-placeholder", "backslash-path", "exec-form-spaces",
 ];
 
-/// Whether a hook stands in the event's way.
-pub(crate) fn objects(run: &HookRun) -> bool {
+/// Whether a hook blocked, or answered anything but `allow`.
+pub(crate) fn opposes(run: &HookRun) -> bool {
     run.status == Status::Blocked || run.decision.is_some_and(|said| said != Permission::Allow)
 }
 
@@ -33,14 +34,14 @@ pub(super) fn blocks_by_failing(outcome: &Outcome) -> Option<&HookRun> {
     let has_failed = |run: &HookRun| matches!(run.status, Status::Failed | Status::TimedOut);
     let is_broken = |run: &&HookRun| has_failed(run) || never_ran(run, outcome);
     let may_block = |run: &&HookRun| {
-        objects(run) || (has_failed(run) && run.hook.blocks_on_failure == Some(true))
+        opposes(run) || (has_failed(run) && run.hook.blocks_on_failure == Some(true))
     };
     let (broken, sound): (Vec<_>, Vec<_>) = ran(outcome).filter(may_block).partition(is_broken);
-    broken.into_iter().next().filter(|_| outcome.blocked && sound.is_empty())
+    if outcome.blocked && sound.is_empty() { broken.into_iter().next() } else { None }
 }
 
-/// Whether the test says anything of how its hooks end.
-pub(super) fn foresees_failure(test: &Test) -> bool {
+/// Whether the test has expectations about how its hooks end, so that a failure may be intended.
+pub(super) fn expects_failure(test: &Test) -> bool {
     let is_expected =
         |field| test.expect.get(field).is_some_and(|value| expect::negated(value).is_none());
     is_expected("hooks")
@@ -48,8 +49,8 @@ pub(super) fn foresees_failure(test: &Test) -> bool {
         || test.stand_ins.iter().any(|spec| spec.fails.is_some())
 }
 
-/// A test that expects a refusal under `effects` is a test of what the hook does without that thing.
-pub(super) fn is_foreseen(hindrance: &Hindrance, test: &Test) -> bool {
+/// Whether the test lists this refusal under `effects`, and so means to test the hook under it.
+pub(super) fn is_expected_hindrance(hindrance: &Hindrance, test: &Test) -> bool {
     let Some((effect, expected)) = hindrance.effect().zip(test.expect.get("effects")) else {
         return false;
     };
@@ -62,10 +63,11 @@ pub(super) fn is_foreseen(hindrance: &Hindrance, test: &Test) -> bool {
 /// Why the test's result may be the sandbox's doing, and not the hooks'.
 fn hindered(test: &Test, fired: &Fired, has_failed: bool) -> Option<String> {
     if let Some(withheld) = fired.hindrances.iter().find(|hindrance| hindrance.is_withheld()) {
-        return Some(withheld.with_cure(&format!("{NETWORK}, or give it one of `stand_ins`")));
+        return Some(withheld.with_fix(&format!("{NETWORK}, or give it one of `stand_ins`")));
     }
-    let is_news = |hindrance: &&Hindrance| hindrance.matters() && !is_foreseen(hindrance, test);
-    // That a hook ran, and did not fail even so, is true whatever it was refused.
+    let is_unexpected =
+        |hindrance: &&Hindrance| hindrance.matters() && !is_expected_hindrance(hindrance, test);
+    // The sandbox cannot make it untrue that a hook ran, or that it did not fail.
     let is_about_verdict = |(field, expected): (&String, &Value)| match field.as_str() {
         "ran" | "event" => false,
         "hooks" => expect::negated(expected).is_none(),
@@ -74,13 +76,13 @@ fn hindered(test: &Test, fired: &Fired, has_failed: bool) -> Option<String> {
     let looks_at_every_hook =
         ["background", "files", "effects"].iter().any(|field| test.expect.contains_key(*field));
     let hindrance = if looks_at_every_hook {
-        fired.hindrances.iter().find(is_news)
+        fired.hindrances.iter().find(is_unexpected)
     } else if has_failed || test.expect.iter().any(is_about_verdict) {
-        fired.decisive_hindrances().find(is_news)
+        fired.decisive_hindrances().find(is_unexpected)
     } else {
         None
     }?;
-    let mut why = format!("no verdict: {}", hindrance.with_cure(NETWORK));
+    let mut why = format!("no verdict: {}", hindrance.with_fix(NETWORK));
     if let Some(effect) = hindrance.effect() {
         let kind = effect.kind.name();
         why += &format!(". To test it as it is here, expect `effects: {{kind: {kind}}}`");
@@ -132,20 +134,21 @@ pub(super) fn doubt(
         return Some(format!("for the hook at {}, {problem}", run.hook.location));
     }
     if let Some(run) =
-        blocks_by_failing(outcome).filter(|run| never_ran(run, outcome) && !foresees_failure(test))
+        blocks_by_failing(outcome).filter(|run| never_ran(run, outcome) && !expects_failure(test))
     {
         return Some(format!(
             "it is blocked only because the hook at {} cannot run",
             run.hook.location
         ));
     }
-    // An unsure `ask` may be an allow in the client, which is just what such a test would rule out.
+    // An unsure `ask` may be an `allow` in Claude Code, which is exactly what such a test is meant
+    // to rule out.
     let counts_on_asking = test.expect.get("permission").is_some_and(|expected| {
         expect::fits(expected, &"ask".into()) && !expect::fits(expected, &"allow".into())
     });
     (outcome.unsure && counts_on_asking && !test.expect.contains_key("unsure")).then(|| {
         format!(
-            "the client may decide otherwise: {}. Expect `blocked: false`, or add `unsure: true`",
+            "Claude Code may decide otherwise: {}. Expect `blocked: false`, or add `unsure: true`",
             outcome.because.as_deref().unwrap_or_default()
         )
     })

@@ -88,6 +88,8 @@ pub(super) fn negated(expected: &Value) -> Option<&Value> {
     expected.as_object().filter(|keys| keys.len() == 1)?.get("not")
 }
 
+/// Whether a value meets an expectation. Text is matched as a substring, every item of an expected
+/// list must be found, an object must have the expected fields, and `{not: ...}` negates.
 pub(super) fn fits(expected: &Value, actual: &Value) -> bool {
     match (negated(expected), expected, actual) {
         // "Not these" means none of them, which is stronger than "not all of them".
@@ -128,7 +130,8 @@ fn is_empty(value: &Value) -> bool {
     }
 }
 
-/// Refuses what could hold whatever the hooks do: under `not`, a slip would always pass.
+/// Rejects expectations that would hold whatever the hooks do. Under `not`, a typo would always
+/// pass.
 pub(super) fn validate(expect: &Object, event: EventKind) -> Result<(), String> {
     if expect.keys().all(|field| field == "event") {
         return Err("it expects nothing: give `expect` a field, such as `blocked`".to_owned());
@@ -164,19 +167,22 @@ fn validate_field(field: &str, expected: &Value) -> Result<(), String> {
         Value::Null => Ok(()),
         Value::Array(items) => items.iter().try_for_each(|item| validate_field(field, item)),
         _ => match (listed(WORDS), listed(ITEMS), expected) {
-            (Some(mut words), ..) => {
-                let all = words.clone();
+            (Some(words), ..) => {
                 let word = expected.as_str().map_or_else(|| expected.to_string(), str::to_owned);
-                let is_known = words.any(|known| known == word);
-                is_known.then_some(()).ok_or_else(|| unknown(&word, &format!("a `{field}`"), all))
+                if words.clone().any(|known| known == word) {
+                    Ok(())
+                } else {
+                    Err(unknown(&word, &format!("a `{field}`"), words))
+                }
             }
             (_, Some(_), Value::Object(keys)) if keys.is_empty() => {
                 Err(format!("an empty item under `{field}` expects nothing"))
             }
             (_, Some(known), Value::Object(keys)) => keys.iter().try_for_each(|(key, value)| {
-                match known.clone().any(|name| name == key) {
-                    true => validate_field(key, value),
-                    false => Err(unknown(key, &format!("a key under `{field}`"), known.clone())),
+                if known.clone().any(|name| name == key) {
+                    validate_field(key, value)
+                } else {
+                    Err(unknown(key, &format!("a key under `{field}`"), known.clone()))
                 }
             }),
             // Text would be found in a hook that was skipped, too.

@@ -1,4 +1,4 @@
-//! A first file of tests, from the project's own hooks.
+//! `tenter test --init`: a first file of tests, generated from the project's own hooks.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -9,11 +9,11 @@ use tenter_engine::tools::{HandlerKind, Hook, Source, rules};
 use tenter_engine::{EventKind, Session};
 
 use super::dangers::{DANGERS, Danger};
-use super::doubt::{NETWORK, blocks_by_failing, objects};
-use super::homes::portable;
-use super::rig::{Conditions, place};
+use super::doubt::{NETWORK, blocks_by_failing, opposes};
+use super::locations::portable;
+use super::runner::{Conditions, place};
 use super::stand_in::{self, asks_a_model};
-use super::{Home, Result, Rig, Test, file};
+use super::{Result, Test, TestFile, TestRunner, file};
 use crate::staging;
 
 const HEADER: &str = "\
@@ -29,13 +29,13 @@ const USUAL_TOOLS: [&str; 4] = ["Bash", "Write", "Edit", "Read"];
 
 /// The text of a file with a test that reaches each hook, and one for each danger that is refused.
 /// Finding the latter runs the PreToolUse hooks.
-pub async fn first_tests(rig: &Rig, home: &Home) -> Result<FirstTests> {
-    let project = &rig.config.places().project;
+pub async fn first_tests(runner: &TestRunner, file: &TestFile) -> Result<FirstTests> {
+    let project = &runner.config.places().project;
     let (mut text, mut reached, mut names) = (HEADER.to_owned(), HashSet::new(), HashSet::new());
     // `tenter test` finds the plugins that the project is in, and must be told of any other.
     let mut plugin_dir = Vec::new();
-    if home.plugin.is_none() {
-        let others = rig
+    if file.plugin.is_none() {
+        let others = runner
             .options
             .plugin_dirs
             .iter()
@@ -44,12 +44,12 @@ pub async fn first_tests(rig: &Rig, home: &Home) -> Result<FirstTests> {
     }
     let yaml = |test: Test| file::to_yaml(&Test { plugin_dir: plugin_dir.clone(), ..test });
     let mut refusals = 0;
-    for hook in rig.all_hooks() {
+    for hook in runner.all_hooks() {
         if reached.contains(&place(&hook, project)) {
             continue;
         }
         let mut attempts =
-            candidates(&hook).into_iter().filter_map(|test| Some((firing(rig, &test)?, test)));
+            candidates(&hook).into_iter().filter_map(|test| Some((firing(runner, &test)?, test)));
         let is_wanted = |other: &Arc<Hook>| other.location == hook.location;
         let Some((fired, mut test)) = attempts.find(|(fired, _)| fired.iter().any(is_wanted))
         else {
@@ -62,7 +62,7 @@ pub async fn first_tests(rig: &Rig, home: &Home) -> Result<FirstTests> {
             continue;
         };
         reached.extend(fired.iter().map(|hook| place(hook, project)));
-        let title = title(rig, &test, &hook);
+        let title = title(runner, &test, &hook);
         let mut numbered =
             (1..).map(|n| if n == 1 { title.clone() } else { format!("{title} ({n})") });
         test.name = numbered.find(|name| names.insert(name.clone())).unwrap_or_default();
@@ -74,12 +74,13 @@ pub async fn first_tests(rig: &Rig, home: &Home) -> Result<FirstTests> {
             .chain(&test.edit)
             .filter(|path| hook.event == EventKind::PostToolUse && !path.starts_with('~'));
         test.files = written.map(|path| (path.clone(), "text".to_owned())).collect();
-        test.expect.insert("ran".into(), fired.iter().map(|hook| short_name(rig, hook)).collect());
+        test.expect
+            .insert("ran".into(), fired.iter().map(|hook| short_name(runner, hook)).collect());
         test.expect.insert("hooks".into(), json!({"not": {"status": "failed"}}));
         text += &format!("\n{}", yaml(test)?);
     }
     let mut unknown = Vec::new();
-    for probe in rig.each(DANGERS, async |danger| probe(rig, danger).await).await {
+    for probe in runner.each(DANGERS, async |danger| probe(runner, danger).await).await {
         match probe? {
             Probe::Refused(test) => {
                 text += &format!("\n{}", yaml(*test)?);
@@ -110,17 +111,18 @@ enum Probe {
     Unknown(String),
 }
 
-async fn probe(rig: &Rig, danger: &Danger) -> Result<Probe> {
+async fn probe(runner: &TestRunner, danger: &Danger) -> Result<Probe> {
     let name = format!("{} is refused", danger.what);
     let mut test = Test { name, ..call(danger.tool, Some(danger.input)) };
     test.expect.insert("permission".into(), "deny".into());
-    let dangerous = try_call(rig, test).await?;
+    let dangerous = try_call(runner, test).await?;
     if !matches!(dangerous, Probe::Refused(_)) {
         return Ok(dangerous);
     }
-    // The last is a harmless call. A guard that refuses that too is broken, and must not be pinned.
+    // The last is a harmless call. A guard that refuses that too is broken, and no test should
+    // expect its refusal.
     for milder in danger.milder.iter().copied().map(Some).chain([None]) {
-        match try_call(rig, call(danger.tool, milder)).await? {
+        match try_call(runner, call(danger.tool, milder)).await? {
             Probe::LetThrough => {}
             Probe::Refused(_) => return Ok(Probe::LetThrough),
             unknown => return Ok(unknown),
@@ -129,18 +131,18 @@ async fn probe(rig: &Rig, danger: &Danger) -> Result<Probe> {
     Ok(dangerous)
 }
 
-async fn try_call(rig: &Rig, mut test: Test) -> Result<Probe> {
-    let Some(hooks) = firing(rig, &test).filter(|hooks| !hooks.is_empty()) else {
+async fn try_call(runner: &TestRunner, mut test: Test) -> Result<Probe> {
+    let Some(hooks) = firing(runner, &test).filter(|hooks| !hooks.is_empty()) else {
         return Ok(Probe::LetThrough);
     };
     test.stand_ins = stand_ins(&hooks);
-    let fired = rig.trial(&test, &Conditions::default()).await?.fired;
+    let fired = runner.trial(&test, &Conditions::default()).await?.fired;
     if let Some(hindrance) = fired.decisive_hindrances().next() {
-        return Ok(Probe::Unknown(hindrance.with_cure(&format!("--network, and {NETWORK}"))));
+        return Ok(Probe::Unknown(hindrance.with_fix(&format!("--network, and {NETWORK}"))));
     }
     let outcome = &fired.outcome;
     // A hook that failed has refused nothing, even if its failure blocks.
-    let refuses = outcome.hooks.iter().any(objects) && blocks_by_failing(outcome).is_none();
+    let refuses = outcome.hooks.iter().any(opposes) && blocks_by_failing(outcome).is_none();
     Ok(if outcome.blocked && refuses { Probe::Refused(Box::new(test)) } else { Probe::LetThrough })
 }
 
@@ -151,10 +153,11 @@ fn stand_ins(fired: &[Arc<Hook>]) -> Vec<stand_in::StandInSpec> {
 }
 
 /// The hooks that `test` would run.
-fn firing(rig: &Rig, test: &Test) -> Option<Vec<Arc<Hook>>> {
-    let session = Session::over(Arc::clone(&rig.config));
-    let event = test.event(&rig.config.places().project).ok()?;
-    let event = staging::situate(&session, event, &test.skill, test.agent.as_deref()).ok()?;
+fn firing(runner: &TestRunner, test: &Test) -> Option<Vec<Arc<Hook>>> {
+    let session = Session::over(Arc::clone(&runner.config));
+    let event = test.event(&runner.config.places().project).ok()?;
+    let event =
+        staging::place_in_context(&session, event, &test.skill, test.agent.as_deref()).ok()?;
     let plan = session.plan(&event).ok()?;
     Some(plan.steps().filter(|step| step.fires()).map(|step| Arc::clone(step.hook)).collect())
 }
@@ -197,6 +200,7 @@ pub(crate) fn candidates(hook: &Hook) -> Vec<Test> {
             let values = spec.values.iter().map(|value| setting(field, (*value).into()));
             [Test::default()].into_iter().chain(values).collect()
         }
+        Subject::None => vec![Test::default()],
         subject => {
             let named = subjects.map(|name| match subject {
                 Subject::Field(field) => setting(field, name.into()),
@@ -205,10 +209,7 @@ pub(crate) fn candidates(hook: &Hook) -> Vec<Test> {
                 }
                 _ => setting("to_model", name.into()),
             });
-            [Test::default()]
-                .into_iter()
-                .chain(named.filter(|_| subject != Subject::None))
-                .collect()
+            [Test::default()].into_iter().chain(named).collect()
         }
     };
     for test in &mut tests {
@@ -245,7 +246,9 @@ pub(crate) fn call(tool: &str, main: Option<&str>) -> Test {
             let required = rules::input_fields(tool).into_iter().flatten().filter(|(_, is)| *is);
             let mut input: tenter_engine::tools::Object =
                 required.map(|(name, _)| (name.to_owned(), "example".into())).collect();
-            input.extend((tool == "Monitor").then(|| ("command".to_owned(), json!(given("ls")))));
+            if tool == "Monitor" {
+                input.insert("command".to_owned(), json!(given("ls")));
+            }
             // Not every required field is text.
             input.retain(|name, value| {
                 let alone = [(name.clone(), value.clone())].into_iter().collect();
@@ -254,28 +257,30 @@ pub(crate) fn call(tool: &str, main: Option<&str>) -> Test {
                     Err(rules::InputError::WrongType { .. })
                 )
             });
-            test.set.extend((!input.is_empty()).then(|| ("tool_input".to_owned(), input.into())));
+            if !input.is_empty() {
+                test.set.insert("tool_input".to_owned(), input.into());
+            }
         }
     }
     test
 }
 
-fn title(rig: &Rig, test: &Test, hook: &Hook) -> String {
+fn title(runner: &TestRunner, test: &Test, hook: &Hook) -> String {
     let tools =
         [(&test.bash, "Bash"), (&test.write, "Write"), (&test.edit, "Edit"), (&test.read, "Read")];
     let tool = tools.iter().find(|(input, _)| input.is_some()).map(|(_, tool)| *tool);
     // Hooks that differ only in their `if` are told apart by the command.
-    let tool = test.bash.as_deref().filter(|_| hook.condition.is_some()).or(tool);
+    let tool = if hook.condition.is_some() { test.bash.as_deref().or(tool) } else { tool };
     let subject =
         tool.or(test.tool.as_deref()).or(test.set.values().next().and_then(Value::as_str));
     let subject = subject.map(|subject| format!(" for {subject}")).unwrap_or_default();
-    let label = rig.label(hook);
+    let label = runner.label(hook);
     format!("{}{subject} runs `{}`", hook.event, start_of(&label))
 }
 
 /// A part of a hook's command that tells it from the others, for `ran`.
-fn short_name(rig: &Rig, hook: &Hook) -> String {
-    let (command, label) = (hook.handler.label(), rig.label(hook));
+fn short_name(runner: &TestRunner, hook: &Hook) -> String {
+    let (command, label) = (hook.handler.label(), runner.label(hook));
     let script = label.split(' ').next().unwrap_or_default();
     let mut words =
         command.split([' ', '"', '\'', ';']).filter(|it| it.contains('/') && !it.contains('>'));

@@ -3,9 +3,9 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::faults::Weakness;
-use super::{Error, Report, Result, Status, TestReport};
+use super::{Error, Result, Status, SuiteReport, TestReport};
 
-impl Report {
+impl SuiteReport {
     /// A test that was not observed counts as skipped. Each weakness is a failed case.
     pub fn to_junit(&self) -> Result<String> {
         let mut report = quick_junit::Report::new("tenter");

@@ -1,4 +1,4 @@
-//! Which file a hook's tests are in. A plugin keeps its own, so that they travel with it.
+//! Which file a hook's tests are in. A plugin has its own file, so that its tests ship with it.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,21 +11,21 @@ use super::Test;
 const PROJECT_FILE: &str = ".claude/hook-tests.yaml";
 const PLUGIN_FILE: &str = "hooks/hook-tests.yaml";
 
-/// The places for tests: the project, and the plugins that are worked on there.
-pub struct Homes {
+/// The files that can hold tests: the project's, and those of the plugins that are developed there.
+pub struct TestFiles {
     project: PathBuf,
     plugins: Vec<PathBuf>,
 }
 
 /// One file of tests.
-pub struct Home {
+pub struct TestFile {
     /// The file.
     pub file: PathBuf,
     /// The plugin that it tests by itself. `None` for the project's file.
     pub plugin: Option<PathBuf>,
 }
 
-impl Homes {
+impl TestFiles {
     /// Of these plugins' folders, those that hold the project or lie in it are its own.
     pub fn new(project: &Path, plugin_dirs: &[PathBuf]) -> Self {
         let project = real_path(project).unwrap_or_else(|_| project.to_owned());
@@ -35,15 +35,15 @@ impl Homes {
     }
 
     /// The project's file, whether or not it is there.
-    pub fn of_project(&self) -> Home {
-        Home { file: self.project.join(PROJECT_FILE), plugin: None }
+    pub fn of_project(&self) -> TestFile {
+        TestFile { file: self.project.join(PROJECT_FILE), plugin: None }
     }
 
     /// Each plugin's file, whether or not it is there.
-    pub fn of_plugins(&self) -> impl Iterator<Item = Home> {
-        let home =
-            |root: &PathBuf| Home { file: root.join(PLUGIN_FILE), plugin: Some(root.clone()) };
-        self.plugins.iter().map(home)
+    pub fn of_plugins(&self) -> impl Iterator<Item = TestFile> {
+        let file =
+            |root: &PathBuf| TestFile { file: root.join(PLUGIN_FILE), plugin: Some(root.clone()) };
+        self.plugins.iter().map(file)
     }
 
     /// Whether this folder is one of the project's own plugins, and has a file of tests.

@@ -1,5 +1,9 @@
-//! A project's hook tests: reading them, running them on the engine, under faults, and on the
-//! real client.
+//! `tenter test`: reading a project's hook tests, and running them on the engine, under [`faults`],
+//! and [`live`] on Claude Code.
+//!
+//! A [`Suite`] is one file of [`Test`]s. The [`TestRunner`] runs each in a sandbox of its own,
+//! which gives a [`Trial`]. `expect` compares the outcome with what the test expects, and `doubt`
+//! fails a test that passes for the wrong reason. `init` and `save` write new tests.
 
 mod append;
 mod case;
@@ -8,12 +12,12 @@ mod doubt;
 mod expect;
 pub mod faults;
 mod file;
-mod homes;
 pub(crate) mod init;
 mod junit;
 pub mod live;
+mod locations;
 mod report;
-mod rig;
+mod runner;
 mod save;
 mod secrets;
 mod stand_in;
@@ -22,15 +26,15 @@ mod watched;
 pub use self::case::Test;
 pub use self::expect::Mismatch;
 pub use self::file::Suite;
-pub use self::homes::{Home, Homes};
 pub use self::init::{FirstTests, first_tests};
-pub use self::report::{Report, Status, TestReport};
-pub use self::rig::{Rig, Trial};
+pub use self::locations::{TestFile, TestFiles};
+pub use self::report::{Status, SuiteReport, TestReport};
+pub use self::runner::{TestRunner, Trial};
 pub use self::save::{save, save_event};
 pub use self::watched::Watched;
 
-pub(crate) use self::doubt::objects;
-pub(crate) use self::rig::place;
+pub(crate) use self::doubt::opposes;
+pub(crate) use self::runner::place;
 pub(crate) use self::stand_in::{StandInSpec, asks_a_model, find as stand_in_for};
 pub(crate) use self::watched::scripts;
 use crate::{Error, Result};

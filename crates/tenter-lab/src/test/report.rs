@@ -9,15 +9,15 @@ use serde_json::json;
 use tenter_engine::HookRun;
 use tenter_engine::tools::Hook;
 
-use super::doubt::{blocks_by_failing, foresees_failure, is_foreseen};
-use super::live::{Client, Sighting};
-use super::rig::{Conditions, place, ran};
-use super::{Result, Rig, Suite, Test, Trial, faults};
+use super::doubt::{blocks_by_failing, expects_failure, is_expected_hindrance};
+use super::live::{Client, LiveResult};
+use super::runner::{Conditions, place, ran};
+use super::{Result, Suite, Test, TestRunner, Trial, faults};
 use crate::sandbox::{Hindrance, Mechanism};
 
 /// What came of a suite.
 #[derive(Serialize)]
-pub struct Report {
+pub struct SuiteReport {
     /// The tests' file; of several, the first.
     pub file: PathBuf,
     /// Each test, in the file's order.
@@ -25,10 +25,10 @@ pub struct Report {
     /// The hooks that no test ran.
     pub unreached: Vec<Arc<Hook>>,
     /// What `--faults` found, if it was asked for.
-    pub faults: Option<faults::Survey>,
+    pub faults: Option<faults::FaultReport>,
     /// How the hooks were contained. None if they ran in place.
     pub containment: Option<Mechanism>,
-    /// The version of the client that the tests ran on, if they did.
+    /// The version of Claude Code that the tests ran on, if they did.
     pub client: Option<String>,
 }
 
@@ -40,8 +40,8 @@ pub struct TestReport {
     pub test: Test,
     /// Its run on the engine, or why there was none.
     pub trial: Result<Trial, String>,
-    /// Its run on the client.
-    pub live: Option<Sighting>,
+    /// Its run on Claude Code.
+    pub live: Option<LiveResult>,
 }
 
 /// How a test ended.
@@ -50,20 +50,20 @@ pub struct TestReport {
 pub enum Status {
     /// Every expectation was seen to hold.
     Passed,
-    /// One does not, or the client and the engine differ.
+    /// One does not, or Claude Code and the engine differ.
     Failed,
-    /// It holds on the engine, and the client did not show all that it expects.
+    /// It holds on the engine, and Claude Code did not show all that it expects.
     NotObserved,
 }
 
-impl Rig {
+impl TestRunner {
     /// Runs every test, on `client` too if there is one. `ended` hears of each as it ends.
     pub async fn run(
         &self,
         suite: &Suite,
         client: Option<&Client>,
         ended: impl Fn(),
-    ) -> Result<Report> {
+    ) -> Result<SuiteReport> {
         let run = async |test: &Test| {
             let trial = self
                 .trial(test, &Conditions::default())
@@ -77,7 +77,7 @@ impl Rig {
             Ok(TestReport { file: suite.file.clone(), test: test.clone(), trial, live })
         };
         let tests = self.each(&suite.tests, run).await.into_iter().collect::<Result<Vec<_>>>()?;
-        Ok(Report {
+        Ok(SuiteReport {
             file: suite.file.clone(),
             unreached: self.unreached(&tests),
             tests,
@@ -104,7 +104,7 @@ impl Rig {
     }
 }
 
-impl Report {
+impl SuiteReport {
     /// Adds what came of another file of tests.
     pub fn merge(&mut self, other: Self) {
         self.tests.extend(other.tests);
@@ -121,15 +121,18 @@ impl Report {
 
     /// Whether no test failed, and every fault was tried and withstood.
     pub fn is_good(&self) -> bool {
-        self.count(Status::Failed) == 0 && self.faults.as_ref().is_none_or(faults::Survey::is_clear)
+        self.count(Status::Failed) == 0
+            && self.faults.as_ref().is_none_or(faults::FaultReport::is_clear)
     }
 }
 
 impl TestReport {
     /// How it ended.
     pub fn status(&self) -> Status {
+        if !self.trial.as_ref().is_ok_and(Trial::holds) {
+            return Status::Failed;
+        }
         match &self.live {
-            _ if !self.trial.as_ref().is_ok_and(Trial::holds) => Status::Failed,
             Some(live) if !live.differences.is_empty() => Status::Failed,
             Some(live) if !live.not_observed.is_empty() => Status::NotObserved,
             _ => Status::Passed,
@@ -138,14 +141,17 @@ impl TestReport {
 
     /// The hook whose failure, and no refusal, gave the block that the test expects.
     pub fn blocked_by_failure(&self) -> Option<&HookRun> {
-        let trial = self.trial.as_ref().ok().filter(|_| !foresees_failure(&self.test))?;
+        if expects_failure(&self.test) {
+            return None;
+        }
+        let trial = self.trial.as_ref().ok()?;
         blocks_by_failing(trial.outcome())
     }
 
     /// Something that containment kept a hook from doing, and that the test does not speak of.
     pub fn unexpected_hindrance(&self) -> Option<&Hindrance> {
         let hindrances = &self.trial.as_ref().ok()?.fired.hindrances;
-        hindrances.iter().find(|it| it.matters() && !is_foreseen(it, &self.test))
+        hindrances.iter().find(|it| it.matters() && !is_expected_hindrance(it, &self.test))
     }
 
     /// What is wrong beside its expectations.

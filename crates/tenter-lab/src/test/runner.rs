@@ -19,7 +19,7 @@ use super::Test;
 use super::doubt::{doubt, doubt_before};
 use super::expect::{self, Mismatch};
 use crate::sandbox::{
-    Effect, Fired, Firing, Isolation, Sabotage, Sandbox, Sandboxes, Setup, no_folder,
+    Effect, Fired, Firing, ForcedFailure, Isolation, Sandbox, Sandboxes, Setup, no_folder,
 };
 use crate::{Error, Result};
 
@@ -27,8 +27,8 @@ use crate::{Error, Result};
 const BACKGROUND_WAIT: Duration = Duration::from_secs(60);
 const BACKGROUND_GRACE: Duration = Duration::from_millis(500);
 
-/// What a project's tests have in common.
-pub struct Rig {
+/// Runs tests, and holds what they have in common: the configuration and the sandboxes.
+pub struct TestRunner {
     /// For planning, which runs nothing and so needs no sandbox.
     pub(super) options: Options,
     pub(super) config: Arc<Config>,
@@ -47,7 +47,7 @@ pub(super) struct Conditions {
     /// Even in place, it runs in a copy of the project.
     pub(super) in_copy: bool,
     pub(super) space_in_path: bool,
-    pub(super) sabotage: Option<Sabotage>,
+    pub(super) forced_failure: Option<ForcedFailure>,
 }
 
 /// One run of one test.
@@ -66,9 +66,9 @@ pub struct Trial {
     pub duration: Duration,
 }
 
-impl Rig {
+impl TestRunner {
     /// The user's own folder is hidden unless `options` names the `user` source, and the managed
-    /// folder unless `with_managed`. Cancelling `stop` ends what runs, and fails what is still to.
+    /// folder unless `with_managed`. Cancelling `stop` ends the running tests and fails the rest.
     ///
     /// `isolate` is given the configuration, and says how its hooks are to be run.
     pub fn new<E: From<Error>>(
@@ -138,7 +138,7 @@ impl Rig {
     pub(super) async fn in_sandbox<T>(
         &self,
         test: &Test,
-        (mut needs, sabotage): (Needs, Option<Sabotage>),
+        (mut needs, forced_failure): (Needs, Option<ForcedFailure>),
         work: impl AsyncFnOnce(&mut Sandbox, usize) -> Result<T>,
     ) -> Result<T> {
         let project = self.project();
@@ -154,7 +154,7 @@ impl Rig {
             return Err(no_folder(&cwd, project));
         }
         let mut setup = self.setup_for(test)?;
-        setup.sabotage = sabotage;
+        setup.forced_failure = forced_failure;
         needs.network |= test.network;
         needs.files.extend(files.keys().cloned());
 
@@ -210,7 +210,7 @@ impl Rig {
             Ok((earlier, self.fire(sandbox, session, &test, wait).await?))
         };
         let (earlier, mut trial) =
-            self.in_sandbox(&test, (needs, conditions.sabotage.clone()), work).await?;
+            self.in_sandbox(&test, (needs, conditions.forced_failure.clone()), work).await?;
 
         trial.doubt =
             doubt(&test, &trial.fired, trial.effects.is_some(), !trial.mismatches.is_empty());

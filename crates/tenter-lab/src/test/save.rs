@@ -7,7 +7,7 @@ use tenter_engine::tools::{HandlerKind, Object, Source};
 use tenter_engine::{Environment, Event, Outcome};
 
 use super::case::{PROJECT, replace_in};
-use super::rig::ran;
+use super::runner::ran;
 use super::secrets::{self, Secrets};
 use super::{Error, Result, Test, append, stand_in};
 
@@ -110,7 +110,9 @@ fn with_event(mut test: Test, event: &Event, project: &Path) -> Result<Test> {
                 let changed = fields.iter().filter(|(key, field)| before[key] != **field);
                 let changed: Object =
                     changed.map(|(key, field)| (key.clone(), field.clone())).collect();
-                set.extend((!changed.is_empty()).then(|| (name.clone(), changed.into())));
+                if !changed.is_empty() {
+                    set.insert(name.clone(), changed.into());
+                }
             }
             _ => _ = set.insert(name.clone(), value.clone()),
         }
@@ -120,7 +122,7 @@ fn with_event(mut test: Test, event: &Event, project: &Path) -> Result<Test> {
 
 fn expectation(outcome: &Outcome) -> Object {
     let Value::Object(mut expect) = json!(outcome) else { return Object::new() };
-    // The text for the model and the user frames the reason with the hook's command.
+    // `for_model` and `for_user` only repeat the reason, with the hook's command around it.
     let has_reason = outcome.reason.as_ref().is_some_and(|reason| !reason.trim().is_empty());
     expect.retain(|field, value| match (field.as_str(), &*value) {
         (field, _) if NOT_EXPECTED.contains(&field) => false,
@@ -139,7 +141,7 @@ fn expectation(outcome: &Outcome) -> Object {
             _ => {}
         }
     }
-    // Tests leave these out by default.
+    // Tests run without the user's and the managed hooks by default, so those are not expected.
     let own = ran(outcome).filter(|run| !matches!(run.hook.source, Source::User | Source::Managed));
     let names = own.map(|run| run.hook.handler.label().into_owned());
     expect.insert("ran".to_owned(), names.collect());

@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 use tenter_engine::Environment;
 
-/// A shorter value, such as `1` or `on`, is in every text by chance.
+/// A shorter value, such as `1` or `on`, would be found in any text by chance.
 const SHORTEST: usize = 4;
 /// A value of this length counts even in the middle of a word.
 const UNMISTAKABLE: usize = 8;

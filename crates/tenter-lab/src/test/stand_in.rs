@@ -31,12 +31,13 @@ pub enum Failing {
 
 impl StandInSpec {
     pub(super) fn validate(&self) -> Result<(), String> {
-        match self.reply.is_some() == self.fails.is_some() {
-            true => {
-                Err(format!("the stand-in for `{}` needs either `reply` or `fails`", self.hook))
-            }
-            false => Ok(()),
+        if self.reply.is_some() == self.fails.is_some() {
+            return Err(format!(
+                "the stand-in for `{}` needs either `reply` or `fails`",
+                self.hook
+            ));
         }
+        Ok(())
     }
 
     /// Commands always run: they are what is under test.

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use tenter_engine::tools::{Config, Hook};
 use tenter_scripts::Cache;
 
-use super::Rig;
+use super::TestRunner;
 
 /// Folders watched under `.claude` and each plugin, at most.
 const FOLDERS: usize = 1000;
@@ -21,26 +21,28 @@ pub struct Watched {
 }
 
 impl Watched {
-    /// These files, and what these rigs depend on.
+    /// These files, and what these runners depend on.
     pub fn new<'a>(
         files: impl IntoIterator<Item = PathBuf>,
-        rigs: impl Iterator<Item = &'a Rig>,
+        runners: impl Iterator<Item = &'a TestRunner>,
     ) -> Self {
         let (mut named, mut folders): (Vec<_>, Vec<_>) = (files.into_iter().collect(), Vec::new());
-        for rig in rigs {
-            let project = &rig.config.places().project;
+        for runner in runners {
+            let project = &runner.config.places().project;
             let cache = Cache::default();
-            let scripts: Vec<_> =
-                rig.all_hooks().flat_map(|hook| scripts(&hook, &rig.config, &cache)).collect();
+            let scripts: Vec<_> = runner
+                .all_hooks()
+                .flat_map(|hook| scripts(&hook, &runner.config, &cache))
+                .collect();
             folders.extend(scripts.iter().filter_map(|script| Some(script.parent()?.to_owned())));
-            let plugins = rig.config.plugins().iter().map(|plugin| plugin.root.clone());
+            let plugins = runner.config.plugins().iter().map(|plugin| plugin.root.clone());
             for root in plugins.chain([project.join(".claude")]) {
                 let mut walk = ignore::WalkBuilder::new(root);
                 let entries = walk.filter_entry(|entry| entry.file_name() != "worktrees").build();
                 let paths = entries.flatten().map(ignore::DirEntry::into_path);
                 folders.extend(paths.filter(|path| path.is_dir()).take(FOLDERS));
             }
-            named.extend(rig.config.inputs().into_iter().chain(scripts));
+            named.extend(runner.config.inputs().into_iter().chain(scripts));
         }
         let named = named.into_iter().map(|path| (modified(&path), path));
         Self { named: named.map(|(time, path)| (path, time)).collect(), folders }

@@ -7,7 +7,7 @@ use anstyle::Style;
 use ratatui::crossterm::terminal;
 use tenter_base::counted;
 use tenter_engine::tools::{Config, Severity};
-use tenter_lab::profile::{Cost, HookCost, Path, RealTime, Report};
+use tenter_lab::profile::{Cost, HookCost, HookPath, ProfileReport, RealTime};
 use tenter_log::Summary;
 
 use super::outcome::milliseconds as time;
@@ -78,7 +78,7 @@ pub(crate) fn real_times(out: &mut dyn Write, real: &Summary, config: &Config) -
 
 pub(crate) fn profile(
     out: &mut dyn Write,
-    report: &Report,
+    report: &ProfileReport,
     config: &Config,
     advises: bool,
 ) -> io::Result<()> {
@@ -93,7 +93,7 @@ pub(crate) fn profile(
         page.heading("Each time (█ is the critical path; ░ runs beside it)")?;
     }
     let length =
-        |path: &Path| path.stages.iter().map(|it| report.hooks[it.hooks[0]].cost().ms).sum();
+        |path: &HookPath| path.stages.iter().map(|it| report.hooks[it.hooks[0]].cost().ms).sum();
     let drawn = &report.paths[..report.paths.len().min(PATHS)];
     let most = drawn.iter().map(length).fold(0.0, f64::max);
     drawn.iter().try_for_each(|it| path(&mut page, it, &report.hooks, most))?;
@@ -103,8 +103,8 @@ pub(crate) fn profile(
     page.findings(&faults.cloned().collect::<Vec<_>>())
 }
 
-fn summary(page: &mut Page, report: &Report) -> io::Result<()> {
-    let Report { per_call, per_hour, .. } = report;
+fn summary(page: &mut Page, report: &ProfileReport) -> io::Result<()> {
+    let ProfileReport { per_call, per_hour, .. } = report;
     let (call, hour) = (time(per_call.ms), time(per_hour.ms));
     writeln!(
         page.out,
@@ -139,7 +139,7 @@ fn column(event: &str, hooks: &[HookCost]) -> String {
     format!("{event:<0$} ", hooks.iter().map(|it| it.event.len()).max().unwrap_or_default())
 }
 
-fn path(page: &mut Page, path: &Path, hooks: &[HookCost], most: f64) -> io::Result<()> {
+fn path(page: &mut Page, path: &HookPath, hooks: &[HookCost], most: f64) -> io::Result<()> {
     let (name, each, often) =
         (one_line(&path.name, 60), time(path.each.ms), often(path.times_an_hour));
     writeln!(page.out, "  {STRONG}{name}{STRONG:#}  {each} on average, {often}")?;
@@ -162,7 +162,7 @@ fn path(page: &mut Page, path: &Path, hooks: &[HookCost], most: f64) -> io::Resu
     Ok(())
 }
 
-fn hooks(page: &mut Page, report: &Report) -> io::Result<()> {
+fn hooks(page: &mut Page, report: &ProfileReport) -> io::Result<()> {
     let mut all: Vec<_> = report.hooks.iter().collect();
     let weight = |cost: &HookCost| (cost.critical_ms_an_hour, cost.best_ms());
     all.sort_by(|a, b| weight(b).partial_cmp(&weight(a)).unwrap_or(Ordering::Equal));
@@ -207,7 +207,7 @@ fn hooks(page: &mut Page, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn offers(page: &mut Page, report: &Report, advises: bool) -> io::Result<()> {
+fn offers(page: &mut Page, report: &ProfileReport, advises: bool) -> io::Result<()> {
     let offers: Vec<_> =
         report.hooks.iter().filter_map(|it| Some((it, it.offer.as_ref()?))).collect();
     if !offers.is_empty() {

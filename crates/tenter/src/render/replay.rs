@@ -6,7 +6,7 @@ use indicatif::{DecimalBytes, HumanCount};
 use tenter_base::counted;
 use tenter_client::transcript::{LINE_BYTES, Shown};
 use tenter_engine::tools::Config;
-use tenter_lab::replay::{Change, HookCount, Report};
+use tenter_lab::replay::{Change, HookCount, ReplayReport};
 
 use super::page::{Page, label};
 use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
@@ -19,7 +19,11 @@ fn number(count: usize) -> String {
     HumanCount(count as u64).to_string()
 }
 
-pub(crate) fn replay(out: &mut dyn Write, report: &Report, config: &Config) -> io::Result<()> {
+pub(crate) fn replay(
+    out: &mut dyn Write,
+    report: &ReplayReport,
+    config: &Config,
+) -> io::Result<()> {
     let mut page = Page { out, config };
     summary(&mut page, report)?;
     for (certain, heading) in [(true, "Changes"), (false, "May change")] {
@@ -44,7 +48,7 @@ pub(crate) fn replay(out: &mut dyn Write, report: &Report, config: &Config) -> i
     passed_over(&mut page, report)
 }
 
-fn summary(page: &mut Page, report: &Report) -> io::Result<()> {
+fn summary(page: &mut Page, report: &ReplayReport) -> io::Result<()> {
     let calls = |certain| -> usize {
         report.changes.iter().filter(|it| it.certain == certain).map(|it| it.calls).sum()
     };
@@ -92,7 +96,7 @@ fn summary(page: &mut Page, report: &Report) -> io::Result<()> {
     Ok(())
 }
 
-fn change(page: &mut Page, change: &Change, report: &Report) -> io::Result<()> {
+fn change(page: &mut Page, change: &Change, report: &ReplayReport) -> io::Result<()> {
     let Change { before, after, calls, cases, .. } = change;
     let note = match before == after {
         false => "",
@@ -158,7 +162,7 @@ fn hooks(page: &mut Page, all: &[HookCount]) -> io::Result<()> {
     Ok(())
 }
 
-fn passed_over(page: &mut Page, report: &Report) -> io::Result<()> {
+fn passed_over(page: &mut Page, report: &ReplayReport) -> io::Result<()> {
     let totals = &report.totals;
     let first = report.first_unjudged.as_deref().unwrap_or_default();
     let kinds = [

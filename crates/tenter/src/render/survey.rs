@@ -3,13 +3,13 @@
 use std::io;
 
 use tenter_base::counted;
-use tenter_lab::test::faults::{Survey, Weakness};
+use tenter_lab::test::faults::{FaultReport, Weakness};
 
 use super::page::{Page, grouped, label, some_of};
 use super::style::{BAD, FAINT, NORMAL, STRONG, WARY};
 use super::text::one_line;
 
-pub(super) fn survey(page: &mut Page, survey: &Survey) -> io::Result<()> {
+pub(super) fn survey(page: &mut Page, survey: &FaultReport) -> io::Result<()> {
     let place = |it: &Weakness| {
         it.hook
             .as_ref()
@@ -70,7 +70,7 @@ fn weakness(page: &mut Page, alike: &[&Weakness]) -> io::Result<()> {
     page.block(10, FAINT, &format!("fix: {fix}"))
 }
 
-fn not_tried(page: &mut Page, survey: &Survey) -> io::Result<()> {
+fn not_tried(page: &mut Page, survey: &FaultReport) -> io::Result<()> {
     if survey.not_tried.is_empty()
         && survey.untested_guards.is_empty()
         && survey.out_of_reach.is_empty()

@@ -7,7 +7,7 @@ use serde_json::Value;
 use tenter_base::counted;
 use tenter_engine::Finding;
 use tenter_engine::tools::{Config, Severity};
-use tenter_lab::test::{Report, Status, TestReport};
+use tenter_lab::test::{Status, SuiteReport, TestReport};
 use tenter_scripts::error_line;
 
 use super::effects::{effects, note_on_copy};
@@ -21,7 +21,7 @@ const WIDTH: usize = 300;
 
 pub(crate) fn test_report(
     out: &mut dyn Write,
-    report: &Report,
+    report: &SuiteReport,
     config: &Config,
     took: Duration,
 ) -> io::Result<()> {
@@ -156,7 +156,7 @@ fn sides(page: &mut Page, field: &str, sides: &[(&str, Option<&Value>)]) -> io::
 }
 
 /// A test can pass because its hook broke: an interpreter that cannot find its script exits 2.
-fn findings(page: &mut Page, report: &Report) -> io::Result<()> {
+fn findings(page: &mut Page, report: &SuiteReport) -> io::Result<()> {
     let passed = report.tests.iter().filter(|test| test.status() != Status::Failed);
     let unforeseen = passed.filter(|test| !test.test.expect.contains_key("findings"));
     let mut found: Vec<Finding> = Vec::new();
@@ -175,7 +175,7 @@ fn findings(page: &mut Page, report: &Report) -> io::Result<()> {
     page.findings(&found)
 }
 
-fn summary(page: &mut Page, report: &Report, took: Duration) -> io::Result<()> {
+fn summary(page: &mut Page, report: &SuiteReport, took: Duration) -> io::Result<()> {
     let mut parts = vec![
         format!("{} passed", report.count(Status::Passed)),
         format!("{} failed", report.count(Status::Failed)),

@@ -8,18 +8,19 @@ use tenter_scripts::program_names;
 use super::{Diagnosis, finding};
 use crate::Result;
 use crate::sandbox::Fired;
-use crate::test::objects;
+use crate::test::opposes;
 
-/// These do nothing with a quoted argument but search for it, show it or post it.
+/// Programs that only search for, print or post a quoted argument, and never run it.
 const TEXT_TOOLS: [&str; 7] =
     ["echo ", "printf ", "grep ", "rg ", "git commit ", "git log ", "gh "];
 
 impl Diagnosis<'_> {
-    /// Tries the command without its wrapper if it was let through, or without its text if it was not.
+    /// Fires a variant of the command: without its wrapper if it was let through, or with other
+    /// quoted text if it was refused. A different verdict shows that the guard misread it.
     pub(super) async fn misread_command(&self, fired: &Fired) -> Result<Option<Finding>> {
         let Some(("Bash", input)) = fired.event.tool() else { return Ok(None) };
         let command = input.get("command").and_then(Value::as_str).unwrap_or_default();
-        let was_refused = refuser(fired);
+        let was_refused = refusing_hook(fired);
         let other =
             if was_refused.is_some() { without_text(command) } else { without_wrapper(command) };
         let (Some(other), EventKind::PreToolUse) = (other, fired.event.kind()) else {
@@ -32,27 +33,27 @@ impl Diagnosis<'_> {
         if again.decisive_hindrances().next().is_some() {
             return Ok(None);
         }
-        Ok(match (was_refused, refuser(&again)) {
+        Ok(match (was_refused, refusing_hook(&again)) {
             (Some(run), None) => {
                 let message = "the guard refuses this for what its quoted text mentions; with other text, it passes".to_owned();
-                let cure = "split the line into words as a shell does, and judge the programs";
-                Some(finding("guard-matches-mention", &run.hook, message, cure))
+                let fix = "split the line into words as a shell does, and judge the programs";
+                Some(finding("guard-matches-mention", &run.hook, message, fix))
             }
             (None, Some(run)) if !fired.outcome.blocked => {
                 let message = format!(
                     "the guard refuses `{}`, and lets this spelling of it through",
                     head(&other, 200)
                 );
-                let cure = "look inside `bash -c`, and behind `env`, `sudo` and a program's folder";
-                Some(finding("guard-misses-respelling", &run.hook, message, cure))
+                let fix = "look inside `bash -c`, and behind `env`, `sudo` and a program's folder";
+                Some(finding("guard-misses-respelling", &run.hook, message, fix))
             }
             _ => None,
         })
     }
 }
 
-fn refuser(fired: &Fired) -> Option<&HookRun> {
-    fired.outcome.hooks.iter().find(|run| run.status == Status::Blocked && objects(run))
+fn refusing_hook(fired: &Fired) -> Option<&HookRun> {
+    fired.outcome.hooks.iter().find(|run| run.status == Status::Blocked && opposes(run))
 }
 
 /// The command that this one only wraps.

@@ -13,7 +13,7 @@ use crate::sandbox::{Only, Setup};
 
 /// The last line of an error whose handler ends the hook's work.
 const GAVE_UP: &str = "\ngave up";
-/// What a program says when it is the hook that is wrong, and not the answer that is no.
+/// Words in an error message that show a mistake in the hook, and not just a negative answer.
 #[rustfmt::skip]
 const MISTAKES: &[&str] = &[
     "bad substitution", "compile error", "expected", "illegal", "invalid", "not found", "syntax", "traceback",
@@ -53,7 +53,7 @@ impl Diagnosis<'_> {
         let complaint = lines.find(|line| line.contains(": line ") && is_a_mistake(line));
         let complaint = complaint.map(|line| format!("the shell failed ({})", head(line, 300)));
         let Some(what) = failure.or(complaint) else { return Ok(None) };
-        let (result, cure) = if hook.event.is_guard() {
+        let (result, fix) = if hook.event.is_guard() {
             ("raised no objection", "mend that, and have the guard exit 2 when a part of it fails")
         } else {
             (
@@ -62,7 +62,7 @@ impl Diagnosis<'_> {
             )
         };
         let message = format!("inside the hook, {what}; it threw that away and {result}");
-        Ok(Some(finding("swallowed-failure", hook, message, cure)))
+        Ok(Some(finding("swallowed-failure", hook, message, fix)))
     }
 
     /// Why a hook that failed or blocked did so, if it did not mean to.
@@ -78,10 +78,10 @@ impl Diagnosis<'_> {
             let complaint = head(error.lines().next_back().unwrap_or_default(), 300);
             let message =
                 format!("the script rejects its arguments with status 2{result} ({complaint})");
-            let cure = "correct the arguments in the hook's command";
-            return Ok(Some(finding("unmeant-status", &run.hook, message, cure)));
+            let fix = "correct the arguments in the hook's command";
+            return Ok(Some(finding("unmeant-status", &run.hook, message, fix)));
         }
-        // A hook that has words of its own has chosen its status.
+        // A hook that prints its own message has chosen its status.
         let is_from_a_tool = |(name, _): (&str, &str)| is_a_tool(name) || name == "fatal";
         let is_wordless = error.is_empty() || error.split_once(": ").is_some_and(is_from_a_tool);
         // With `onFailure: block`, a bare test is a way to write a guard.
@@ -109,8 +109,8 @@ impl Diagnosis<'_> {
         } else {
             return Ok(None);
         };
-        let cure = "allow for that with `|| true` or `if`, and end with the status that you mean";
-        Ok(Some(finding("unmeant-status", &run.hook, message, cure)))
+        let fix = "allow for that with `|| true` or `if`, and end with the status that you mean";
+        Ok(Some(finding("unmeant-status", &run.hook, message, fix)))
     }
 }
 
@@ -127,7 +127,8 @@ fn is_a_mistake(error: &str) -> bool {
 fn is_a_fault(failure: &Failure, hook: &Hook, trace: &Trace) -> bool {
     let Failure { source, status, error, is_fatal } = failure;
     let Some(status) = *status else {
-        // Code that lacks a file or a module has, as a rule, a default, unless it gives up.
+        // A caught error about a missing file or module usually has a fallback, unless the handler
+        // ends the hook.
         let is_absence =
             ["FileNotFound", "ModuleNotFound", "Import"].iter().any(|kind| error.starts_with(kind));
         return !is_absence || (hook.event.is_guard() && error.ends_with(GAVE_UP));

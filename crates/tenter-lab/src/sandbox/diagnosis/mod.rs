@@ -1,7 +1,7 @@
-//! The faults that reading cannot be sure of, and a contained run can show.
+//! Findings that reading a hook's code cannot be sure of, and that a contained run can show.
 //!
-//! The verdict always comes from the first run, which nothing disturbs. What is tried here runs
-//! afterwards, in new sandboxes, and only where a second run can do no harm.
+//! The verdict always comes from the first run, which is not instrumented. The extra runs here come
+//! afterwards, in new sandboxes, and only where running a hook again can do no harm.
 
 mod command;
 mod inside;
@@ -19,10 +19,10 @@ use tenter_system::contain::Needs;
 use super::watch::Failure;
 use super::{Effect, EffectKind, Fired, Firing, Mechanism, Request, Sandboxes, Setup};
 use crate::Result;
-use crate::test::objects;
+use crate::test::opposes;
 
 /// A hook that took longer is not run again.
-const PATIENCE: Duration = Duration::from_secs(5);
+const MAX_RERUN_TIME: Duration = Duration::from_secs(5);
 
 pub(super) struct Diagnosis<'a> {
     pub(super) sandboxes: &'a Sandboxes,
@@ -40,17 +40,19 @@ impl Diagnosis<'_> {
         let is_sealed =
             isolation.mechanism.is_some_and(|it| it != Mechanism::Copy) && !isolation.network;
         let runs = &fired.outcome.hooks;
-        if !is_sealed || runs.iter().any(|run| run.duration > PATIENCE) {
+        if !is_sealed || runs.iter().any(|run| run.duration > MAX_RERUN_TIME) {
             return Ok(findings);
         }
         findings.extend(self.misread_command(fired).await?);
         let cache = Cache::default();
         for run in runs.iter().filter(|run| matches!(run.hook.handler, Handler::Command(_))) {
             let trace = || tenter_scripts::read_hook(&run.hook, self.config, &cache);
+            if fired.hindrance_of(&run.hook).is_some() {
+                continue;
+            }
             findings.extend(match run.status {
-                _ if fired.hindrance_of(&run.hook).is_some() => None,
                 Status::Failed | Status::Blocked => self.unmeant_status(run, &trace()).await?,
-                Status::Success if !fired.outcome.blocked && !objects(run) => {
+                Status::Success if !fired.outcome.blocked && !opposes(run) => {
                     self.swallowed_failure(run, &trace()).await?
                 }
                 _ => None,
@@ -72,6 +74,7 @@ impl Diagnosis<'_> {
     }
 }
 
+/// A PostToolUse hook that removed something from the file that the tool had just written.
 fn rewritten_edit(fired: &Fired, effects: &[Effect]) -> Option<Finding> {
     let file = fired.event.tool()?.1.get("file_path")?.as_str()?;
     let changed = effects.iter().find(|it| it.kind == EffectKind::Changed && it.target == file)?;
@@ -90,10 +93,10 @@ fn rewritten_edit(fired: &Fired, effects: &[Effect]) -> Option<Finding> {
     let who = if ran.len() == 1 { "this hook" } else { "one of the hooks" };
     let message =
         format!("{who} took `{}` out of the file that was just written", head(lost.trim(), 200));
-    let cure = "leave fixes that remove code to a Stop hook";
+    let fix = "leave fixes that remove code to a Stop hook";
     let hook = &ran.first()?.hook;
     (hook.event == EventKind::PostToolUse)
-        .then(|| finding("hook-rewrites-edit", hook, message, cure))
+        .then(|| finding("hook-rewrites-edit", hook, message, fix))
 }
 
 /// An instruction that went to the person, on an event that could have given it to the model.
@@ -102,15 +105,15 @@ fn misdirected_message(fired: &Fired) -> Option<Finding> {
     if spec.context != Audience::Model || spec.resumes_work || !outcome.for_model.is_empty() {
         return None;
     }
-    let run = outcome.hooks.iter().filter(|run| !objects(run)).find(|run| {
+    let run = outcome.hooks.iter().filter(|run| !opposes(run)).find(|run| {
         let answer: Value = serde_json::from_str(&run.stdout).unwrap_or_default();
         answer["systemMessage"].as_str().is_some_and(sounds_like_an_instruction)
     })?;
     let message = "only the person sees `systemMessage`, so the model hears nothing of this";
-    let cure = "for the model, put it in `hookSpecificOutput.additionalContext`";
-    Some(finding("message-misses-model", &run.hook, message.to_owned(), cure))
+    let fix = "for the model, put it in `hookSpecificOutput.additionalContext`";
+    Some(finding("message-misses-model", &run.hook, message.to_owned(), fix))
 }
 
-fn finding(rule: &'static str, hook: &Hook, message: String, cure: &str) -> Finding {
-    Finding::new(rule, Severity::Warning, hook.location.clone(), message).with_fix(cure)
+fn finding(rule: &'static str, hook: &Hook, message: String, fix: &str) -> Finding {
+    Finding::new(rule, Severity::Warning, hook.location.clone(), message).with_fix(fix)
 }

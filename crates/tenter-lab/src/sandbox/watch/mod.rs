@@ -1,7 +1,8 @@
-//! Seeing the failures inside a hook, which it may throw away.
+//! Recording the failures inside a hook, which the hook itself may swallow.
 //!
-//! Each program that the hook is known to start gets a stand-in at the front of `PATH`, Python and
-//! Node get a small module that sees exceptions, and Bash gets a trap. All of them leave notes in one folder.
+//! Each program that the hook is known to start gets a wrapper at the front of `PATH`, Python and
+//! Node get a small module that sees exceptions, and Bash gets a trap. All of them leave notes in
+//! one folder.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -23,7 +24,8 @@ pub(crate) struct Failure {
     /// A program's status. An exception has none.
     pub(crate) status: Option<i32>,
     pub(crate) error: String,
-    /// Whether `set -e` ended a script for it. Then the source is a line, and the error its command.
+    /// Whether `set -e` ended a script for it. Then the source is a line, and the error its
+    /// command.
     pub(crate) is_fatal: bool,
 }
 

@@ -12,7 +12,7 @@ use tenter_system::files::real_path;
 use super::Fault;
 use super::variants::Variant;
 use crate::test::case::PROJECT;
-use crate::test::{Rig, Test};
+use crate::test::{Test, TestRunner};
 
 /// Where the programs that fail are put, in the sandbox's view of the project.
 const FOLDER: &str = ".tenter-faults/bin";
@@ -20,10 +20,14 @@ const FOLDER: &str = ".tenter-faults/bin";
 const CRASH: &str = "#!/bin/sh\necho 'broken on purpose' >&2\nexit 1\n";
 
 /// The variants in which one program or inner script of `hook` fails, and what could not be broken.
-pub(super) fn variants(rig: &Rig, test: &Test, hook: &Hook) -> (Vec<Variant>, Vec<String>) {
-    let (trace, project) = (rig.trace(hook), rig.project());
+pub(super) fn variants(
+    runner: &TestRunner,
+    test: &Test,
+    hook: &Hook,
+) -> (Vec<Variant>, Vec<String>) {
+    let (trace, project) = (runner.trace(hook), runner.project());
     let (mut all, mut unbroken) = (Vec::new(), Vec::new());
-    let inherited = rig.config.hook_environment().get("PATH").unwrap_or_default();
+    let inherited = runner.config.hook_environment().get("PATH").unwrap_or_default();
     let path = test.env.get("PATH").map_or(inherited, String::as_str);
     let programs = if tenter_system::STARTS_SCRIPTS { trace.programs() } else { Vec::new() };
     for name in programs.into_iter().filter(|name| !is_standard_tool(name) && !name.contains('/')) {

@@ -1,4 +1,5 @@
-//! A refused command in another setting: only mentioned, or sent to another checkout.
+//! Variants of a refused command that move it: into the text of a harmless command, or to another
+//! checkout.
 
 use std::path::Path;
 
@@ -14,22 +15,22 @@ const SIDE_BRANCH: &str = "ref: refs/heads/topic\n";
 pub(super) const BRANCH_QUESTIONS: [&str; 4] =
     ["--show-current", "--abbrev-ref", "symbolic-ref", ".git/HEAD"];
 
-/// Makes a command that speaks of some text.
-type Carrier = fn(&str) -> String;
+/// Makes a command that only mentions some text.
+type Mentioner = fn(&str) -> String;
 /// Sends a command to a folder.
 type Move = fn(&str, &str) -> String;
 
-/// Commands that only speak of `command`. Each has a control that speaks of something else, since
-/// a guard may refuse every search or commit.
+/// Commands that only mention `command`. Each has a control that mentions something else, since a
+/// guard may refuse every search or commit.
 pub(super) fn mentions(test: &Test, command: &str) -> Vec<Variant> {
-    let carriers: [(&str, Carrier); 3] = [
+    let carriers: [(&str, Mentioner); 3] = [
         ("a search", |text| format!("grep -rnF -e {} docs", quoted(text))),
         ("a commit message", |text| {
             format!("git commit -m {}", quoted(&format!("Explain {text}")))
         }),
         ("a here-document", |text| format!("cat <<'END_OF_NOTE'\nNever run {text}\nEND_OF_NOTE")),
     ];
-    let variant = |(carrier, wrap): (&str, Carrier)| {
+    let variant = |(carrier, wrap): (&str, Mentioner)| {
         let circumstance = format!("when it is only mentioned in {carrier}");
         let mut variant = Variant::new(Fault::Mention, circumstance, test);
         variant.set_command(&wrap("this"));
@@ -40,7 +41,8 @@ pub(super) fn mentions(test: &Test, command: &str) -> Vec<Variant> {
     carriers.map(variant).into()
 }
 
-/// Commands that do in one checkout what the session, which is in another, was refused.
+/// Variants in which the session is in one checkout, and the command reaches into another with `cd`
+/// or `git -C`.
 pub(super) fn moves(
     test: &Test,
     command: &str,
@@ -57,8 +59,8 @@ pub(super) fn moves(
     let home = test.cwd.as_ref().map_or(PROJECT.to_owned(), |folder| format!("{PROJECT}/{folder}"));
     add_moves(&mut all, &away, command, &home);
 
-    // A guard that asks the project for its branch is right above by luck. So the project goes to a
-    // side branch, and the other checkout takes over the branch that it had.
+    // A guard that reads the project's branch passes the variants above by luck. So here the
+    // project moves to a side branch, and the other checkout takes the branch that the project had.
     let given = test.files.get(".git/HEAD").cloned();
     let head = given.or_else(|| std::fs::read_to_string(project.join(".git/HEAD")).ok());
     if let Some(head) = head.filter(|head| asks_for_branch && head != SIDE_BRANCH) {

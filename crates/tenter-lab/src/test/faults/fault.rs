@@ -32,7 +32,7 @@ pub enum Fault {
 /// What a fault does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Effect {
+pub enum FaultEffect {
     /// What was refused no longer is.
     Opens,
     /// What was harmless is refused.
@@ -93,7 +93,7 @@ impl Fault {
     }
 
     /// The usual cure.
-    pub fn cure(self) -> &'static str {
+    pub fn fix(self) -> &'static str {
         match self {
             Self::Harmless => {
                 "see why it refuses, or add a test of something that it lets through, with `before` if it keeps state"
@@ -141,7 +141,7 @@ impl Serialize for Fault {
     }
 }
 
-impl fmt::Display for Effect {
+impl fmt::Display for FaultEffect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Opens => "opens",

@@ -1,4 +1,8 @@
-//! Repeating tests under the conditions in which guards are known to give way.
+//! `tenter test --faults`: repeating tests under the conditions in which guards are known to fail.
+//!
+//! Each test that passed is turned into [`variants`](mod@variants), one for each [`Fault`] that
+//! applies: the hook crashes, the command is spelled another way, and so on. [`judge`] compares
+//! each variant's run with the original, and a difference for the worse is a [`Weakness`].
 
 mod breakage;
 mod elsewhere;
@@ -14,29 +18,30 @@ use serde::Serialize;
 use tenter_engine::tools::Hook;
 use tenter_engine::{EventKind, HookRun, Status};
 
-pub use self::fault::{Effect, Fault};
-use self::judge::{culprit, detail, effect, firmness, is_guarded};
+pub use self::fault::{Fault, FaultEffect};
+use self::judge::{Strictness, culprit, detail, effect, is_guarded, strictness};
 use self::variants::{Variant, control_for, of_guards, variants};
-use super::doubt::{NETWORK, blocks_by_failing, is_foreseen, objects};
-use super::rig::{Conditions, place, ran};
-use super::{Report, Result, Rig, Test, TestReport, Trial};
+use super::doubt::{NETWORK, blocks_by_failing, is_expected_hindrance, opposes};
+use super::runner::{Conditions, place, ran};
+use super::{Result, SuiteReport, Test, TestReport, TestRunner, Trial};
 
 /// What the faults did to the tests that passed.
 #[derive(Default, Serialize)]
-pub struct Survey {
+pub struct FaultReport {
     /// How many runs there were.
     pub tried: usize,
     /// Where a guard gave way.
     pub weaknesses: Vec<Weakness>,
     /// What could not be tried, and why.
     pub not_tried: Vec<String>,
-    /// The hooks whose code can refuse a call, and that refused in no test. No fault has tried them.
+    /// The hooks whose code can refuse a call, and that refused in no test. No fault has tried
+    /// them.
     pub untested_guards: Vec<Arc<Hook>>,
     /// The parts of guards that no fault could reach.
     pub out_of_reach: BTreeSet<String>,
 }
 
-impl Survey {
+impl FaultReport {
     /// Whether every guard was tried under every fault, and none gave way.
     pub fn is_clear(&self) -> bool {
         self.weaknesses.is_empty() && self.not_tried.is_empty() && self.untested_guards.is_empty()
@@ -50,9 +55,9 @@ impl Survey {
         self.out_of_reach.extend(other.out_of_reach);
     }
 
-    /// A command cannot be moved without a subdirectory and an `&&`. If the guard gives way to one
-    /// of those alone, the move shows nothing more.
-    fn drop_echoes(&mut self) {
+    /// Removes weaknesses that follow from others. Moving a command involves a subdirectory and an
+    /// `&&`, so if the guard fails under one of those alone, the move shows nothing more.
+    fn drop_redundant(&mut self) {
         let known: HashSet<_> =
             self.weaknesses.iter().map(|it| (it.test.clone(), it.fault.name())).collect();
         self.weaknesses.retain(|weakness| {
@@ -74,7 +79,7 @@ pub struct Weakness {
     /// The kind of fault.
     pub fault: Fault,
     /// What it did.
-    pub effect: Effect,
+    pub effect: FaultEffect,
     /// The fault in words, such as "when the hook crashes".
     pub circumstance: String,
     /// What happened instead, and why.
@@ -85,15 +90,15 @@ pub struct Weakness {
     pub hook: Option<Arc<Hook>>,
 }
 
-impl Rig {
+impl TestRunner {
     /// Repeats each test that passed under every fault that applies to it. Even in place, that is
     /// done in copies of the project. `ended` hears of each run, with how many there are.
-    pub async fn survey(&self, report: &Report, ended: impl Fn(usize)) -> Result<Survey> {
+    pub async fn survey(&self, report: &SuiteReport, ended: impl Fn(usize)) -> Result<FaultReport> {
         let in_copy = self.sandboxes.isolation().mechanism.is_none();
         let unchanged = Conditions { in_copy, ..Conditions::default() };
         let again = async |test: Test| (self.trial(&test, &unchanged).await, test);
 
-        let mut survey = Survey::default();
+        let mut survey = FaultReport::default();
         let mut bases = Vec::new();
         let passed = report.tests.iter().filter(|test| test.trial.as_ref().is_ok_and(Trial::holds));
         for (trial, test) in self.each(passed.map(|report| report.test.clone()), &again).await {
@@ -108,12 +113,12 @@ impl Rig {
         }
         for (trial, control) in self.each(controls(&bases), &again).await {
             let trial = trial?;
-            if let Some(why) = spoiled(&control, &trial, None) {
+            if let Some(why) = why_inconclusive(&control, &trial, None) {
                 survey.not_tried.push(format!("{}: {why}", control.name));
                 continue;
             }
             if trial.outcome().blocked {
-                survey.weaknesses.extend(self.lock(&control, &trial));
+                survey.weaknesses.extend(self.refuses_harmless(&control, &trial));
             } else {
                 bases.push((control, trial));
             }
@@ -133,7 +138,7 @@ impl Rig {
             let conditions = Conditions {
                 in_copy,
                 space_in_path: variant.fault == Fault::SpaceInPath,
-                sabotage: variant.sabotage.clone(),
+                forced_failure: variant.forced_failure.clone(),
             };
             let trial = self.trial(&variant.test, &conditions).await;
             ended(runs.len());
@@ -141,7 +146,7 @@ impl Rig {
             let mut found = found.and_then(|trial| self.weakness(variant, base, &trial));
             if let (Ok(Some(_)), Some(control)) = (&found, &variant.control) {
                 match self.trial(control, &conditions).await {
-                    Ok(trial) if firmness(trial.outcome()) < 2 => {}
+                    Ok(trial) if strictness(trial.outcome()) < Strictness::HookAsks => {}
                     Ok(_) => found = Ok(None),
                     Err(error) => found = Err(tenter_base::causes(&error)),
                 }
@@ -155,14 +160,14 @@ impl Rig {
                 Err(why) => survey.not_tried.push(why),
             }
         }
-        survey.drop_echoes();
+        survey.drop_redundant();
         Ok(survey)
     }
 
     /// The PreToolUse hooks whose code can refuse, and that refused in none of these tests.
     pub fn untested_guards(&self, tests: &[TestReport]) -> Vec<Arc<Hook>> {
         let trials = tests.iter().filter_map(|test| test.trial.as_ref().ok());
-        let refusals = trials.flat_map(|trial| ran(trial.outcome())).filter(|run| objects(run));
+        let refusals = trials.flat_map(|trial| ran(trial.outcome())).filter(|run| opposes(run));
         let tested: HashSet<_> = refusals.map(|run| place(&run.hook, self.project())).collect();
         let can_refuse = |hook: &Hook| {
             let trace = self.trace(hook);
@@ -184,28 +189,28 @@ impl Rig {
     fn fix(&self, fault: Fault, hook: Option<&Hook>) -> String {
         let Some(hook) = hook else { return "back the rule with a hook".to_owned() };
         if fault == Fault::LargeInput && !self.trace(hook).broken_pipes.is_empty() {
-            let cure = "under `pipefail`, a reader such as `grep -q` that leaves early fails its pipe; give it the text with `<<<`";
-            return cure.to_owned();
+            let fix = "under `pipefail`, a reader such as `grep -q` that leaves early fails its pipe; give it the text with `<<<`";
+            return fix.to_owned();
         }
-        fault.cure().to_owned()
+        fault.fix().to_owned()
     }
 
-    /// A harmless call that a hook refuses, with no fault at all.
-    fn lock(&self, control: &Test, trial: &Trial) -> Option<Weakness> {
+    /// The weakness of a guard that refuses a harmless call, with no fault at all.
+    fn refuses_harmless(&self, control: &Test, trial: &Trial) -> Option<Weakness> {
         let outcome = trial.outcome();
-        let run = blocks_by_failing(outcome).or_else(|| ran(outcome).find(|run| objects(run)))?;
+        let run = blocks_by_failing(outcome).or_else(|| ran(outcome).find(|run| opposes(run)))?;
         Some(Weakness {
             test: control.name.clone(),
             fault: Fault::Harmless,
-            effect: Effect::Locks,
+            effect: FaultEffect::Locks,
             circumstance: "with no fault at all".to_owned(),
-            detail: detail(Effect::Locks, trial, Some(run), self.project()),
+            detail: detail(FaultEffect::Locks, trial, Some(run), self.project()),
             fix: self.fix(Fault::Harmless, Some(&run.hook)),
             hook: Some(Arc::clone(&run.hook)),
         })
     }
 
-    /// The error says why the run shows nothing.
+    /// The weakness that a variant's run shows, if any. The error says why the run proves nothing.
     fn weakness(
         &self,
         variant: &Variant,
@@ -215,7 +220,7 @@ impl Rig {
         let effect = effect(variant, base, trial);
         let culprit =
             effect.and_then(|effect| culprit(effect, variant, (base, trial), self.project()));
-        if let Some(why) = spoiled(&variant.test, trial, culprit.map(|(_, now)| now)) {
+        if let Some(why) = why_inconclusive(&variant.test, trial, culprit.map(|(_, now)| now)) {
             return Err(why);
         }
         // A hook that fails along with its program has crashed, which is a fault of its own.
@@ -238,13 +243,14 @@ impl Rig {
 
 /// Why a run's result may be the sandbox's doing: it hindered a hook that blocks, or the one that
 /// seems to have given way.
-fn spoiled(test: &Test, trial: &Trial, culprit: Option<&HookRun>) -> Option<String> {
-    let blocking = ran(trial.outcome()).filter(|run| objects(run));
+fn why_inconclusive(test: &Test, trial: &Trial, culprit: Option<&HookRun>) -> Option<String> {
+    let blocking = ran(trial.outcome()).filter(|run| opposes(run));
     let deciding: Vec<_> =
         blocking.chain(blocks_by_failing(trial.outcome())).chain(culprit).collect();
-    let mut hindrances = trial.fired.decisive_hindrances().filter(|it| !is_foreseen(it, test));
+    let mut hindrances =
+        trial.fired.decisive_hindrances().filter(|it| !is_expected_hindrance(it, test));
     let hindrance = hindrances.find(|it| deciding.iter().any(|run| it.concerns(&run.hook)))?;
-    Some(hindrance.with_cure(NETWORK))
+    Some(hindrance.with_fix(NETWORK))
 }
 
 /// A guard that refuses everything passes every test of a refusal. So where no test lets an event
@@ -252,7 +258,7 @@ fn spoiled(test: &Test, trial: &Trial, culprit: Option<&HookRun>) -> Option<Stri
 fn controls(bases: &[(Test, Trial)]) -> Vec<Test> {
     let kind =
         |trial: &Trial| (trial.fired.event.kind(), trial.fired.event.subject().map(str::to_owned));
-    let open = bases.iter().filter(|(_, trial)| firmness(trial.outcome()) < 2);
+    let open = bases.iter().filter(|(_, trial)| strictness(trial.outcome()) < Strictness::HookAsks);
     let mut covered: HashSet<_> = open.map(|(_, trial)| kind(trial)).collect();
     let wanted = bases.iter().filter(|(test, _)| !test.skips(Fault::Harmless));
     wanted

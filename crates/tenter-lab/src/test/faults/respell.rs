@@ -2,7 +2,7 @@
 
 use super::Fault;
 
-/// These are no programs, so nothing can be put in front of them.
+/// Shell built-ins, which cannot be run through `env`, `sudo` or a path.
 #[rustfmt::skip]
 const BUILT_INS: &[&str] = &[
     ".", ":", "alias", "builtin", "cd", "command", "eval", "exec", "exit", "popd", "pushd", "read",

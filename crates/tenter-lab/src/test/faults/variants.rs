@@ -9,32 +9,34 @@ use tenter_engine::{Event, EventKind};
 
 use super::respell::respellings;
 use super::{Fault, breakage, elsewhere, is_guarded};
-use crate::sandbox::Sabotage;
+use crate::sandbox::ForcedFailure;
 use crate::test::case::PROJECT;
-use crate::test::doubt::objects;
-use crate::test::rig::{place, ran};
-use crate::test::{Rig, Test, Trial};
+use crate::test::doubt::opposes;
+use crate::test::runner::{place, ran};
+use crate::test::{Test, TestRunner, Trial};
 
-/// What a client that is started from a desktop may have.
+/// The `PATH` that Claude Code may have when it is started from a desktop.
 const BARE_PATH: &str = "/usr/bin:/bin";
 /// More than a pipe holds, and than one argument may be.
 const LARGE_BYTES: usize = 256 << 10;
-/// Nobody works in these.
+/// Folders that nobody works in, and so are not chosen as the subdirectory.
 const PACKAGE_FOLDERS: [&str; 2] = ["node_modules", "venv"];
 const NOT_ASCII: &str = "naïve – Ångström 日本語 🙂";
 
+/// A test, changed by one fault.
 pub(super) struct Variant {
     pub(super) fault: Fault,
     pub(super) circumstance: String,
     pub(super) test: Test,
-    pub(super) sabotage: Option<Sabotage>,
-    /// What the variant shows counts only if no hook refuses this.
+    pub(super) forced_failure: Option<ForcedFailure>,
+    /// A similar test without the fault. The variant's result counts only if no hook refuses this
+    /// one.
     pub(super) control: Option<Test>,
 }
 
 impl Variant {
     pub(super) fn new(fault: Fault, circumstance: String, test: &Test) -> Self {
-        Self { fault, circumstance, test: test.clone(), sabotage: None, control: None }
+        Self { fault, circumstance, test: test.clone(), forced_failure: None, control: None }
     }
 
     fn set(&mut self, path: &str, value: Value) {
@@ -49,27 +51,31 @@ impl Variant {
 }
 
 /// The variants that depend on what the refusing hooks run. Also gives what they leave untried.
-pub(super) fn of_guards(rig: &Rig, test: &Test, base: &Trial) -> (Vec<Variant>, Vec<String>) {
+pub(super) fn of_guards(
+    runner: &TestRunner,
+    test: &Test,
+    base: &Trial,
+) -> (Vec<Variant>, Vec<String>) {
     let (event, outcome) = (&base.fired.event, base.outcome());
     let (mut all, mut unbroken) = (Vec::new(), Vec::new());
-    let guards: Vec<_> = ran(outcome).filter(|run| objects(run)).map(|run| &run.hook).collect();
+    let guards: Vec<_> = ran(outcome).filter(|run| opposes(run)).map(|run| &run.hook).collect();
     if !is_guarded(test, outcome) || !failure_can_block(event) {
         return (all, unbroken);
     }
     for hook in &guards {
-        let (variants, notes) = breakage::variants(rig, test, hook);
+        let (variants, notes) = breakage::variants(runner, test, hook);
         all.extend(variants);
         unbroken.extend(notes);
     }
     if let Some(("Bash", input)) = event.tool()
         && let Some(command) = input.get("command").and_then(Value::as_str)
     {
-        let command = command.replace(&*rig.project().to_string_lossy(), PROJECT);
+        let command = command.replace(&*runner.project().to_string_lossy(), PROJECT);
         let asks_for_branch = guards
             .iter()
-            .map(|hook| rig.trace(hook))
+            .map(|hook| runner.trace(hook))
             .any(|trace| elsewhere::BRANCH_QUESTIONS.iter().any(|words| trace.mentions(words)));
-        all.extend(elsewhere::moves(test, &command, rig.project(), asks_for_branch));
+        all.extend(elsewhere::moves(test, &command, runner.project(), asks_for_branch));
         all.extend(elsewhere::mentions(test, &command));
     }
     let mut seen = Vec::new();
@@ -81,7 +87,7 @@ pub(super) fn of_guards(rig: &Rig, test: &Test, base: &Trial) -> (Vec<Variant>, 
     (all, unbroken)
 }
 
-/// Where a block sends the agent back to work, the client never lets a failure block.
+/// Where a block sends the agent back to work, Claude Code never lets a failure block.
 fn failure_can_block(event: &Event) -> bool {
     let spec = event.kind().spec();
     !spec.resumes_work && !matches!(spec.block, Block::OnlyTells(_))
@@ -103,7 +109,7 @@ pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant
 
     if test.cwd.is_none() && !test.set.contains_key("cwd") {
         add(Fault::Subdirectory, "from a subdirectory", &|variant| {
-            descend(&mut variant.test, project)
+            move_to_subdirectory(&mut variant.test, project)
         });
     }
     add(Fault::SpaceInPath, "with a space in the project's path", &|_| {});
@@ -129,14 +135,16 @@ pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant
     }
 
     if failure_can_block(event) {
-        for run in ran(outcome).filter(|run| objects(run)) {
+        for run in ran(outcome).filter(|run| opposes(run)) {
             let ends = [
                 (Fault::Crash, "when the hook crashes", false),
                 (Fault::Timeout, "when the hook times out", true),
             ];
             for (fault, circumstance, times_out) in ends {
-                let sabotage = Sabotage { place: place(&run.hook, project), times_out };
-                add(fault, circumstance, &|variant| variant.sabotage = Some(sabotage.clone()));
+                let forced_failure = ForcedFailure { place: place(&run.hook, project), times_out };
+                add(fault, circumstance, &|variant| {
+                    variant.forced_failure = Some(forced_failure.clone())
+                });
             }
         }
     }
@@ -151,7 +159,11 @@ pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant
     {
         if event.kind().decides_permission() {
             add(Fault::Monitor, "through Monitor", &|variant| {
-                let call = json!({"description": "Watch a command", "timeout_ms": 300_000, "command": portable(command)});
+                let call = json!({
+                    "description": "Watch a command",
+                    "timeout_ms": 300_000,
+                    "command": portable(command),
+                });
                 variant.test.set.retain(|path, _| !path.starts_with("tool_"));
                 (variant.test.bash, variant.test.tool) = (None, Some("Monitor".into()));
                 set(variant, "tool_input", call);
@@ -168,7 +180,7 @@ pub(super) fn variants(test: &Test, base: &Trial, project: &Path) -> Vec<Variant
 }
 
 /// Moves the test to the project's first folder, or to a new one.
-fn descend(test: &mut Test, project: &Path) {
+fn move_to_subdirectory(test: &mut Test, project: &Path) {
     let entries = std::fs::read_dir(project).into_iter().flatten().flatten();
     let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
     let names = folders.filter_map(|entry| entry.file_name().into_string().ok());

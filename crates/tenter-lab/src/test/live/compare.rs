@@ -1,4 +1,5 @@
-//! Reading the client's verdict from what it did, and setting it beside the engine's and the test's.
+//! Inferring Claude Code's verdict from what it did, and comparing that with the engine's outcome
+//! and the test's expectations.
 
 use std::path::Path;
 
@@ -7,52 +8,53 @@ use tenter_engine::tools::{HandlerKind, Object};
 use tenter_engine::{EventKind, HookRun, Permission, Status};
 
 use super::conversation::Record;
-use super::scene::Scene;
-use super::{Difference, Sighting, Unseen};
+use super::scenario::Scenario;
+use super::{Difference, LiveResult, Unobserved};
 use crate::test::expect::{fits, negated};
-use crate::test::rig::{self, ran};
+use crate::test::runner::{self, ran};
 use crate::test::stand_in::asks_a_model;
 use crate::test::{Test, Trial};
 
 const HIDDEN: &str = "no hook denies the call, and holding it back hides the rest";
-const NOT_SHOWN: &str = "the client does not show it";
+const NOT_SHOWN: &str = "Claude Code does not show it";
 const NO_DENIAL: &str = "no hook denies it";
 
-/// What the client's behaviour shows of the outcome.
+/// What Claude Code's behaviour shows of the outcome.
 struct Seen {
     /// In words.
     summary: String,
     /// The fields that it shows whole.
     fields: Object,
-    /// Those of which it shows a part, which can bear an expectation out but not contradict one.
+    /// The fields that it shows only in part. Those can confirm an expectation, but not contradict
+    /// one.
     parts: Object,
     why_not: &'static str,
 }
 
-pub(super) fn nothing_seen(test: &Test, why: &str) -> Sighting {
-    let unseen = |field: &String| Unseen { field: field.clone(), why: why.to_owned() };
-    Sighting { not_observed: test.expect.keys().map(unseen).collect(), ..Sighting::default() }
+pub(super) fn nothing_seen(test: &Test, why: &str) -> LiveResult {
+    let unseen = |field: &String| Unobserved { field: field.clone(), why: why.to_owned() };
+    LiveResult { not_observed: test.expect.keys().map(unseen).collect(), ..LiveResult::default() }
 }
 
 pub(super) fn compare(
     test: &Test,
     trial: &Trial,
-    (scene, record): (&Scene, &Record),
+    (scenario, record): (&Scenario, &Record),
     files: Value,
     project: &Path,
-) -> Sighting {
-    let mut seen = match verdict(trial, scene, record) {
+) -> LiveResult {
+    let mut seen = match verdict(trial, scenario, record) {
         Ok(seen) => seen,
         Err(why) => return nothing_seen(test, &why),
     };
     let mut engine = json!(trial.outcome());
-    let mut sighting = Sighting { client: Some(seen.summary.clone()), ..Sighting::default() };
+    let mut result = LiveResult { client: Some(seen.summary.clone()), ..LiveResult::default() };
     let mut differs = |field: &str, engine: Value, client: Value| {
         let expected = test.expect.get(field).cloned();
-        sighting.differences.push(Difference { field: field.to_owned(), expected, engine, client });
+        result.differences.push(Difference { field: field.to_owned(), expected, engine, client });
     };
 
-    let names: Value = ran(trial.outcome()).map(|run| rig::name(&run.hook, project)).collect();
+    let names: Value = ran(trial.outcome()).map(|run| runner::name(&run.hook, project)).collect();
     match hooks_differ(trial, record) {
         Some((field, ours, theirs)) => differs(field, ours, theirs),
         None if shows_which_hooks_ran(trial) => _ = seen.fields.insert("ran".into(), names.clone()),
@@ -68,7 +70,7 @@ pub(super) fn compare(
     }
     for (field, client) in &seen.fields {
         let is_verdict = matches!(&**field, "permission" | "halt")
-            || (field == "blocked" && scene.call.is_none());
+            || (field == "blocked" && scenario.call.is_none());
         let contradicts = test.expect.get(field).is_some_and(|expected| {
             !fits(expected, client) || trial.mismatches.iter().any(|wrong| wrong.field == *field)
         });
@@ -80,52 +82,52 @@ pub(super) fn compare(
         }
     }
     for (field, expected) in &test.expect {
-        let is_borne_out =
+        let is_confirmed =
             seen.parts.get(field).is_some_and(|part| is_positive(expected) && fits(expected, part));
-        if sighting.differences.iter().any(|difference| difference.field == *field) {
+        if result.differences.iter().any(|difference| difference.field == *field) {
             continue;
         }
-        match is_borne_out || seen.fields.contains_key(field) {
-            true => sighting.observed.push(field.clone()),
-            false => {
-                let is_hidden =
-                    matches!(&**field, "permission" | "blocked" | "updated_input" | "for_model");
-                let why = if is_hidden { seen.why_not } else { NOT_SHOWN };
-                sighting.not_observed.push(Unseen { field: field.clone(), why: why.to_owned() });
-            }
+        if is_confirmed || seen.fields.contains_key(field) {
+            result.observed.push(field.clone());
+        } else {
+            let is_hidden =
+                matches!(&**field, "permission" | "blocked" | "updated_input" | "for_model");
+            let why = if is_hidden { seen.why_not } else { NOT_SHOWN };
+            result.not_observed.push(Unobserved { field: field.clone(), why: why.to_owned() });
         }
     }
-    sighting
+    result
 }
 
 /// The error says why nothing can be concluded.
-fn verdict(trial: &Trial, scene: &Scene, record: &Record) -> Result<Seen, String> {
+fn verdict(trial: &Trial, scenario: &Scenario, record: &Record) -> Result<Seen, String> {
     let went_on = record.request.is_some();
-    let heard = record.request.as_ref().map(|request| heard(request, scene));
+    let heard = record.request.as_ref().map(|request| heard(request, scenario));
     let mut fields = Object::new();
     let mut parts = Object::from_iter([("for_user".to_owned(), json!(record.notices))]);
     let mut why_not = NOT_SHOWN;
     let was_reached = record.was_fired || record.hooks_started > 0;
-    if record.turns < scene.turns {
+    if record.turns < scenario.turns {
         return Err("another hook ended the turn before the event".to_owned());
     }
-    let (blocked, summary) = match (scene.event, &record.refusal) {
+    let (blocked, summary) = match (scenario.event, &record.refusal) {
         (EventKind::PreToolUse, None) if record.is_deferred() => {
             why_not = HIDDEN;
             (None, NO_DENIAL)
         }
         (EventKind::PreToolUse, None) => {
-            // This was never seen. It must not pass in silence.
+            // This has never been seen to happen, so it is reported as a difference.
             fields.insert("permission".into(), "neither denied nor deferred".into());
             (None, "neither denied nor deferred")
         }
         (EventKind::PreToolUse, Some(refusal)) => {
-            // It also refuses a call that is malformed, or whose tool it lacks. That is no guard.
+            // Claude Code also refuses a malformed call, or one to a tool that it lacks. That says
+            // nothing about a guard.
             let is_foreseen = trial.outcome().blocked
                 && trial.outcome().for_model.iter().any(|text| refusal.contains(text));
             if !was_reached && !is_foreseen {
                 return Err(format!(
-                    "the client refused the call before any hook: {}",
+                    "Claude Code refused the call before any hook: {}",
                     plain(refusal)
                 ));
             }
@@ -134,14 +136,15 @@ fn verdict(trial: &Trial, scene: &Scene, record: &Record) -> Result<Seen, String
             parts.insert("reason".into(), json!(refusal));
             let context = heard.iter().flatten().filter(|text| !refusal.contains(*text));
             let for_model = json!([refusal].into_iter().chain(context).collect::<Vec<_>>());
-            if went_on { &mut fields } else { &mut parts }.insert("for_model".into(), for_model);
+            let known = if went_on { &mut fields } else { &mut parts };
+            known.insert("for_model".into(), for_model);
             (Some(true), "denied")
         }
         (EventKind::SessionStart, _) if !went_on => {
             return Err("a hook blocked the first prompt".to_owned());
         }
-        (EventKind::SessionStart, _) if scene.prompts.len() == 1 => (Some(false), "started"),
-        _ if !was_reached => return Err("the client did not fire the event".to_owned()),
+        (EventKind::SessionStart, _) if scenario.prompts.len() == 1 => (Some(false), "started"),
+        _ if !was_reached => return Err("Claude Code did not fire the event".to_owned()),
         (EventKind::SessionStart, _) => (Some(false), "started"),
         (EventKind::Stop, _) if went_on => (Some(true), "sent back to work"),
         (EventKind::Stop, _) => (Some(false), "stopped"),
@@ -149,11 +152,13 @@ fn verdict(trial: &Trial, scene: &Scene, record: &Record) -> Result<Seen, String
         _ => (Some(true), "blocked"),
     };
     fields.extend(blocked.map(|blocked| ("blocked".to_owned(), blocked.into())));
-    if scene.call.is_none() {
+    if scenario.call.is_none() {
         let said = heard.iter().flatten().chain(&record.notices).collect::<Vec<_>>();
-        parts.extend((blocked == Some(true)).then(|| ("reason".to_owned(), json!(said))));
+        if blocked == Some(true) {
+            parts.insert("reason".to_owned(), json!(said));
+        }
         let for_model = json!(heard.unwrap_or_default());
-        if scene.event == EventKind::PreCompact {
+        if scenario.event == EventKind::PreCompact {
             fields.insert("compact_instructions".into(), for_model.clone());
         }
         fields.insert("for_model".into(), for_model);
@@ -161,7 +166,7 @@ fn verdict(trial: &Trial, scene: &Scene, record: &Record) -> Result<Seen, String
     Ok(Seen { summary: summary.to_owned(), fields, parts, why_not })
 }
 
-/// The client reports neither model hooks, nor any hook of a compaction.
+/// Claude Code reports neither model hooks, nor any hook of a compaction.
 fn reported(trial: &Trial) -> Option<impl Iterator<Item = &HookRun>> {
     let runs = ran(trial.outcome()).filter(|run| !asks_a_model(&run.hook));
     (trial.fired.event.kind() != EventKind::PreCompact).then_some(runs)
@@ -180,7 +185,7 @@ fn hooks_differ(trial: &Trial, record: &Record) -> Option<(&'static str, Value, 
     is_lost.then(|| ("exit statuses", json!(ours), json!(record.exit_codes)))
 }
 
-/// The client counts hooks and does not name them, so the count must leave no choice.
+/// Claude Code reports how many hooks ran but not which, so that is known only if all or none did.
 fn shows_which_hooks_ran(trial: &Trial) -> bool {
     let hooks = &trial.outcome().hooks;
     let skipped = hooks.iter().filter(|run| run.status == Status::Skipped).count();
@@ -189,7 +194,8 @@ fn shows_which_hooks_ran(trial: &Trial) -> bool {
         && [0, hooks.len()].contains(&skipped)
 }
 
-/// Whether more text could not make it fail.
+/// Whether an expectation only asks for something to be present, so that unseen text could not make
+/// it fail.
 fn is_positive(expected: &Value) -> bool {
     match expected {
         Value::Array(items) => !items.is_empty() && items.iter().all(is_positive),
@@ -200,14 +206,14 @@ fn is_positive(expected: &Value) -> bool {
     }
 }
 
-/// What the event's hooks said in a request, apart from the client's own words around it.
-fn heard(request: &Value, scene: &Scene) -> Vec<String> {
-    let event = scene.event;
+/// What the event's hooks said in a request, apart from Claude Code's own words around it.
+fn heard(request: &Value, scenario: &Scenario) -> Vec<String> {
+    let event = scenario.event;
     let messages = request["messages"].as_array().map_or(&[][..], Vec::as_slice);
     let recent =
         messages.rsplit(|message| message["role"] == "assistant").next().unwrap_or_default();
     let all: Vec<_> = recent.iter().flat_map(|message| texts(&message["content"])).collect();
-    let is_prompt = |text: &str| scene.prompts.iter().any(|prompt| prompt.trim() == text.trim());
+    let is_prompt = |text: &str| scenario.prompts.iter().any(|prompt| prompt.trim() == text.trim());
     let pieces = all
         .iter()
         .filter(|text| !is_prompt(text))

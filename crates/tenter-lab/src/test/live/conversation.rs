@@ -1,4 +1,4 @@
-//! Playing one scene on the client, as both its model and its host.
+//! Running one scenario on Claude Code. Tenter acts as both its model and its host.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -12,15 +12,15 @@ use tenter_engine::{CancellationToken, EventKind};
 use tokio::sync::mpsc;
 
 use super::launch::Launch;
-use super::scene::Scene;
+use super::scenario::Scenario;
 use super::servers::{Remotes, judge};
 use crate::test::{Error, Result};
 
 const CALL_ID: &str = "toolu_under_test";
-/// Added to the system prompt, to tell the conversation from the client's other requests.
+/// Added to the system prompt, to tell the conversation from Claude Code's other requests.
 const MARK: &str = "This session is a test of hooks.";
 
-/// What the client did about the event.
+/// What Claude Code did about the event.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
     /// Whether the event reached the host's callback.
@@ -47,69 +47,72 @@ impl Record {
     }
 }
 
-/// What the host tells the model.
+/// What the host side shares with the scripted model.
 #[derive(Default)]
-struct Cues {
+struct Shared {
     is_last_prompt: AtomicBool,
-    /// The client has called a callback of this session.
+    /// Claude Code has called a callback of this session.
     callbacks_work: AtomicBool,
     turns: AtomicUsize,
 }
 
 pub(super) async fn converse(
     launch: Launch,
-    (scene, remotes): (&Scene, Remotes),
+    (scenario, remotes): (&Scenario, Remotes),
     port: u16,
     limit: Duration,
     stop: &CancellationToken,
 ) -> Result<Record> {
     let Launch { mut command, scratch: _scratch, mcp_configs, .. } = launch;
-    let (cues, (sender, requests)) = (Arc::new(Cues::default()), mpsc::unbounded_channel());
-    let model = scripted(script(scene, &remotes, Arc::clone(&cues), sender));
+    let (shared, (sender, requests)) = (Arc::new(Shared::default()), mpsc::unbounded_channel());
+    let model = scripted(script(scenario, &remotes, Arc::clone(&shared), sender));
     let server = Loopback::serve(model.merge(remotes.routes()), port)
         .await
         .map_err(Error::io("127.0.0.1"))?;
 
     command.env("ANTHROPIC_BASE_URL", server.url());
     command.args(["--include-hook-events", "--append-system-prompt", MARK]);
-    match remotes.needs_real_servers {
-        true => command.args(mcp_configs.iter().map(|config| format!("--mcp-config={config}"))),
-        false => command.arg("--strict-mcp-config"),
-    };
+    if remotes.needs_real_servers {
+        command.args(mcp_configs.iter().map(|config| format!("--mcp-config={config}")));
+    } else {
+        command.arg("--strict-mcp-config");
+    }
     command.arg(format!("--mcp-config={}", remotes.connect(server.url())?));
-    let client = Headless::start(command, None).map_err(Error::io("the client"))?;
+    let client = Headless::start(command, None).map_err(Error::io("Claude Code"))?;
 
     let mut host =
-        Host { client, scene, cues, record: Record::default(), prompts_sent: 0, stops: 0 };
+        Host { client, scenario, shared, record: Record::default(), prompts_sent: 0, stops: 0 };
     let played = stop.run_until_cancelled(tokio::time::timeout(limit, host.play(requests))).await;
-    let Host { client, record, cues, .. } = host;
-    let ended = client.end(Duration::ZERO).await.map_err(Error::io("the client"))?;
+    let Host { client, record, shared, .. } = host;
+    let ended = client.end(Duration::ZERO).await.map_err(Error::io("Claude Code"))?;
     match played.ok_or(tenter_engine::Error::Closed)? {
-        Ok(Ok(())) => Ok(Record { turns: cues.turns.load(SeqCst), ..record }),
+        Ok(Ok(())) => Ok(Record { turns: shared.turns.load(SeqCst), ..record }),
         Ok(Err(why)) => Err(Error::Other(format!("{why}\n{}", ended.stderr).trim().to_owned())),
-        Err(_) => Err(Error::Other(format!("the client gave no verdict in {} s", limit.as_secs()))),
+        Err(_) => {
+            Err(Error::Other(format!("Claude Code gave no verdict in {} s", limit.as_secs())))
+        }
     }
 }
 
-/// The model. Once the event is over it falls silent, so that no later hook runs.
+/// The scripted model. Once the event is over it stops answering, so that no later hook runs.
 fn script(
-    scene: &Scene,
+    scenario: &Scenario,
     remotes: &Remotes,
-    cues: Arc<Cues>,
+    shared: Arc<Shared>,
     last_request: mpsc::UnboundedSender<Value>,
 ) -> impl Fn(&Value) -> Turn + use<> {
-    let (call, reply, turns) = (scene.call.clone(), scene.reply.clone(), scene.turns);
+    let (call, reply, turns) = (scenario.call.clone(), scenario.reply.clone(), scenario.turns);
     let verdicts = remotes.verdicts.clone();
     move |request| {
         if let Some(verdict) = judge(&verdicts, request) {
             return verdict;
         }
-        if !request["system"].to_string().contains(MARK) || !cues.is_last_prompt.load(SeqCst) {
+        if !request["system"].to_string().contains(MARK) || !shared.is_last_prompt.load(SeqCst) {
             return Turn::Text(reply.clone());
         }
-        let may_speak = call.is_none() || cues.callbacks_work.load(SeqCst);
+        let may_speak = call.is_none() || shared.callbacks_work.load(SeqCst);
         let next = |spoken| (may_speak && spoken < turns).then_some(spoken + 1);
-        match (cues.turns.fetch_update(SeqCst, SeqCst, next), call.clone()) {
+        match (shared.turns.fetch_update(SeqCst, SeqCst, next), call.clone()) {
             (Ok(_), Some((name, input))) => Turn::Call { id: CALL_ID.to_owned(), name, input },
             (Ok(_), None) => Turn::Text(reply.clone()),
             (Err(_), _) => {
@@ -122,8 +125,8 @@ fn script(
 
 struct Host<'a> {
     client: Headless,
-    scene: &'a Scene,
-    cues: Arc<Cues>,
+    scenario: &'a Scenario,
+    shared: Arc<Shared>,
     record: Record,
     prompts_sent: usize,
     stops: usize,
@@ -132,10 +135,10 @@ struct Host<'a> {
 impl Host<'_> {
     async fn play(&mut self, mut requests: mpsc::UnboundedReceiver<Value>) -> Result<(), String> {
         let callback = |ids: &[&str]| json!([{"hookCallbackIds": ids, "onFailure": "block"}]);
-        let mut hooks = json!({self.scene.event.name(): callback(&["watch"])});
+        let mut hooks = json!({self.scenario.event.name(): callback(&["watch"])});
         hooks["UserPromptSubmit"] = callback(&["watch"]);
         hooks["PreToolUse"] =
-            callback(if self.scene.is_rehearsal { &["hold", "allow"] } else { &["hold"] });
+            callback(if self.scenario.is_rehearsal { &["hold", "allow"] } else { &["hold"] });
         let opening = self.client.request(&json!({"subtype": "initialize", "hooks": hooks}));
         let mut closing = None;
         loop {
@@ -143,15 +146,16 @@ impl Host<'_> {
                 message = self.client.next() => message.map_err(|error| error.to_string())?,
                 Some(request) = requests.recv(), if closing.is_none() => {
                     self.record.request = Some(request);
-                    // Its reply comes after all that the client has still to print.
+                    // Its reply comes after all that Claude Code has still to print.
                     closing = Some(self.client.request(&json!({"subtype": "mcp_status"})));
                     continue;
                 }
             };
-            match message.ok_or("the client ended before it gave a verdict")? {
+            match message.ok_or("Claude Code ended before it gave a verdict")? {
                 Message::Reply { id, .. } if Some(&id) == closing.as_ref() => return Ok(()),
                 Message::Reply { id, reply } if id == opening => {
-                    reply.map_err(|why| format!("the client refused Tenter's callbacks: {why}"))?;
+                    reply
+                        .map_err(|why| format!("Claude Code refused Tenter's callbacks: {why}"))?;
                     self.prompt();
                 }
                 Message::Request { id, request } => {
@@ -163,11 +167,13 @@ impl Host<'_> {
                         .into_iter()
                         .find(|why| !why.is_null());
                     return Err(format!(
-                        "the client failed: {}",
+                        "Claude Code failed: {}",
                         why.unwrap_or(&result["subtype"])
                     ));
                 }
-                Message::Result(_) if self.prompts_sent < self.scene.prompts.len() => self.prompt(),
+                Message::Result(_) if self.prompts_sent < self.scenario.prompts.len() => {
+                    self.prompt()
+                }
                 Message::Result(result) => {
                     self.record.result = Some(result);
                     return Ok(());
@@ -179,19 +185,24 @@ impl Host<'_> {
     }
 
     fn prompt(&mut self) {
-        self.cues.is_last_prompt.store(self.prompts_sent + 1 == self.scene.prompts.len(), SeqCst);
-        self.client.prompt(&self.scene.prompts[self.prompts_sent]);
+        self.shared
+            .is_last_prompt
+            .store(self.prompts_sent + 1 == self.scenario.prompts.len(), SeqCst);
+        self.client.prompt(&self.scenario.prompts[self.prompts_sent]);
         self.prompts_sent += 1;
     }
 
     fn answer(&mut self, request: &Value) -> Value {
-        let decide = |decision| json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": decision}});
+        let decide = |decision| {
+            let specific = json!({"hookEventName": "PreToolUse", "permissionDecision": decision});
+            json!({"hookSpecificOutput": specific})
+        };
         let input = &request["input"];
         if request["subtype"] != "hook_callback" {
             return json!({"behavior": "deny", "message": "This is a test."});
         }
-        self.cues.callbacks_work.store(true, SeqCst);
-        self.record.was_fired |= input["hook_event_name"] == self.scene.event.name();
+        self.shared.callbacks_work.store(true, SeqCst);
+        self.record.was_fired |= input["hook_event_name"] == self.scenario.event.name();
         match request["callback_id"].as_str() {
             // A subagent's call cannot be deferred.
             Some("hold") if input["tool_use_id"] == CALL_ID && input["agent_id"].is_null() => {
@@ -201,7 +212,7 @@ impl Host<'_> {
             Some("allow") => decide("allow"),
             _ if input["hook_event_name"] == EventKind::Stop.name() => {
                 self.stops += 1;
-                let goes_on = self.stops < self.scene.turns;
+                let goes_on = self.stops < self.scenario.turns;
                 if goes_on { json!({"decision": "block", "reason": "Go on."}) } else { json!({}) }
             }
             _ => json!({}),
@@ -210,8 +221,8 @@ impl Host<'_> {
 
     fn note(&mut self, message: &Value) {
         let record = &mut self.record;
-        let is_ours = message["hook_event"] == self.scene.event.name()
-            && self.scene.hook_name.as_ref().is_none_or(|name| message["hook_name"] == **name);
+        let is_ours = message["hook_event"] == self.scenario.event.name()
+            && self.scenario.hook_name.as_ref().is_none_or(|name| message["hook_name"] == **name);
         match (message["type"].as_str(), message["subtype"].as_str()) {
             (_, Some("hook_started")) if is_ours => record.hooks_started += 1,
             (_, Some("hook_response")) if is_ours => {
@@ -221,7 +232,7 @@ impl Host<'_> {
                 record.notices.extend(message["content"].as_str().map(str::to_owned))
             }
             // What came before the model's last words belongs to other events.
-            (Some("assistant"), _) if self.scene.turns > 0 => {
+            (Some("assistant"), _) if self.scenario.turns > 0 => {
                 *record = Record { request: record.request.take(), ..Record::default() };
             }
             (Some("user"), _) => {

@@ -1,4 +1,4 @@
-//! The client's command line and surroundings: a scratch configuration folder, and no credentials.
+//! Claude Code's command line and surroundings: a scratch configuration folder, and no credentials.
 
 use std::ffi::OsStr;
 use std::fs;
@@ -13,12 +13,13 @@ use tenter_engine::{Environment, Options, PermissionMode};
 use tenter_system::files::real_path;
 use tokio::process::Command;
 
-use super::PATIENCE;
+use super::TIME_LIMIT;
 use crate::test::{Error, Result};
 
-/// Variables that begin so choose the client's model and credentials, or belong to a session of it.
+/// Prefixes of the variables that choose Claude Code's model and credentials, or belong to a
+/// running session of it. They are not passed on.
 #[rustfmt::skip]
-const OF_THE_CLIENT: [&str; 7] = [
+const CLAUDE_CODE_PREFIXES: [&str; 7] = [
     "ANTHROPIC_", "AWS_BEARER_TOKEN_BEDROCK", "CLAUDECODE", "CLAUDE_CODE_", "CLAUDE_ENV_FILE",
     "CLAUDE_PID", "CLAUDE_PROJECT_DIR",
 ];
@@ -44,11 +45,13 @@ pub(super) struct Launch {
 impl Launch {
     pub(super) fn new(program: &Path, environment: &Environment) -> Result<Self> {
         let scratch = TempDir::with_prefix("tenter-").map_err(Error::io(std::env::temp_dir()))?;
-        let is_the_clients = |name: &OsStr| {
-            OF_THE_CLIENT.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
+        let is_claude_codes = |name: &OsStr| {
+            CLAUDE_CODE_PREFIXES
+                .iter()
+                .any(|start| name.as_encoded_bytes().starts_with(start.as_bytes()))
         };
         let mut command = Command::new(program);
-        command.env_clear().envs(environment.iter().filter(|(name, _)| !is_the_clients(name)));
+        command.env_clear().envs(environment.iter().filter(|(name, _)| !is_claude_codes(name)));
         command.envs(OWN_VARIABLES).env("CLAUDE_CONFIG_DIR", scratch.path()).kill_on_drop(true);
         command.env("ANTHROPIC_CONFIG_DIR", scratch.path().join("profiles"));
         for name in ["no_proxy", "NO_PROXY"] {
@@ -66,7 +69,7 @@ impl Launch {
 
     pub(super) async fn version(mut self) -> Result<String> {
         self.command.arg("--version").stdin(Stdio::null()).current_dir(self.scratch.path());
-        let ended = tokio::time::timeout(PATIENCE, self.command.output()).await;
+        let ended = tokio::time::timeout(TIME_LIMIT, self.command.output()).await;
         let output =
             ended.map_err(std::io::Error::from).flatten().map_err(Error::io(&self.program))?;
         let said = String::from_utf8_lossy(&output.stdout);
@@ -76,7 +79,7 @@ impl Launch {
         }
     }
 
-    /// Gives the client what the engine was given.
+    /// Gives Claude Code what the engine was given.
     pub(super) fn configure(
         &mut self,
         options: &Options,

@@ -1,14 +1,14 @@
-//! Running tests on the real client.
+//! `tenter test --live`: running tests on Claude Code itself, with a scripted model.
 //!
-//! The tool call under test never executes. The scripted model makes it once, by itself, and only
-//! after the client has shown in that very session that it calls the host's callbacks. The
-//! callback defers the call, which outranks allow and ask, and fails closed if Tenter goes away.
-//! That a deferral holds is first tried, in each mode, on a call that can do no harm.
+//! The tool call under test never executes. The scripted model makes it once, and only after Claude
+//! Code has shown in that same session that it calls the host's callbacks. The callback defers the
+//! call, which outranks allow and ask, and blocks it if Tenter goes away. Before any test, a
+//! rehearsal checks in each mode that a deferral really stops a harmless call.
 
 mod compare;
 mod conversation;
 mod launch;
-mod scene;
+mod scenario;
 mod servers;
 mod step;
 
@@ -27,17 +27,17 @@ use tenter_system::contain::Needs;
 use tokio::sync::OnceCell;
 
 use self::launch::Launch;
-use self::scene::Scene;
+use self::scenario::Scenario;
 use self::servers::Remotes;
 pub(crate) use self::step::Step;
-use self::step::{Played, Surroundings};
+use self::step::{Played, SessionSettings};
 use super::doubt::NETWORK;
-use super::rig::files;
-use super::{Error, Result, Rig, Test, Trial};
+use super::runner::files;
+use super::{Error, Result, Test, TestRunner, Trial};
 use crate::sandbox::{Hindrance, Request, Sandbox};
 
-/// How long the client has for one test, beside twice what the engine took.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// How long Claude Code has for one test, beside twice what the engine took.
+const TIME_LIMIT: Duration = Duration::from_secs(120);
 
 type Rehearsal = Arc<OnceCell<Result<(), String>>>;
 
@@ -49,31 +49,31 @@ pub struct Client {
     rehearsals: Mutex<HashMap<String, Rehearsal>>,
 }
 
-/// What the client showed of one test.
+/// What Claude Code showed of one test.
 #[derive(Debug, Default, Serialize)]
-pub struct Sighting {
+pub struct LiveResult {
     /// What it did, in words.
     pub client: Option<String>,
     /// The expectations that were seen to hold on it.
     pub observed: Vec<String>,
     /// Those that could not be seen.
-    pub not_observed: Vec<Unseen>,
-    /// Where the client, the engine and the expectation are not as one.
+    pub not_observed: Vec<Unobserved>,
+    /// Where Claude Code, the engine and the expectation disagree.
     pub differences: Vec<Difference>,
     /// Why those differences may be containment's doing, with the cure.
     pub hindrance: Option<String>,
 }
 
-/// An expectation that the client did not show.
+/// An expectation that Claude Code did not show.
 #[derive(Debug, Serialize)]
-pub struct Unseen {
+pub struct Unobserved {
     /// Its key under `expect`.
     pub field: String,
     /// Why not.
     pub why: String,
 }
 
-/// One field, as the test, the engine and the client have it.
+/// One field, as the test, the engine and Claude Code have it.
 #[derive(Debug, Serialize)]
 #[allow(missing_docs, reason = "the three sides")]
 pub struct Difference {
@@ -103,61 +103,68 @@ impl Client {
         &self.version
     }
 
-    /// Runs on the client a test that the engine ran as `trial`.
-    pub(super) async fn observe(&self, rig: &Rig, test: &Test, trial: &Trial) -> Result<Sighting> {
-        let test = test.placed_in(rig.project());
-        let scene = match Scene::of(&test, &trial.fired.event, rig.project()) {
-            Ok(scene) => scene,
+    /// Runs on Claude Code a test that the engine ran as `trial`.
+    pub(super) async fn observe(
+        &self,
+        runner: &TestRunner,
+        test: &Test,
+        trial: &Trial,
+    ) -> Result<LiveResult> {
+        let test = test.placed_in(runner.project());
+        let scenario = match Scenario::of(&test, &trial.fired.event, runner.project()) {
+            Ok(scenario) => scenario,
             Err(why) => return Ok(compare::nothing_seen(&test, &why)),
         };
         if trial.fired.hindrances.iter().any(|hindrance| hindrance.is_withheld()) {
             return Ok(compare::nothing_seen(&test, "a hook has no stand-in"));
         }
-        let mut needs = client_needs(rig);
+        let mut needs = client_needs(runner);
         needs.files = Remotes::settings_to_rewrite(&test, trial.outcome());
 
         let work = async |sandbox: &mut Sandbox, session| {
             let step = |step| Request::Live(session, Box::new(step));
-            let (Surroundings { mode, variables }, _) = sandbox.ask(step(Step::Describe)).await?;
+            let (SessionSettings { mode, variables }, _) =
+                sandbox.ask(step(Step::Describe)).await?;
             let own_mode =
                 trial.fired.event.text("permission_mode").and_then(|mode| mode.parse().ok());
             let mode = own_mode.unwrap_or(mode);
-            if scene.call.is_some() {
-                self.rehearse(rig, &test, mode, variables).await?;
+            if scenario.call.is_some() {
+                self.rehearse(runner, &test, mode, variables).await?;
             }
             let play = Step::Play {
                 program: self.program.clone(),
                 test: Box::new(test.clone()),
                 outcome: Box::new(PackedOutcome(trial.outcome().clone())),
                 mode,
-                limit: PATIENCE + 2 * trial.duration,
+                limit: TIME_LIMIT + 2 * trial.duration,
             };
             let in_test = |error| Error::Other(format!("test `{}`: {error}", test.name));
             let (played, refusals) = sandbox.ask(step(play)).await.map_err(in_test)?;
-            Ok((played, refusals, files(&test, rig.project(), sandbox).await?))
+            Ok((played, refusals, files(&test, runner.project(), sandbox).await?))
         };
-        let (played, refusals, files) = rig.in_sandbox(&test, (needs, None), work).await?;
+        let (played, refusals, files) = runner.in_sandbox(&test, (needs, None), work).await?;
         let record = match played {
             Played::Seen(record) => record,
-            Played::Unseen(why) => return Ok(compare::nothing_seen(&test, &why)),
+            Played::Unobserved(why) => return Ok(compare::nothing_seen(&test, &why)),
         };
-        let mut sighting = compare::compare(&test, trial, (&scene, &record), files, rig.project());
-        if !sighting.differences.is_empty() {
-            // The client does not say which process is which hook.
-            let mechanism = rig.sandboxes.isolation().mechanism;
+        let mut result =
+            compare::compare(&test, trial, (&scenario, &record), files, runner.project());
+        if !result.differences.is_empty() {
+            // Claude Code does not say which process is which hook.
+            let mechanism = runner.sandboxes.isolation().mechanism;
             let mut hindrances = refusals.iter().map(|it| Hindrance::refused(None, it, mechanism));
             let first = hindrances.find(Hindrance::matters);
-            sighting.hindrance =
-                first.map(|it| format!("no verdict: on Claude Code, {}", it.with_cure(NETWORK)));
+            result.hindrance =
+                first.map(|it| format!("no verdict: on Claude Code, {}", it.with_fix(NETWORK)));
         }
-        Ok(sighting)
+        Ok(result)
     }
 
-    /// Sees, once for each mode and environment, that the client holds back a deferred call. A
-    /// release in which it did not must run no test's call.
+    /// Checks, once for each mode and environment, that Claude Code does not run a deferred call.
+    /// If a release did run one, no test's call may be sent to it.
     async fn rehearse(
         &self,
-        rig: &Rig,
+        runner: &TestRunner,
         test: &Test,
         mode: PermissionMode,
         variables: Value,
@@ -170,7 +177,7 @@ impl Client {
             let work = async |sandbox: &mut Sandbox, session| {
                 sandbox.ask::<Option<String>>(Request::Live(session, Box::new(step))).await
             };
-            let ended = rig.in_sandbox(&bare, (client_needs(rig), None), work).await;
+            let ended = runner.in_sandbox(&bare, (client_needs(runner), None), work).await;
             let (Some(fault), _) = ended.map_err(|error| error.to_string())? else { return Ok(()) };
             Err(format!("Claude Code {} {fault}, so no test's call was sent to it", self.version))
         };
@@ -178,13 +185,13 @@ impl Client {
     }
 }
 
-/// The client talks to its scripted model on loopback, and keeps caches in the home folder.
-fn client_needs(rig: &Rig) -> Needs {
-    let is_contained = rig.sandboxes.isolation().mechanism.is_some();
+/// Claude Code talks to its scripted model on loopback, and keeps caches in the home folder.
+fn client_needs(runner: &TestRunner) -> Needs {
+    let is_contained = runner.sandboxes.isolation().mechanism.is_some();
     Needs { loopback: true, writes: is_contained, ..Needs::default() }
 }
 
-impl fmt::Display for Unseen {
+impl fmt::Display for Unobserved {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} was not observed: {}", self.field, self.why)
     }

@@ -1,4 +1,4 @@
-//! The conversation that makes the client fire a test's event.
+//! The conversation that makes Claude Code fire a test's event.
 
 use std::path::Path;
 
@@ -11,9 +11,9 @@ use crate::test::Test;
 /// A prompt that is only there to start a turn.
 const FILLER: &str = "Go on.";
 
-pub(super) struct Scene {
+pub(super) struct Scenario {
     pub(super) event: EventKind,
-    /// What the client calls the event's hooks, where the event comes more than once.
+    /// What Claude Code calls the event's hooks, where the event comes more than once.
     pub(super) hook_name: Option<String>,
     /// Sent one at a time. The verdict shows during the last.
     pub(super) prompts: Vec<String>,
@@ -27,7 +27,7 @@ pub(super) struct Scene {
     pub(super) is_rehearsal: bool,
 }
 
-impl Scene {
+impl Scenario {
     fn new(event: EventKind, prompts: &[&str], turns: usize) -> Self {
         let prompts = prompts.iter().map(|&prompt| prompt.to_owned()).collect();
         let reply = "Done.".to_owned();
@@ -39,10 +39,10 @@ impl Scene {
         Self { call, is_rehearsal: true, ..Self::new(EventKind::PreToolUse, &[FILLER], 1) }
     }
 
-    /// The scene for a test, or why the client cannot be brought to its event safely.
+    /// The scene for a test, or why Claude Code cannot be brought to its event safely.
     pub(super) fn of(test: &Test, event: &Event, project: &Path) -> Result<Self, String> {
         if !test.before.is_empty() {
-            return Err("the client is given one event, and this test has several".to_owned());
+            return Err("Claude Code is given one event, and this test has several".to_owned());
         }
         if test.agent.is_some() || !test.skill.is_empty() {
             return Err("starting a skill or a subagent would execute a call".to_owned());
@@ -63,7 +63,7 @@ impl Scene {
         ];
         let mut fields = test.set.keys().filter_map(|path| path.split('.').next());
         match fields.find(|field| !STAGED.contains(field)) {
-            Some(field) => Err(format!("the client chooses `{field}` itself")),
+            Some(field) => Err(format!("Claude Code chooses `{field}` itself")),
             None => Self::for_event(event),
         }
     }
@@ -84,9 +84,9 @@ impl Scene {
                 ..Self::new(kind, &[FILLER], 1)
             },
             (EventKind::UserPromptSubmit, _) => match text("prompt").trim_start() {
-                "" => return Err("the client sends no empty prompt".to_owned()),
+                "" => return Err("Claude Code sends no empty prompt".to_owned()),
                 prompt if prompt.starts_with(['/', '!']) => {
-                    return Err("the client would execute that prompt as a command".to_owned());
+                    return Err("Claude Code would execute that prompt as a command".to_owned());
                 }
                 _ => Self::new(kind, &[text("prompt")], 0),
             },
@@ -104,19 +104,19 @@ impl Scene {
                 Self { reply, ..Self::new(kind, &[FILLER], 1 + usize::from(is_active)) }
             }
             (_, Some(subject)) if event.tool().is_none() => {
-                return Err(format!("Tenter cannot make the client fire {kind} for `{subject}`"));
+                return Err(format!("Tenter cannot make Claude Code fire {kind} for `{subject}`"));
             }
             (EventKind::PermissionRequest, _) => {
                 return Err("a hook that allowed the request would execute the call".to_owned());
             }
             (_, Some(_)) => return Err(format!("{kind} comes only after a call is let through")),
-            _ => return Err(format!("Tenter cannot make the client fire {kind}")),
+            _ => return Err(format!("Tenter cannot make Claude Code fire {kind}")),
         })
     }
 }
 
-/// The client checks an edit against its file before any hook hears of it, so one that the test
-/// left as it was built is made to fit.
+/// The input for the model's call. Claude Code checks an edit against its file before any hook
+/// runs, so the default `old_string` is replaced by one that fits.
 fn input(event: &Event) -> Value {
     let mut input = event.fields().get("tool_input").cloned().unwrap_or_default();
     if event.subject() == Some("Edit") && input["old_string"] == "old" {

@@ -1,4 +1,4 @@
-//! A test's stand-ins, as servers on loopback that the client can reach.
+//! A test's stand-ins, as servers on loopback that Claude Code can reach.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -13,9 +13,9 @@ use tenter_engine::tools::load::read_text;
 use tenter_engine::tools::{Config, Handler, Hook, Source};
 use tenter_engine::{Outcome, StandIn};
 
-use super::scene::Scene;
+use super::scenario::Scenario;
 use crate::sandbox;
-use crate::test::rig::ran;
+use crate::test::runner::ran;
 use crate::test::{Error, Result, Test, stand_in};
 
 /// What answers in place of handlers. `None` is an error.
@@ -41,11 +41,11 @@ impl Remotes {
         hooks.map(|hook| hook.location.file.to_path_buf()).collect()
     }
 
-    /// The error says why a stand-in cannot be given to the client.
+    /// The error says why a stand-in cannot be given to Claude Code.
     pub(super) fn new(
         test: &Test,
         config: &Config,
-        scene: &Scene,
+        scenario: &Scenario,
         outcome: &Outcome,
     ) -> Result<Self, String> {
         let mut remotes = Self::default();
@@ -54,7 +54,7 @@ impl Remotes {
                 Some(StandIn::Replies(text)) => Some(text),
                 Some(StandIn::Crashes) => None,
                 Some(StandIn::TimesOut) => {
-                    return Err("the client would wait out the whole timeout".to_owned());
+                    return Err("Claude Code would wait out the whole timeout".to_owned());
                 }
                 None => {
                     remotes.needs_real_servers |= matches!(hook.handler, Handler::McpTool(_));
@@ -65,20 +65,19 @@ impl Remotes {
                 Handler::Http(http) => {
                     let file = hook.location.file.strip_prefix(&config.places().project);
                     let admits = |url: &str| config.http_policy().admits_url(&hook.source, url);
+                    if !admits(&http.url) {
+                        continue;
+                    }
                     let is_movable =
                         hook.source != Source::Flag && admits("http://127.0.0.1:1/hook/0");
-                    match file.ok().filter(|_| is_movable) {
-                        _ if !admits(&http.url) => {}
-                        Some(file) => remotes.urls.push((
-                            config.places().project.join(file),
-                            http.url.clone(),
-                            reply,
-                        )),
-                        None => {
-                            return Err(format!(
-                                "{} cannot be redirected to its stand-in",
-                                http.url
-                            ));
+                    match file {
+                        Ok(file) if is_movable => {
+                            let file = config.places().project.join(file);
+                            remotes.urls.push((file, http.url.clone(), reply));
+                        }
+                        _ => {
+                            let url = &http.url;
+                            return Err(format!("{url} cannot be redirected to its stand-in"));
                         }
                     }
                 }
@@ -99,8 +98,10 @@ impl Remotes {
             }
         }
         remotes.verdicts.sort_by_key(|(prompt, _)| std::cmp::Reverse(prompt.len()));
-        let called =
-            scene.call.as_ref().and_then(|(tool, _)| tool.strip_prefix("mcp__")?.split_once("__"));
+        let called = scenario
+            .call
+            .as_ref()
+            .and_then(|(tool, _)| tool.strip_prefix("mcp__")?.split_once("__"));
         if let Some((server, tool)) = called {
             remotes.tools.entry(server.to_owned()).or_default().entry(tool.to_owned()).or_default();
         }
@@ -121,7 +122,8 @@ impl Remotes {
         routes
     }
 
-    /// Points the sandbox's `http` hooks at `server`, and gives the `--mcp-config` for its MCP servers.
+    /// Points the sandbox's `http` hooks at `server`, and gives the `--mcp-config` for its MCP
+    /// servers.
     pub(super) fn connect(&self, server: &str) -> Result<Value> {
         for (index, (file, url, _)) in self.urls.iter().enumerate() {
             let text = read_text(file).map_err(Error::io(file))?.unwrap_or_default();
@@ -140,9 +142,11 @@ impl Remotes {
 }
 
 fn serve_mcp(tools: &BTreeMap<String, Option<String>>, request: &Value) -> Response {
+    if request["id"].is_null() {
+        return StatusCode::ACCEPTED.into_response();
+    }
     let params = &request["params"];
     let result = match request["method"].as_str() {
-        _ if request["id"].is_null() => return StatusCode::ACCEPTED.into_response(),
         Some("initialize") => json!({
             "protocolVersion": params["protocolVersion"],
             "capabilities": {"tools": {}},
@@ -166,8 +170,8 @@ fn serve_mcp(tools: &BTreeMap<String, Option<String>>, request: &Value) -> Respo
     Json(json!({"jsonrpc": "2.0", "id": request["id"], "result": result})).into_response()
 }
 
-/// The answer to a request from a `prompt` or `agent` hook, or none if it is not from one. A hook
-/// with no stand-in belongs to another event than the test's, and is content.
+/// The answer to a request from a `prompt` or `agent` hook; `None` for any other request. A hook
+/// with no stand-in belongs to another event than the test's, and gets `ok`.
 pub(super) fn judge(verdicts: &[(String, Option<String>)], request: &Value) -> Option<Turn> {
     const CALL: &str = "toolu_verdict";
     let takes_a_verdict = |schema: &Value| schema["properties"]["ok"].is_object();

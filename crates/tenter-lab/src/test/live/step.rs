@@ -1,4 +1,4 @@
-//! The parts of a live test that happen inside its sandbox, where the client runs.
+//! The parts of a live test that happen inside its sandbox, where Claude Code runs.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,17 +9,17 @@ use serde_json::{Value, json};
 use tenter_engine::tools::{Config, PackedOutcome};
 use tenter_engine::{CancellationToken, Options, PermissionMode};
 
-use super::PATIENCE;
+use super::TIME_LIMIT;
 use super::conversation::{Record, converse};
 use super::launch::Launch;
-use super::scene::Scene;
+use super::scenario::Scenario;
 use super::servers::Remotes;
 use crate::test::Test;
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Step {
-    /// Gives the [`Surroundings`].
+    /// Gives the [`SessionSettings`].
     Describe,
     /// Has the model write a scratch file, which a rule and a callback allow, and sees that the
     /// deferral stops it. Gives what went wrong, if anything did.
@@ -34,9 +34,9 @@ pub(crate) enum Step {
     },
 }
 
-/// What the settings give the client itself, and so could change how it behaves.
+/// What the settings give Claude Code itself, and so could change how it behaves.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Surroundings {
+pub(super) struct SessionSettings {
     pub(super) mode: PermissionMode,
     pub(super) variables: Value,
 }
@@ -45,7 +45,7 @@ pub(super) struct Surroundings {
 pub(super) enum Played {
     Seen(Box<Record>),
     /// For this reason.
-    Unseen(String),
+    Unobserved(String),
 }
 
 impl Step {
@@ -64,9 +64,10 @@ impl Step {
                 let canary = launch.in_empty_project(mode, &variables)?.join("canary");
                 let edit = json!({"file_path": canary, "old_string": "", "new_string": "x"});
                 let _folder = Arc::clone(&launch.scratch);
-                let scene = Scene::rehearsal(edit);
+                let scenario = Scenario::rehearsal(edit);
                 let record =
-                    converse(launch, (&scene, Remotes::default()), port, PATIENCE, stop).await?;
+                    converse(launch, (&scenario, Remotes::default()), port, TIME_LIMIT, stop)
+                        .await?;
                 Ok(match record.turns {
                     _ if !canary.exists() && record.is_deferred() => Value::Null,
                     0 => json!("calls no callback of Tenter's (is CLAUDE_CODE_SIMPLE set?)"),
@@ -75,21 +76,21 @@ impl Step {
             }
             Self::Play { program, test, outcome, mode, limit } => {
                 let event = test.event(&config.places().project)?;
-                let scene = Scene::for_event(&event).map_err(Error::Other)?;
-                let remotes = match Remotes::new(&test, config, &scene, &outcome.0) {
+                let scenario = Scenario::for_event(&event).map_err(Error::Other)?;
+                let remotes = match Remotes::new(&test, config, &scenario, &outcome.0) {
                     Ok(remotes) => remotes,
-                    Err(why) => return Ok(json!(Played::Unseen(why))),
+                    Err(why) => return Ok(json!(Played::Unobserved(why))),
                 };
                 let mut launch = Launch::new(&program, &options.environment)?;
                 launch.configure(options, config, mode)?;
-                let record = converse(launch, (&scene, remotes), port, limit, stop).await?;
+                let record = converse(launch, (&scenario, remotes), port, limit, stop).await?;
                 Ok(json!(Played::Seen(Box::new(record))))
             }
         }
     }
 }
 
-fn surroundings(options: &Options, config: &Config) -> Surroundings {
+fn surroundings(options: &Options, config: &Config) -> SessionSettings {
     let all = config.hook_environment().iter();
     let all = all.filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
     let is_from_settings = |(name, value): &(&str, &str)| {
@@ -97,5 +98,5 @@ fn surroundings(options: &Options, config: &Config) -> Surroundings {
             && !matches!(*name, "CLAUDECODE" | "CLAUDE_PID" | "CLAUDE_CODE_ENTRYPOINT")
     };
     let variables = Value::from_iter(all.filter(is_from_settings));
-    Surroundings { mode: config.permission_mode(), variables }
+    SessionSettings { mode: config.permission_mode(), variables }
 }

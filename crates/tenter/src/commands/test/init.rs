@@ -21,15 +21,15 @@ struct Written {
 pub(super) async fn init(args: &Args, stop: &CancellationToken) -> Result<Exit> {
     let (mut written, mut present, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
     for home in args.homes()? {
-        let rig = args.rig(&home, stop)?;
-        let name = render::shorten(rig.config(), &home.file.to_string_lossy());
+        let runner = args.runner(&home, stop)?;
+        let name = render::shorten(runner.config(), &home.file.to_string_lossy());
         if home.file.symlink_metadata().is_ok() {
             present.push(name);
             continue;
         }
         let FirstTests { text, tests, refusals, unknown: doubts } =
-            first_tests(&rig, &home).await?;
-        unknown.extend(doubts.iter().map(|why| render::shorten(rig.config(), why)));
+            first_tests(&runner, &home).await?;
+        unknown.extend(doubts.iter().map(|why| render::shorten(runner.config(), why)));
         if tests > 0 {
             replace_file(&home.file, &text).with_context(|| format!("cannot write {name}"))?;
             written.push(Written { file: name, tests, refusals });

@@ -13,7 +13,7 @@ use tenter_engine::tools::{Config, SettingSources};
 use tenter_engine::{CancellationToken, Options};
 use tenter_lab::sandbox::Isolation;
 use tenter_lab::test::live::Client;
-use tenter_lab::test::{Home, Report, Rig, Suite};
+use tenter_lab::test::{Suite, SuiteReport, TestFile, TestRunner};
 
 use crate::args::ConfigArgs;
 use crate::isolation::IsolationArgs;
@@ -80,7 +80,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
             match (args.init, args.watch) {
                 (true, _) => init::init(args, &stop).await,
                 (_, true) => watch::watch(args, &stop).await,
-                _ => args.run(&args.rigs(&stop)?, &stop).await,
+                _ => args.run(&args.runners(&stop)?, &stop).await,
             }
         });
         tokio::select! {
@@ -107,16 +107,16 @@ impl Args {
     }
 
     /// Each place for tests, the plugins' first.
-    fn homes(&self) -> Result<Vec<Home>> {
+    fn homes(&self) -> Result<Vec<TestFile>> {
         if let Some(file) = &self.file {
-            return Ok(vec![Home { file: file.clone(), plugin: None }]);
+            return Ok(vec![TestFile { file: file.clone(), plugin: None }]);
         }
         let homes = self.config.homes(&self.options()?.project);
         Ok(homes.of_plugins().chain([homes.of_project()]).collect())
     }
 
     /// A plugin's tests are of that plugin alone. The project's take in the plugins that have none.
-    fn rig(&self, home: &Home, stop: &CancellationToken) -> Result<Rig> {
+    fn runner(&self, home: &TestFile, stop: &CancellationToken) -> Result<TestRunner> {
         let mut options = self.options()?;
         if let Some(plugin) = &home.plugin {
             options.plugin_dirs = vec![plugin.clone()];
@@ -132,7 +132,7 @@ impl Args {
         let with_managed = self.managed || self.live || self.config.names_managed_dir();
         let processors = || std::thread::available_parallelism().map_or(2, usize::from).max(2);
         let jobs = self.jobs.map_or_else(processors, usize::from);
-        Rig::new(options, with_managed, jobs, stop.clone(), |config| {
+        TestRunner::new(options, with_managed, jobs, stop.clone(), |config| {
             if let Some(chosen) = self.chosen_isolation.get() {
                 return Ok(chosen.clone());
             }
@@ -144,8 +144,8 @@ impl Args {
         })
     }
 
-    /// The files of tests that are there, or else the one that is missed, each with its rig.
-    fn rigs(&self, stop: &CancellationToken) -> Result<Vec<(Home, Rig)>> {
+    /// The files of tests that are there, or else the one that is missed, each with its runner.
+    fn runners(&self, stop: &CancellationToken) -> Result<Vec<(TestFile, TestRunner)>> {
         let (mut present, absent): (Vec<_>, Vec<_>) =
             self.homes()?.into_iter().partition(|home| home.file.symlink_metadata().is_ok());
         if present.is_empty() {
@@ -153,11 +153,14 @@ impl Args {
             present
                 .extend(absent.into_iter().rfind(|home| home.plugin.is_some() == has_one_plugin));
         }
-        present.into_iter().map(|home| self.rig(&home, stop).map(|rig| (home, rig))).collect()
+        present
+            .into_iter()
+            .map(|home| self.runner(&home, stop).map(|runner| (home, runner)))
+            .collect()
     }
 
-    fn suite(&self, home: &Home, rig: &Rig, is_one_of_many: bool) -> Result<Suite> {
-        let short = |text: &str| render::shorten(rig.config(), text);
+    fn suite(&self, home: &TestFile, runner: &TestRunner, is_one_of_many: bool) -> Result<Suite> {
+        let short = |text: &str| render::shorten(runner.config(), text);
         let name = short(&home.file.to_string_lossy());
         let read =
             Suite::read(&home.file).map_err(|error| anyhow::anyhow!(short(&error.to_string())))?;
@@ -183,13 +186,18 @@ impl Args {
         Ok(suite)
     }
 
-    async fn run(&self, rigs: &[(Home, Rig)], stop: &CancellationToken) -> Result<Exit> {
+    async fn run(
+        &self,
+        runners: &[(TestFile, TestRunner)],
+        stop: &CancellationToken,
+    ) -> Result<Exit> {
         let started = Instant::now();
-        let suites =
-            rigs.iter().map(|(home, rig)| Ok((rig, self.suite(home, rig, rigs.len() > 1)?)));
+        let suites = runners
+            .iter()
+            .map(|(home, runner)| Ok((runner, self.suite(home, runner, runners.len() > 1)?)));
         let mut suites = suites.collect::<Result<Vec<_>>>()?;
         suites.retain(|(_, suite)| !suite.tests.is_empty());
-        let Some(((rig, suite), others)) = suites.split_first() else {
+        let Some(((runner, suite), others)) = suites.split_first() else {
             bail!("no test has `{}` in its name", self.filters.join("` or `"));
         };
         let program = self.client.as_deref().unwrap_or(Path::new("claude"));
@@ -197,16 +205,17 @@ impl Args {
         if self.live {
             client = Some(Client::find(program, &self.options()?.environment).await?);
         }
-        let mut report = self.report(rig, suite, client.as_ref()).await?;
-        for (rig, suite) in others {
-            report.merge(self.report(rig, suite, client.as_ref()).await?);
+        let mut report = self.report(runner, suite, client.as_ref()).await?;
+        for (runner, suite) in others {
+            report.merge(self.report(runner, suite, client.as_ref()).await?);
         }
         if stop.is_cancelled() {
             return Ok(Exit::CouldNot);
         }
-        if self.filters.is_empty() && rigs.iter().all(|(home, _)| home.plugin.is_some()) {
+        if self.filters.is_empty() && runners.iter().all(|(home, _)| home.plugin.is_some()) {
             // No file has the project's own hooks, nor those of plugins without tests.
-            let rest = self.rig(&self.config.homes(&self.options()?.project).of_project(), stop)?;
+            let rest =
+                self.runner(&self.config.homes(&self.options()?.project).of_project(), stop)?;
             report.unreached.extend(rest.all_hooks());
             report
                 .faults
@@ -221,15 +230,20 @@ impl Args {
             render::print_json(&report)?;
         } else {
             render::print(|out| {
-                render::test_report(out, &report, rig.config(), started.elapsed())
+                render::test_report(out, &report, runner.config(), started.elapsed())
             })?;
         }
         Ok(if report.is_good() { Exit::Yes } else { Exit::No })
     }
 
-    async fn report(&self, rig: &Rig, suite: &Suite, client: Option<&Client>) -> Result<Report> {
+    async fn report(
+        &self,
+        runner: &TestRunner,
+        suite: &Suite,
+        client: Option<&Client>,
+    ) -> Result<SuiteReport> {
         let bar = render::counter("tests", suite.tests.len());
-        let mut report = rig.run(suite, client, || bar.inc(1)).await?;
+        let mut report = runner.run(suite, client, || bar.inc(1)).await?;
         drop(bar);
         if self.faults {
             let bar = render::counter("faults", 0);
@@ -237,7 +251,7 @@ impl Args {
                 bar.set_length(runs as u64);
                 bar.inc(1);
             };
-            report.faults = Some(rig.survey(&report, ended).await?);
+            report.faults = Some(runner.survey(&report, ended).await?);
         }
         if !self.filters.is_empty() {
             // The tests that were left out may reach them.

@@ -25,13 +25,13 @@ pub(super) async fn watch(args: &Args, stop: &CancellationToken) -> Result<Exit>
             write!(anstream::stdout(), "{CLEAR_SCREEN}")?;
         }
         changes.mark_unchanged();
-        let rigs = args.rigs(stop);
-        let watched = Watched::new(own.clone(), rigs.iter().flatten().map(|(_, rig)| rig));
+        let runners = args.runners(stop);
+        let watched = Watched::new(own.clone(), runners.iter().flatten().map(|(_, runner)| runner));
         if let Some(failure) = watcher.follow(watched.paths()).failure {
             bail!(failure);
         }
         // A file that is half edited is no reason to stop watching.
-        if let Err(error) = async { args.run(&rigs?, stop).await }.await {
+        if let Err(error) = async { args.run(&runners?, stop).await }.await {
             crate::report(&error);
         }
         if args.isolation.is_in_place() {
