@@ -1,7 +1,8 @@
-//! The findings that a project has put off, so that only new ones fail its checks.
+//! The baseline is a file of findings that a project accepts for now, so that only new ones fail
+//! its checks.
 //!
-//! A finding is known by its rule, its file and the text of its line, so it stays known when the
-//! lines around it change. The text is kept as a hash, since a command can hold a secret.
+//! A finding is identified by its rule, its file and the text of its line, so it is still recognised
+//! when the line moves. Only a hash of the text is stored, because a command can contain a secret.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
@@ -14,26 +15,26 @@ use tenter_engine::{Error, Result};
 
 use crate::Diagnostic;
 
-const FORMAT: u32 = 1;
+const FORMAT_VERSION: u32 = 1;
 
-/// How many findings of each kind are put off.
+/// The findings that a project accepts. Equal lines share a fingerprint, so each has a count.
 #[derive(Clone, Debug, Default)]
-pub struct Baseline(BTreeMap<Kind, usize>);
+pub struct Baseline(BTreeMap<Fingerprint, usize>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-struct Kind {
+struct Fingerprint {
     file: String,
     rule: String,
     line_hash: String,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct BaselineFile {
     version: u32,
-    findings: Vec<Kind>,
+    findings: Vec<Fingerprint>,
 }
 
-impl Kind {
+impl Fingerprint {
     /// `None` for a finding outside the project, such as one in the user's own settings.
     fn of(diagnostic: &Diagnostic, root: &Path) -> Option<Self> {
         let place = &diagnostic.finding.location;
@@ -41,27 +42,30 @@ impl Kind {
         let text = diagnostic.document.as_ref().map_or("", |document| document.text());
         let line = crate::silence::line_at(text, place.span.start);
         // A line of JSON gains a comma when another is added after it.
-        let hash =
-            Sha256::digest(text[line].trim_start_matches('\u{feff}').trim().trim_end_matches(','));
+        let line = text[line].trim_start_matches('\u{feff}').trim().trim_end_matches(',');
+        let hash = Sha256::digest(line);
         let line_hash = base16ct::lower::encode_string(&hash[..6]);
         Some(Self { file, rule: diagnostic.finding.rule.to_owned(), line_hash })
     }
 }
 
 impl Baseline {
-    /// Its name, in the project's root.
+    /// The name of the baseline's file, which is in the project's root.
     pub const FILE: &str = "tenter-baseline.json";
 
-    /// The baseline that holds these findings, each place once.
+    /// A baseline of these findings. A finding that several hooks share is counted once.
     pub fn of<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>, root: &Path) -> Self {
-        let place = |it: &Diagnostic| Some((Kind::of(it, root)?, it.finding.location.span.start));
+        let place =
+            |it: &Diagnostic| Some((Fingerprint::of(it, root)?, it.finding.location.span.start));
         let places: HashSet<_> = diagnostics.into_iter().filter_map(place).collect();
-        Self::counting(places.into_iter().map(|(kind, _)| kind))
+        Self::counting(places.into_iter().map(|(fingerprint, _)| fingerprint))
     }
 
-    fn counting(kinds: impl Iterator<Item = Kind>) -> Self {
+    fn counting(fingerprints: impl Iterator<Item = Fingerprint>) -> Self {
         let mut counts = BTreeMap::new();
-        kinds.for_each(|kind| *counts.entry(kind).or_default() += 1);
+        for fingerprint in fingerprints {
+            *counts.entry(fingerprint).or_default() += 1;
+        }
         Self(counts)
     }
 
@@ -73,44 +77,50 @@ impl Baseline {
     pub(crate) fn load(root: &Path) -> Result<Self> {
         let path = root.join(Self::FILE);
         let Some(text) = Drafts::default().text(&path)? else { return Ok(Self::default()) };
-        let problem = match serde_json::from_str::<Stored>(text.trim_start_matches('\u{feff}')) {
-            Ok(stored) if stored.version == FORMAT => {
-                return Ok(Self::counting(stored.findings.into_iter()));
-            }
-            Ok(_) => "it is from a newer Tenter".to_owned(),
-            Err(error) => error.to_string(),
-        };
+        let problem =
+            match serde_json::from_str::<BaselineFile>(text.trim_start_matches('\u{feff}')) {
+                Ok(stored) if stored.version == FORMAT_VERSION => {
+                    return Ok(Self::counting(stored.findings.into_iter()));
+                }
+                Ok(_) => "it is from a newer Tenter".to_owned(),
+                Err(error) => error.to_string(),
+            };
         Err(Error::Options(format!(
             "{} cannot be read: {problem}; remove it, and write it again",
             path.display()
         )))
     }
 
-    /// Replaces the project's baseline in one step. Each finding has a line, so that diffs are short.
+    /// Replaces the project's baseline atomically. Each finding is on its own line, for short diffs.
     pub fn save(&self, root: &Path) -> Result<()> {
-        let kinds = self.0.iter().flat_map(|(kind, count)| std::iter::repeat_n(kind, *count));
-        let lines: Vec<_> = kinds.map(|kind| format!("\n  {}", serde_json::json!(kind))).collect();
-        let text = format!("{{\"version\": {FORMAT}, \"findings\": [{}\n]}}\n", lines.join(","));
+        let fingerprints =
+            self.0.iter().flat_map(|(fingerprint, count)| std::iter::repeat_n(fingerprint, *count));
+        let lines: Vec<_> = fingerprints
+            .map(|fingerprint| format!("\n  {}", serde_json::json!(fingerprint)))
+            .collect();
+        let text =
+            format!("{{\"version\": {FORMAT_VERSION}, \"findings\": [{}\n]}}\n", lines.join(","));
         let path = root.join(Self::FILE);
         replace_file(&path, &text).map_err(|source| Error::Io { path, source })
     }
 
-    /// Takes out the findings that it holds. Gives how many places that is.
+    /// Removes the findings that the baseline lists, and returns at how many places they were.
     pub(crate) fn remove_from(&self, diagnostics: &mut Vec<Diagnostic>, root: &Path) -> usize {
         if self.0.is_empty() {
             return 0;
         }
-        let mut taken: HashMap<Kind, HashSet<usize>> = HashMap::new();
+        // Findings are counted by offset, so that one which several hooks share uses up one entry.
+        let mut removed: HashMap<Fingerprint, HashSet<usize>> = HashMap::new();
         diagnostics.retain(|diagnostic| {
-            let Some(kind) = Kind::of(diagnostic, root) else { return true };
-            let allowed = self.0.get(&kind).copied().unwrap_or(0);
-            let (places, place) =
-                (taken.entry(kind).or_default(), diagnostic.finding.location.span.start);
+            let Some(fingerprint) = Fingerprint::of(diagnostic, root) else { return true };
+            let allowed = self.0.get(&fingerprint).copied().unwrap_or(0);
+            let places = removed.entry(fingerprint).or_default();
+            let place = diagnostic.finding.location.span.start;
             if places.len() < allowed {
                 places.insert(place);
             }
             !places.contains(&place)
         });
-        taken.values().map(HashSet::len).sum()
+        removed.values().map(HashSet::len).sum()
     }
 }

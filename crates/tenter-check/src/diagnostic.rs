@@ -1,7 +1,6 @@
-//! What a check gives.
+//! A [`Diagnostic`] is one reported mistake, with its automatic repair if it has one.
 
 use std::collections::{HashMap, HashSet};
-
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,44 +11,44 @@ use tenter_engine::tools::{Location, Severity};
 
 use crate::{Edit, Rule};
 
-/// A finding, the hook that it is about, and the edits that cure it.
+/// A finding, together with what is needed to show it and to fix it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// The fault. It may lie in a script.
+    /// The rule, severity, message and location. The location may be in a script.
     pub finding: Finding,
-    /// The location of the handler that it concerns, if it concerns one.
+    /// Where the hook that it is about is configured, if it is about one hook.
     pub hook: Option<Location>,
     /// The file that the finding points into.
     pub document: Option<Arc<Document>>,
-    /// The cure, where a program can apply it.
+    /// The automatic fix, if there is one.
     pub repair: Option<Repair>,
-    /// Other places in the file with the same fault. Only [`grouped`] fills it.
+    /// Other places in the file with the same mistake. Only [`grouped`] fills it.
     pub also: Vec<Location>,
 }
 
-/// A cure that can be applied.
+/// A fix that Tenter can apply by itself.
 #[derive(Clone, Debug)]
 pub struct Repair {
-    /// What it may change.
+    /// Whether `--fix` applies it, or only `--unsafe-fixes`.
     pub safety: Safety,
     /// What it does.
     pub change: Change,
 }
 
-/// What a repair may change.
+/// Whether a repair can change behaviour.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Safety {
     /// It cannot change what a working hook does.
     Safe,
-    /// It turns a dead hook on, or otherwise changes what runs.
+    /// It turns on a hook that never ran, or otherwise changes what runs.
     Unsafe,
 }
 
 /// What a repair does.
 #[derive(Clone, Debug)]
 pub enum Change {
-    /// Edits to the finding's file, in order and apart from one another.
+    /// Edits to the finding's file. They are sorted, and do not overlap.
     Text(Vec<Edit>),
     /// Sets this file's execute bits.
     MakeExecutable(PathBuf),
@@ -60,39 +59,51 @@ impl Diagnostic {
         Self { finding, hook: None, document, repair: None, also: Vec::new() }
     }
 
+    /// Replaces the rule's default severity.
     pub(crate) fn severity(&mut self, severity: Severity) -> &mut Self {
         self.finding.severity = severity;
         self
     }
 
-    /// Adds a repair, if every one of its edits could be made.
+    /// Offers these edits as the automatic fix.
+    ///
+    /// The functions that build an edit return `None` when they cannot. If any edit is `None`, no
+    /// fix is offered, because half of a fix could break the file.
     pub(crate) fn repair(&mut self, safety: Safety, edits: impl IntoIterator<Item = Option<Edit>>) {
-        let edits: Option<Vec<_>> = edits.into_iter().collect();
-        self.repair = edits.filter(|edits| !edits.is_empty()).map(|mut edits| {
+        let Some(mut edits) = edits.into_iter().collect::<Option<Vec<_>>>() else { return };
+        if !edits.is_empty() {
             edits.sort_by_key(|edit| edit.span.start);
-            Repair { safety, change: Change::Text(edits) }
-        });
+            self.repair = Some(Repair { safety, change: Change::Text(edits) });
+        }
+    }
+
+    /// The location of the hook, if there is one, and of the finding.
+    pub(crate) fn locations(&self) -> impl Iterator<Item = &Location> {
+        self.hook.iter().chain([&self.finding.location])
     }
 }
 
-/// For a list that people read: a fault that several hooks share is given once, and a habit that
-/// fills a file, such as unquoted paths, is one finding for that file.
+/// Shortens a list of diagnostics for people to read.
+///
+/// A mistake in a script that several hooks run is listed once. For some rules, such as the one for
+/// unquoted paths, equal findings in one file become one finding with [`Diagnostic::also`] set.
 pub fn grouped(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
-    let (mut seen, mut firsts) = (HashSet::new(), HashMap::new());
+    let mut seen = HashSet::new();
+    let mut first_of_group: HashMap<_, usize> = HashMap::new();
     let mut kept: Vec<Diagnostic> = Vec::new();
     for diagnostic in diagnostics {
         let Finding { rule, location, message, severity, .. } = &diagnostic.finding;
-        if !seen.insert((*rule, Arc::clone(&location.file), location.span.clone(), message.clone()))
-        {
+        let identity = (*rule, Arc::clone(&location.file), location.span.clone(), message.clone());
+        if !seen.insert(identity) {
             continue;
         }
         if Rule::named(rule).is_some_and(|rule| rule.is_grouped) {
-            let key = (*rule, Arc::clone(&location.file), *severity as u8, message.clone());
-            let first = *firsts.entry(key).or_insert(kept.len());
-            if let Some(first) = kept.get_mut(first) {
-                first.also.push(diagnostic.finding.location);
+            let group = (*rule, Arc::clone(&location.file), *severity as u8, message.clone());
+            if let Some(&first) = first_of_group.get(&group) {
+                kept[first].also.push(diagnostic.finding.location);
                 continue;
             }
+            first_of_group.insert(group, kept.len());
         }
         kept.push(diagnostic);
     }

@@ -1,209 +1,198 @@
-//! Applying repairs: in memory until none is left, then to each file once.
+//! Works out what `--fix` would change.
+//!
+//! Repairs are applied to copies of the files in memory, and the copies are checked again, until no
+//! repair is left. A repair that makes the configuration worse is dropped; `regression.rs` defines
+//! "worse". The result is a [`FixPlan`], and nothing is written to disk here.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use tenter_base::{ensure_writable, replace_file};
+use tenter_engine::Result;
 use tenter_engine::tools::load::{Document, Drafts};
-use tenter_engine::{Error, Result};
 
-use crate::harm::place;
-use crate::{Change, Checked, Checker, Diagnostic, Edit, Repair, Safety};
+use crate::regression::{HookId, hook_id};
+use crate::{Change, CheckResult, Checker, Diagnostic, Edit, FixPlan, FixedFile, Repair, Safety};
 
-/// One repair can uncover another, but never this many times over.
-const PASSES: usize = 50;
-
-/// What fixing would do. Nothing is written until [`Fixed::save`].
-#[derive(Debug, Default)]
-#[non_exhaustive]
-pub struct Fixed {
-    /// The files that change.
-    pub files: BTreeMap<PathBuf, FixedFile>,
-    /// The scripts that are made executable.
-    pub executables: BTreeSet<PathBuf>,
-    /// How many repairs that is.
-    pub repairs: usize,
-    /// What a check finds afterwards.
-    pub remaining: Checked,
-}
-
-/// A file's text, before and after.
-#[derive(Debug)]
-#[allow(missing_docs, reason = "the names say it")]
-pub struct FixedFile {
-    pub before: Arc<str>,
-    pub after: Arc<str>,
-}
+/// One repair can reveal another. This limit ends the loop if two repairs undo each other.
+const MAX_PASSES: usize = 50;
 
 /// The edits of one repair.
 struct Candidate<'a> {
-    /// Which finding it cures.
-    finding: usize,
+    /// The index of the diagnostic that it repairs.
+    diagnostic: usize,
     document: &'a Document,
     edits: &'a [Edit],
 }
 
+/// The state after some repairs were applied in memory.
+struct Trial {
+    repairs: usize,
+    files: BTreeMap<PathBuf, FixedFile>,
+    drafts: Drafts,
+    result: CheckResult,
+}
+
 impl Checker {
-    /// Works out the repairs, up to this safety, of the findings that are `wanted`. One that would
-    /// lose a hook or a file, double a key, or make a hook run twice is left out.
-    pub fn fix(&self, safety: Safety, wanted: impl Fn(&Diagnostic) -> bool) -> Result<Fixed> {
-        let (mut drafts, mut fixed) = (Drafts::default(), Fixed::default());
-        let mut checked = self.check_drafts(&drafts)?;
-        let is_due = |it: &Diagnostic| {
-            it.repair.as_ref().is_some_and(|repair| repair.safety <= safety) && wanted(it)
+    /// Plans the repairs of the findings that are `wanted`, up to this level of safety.
+    ///
+    /// A repair is left out if it would turn a hook off, make a file invalid, duplicate a key, or
+    /// make a hook run twice.
+    pub fn fix(&self, safety: Safety, wanted: impl Fn(&Diagnostic) -> bool) -> Result<FixPlan> {
+        let should_fix = |diagnostic: &Diagnostic| {
+            diagnostic.repair.as_ref().is_some_and(|it| it.safety <= safety) && wanted(diagnostic)
         };
+        let mut plan = FixPlan::default();
+        let mut drafts = Drafts::default();
+        let mut result = self.check_drafts(&drafts)?;
         for pass in 1.. {
-            self.keep_copies_equal(&mut checked, &drafts, is_due)?;
-            checked.diagnostics.retain(|diagnostic| match &diagnostic.repair {
-                Some(Repair { change: Change::MakeExecutable(path), .. }) if is_due(diagnostic) => {
-                    fixed.repairs += usize::from(fixed.executables.insert(path.clone()));
-                    false
-                }
-                _ => true,
-            });
-            let candidates = candidates(&checked.diagnostics, |it| pass < PASSES && is_due(it));
-            let (mut taken, mut refused, mut next) = (Vec::new(), Vec::new(), None);
-            // All are tried at once, and a batch that does harm is halved.
-            let mut batches = vec![&candidates[..]];
-            while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
-                let files = edited(taken.iter().copied().chain(batch));
-                let mut trial = drafts.clone();
-                files.iter().for_each(|(path, file)| trial.set(path, Arc::clone(&file.after)));
-                let after = self.check_drafts(&trial)?;
-                match batch {
-                    _ if !after.standing.is_worse_than(&checked.standing) => {
-                        taken.extend(batch);
-                        next = Some((files, trial, after));
-                    }
-                    [only] => refused.push(only.finding),
-                    _ => {
-                        let (first, second) = batch.split_at(batch.len() / 2);
-                        batches.extend([second, first]);
-                    }
-                }
+            self.keep_duplicates_equal(&mut result, &drafts, should_fix)?;
+            plan_executables(&mut result.diagnostics, &mut plan, should_fix);
+            if pass == MAX_PASSES {
+                break;
             }
-            fixed.repairs += taken.len();
-            let Some((files, trial, after)) = next else {
-                refused.into_iter().for_each(|at| checked.diagnostics[at].repair = None);
+            let candidates = compatible_repairs(&result.diagnostics, should_fix);
+            let Some(trial) = self.apply_harmless(&candidates, &drafts, &result)? else {
+                // Any candidate that is left does harm, so it must not be offered to the user either.
+                let harmful: Vec<_> = candidates.iter().map(|it| it.diagnostic).collect();
+                for index in harmful {
+                    result.diagnostics[index].repair = None;
+                }
                 break;
             };
-            for (path, file) in files {
+            plan.repairs += trial.repairs;
+            for (path, file) in trial.files {
+                // A file that an earlier pass changed keeps its original `before`.
                 let after = Arc::clone(&file.after);
-                fixed.files.entry(path).or_insert(file).after = after;
+                plan.files.entry(path).or_insert(file).after = after;
             }
-            (drafts, checked) = (trial, after);
+            drafts = trial.drafts;
+            result = trial.result;
         }
-        Ok(Fixed { remaining: checked, ..fixed })
+        plan.remaining = result;
+        Ok(plan)
     }
 
-    /// Withholds quotes from a hook whose equal copy would not get them.
-    fn keep_copies_equal(
+    /// Applies the candidates that do no harm, or returns `None` if there are none.
+    ///
+    /// Each attempt costs a whole check, so all the candidates are tried together first. A batch that
+    /// does harm is split in half, and each half is tried in turn.
+    fn apply_harmless(
         &self,
-        checked: &mut Checked,
+        candidates: &[Candidate],
         drafts: &Drafts,
-        is_due: impl Fn(&Diagnostic) -> bool,
+        before: &CheckResult,
+    ) -> Result<Option<Trial>> {
+        if candidates.is_empty() {
+            return Ok(None);
+        }
+        let mut accepted: Vec<&Candidate> = Vec::new();
+        let mut best = None;
+        let mut batches = vec![candidates];
+        while let Some(batch) = batches.pop() {
+            let files = edited_files(accepted.iter().copied().chain(batch));
+            let mut drafts = drafts.clone();
+            for (path, file) in &files {
+                drafts.set(path, Arc::clone(&file.after));
+            }
+            let result = self.check_drafts(&drafts)?;
+            if !result.summary.is_worse_than(&before.summary) {
+                accepted.extend(batch);
+                best = Some(Trial { repairs: accepted.len(), files, drafts, result });
+            } else if batch.len() > 1 {
+                let (first, second) = batch.split_at(batch.len() / 2);
+                batches.extend([second, first]);
+            }
+        }
+        Ok(best)
+    }
+
+    /// Withdraws the repair that adds quotes to a hook, if an equal hook would not get them too.
+    ///
+    /// Claude Code runs equal hooks only once. If just one were changed, both would run.
+    fn keep_duplicates_equal(
+        &self,
+        result: &mut CheckResult,
+        drafts: &Drafts,
+        should_fix: impl Fn(&Diagnostic) -> bool,
     ) -> Result<()> {
-        let quotes = |it: &Diagnostic| {
-            it.hook
-                .as_ref()
-                .filter(|_| it.finding.rule == "unquoted-placeholder" && is_due(it))
-                .map(place)
+        let hook_to_quote = |diagnostic: &Diagnostic| -> Option<HookId> {
+            if diagnostic.finding.rule != "unquoted-placeholder" || !should_fix(diagnostic) {
+                return None;
+            }
+            diagnostic.hook.as_ref().map(hook_id)
         };
-        let quoted = checked.diagnostics.iter().filter_map(quotes).collect();
-        let parted = checked.standing.parted_from_a_copy(&quoted, &self.options, drafts)?;
-        for diagnostic in &mut checked.diagnostics {
-            if quotes(diagnostic).is_some_and(|hook| parted.contains(&hook)) {
+        let to_quote = result.diagnostics.iter().filter_map(hook_to_quote).collect();
+        let withdrawn = result.summary.with_unfixed_duplicate(&to_quote, &self.options, drafts)?;
+        for diagnostic in &mut result.diagnostics {
+            if hook_to_quote(diagnostic).is_some_and(|hook| withdrawn.contains(&hook)) {
                 diagnostic.repair = None;
-                diagnostic.finding.fix.iter_mut().for_each(|cure| {
-                    *cure += ", here and in this hook's equal copy in other settings, or both will run"
-                });
+                if let Some(help) = &mut diagnostic.finding.fix {
+                    *help +=
+                        ", here and in this hook's equal copy in other settings, or both will run";
+                }
             }
         }
         Ok(())
     }
 }
 
-/// The repairs of text that are due and can be made together.
-fn candidates(
-    diagnostics: &[Diagnostic],
-    is_due: impl Fn(&Diagnostic) -> bool,
-) -> Vec<Candidate<'_>> {
-    let (mut all, mut taken) = (Vec::new(), BTreeMap::new());
-    for (finding, diagnostic) in diagnostics.iter().enumerate().filter(|(_, it)| is_due(it)) {
-        let change = diagnostic.repair.as_ref().map(|repair| &repair.change);
-        let (Some(Change::Text(edits)), Some(document)) = (change, &diagnostic.document) else {
-            continue;
-        };
-        let taken = taken.entry(document.path()).or_default();
-        if edits.iter().all(|edit| is_clear(taken, edit)) {
-            taken.extend(edits.iter().map(|edit| (edit.span.start, edit)));
-            all.push(Candidate { finding, document, edits });
+/// Moves the repairs that set an execute bit into the plan, and removes their diagnostics. They
+/// cannot be tried in memory, so a new check would keep reporting them.
+fn plan_executables(
+    diagnostics: &mut Vec<Diagnostic>,
+    plan: &mut FixPlan,
+    should_fix: impl Fn(&Diagnostic) -> bool,
+) {
+    diagnostics.retain(|diagnostic| match &diagnostic.repair {
+        Some(Repair { change: Change::MakeExecutable(path), .. }) if should_fix(diagnostic) => {
+            if plan.executables.insert(path.clone()) {
+                plan.repairs += 1;
+            }
+            false
         }
-    }
-    all
-}
-
-fn edited<'a>(repairs: impl Iterator<Item = &'a Candidate<'a>>) -> BTreeMap<PathBuf, FixedFile> {
-    let mut files = BTreeMap::new();
-    for Candidate { document, edits, .. } in repairs {
-        let (_, all) = files.entry(document.path()).or_insert((document.text(), BTreeMap::new()));
-        all.extend(edits.iter().map(|edit| (edit.span.start, edit)));
-    }
-    let files = files.into_iter().map(|(path, (before, edits))| {
-        let after = apply(before, edits.into_values()).into();
-        (path.to_owned(), FixedFile { before: before.into(), after })
+        _ => true,
     });
-    files.collect()
 }
 
-/// Edits that so much as touch wait for the next pass.
-fn is_clear(taken: &BTreeMap<usize, &Edit>, edit: &Edit) -> bool {
-    taken
-        .range(..=edit.span.end)
-        .next_back()
-        .is_none_or(|(_, other)| other.span.end < edit.span.start)
-}
-
-pub(crate) fn apply<'a>(text: &str, edits: impl Iterator<Item = &'a Edit>) -> String {
-    let (mut edited, mut at) = (String::with_capacity(text.len()), 0);
-    for edit in edits {
-        edited.extend([&text[at..edit.span.start], &edit.text]);
-        at = edit.span.end;
-    }
-    edited + &text[at..]
-}
-
-impl Fixed {
-    /// Writes each file in one step. If any is read-only, is not UTF-8 or has changed since, none
-    /// is written.
-    pub fn save(&self) -> Result<()> {
-        let at = |path: &Path| {
-            let path = path.to_owned();
-            move |source| Error::Io { path, source }
-        };
-        for (path, file) in &self.files {
-            ensure_writable(path).map_err(at(path))?;
-            if std::fs::read(path).map_err(at(path))? != file.before.as_bytes() {
-                let why = "it is not UTF-8, or it has just changed, so nothing was fixed";
-                return Err(at(path)(io::Error::other(why)));
+/// The text repairs that can be made in one pass. One that overlaps or touches an earlier repair
+/// waits for the next pass.
+fn compatible_repairs(
+    diagnostics: &[Diagnostic],
+    should_fix: impl Fn(&Diagnostic) -> bool,
+) -> Vec<Candidate<'_>> {
+    let mut candidates = Vec::new();
+    let mut edits_by_file = BTreeMap::new();
+    for (index, diagnostic) in diagnostics.iter().enumerate() {
+        if should_fix(diagnostic)
+            && let Some(Repair { change: Change::Text(edits), .. }) = &diagnostic.repair
+            && let Some(document) = &diagnostic.document
+        {
+            let chosen = edits_by_file.entry(document.path()).or_default();
+            if !edits.iter().any(|edit| touches_any(edit, chosen)) {
+                chosen.extend(edits.iter().map(|edit| (edit.span.start, edit)));
+                candidates.push(Candidate { diagnostic: index, document, edits });
             }
         }
-        self.files
-            .iter()
-            .try_for_each(|(path, file)| replace_file(path, &file.after).map_err(at(path)))?;
-        self.executables.iter().try_for_each(|path| make_executable(path).map_err(at(path)))
     }
+    candidates
 }
 
-/// Whoever may read it may run it.
-fn make_executable(path: &Path) -> io::Result<()> {
-    let permissions = path.metadata()?.permissions();
-    #[cfg(unix)]
-    let permissions = {
-        use std::os::unix::fs::PermissionsExt;
-        std::fs::Permissions::from_mode(permissions.mode() | (permissions.mode() & 0o444) >> 2)
-    };
-    std::fs::set_permissions(path, permissions)
+/// `others` are keyed by their start and do not overlap, so only the nearest needs to be compared.
+fn touches_any(edit: &Edit, others: &BTreeMap<usize, &Edit>) -> bool {
+    let nearest = others.range(..=edit.span.end).next_back();
+    nearest.is_some_and(|(_, other)| other.span.end >= edit.span.start)
+}
+
+fn edited_files<'a>(
+    repairs: impl Iterator<Item = &'a Candidate<'a>>,
+) -> BTreeMap<PathBuf, FixedFile> {
+    let mut files = BTreeMap::new();
+    for repair in repairs {
+        let document = repair.document;
+        let (_, edits) = files.entry(document.path()).or_insert((document.text(), Vec::new()));
+        edits.extend(repair.edits);
+    }
+    let files = files.into_iter();
+    files.map(|(path, (text, edits))| (path.to_owned(), FixedFile::new(text, edits))).collect()
 }

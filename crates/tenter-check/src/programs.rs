@@ -1,4 +1,4 @@
-//! Which programs this machine has.
+//! Looks programs up on `PATH`, for the rules that report a program that is not installed.
 
 use std::collections::HashMap;
 use std::ffi::OsString;
@@ -19,7 +19,12 @@ impl Programs {
         Self { path: environment.get_os("PATH").map(OsString::from), found: Mutex::default() }
     }
 
-    /// Every copy of a program; `None` if there is no `PATH` to judge by.
+    /// Whether the program is known to be missing. Without a `PATH`, that is never known.
+    pub(crate) fn is_missing(&self, name: &str) -> bool {
+        self.find(name).is_some_and(|copies| copies.is_empty())
+    }
+
+    /// Every copy of a program on `PATH`, or `None` if `PATH` is not set.
     pub(crate) fn find(&self, name: &str) -> Option<Vec<PathBuf>> {
         let path = self.path.as_ref()?;
         let search = || which::which_in_global(name, Some(path)).into_iter().flatten().collect();

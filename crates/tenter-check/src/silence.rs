@@ -1,68 +1,78 @@
-//! Silencing one finding where it stands: `tenter: ignore[RULE] REASON`.
+//! Removes the findings that are silenced by a comment of the form `tenter: ignore[RULE] REASON`.
 //!
-//! The words count on the finding's own line, in comment lines just above it, and anywhere in the
-//! handler that it concerns. JSON has no comments, so there they are the text of a spare field.
+//! The comment can be on the finding's own line, in the comment lines just above it, or anywhere in
+//! the hook's handler. JSON has no comments, so there it is the value of a field such as `_comment`.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::Diagnostic;
-use crate::unit::Unit;
+use crate::loaded_config::LoadedConfig;
 
-const MARK: &str = "tenter: ignore[";
+const MARKER: &str = "tenter: ignore[";
+/// How a comment line starts in a script, and how a key that is used as a comment starts in JSON.
+const COMMENT_STARTS: [&str; 6] = ["#", "//", "/*", "\"_", "\"$comment", "\"//"];
 
-/// What the text beside a finding says of it.
+/// Whether a piece of text asks to ignore a rule. Of several comments, the greatest value counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Plea {
-    None,
+enum Ignore {
+    No,
+    /// The rule is named but no reason is given, so the finding stays.
     WithoutReason,
     WithReason,
 }
 
-/// The words that silence a rule, up to where the reason goes.
-pub fn silencing_words(rule: &str) -> String {
-    format!("{MARK}{rule}] ")
+/// The text of the comment that silences a rule, up to where the reason goes.
+pub fn ignore_comment(rule: &str) -> String {
+    format!("{MARKER}{rule}] ")
 }
 
-/// Takes out the findings that are silenced. Gives how many there were.
-pub(crate) fn remove_silenced(unit: &Unit, diagnostics: &mut Vec<Diagnostic>) -> usize {
-    let mut marked = std::collections::HashMap::new();
-    let before = diagnostics.len();
+/// Removes the silenced findings, and returns how many there were.
+pub(crate) fn remove_silenced(config: &LoadedConfig, diagnostics: &mut Vec<Diagnostic>) -> usize {
+    // Most files have no marker, and one search of a file is cheaper than one for each finding.
+    let mut has_marker = HashMap::new();
+    let count_before = diagnostics.len();
     diagnostics.retain_mut(|diagnostic| {
-        let (rule, place) = (diagnostic.finding.rule, &diagnostic.finding.location);
-        let handler = diagnostic
-            .hook
-            .as_ref()
-            .and_then(|hook| unit.document(&hook.file)?.text().get(hook.span.clone()));
-        let document = diagnostic.document.as_ref().filter(|document| {
-            *marked.entry(place.file.clone()).or_insert_with(|| document.text().contains(MARK))
-        });
-        let lines = document.map(|document| with_comments_above(document.text(), place.span.start));
-        let plea = [handler, lines].into_iter().flatten().map(|text| plea(text, rule)).max();
-        if plea == Some(Plea::WithoutReason) {
-            let cure = diagnostic.finding.fix.get_or_insert_default();
-            cure.push_str("; to silence it, add a reason after the `]`");
+        let rule = diagnostic.finding.rule;
+        let location = &diagnostic.finding.location;
+        let mut ignore = Ignore::No;
+        if let Some(hook) = &diagnostic.hook
+            && let Some(document) = config.document(&hook.file)
+            && let Some(handler) = document.text().get(hook.span.clone())
+        {
+            ignore = find_ignore(handler, rule);
         }
-        plea != Some(Plea::WithReason)
+        if let Some(document) = &diagnostic.document
+            && *has_marker
+                .entry(location.file.clone())
+                .or_insert_with(|| document.text().contains(MARKER))
+        {
+            let lines = line_with_comments_above(document.text(), location.span.start);
+            ignore = ignore.max(find_ignore(lines, rule));
+        }
+        if ignore == Ignore::WithoutReason {
+            let help = diagnostic.finding.fix.get_or_insert_default();
+            help.push_str("; to silence it, add a reason after the `]`");
+        }
+        ignore != Ignore::WithReason
     });
-    before - diagnostics.len()
+    count_before - diagnostics.len()
 }
 
-/// The bytes of the line that holds this one, without its end.
-pub(crate) fn line_at(text: &str, at: usize) -> Range<usize> {
-    let (before, after) = text.split_at_checked(at).unwrap_or((text, ""));
-    before.rfind('\n').map_or(0, |end| end + 1)
-        ..before.len() + after.find('\n').unwrap_or(after.len())
+/// The byte range of the line that contains `offset`, without its newline.
+pub(crate) fn line_at(text: &str, offset: usize) -> Range<usize> {
+    let (before, after) = text.split_at_checked(offset).unwrap_or((text, ""));
+    let start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    let end = before.len() + after.find('\n').unwrap_or(after.len());
+    start..end
 }
 
-fn with_comments_above(text: &str, at: usize) -> &str {
-    let mut lines = line_at(text, at);
+fn line_with_comments_above(text: &str, offset: usize) -> &str {
+    let mut lines = line_at(text, offset);
     while lines.start > 0 {
         let above = line_at(text, lines.start - 1);
-        let start = text[above.clone()].trim_start();
-        if !["#", "//", "/*", "\"_", "\"$comment", "\"//"]
-            .iter()
-            .any(|mark| start.starts_with(mark))
-        {
+        let content = text[above.clone()].trim_start();
+        if !COMMENT_STARTS.iter().any(|start| content.starts_with(start)) {
             break;
         }
         lines.start = above.start;
@@ -70,13 +80,18 @@ fn with_comments_above(text: &str, at: usize) -> &str {
     &text[lines]
 }
 
-fn plea(text: &str, rule: &str) -> Plea {
-    let one = |after_mark: &str| {
-        let (rules, rest) = after_mark.split_once(']')?;
-        let reason = rest.split(['\n', '"']).next().unwrap_or_default();
-        let has_reason = reason.contains(char::is_alphanumeric);
-        let is_named = rules.split(',').any(|named| named.trim() == rule);
-        is_named.then_some(if has_reason { Plea::WithReason } else { Plea::WithoutReason })
-    };
-    text.split(MARK).skip(1).filter_map(one).max().unwrap_or(Plea::None)
+fn find_ignore(text: &str, rule: &str) -> Ignore {
+    let mut found = Ignore::No;
+    for after_marker in text.split(MARKER).skip(1) {
+        let Some((rules, rest)) = after_marker.split_once(']') else { continue };
+        if rules.split(',').any(|named| named.trim() == rule) {
+            // The reason ends with its line, or with its JSON string.
+            let reason = rest.split(['\n', '"']).next().unwrap_or_default();
+            if reason.contains(char::is_alphanumeric) {
+                return Ignore::WithReason;
+            }
+            found = Ignore::WithoutReason;
+        }
+    }
+    found
 }

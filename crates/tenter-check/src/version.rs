@@ -1,4 +1,4 @@
-//! Versions of the client.
+//! Claude Code's version numbers, for `--target-version` and the `needs-version` rule.
 
 use std::fmt;
 use std::str::FromStr;
@@ -8,7 +8,7 @@ use std::str::FromStr;
 pub struct Version(pub u16, pub u16, pub u16);
 
 impl Version {
-    /// The version whose behaviour the engine has.
+    /// The version whose behaviour Tenter's engine reproduces.
     pub const MODELLED: Self = Self(2, 1, 358);
 }
 
@@ -16,7 +16,8 @@ impl FromStr for Version {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        match text.trim_start_matches('v').split('.').map(str::parse).collect::<Vec<_>>()[..] {
+        let numbers: Vec<_> = text.trim_start_matches('v').split('.').map(str::parse).collect();
+        match numbers[..] {
             [Ok(major), Ok(minor), Ok(patch)] => Ok(Self(major, minor, patch)),
             _ => Err("a version has three numbers, as in 2.1.195"),
         }

@@ -76,9 +76,9 @@ fn set_up(case: &Value) -> (Project, Checker) {
     }
     let mut checker = project.checker();
     if let Some(version) = text("target") {
-        checker.choices.target = version.parse().unwrap();
+        checker.lint_options.target = version.parse().unwrap();
     }
-    checker.choices.systems = text("system").map(|system| vec![system.parse().unwrap()]);
+    checker.lint_options.systems = text("system").map(|system| vec![system.parse().unwrap()]);
     (project, checker)
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use serde_json::{Value, json};
-use tenter_check::{Change, Diagnostic, Edit, Rule, Safety, silencing_words};
+use tenter_check::{Change, Diagnostic, Edit, Rule, Safety, ignore_comment};
 use tenter_engine::tools::Severity;
 
 use crate::position::range;
@@ -102,7 +102,7 @@ fn silencing_comment(found: &Diagnostic) -> Option<Edit> {
     let end = if text.contains("\r\n") { "\r\n" } else { "\n" };
     Some(Edit {
         span: start..start,
-        text: format!("{indent}{mark} {}{end}", silencing_words(found.finding.rule)),
+        text: format!("{indent}{mark} {}{end}", ignore_comment(found.finding.rule)),
     })
 }
 

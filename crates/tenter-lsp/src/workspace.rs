@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use lsp_server::Notification;
 use serde_json::{Value, json};
-use tenter_check::{Change, Checked, Checker, Choices, Diagnostic, Fixed};
+use tenter_check::{Change, CheckResult, Checker, Diagnostic, FixPlan, LintOptions};
 use tenter_engine::tools::load::Drafts;
 use tenter_engine::{Error, EventKind, Options, Result};
 
@@ -26,7 +26,7 @@ pub(crate) struct Workspace {
     /// The files that have changed since the last check.
     changed: BTreeSet<PathBuf>,
     /// The latest check of each plugin, project or lone file that has something open.
-    checks: BTreeMap<Vec<PathBuf>, Checked>,
+    checks: BTreeMap<Vec<PathBuf>, CheckResult>,
     /// What the editor has been told of each file.
     published: BTreeMap<PathBuf, (Value, Vec<Value>)>,
     /// The last problem that the person was shown, which is not shown again at each keystroke.
@@ -36,7 +36,14 @@ pub(crate) struct Workspace {
 impl Workspace {
     pub(crate) fn new(options: Options) -> Self {
         let (open, changed, checks, published, problem) = Default::default();
-        Self { checker: Checker::lasting(options), open, changed, checks, published, problem }
+        Self {
+            checker: Checker::with_lasting_cache(options),
+            open,
+            changed,
+            checks,
+            published,
+            problem,
+        }
     }
 
     /// Takes note of what the editor says has happened.
@@ -94,7 +101,7 @@ impl Workspace {
                 script.display()
             )));
         }
-        let mut fixed = Fixed::default();
+        let mut fixed = FixPlan::default();
         fixed.executables.insert(script.to_owned());
         self.changed.extend(self.open.keys().cloned());
         fixed.save()
@@ -120,8 +127,8 @@ impl Workspace {
         let mut drafts = Drafts::default();
         self.open.iter().for_each(|(path, open)| drafts.set(path, Arc::clone(&open.text)));
         // Half-typed choices would only be an error, so those on disk count.
-        let choices = Choices::load(&self.checker.options.project, &Drafts::default());
-        let is_sound = choices.map(|choices| self.checker.choices = choices);
+        let choices = LintOptions::load(&self.checker.options.project, &Drafts::default());
+        let is_sound = choices.map(|choices| self.checker.lint_options = choices);
 
         let surroundings = |file: &PathBuf| (self.checker.surroundings(file), file.clone());
         let open: BTreeMap<_, _> = self.open.keys().map(surroundings).collect();
@@ -136,7 +143,7 @@ impl Workspace {
         for (place, file) in open {
             if !self.checks.contains_key(&place) {
                 let mut checked = self.checker.check_around(&file, &drafts)?;
-                checked.diagnostics.retain(|it| self.checker.choices.wants(&it.finding));
+                checked.diagnostics.retain(|it| self.checker.lint_options.wants(&it.finding));
                 self.checks.insert(place, checked);
             }
         }

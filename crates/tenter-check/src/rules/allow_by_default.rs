@@ -1,8 +1,11 @@
+//! The lint rule `allow-by-default`: a hook approves whatever it does not refuse.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::Test;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::{Site, allows, refuses};
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::{allows, refuses};
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "allow-by-default",
@@ -19,37 +22,43 @@ reported."#,
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    if !site.hook.event.decides_permission() || site.is_background() {
+/// Whether the last decision in the code before this write is a refusal. If so, an approval here is
+/// what is left after the checks, and not a choice about certain calls.
+fn follows_a_refusal(hook: &AnalyzedHook, write_index: usize) -> bool {
+    let trace = &hook.trace;
+    let mut earlier_writes = trace.writes[..write_index].iter().enumerate().rev();
+    let last_answer = earlier_writes.find_map(|(index, write)| Some((index, write.answer()?)));
+    // An exit's `writes` is the number of writes that come before it.
+    let last_exit = trace
+        .exits
+        .iter()
+        .rfind(|exit| exit.writes <= write_index && exit.route.test == Test::Input);
+    match (last_exit, last_answer) {
+        (Some(exit), Some((index, answer))) if exit.writes <= index => refuses(answer),
+        (Some(exit), _) => hook.refuses_at(exit),
+        (None, Some((_, answer))) => refuses(answer),
+        (None, None) => false,
+    }
+}
+
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if !hook.event.decides_permission() || hook.is_background() {
         return;
     }
-    let trace = &site.trace;
-    for (at, write) in
-        trace.writes.iter().enumerate().filter(|(_, write)| write.answer().is_some_and(allows))
-    {
-        // The last thing decided before it tells a fall-through from a chosen approval.
-        let answer = trace.writes[..at]
-            .iter()
-            .enumerate()
-            .rev()
-            .find_map(|(at, it)| Some((at + 1, refuses(it.answer()?))));
-        let exit = trace
-            .exits
-            .iter()
-            .rfind(|exit| exit.writes <= at && exit.route.test == Test::Input)
-            .map(|exit| (exit.writes, site.refuses_at(exit)));
-        let follows_a_refusal = exit
-            .filter(|(after, _)| answer.is_none_or(|(other, _)| *after >= other))
-            .or(answer)
-            .is_some_and(|(_, refuses)| refuses);
+    let trace = &hook.trace;
+    for (index, write) in trace.writes.iter().enumerate() {
+        if !write.answer().is_some_and(allows) {
+            continue;
+        }
         let route = &write.route;
-        let is_broad = site.hook.condition.is_none()
-            && ["Bash", "Edit", "Write"].iter().any(|tool| site.sees(tool));
-        let is_default = ((route.is_top_level() || route.is_otherwise) && follows_a_refusal)
+        let is_broad = hook.condition.is_none()
+            && ["Bash", "Edit", "Write"].iter().any(|tool| hook.matches_tool(tool));
+        let is_default = ((route.is_top_level() || route.is_otherwise)
+            && follows_a_refusal(hook, index))
             || (is_broad && (route.is_certain() || route.is_fallback()));
-        if is_default && site.faults_in(&[write]).is_empty() {
-            let message = "this approves every call that gets here, so the person is not asked about any of them";
-            report.add(&write.spot, message, "to have no opinion, print nothing and exit 0");
+        if is_default && hook.output_faults(&[write]).is_empty() {
+            let message = "this approves every call that gets here, so the user is not asked about any of them";
+            reporter.add(&write.spot, message, "to have no opinion, print nothing and exit 0");
             return;
         }
     }

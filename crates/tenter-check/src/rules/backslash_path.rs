@@ -1,8 +1,10 @@
+//! The lint rule `backslash-path`: a Windows path stands outside quotes.
+
 use tenter_engine::tools::Severity;
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "backslash-path",
@@ -18,8 +20,8 @@ slashes work everywhere.
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    for (spot, seen) in &site.trace.backslashed {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    for (spot, seen) in &hook.trace.backslashed {
         let text = spot.text();
         let has_drive = text.get(1..3) == Some(":\\");
         let has_extension = text.rsplit_once('.').is_some_and(|(stem, end)| {
@@ -36,7 +38,7 @@ fn check(site: &Site, report: &mut Report) {
             let message = format!(
                 "the shell removes these backslashes and sees `{seen}`, so the file is not found"
             );
-            report
+            reporter
                 .add(spot, message, format!("write `{right}`, or use exec form"))
                 .repair(Safety::Unsafe, [spot.replace(&right)]);
         }

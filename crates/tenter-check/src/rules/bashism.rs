@@ -1,7 +1,9 @@
+//! The lint rule `bashism`: code that `sh` runs has syntax that only Bash has.
+
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "bashism",
@@ -17,14 +19,14 @@ event. On macOS `sh` is Bash, and hides the fault."#,
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    for found in &site.trace.bashisms {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    for found in &hook.trace.bashisms {
         let Some((_, first)) = found.first() else { continue };
         let mut names: Vec<_> = found.iter().map(|(name, _)| *name).collect();
         names.sort_unstable();
         names.dedup();
-        let is_inline = first.in_file().0.path() == site.document.path();
-        let cure = if is_inline {
+        let is_inline = first.in_file().0.path() == hook.document.path();
+        let help = if is_inline {
             "use POSIX syntax, or move the code to a script with `#!/usr/bin/env bash`"
         } else {
             "start the script with `#!/usr/bin/env bash`, and do not run it with `sh`"
@@ -33,6 +35,6 @@ fn check(site: &Site, report: &mut Report) {
             "this runs under `sh`, which on Debian and Ubuntu lacks `{}`, so it goes wrong there",
             names.join("`, `")
         );
-        report.add(first, message, cure);
+        reporter.add(first, message, help);
     }
 }

@@ -1,8 +1,10 @@
+//! The lint rule `coverage-gap`: a guard covers one tool, and another can do the same.
+
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "coverage-gap",
@@ -13,20 +15,21 @@ Edit. On Windows it can run a command through PowerShell as well as through Bash
     wrong: r#""matcher": "Bash""#,
     right: r#""matcher": "Bash|PowerShell""#,
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
+/// A guarded tool, and another tool that can do the same.
 const WAYS_AROUND: [(&str, &str); 4] =
     [("Edit", "Write"), ("Write", "Edit"), ("Edit", "Bash"), ("Bash", "PowerShell")];
 
-fn check(_: &Unit, sites: &[Site], report: &mut Report) {
-    let guards: Vec<_> = sites.iter().filter(|site| site.is_guard()).collect();
-    let guard_of = |tool| guards.iter().find(|site| site.sees(tool));
+fn check(_: &LoadedConfig, hooks: &[AnalyzedHook], reporter: &mut Reporter) {
+    let guards: Vec<_> = hooks.iter().filter(|hook| hook.is_guard()).collect();
+    let guard_of = |tool| guards.iter().find(|hook| hook.matches_tool(tool));
     for (guarded, open) in WAYS_AROUND {
-        if let (Some(site), None) = (guard_of(guarded), guard_of(open)) {
+        if let (Some(hook), None) = (guard_of(guarded), guard_of(open)) {
             let message =
                 format!("{guarded} is guarded and {open} is not, though it can do the same");
-            report.about(site).add(&site.matcher(), message, format!("guard {open} too"));
+            reporter.for_hook(hook).add(&hook.matcher_spot(), message, format!("guard {open} too"));
         }
     }
 }

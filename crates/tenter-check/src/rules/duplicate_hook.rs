@@ -1,8 +1,10 @@
+//! The lint rule `duplicate-hook`: a hook runs twice, from a plugin and from settings.
+
 use tenter_engine::tools::{Severity, Source};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "duplicate-hook",
@@ -14,33 +16,33 @@ file.",
     wrong: "the same command in a plugin's hooks.json and in settings.json",
     right: "the command in one of them",
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-fn check(_: &Unit, sites: &[Site], report: &mut Report) {
+fn check(_: &LoadedConfig, hooks: &[AnalyzedHook], reporter: &mut Reporter) {
     let plugins: Vec<_> =
-        sites.iter().filter(|site| matches!(site.hook.source, Source::Plugin(_))).collect();
-    for site in sites.iter().filter(|site| site.hook.source.is_settings()) {
-        let is_same = |other: &&&Site| {
-            (site.hook.does_the_same_as(other.hook) || runs_the_same(site, other))
-                && site.overlaps(other)
+        hooks.iter().filter(|hook| matches!(hook.source, Source::Plugin(_))).collect();
+    for hook in hooks.iter().filter(|hook| hook.source.is_settings()) {
+        let is_same = |other: &&&AnalyzedHook| {
+            (hook.does_the_same_as(other) || runs_the_same(hook, other))
+                && hook.can_fire_with(other)
         };
         if let Some(other) = plugins.iter().find(is_same) {
             let message = format!(
                 "{} has this hook too, at {}, so it runs twice",
-                other.hook.source, other.hook.location
+                other.source, other.location
             );
-            report.about(site).add(&site.value("command"), message, "remove this copy");
+            reporter.for_hook(hook).add(&hook.value_spot("command"), message, "remove this copy");
         }
     }
 }
 
-/// One file, spelled in two ways, with the same words after it.
-fn runs_the_same(a: &Site, b: &Site) -> bool {
-    let work = |site: &Site| {
-        let script = site.trace.scripts.first()?;
-        let label = site.hook.handler.label();
+/// Whether both hooks run the same file with the same arguments, however its path is written.
+fn runs_the_same(a: &AnalyzedHook, b: &AnalyzedHook) -> bool {
+    let invocation = |hook: &AnalyzedHook| {
+        let script = hook.trace.scripts.first()?;
+        let label = hook.handler.label();
         Some((script.path.clone()?, label.split_once(script.spot.text())?.1.to_owned()))
     };
-    a.hook.event == b.hook.event && work(a).is_some_and(|own| Some(own) == work(b))
+    a.event == b.event && invocation(a).is_some_and(|own| Some(own) == invocation(b))
 }

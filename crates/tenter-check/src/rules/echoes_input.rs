@@ -1,8 +1,10 @@
+//! The lint rule `echoes-input`: a hook prints the event back.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Printed, Stream};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "echoes-input",
@@ -16,12 +18,14 @@ event, and keeps the copy in the transcript. To have no opinion, print nothing."
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let echoes = site.trace.writes.iter().filter(|write| {
-        write.stream == Stream::Out && write.printed == Printed::Event && site.is_own(&write.route)
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let echoes = hook.trace.writes.iter().filter(|write| {
+        write.stream == Stream::Out
+            && write.printed == Printed::Event
+            && hook.is_for_this_event(&write.route)
     });
     if let Some(write) = echoes.min_by_key(|write| write.route.is_fallback()) {
         let message = "this prints the event back, which decides nothing and swells the transcript";
-        report.add(&write.spot, message, "to have no opinion, print nothing");
+        reporter.add(&write.spot, message, "to have no opinion, print nothing");
     }
 }

@@ -1,10 +1,12 @@
+//! The lint rule `empty-override`: an empty list is meant to turn off another file's hooks.
+
 use tenter_engine::tools::load::{Node, Role};
 use tenter_engine::tools::{Severity, Source};
 use tenter_scripts::Spot;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "empty-override",
@@ -15,16 +17,16 @@ nothing. It is reported where a file of lower rank, or a plugin, has hooks on th
     wrong: r#""hooks": {"Stop": []}    in settings.local.json"#,
     right: r#""disableAllHooks": true    or remove the hook where it is defined"#,
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-fn check(unit: &Unit, _: &[Site], report: &mut Report) {
+fn check(config: &LoadedConfig, _: &[AnalyzedHook], reporter: &mut Reporter) {
     let rank = |source: &Source| {
         [Source::User, Source::Project, Source::Local, Source::Flag]
             .iter()
             .position(|own| own == source)
     };
-    for (role, document) in &unit.documents {
+    for (role, document) in &config.documents {
         let (Role::Settings(source), Some(events)) =
             (role, document.root().and_then(|root| root.get("hooks")))
         else {
@@ -39,7 +41,7 @@ fn check(unit: &Unit, _: &[Site], report: &mut Report) {
             {
                 continue;
             }
-            let mut others = unit
+            let mut others = config
                 .hooks
                 .iter()
                 .filter(|hook| hook.event.name() == member.key && hook.off.is_none());
@@ -51,7 +53,7 @@ fn check(unit: &Unit, _: &[Site], report: &mut Report) {
                     "hooks add up across files, so the one at {} still runs",
                     other.location
                 );
-                report.add(
+                reporter.add(
                     &Spot::new(document, &member.key_span),
                     message,
                     "remove it where it is defined, or set `disableAllHooks`",

@@ -1,8 +1,10 @@
+//! The lint rule `event-already-read`: a hook reads the event where it no longer is.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::Emptiness;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "event-already-read",
@@ -17,9 +19,9 @@ here-document takes the place of the event.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let Some((spot, why)) = site.trace.empty_reads.first() else { return };
-    let (cause, cure) = match why {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some((spot, why)) = hook.trace.empty_reads.first() else { return };
+    let (cause, help) = match why {
         Emptiness::Drained => (
             "the event has been read already",
             "read it once, into a variable, and give that to each reader",
@@ -29,5 +31,5 @@ fn check(site: &Site, report: &mut Report) {
             "put the code in a file, or pass the event in an environment variable",
         ),
     };
-    report.add(spot, format!("{cause}, so this reads nothing"), cure);
+    reporter.add(spot, format!("{cause}, so this reads nothing"), help);
 }

@@ -1,11 +1,13 @@
+//! The lint rule `exec-form-spaces`: `command` holds arguments although `args` is set.
+
 use std::path::Path;
 
 use tenter_engine::tools::Severity;
 use tenter_scripts::json_string;
 
+use crate::analyzed_hook::AnalyzedHook;
 use crate::json_edit::is_json;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::rule::{Check, Reporter, Rule};
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {
@@ -22,43 +24,44 @@ has a space in it is fine.
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    if !is_faulty(site) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if !is_faulty(hook) {
         return;
     }
-    let spot = site.value("command");
+    let spot = hook.value_spot("command");
     let mut words = spot.text().split_whitespace();
     let program = words.next().unwrap_or_default();
-    let insertion = site
-        .handler
-        .get("args")
-        .filter(|_| {
-            is_json(site.document) && !spot.text().contains(['"', '\'', '|', '&', ';', '>'])
-        })
-        .map(|args| {
-            let separator = if args.items().is_empty() { "" } else { ", " };
-            let text = words.map(json_string).collect::<Vec<_>>().join(", ") + separator;
-            let at = args.items().first().map_or(args.span.start + 1, |first| first.span.start);
-            Edit { span: at..at, text }
-        });
+    // A command with quotes or shell operators cannot be split at spaces.
+    let is_plain = !spot.text().contains(['"', '\'', '|', '&', ';', '>']);
+    let mut insertion = None;
+    if let Some(args) = hook.handler_node.get("args")
+        && is_plain
+        && is_json(hook.document)
+    {
+        let separator = if args.items().is_empty() { "" } else { ", " };
+        let text = words.map(json_string).collect::<Vec<_>>().join(", ") + separator;
+        let at = args.items().first().map_or(args.span.start + 1, |first| first.span.start);
+        insertion = Some(Edit { span: at..at, text });
+    }
     let message = format!(
         "with `args`, all of `command` is one program's name, so {}",
-        super::script_missing::consequence(site, false)
+        hook.effect_of_failure()
     );
-    report
+    reporter
         .add(&spot, message, format!("keep `{program}` in `command`, and move the rest to `args`"))
         .repair(Safety::Unsafe, [spot.replace(program), insertion]);
 }
 
-pub(super) fn is_faulty(site: &Site) -> bool {
-    let Some((first, rest)) = site
+/// Whether this rule reports the hook. A path that merely contains a space is not a mistake.
+pub(super) fn is_faulty(hook: &AnalyzedHook) -> bool {
+    let Some((first, rest)) = hook
         .command()
         .filter(|it| it.args.is_some())
         .and_then(|it| it.command.trim().split_once(' '))
     else {
         return false;
     };
-    let exists = site
+    let exists = hook
         .trace
         .scripts
         .first()

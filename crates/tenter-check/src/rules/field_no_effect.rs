@@ -1,10 +1,11 @@
+//! The lint rule `field-no-effect`: a valid field does nothing where it stands.
+
 use tenter_engine::tools::{Off, Severity, Source};
-use tenter_scripts::Spot;
 
 use crate::Safety;
+use crate::analyzed_hook::AnalyzedHook;
 use crate::json_edit::remove_member;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "field-no-effect",
@@ -21,32 +22,25 @@ of a plugin's agents are ignored altogether.
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let hook = site.hook;
-    let mut idle = |key: &str, why: &str| {
-        let edit = remove_member(site.document, site.handler, key);
-        report
-            .add(&site.key(key), format!("`{key}` has no effect {why}"), "remove it")
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let mut report_field = |key: &str, why: &str| {
+        let edit = remove_member(hook.document, hook.handler_node, key);
+        reporter
+            .add(&hook.key_spot(key), format!("`{key}` has no effect {why}"), "remove it")
             .repair(Safety::Safe, [edit]);
     };
     if hook.once && !matches!(hook.source, Source::Skill(_)) {
-        idle("once", "outside a skill's frontmatter: the hook runs every time");
+        report_field("once", "outside a skill's frontmatter: the hook runs every time");
     }
-    if site.command().is_some_and(|command| command.args.is_some())
-        && site.handler.get("shell").is_some()
-    {
-        idle("shell", "beside `args`: the program is started without a shell");
+    if hook.is_exec_form() && hook.handler_node.get("shell").is_some() {
+        report_field("shell", "beside `args`: the program is started without a shell");
     }
-    if hook.blocks_on_failure == Some(true) && site.is_background() {
-        idle("onFailure", "on a background hook: a failure blocks nothing");
+    if hook.blocks_on_failure == Some(true) && hook.is_background() {
+        report_field("onFailure", "on a background hook: a failure blocks nothing");
     } else if hook.blocks_on_failure == Some(true) && hook.event.spec().resumes_work {
-        idle("onFailure", &format!("on {}: a failure blocks nothing", hook.event));
+        report_field("onFailure", &format!("on {}: a failure blocks nothing", hook.event));
     }
     if let (Source::Agent(_), Some(Off::Ignored(reason))) = (&hook.source, &hook.off) {
-        report.add(
-            &Spot::new(site.document, &site.event.key_span),
-            *reason,
-            "move them to the plugin's `hooks/hooks.json`",
-        );
+        reporter.add(&hook.event_spot(), *reason, "move them to the plugin's `hooks/hooks.json`");
     }
 }

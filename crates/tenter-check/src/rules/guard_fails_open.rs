@@ -1,7 +1,9 @@
+//! The lint rule `guard-fails-open`: a guard lets the call through when it breaks.
+
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "guard-fails-open",
@@ -16,10 +18,10 @@ meant."#,
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    if site.is_guard() && site.hook.blocks_on_failure.is_none() {
-        report.add(
-            &site.value("command"),
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if hook.is_guard() && hook.blocks_on_failure.is_none() {
+        reporter.add(
+            &hook.value_spot("command"),
             "if this guard crashes or times out, the call goes ahead",
             "add `\"onFailure\": \"block\"`",
         );

@@ -1,3 +1,6 @@
+//! The lint rule `guard-matches-mention`: a guard refuses a command that only mentions what it
+//! forbids.
+
 use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Rule};
@@ -12,5 +15,5 @@ command passes with other text in its quotes, and `tenter test --faults` tries i
     wrong: "if 'sqlite3' in command:",
     right: "if 'sqlite3' in shlex.split(command):",
     is_grouped: false,
-    check: Check::InARun,
+    check: Check::AtRunTime,
 };

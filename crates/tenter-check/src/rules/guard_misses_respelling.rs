@@ -1,3 +1,6 @@
+//! The lint rule `guard-misses-respelling`: a guard misses another spelling of a command that it
+//! refuses.
+
 use tenter_engine::tools::Severity;
 
 use crate::rule::{Check, Rule};
@@ -12,5 +15,5 @@ and `tenter test --faults` tries each spelling.",
     wrong: "if command.startswith('rm '):",
     right: "judge each word that names a program, and what follows `-c` in the same way",
     is_grouped: false,
-    check: Check::InARun,
+    check: Check::AtRunTime,
 };

@@ -1,9 +1,11 @@
+//! The lint rule `guard-needs-skill`: a guard is off until its skill is invoked.
+
 use tenter_engine::tools::Severity;
 use tenter_engine::tools::Source;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "guard-needs-skill",
@@ -15,30 +17,31 @@ has no such guard. That is a warning if the skill's description promises more, w
     wrong: "a guard for every push, in a SKILL.md",
     right: "the same guard in .claude/settings.json",
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
+/// A description with one of these words suggests that the guard is always on.
 const PROMISES: [&str; 5] = ["every", "always", "never", "all", "any"];
 
-fn check(_: &Unit, sites: &[Site], report: &mut Report) {
-    for site in
-        sites.iter().filter(|site| matches!(site.hook.source, Source::Skill(_)) && site.is_guard())
+fn check(_: &LoadedConfig, hooks: &[AnalyzedHook], reporter: &mut Reporter) {
+    for hook in
+        hooks.iter().filter(|hook| matches!(hook.source, Source::Skill(_)) && hook.is_guard())
     {
-        let is_always_on = |other: &Site| {
-            matches!(other.hook.source, Source::Plugin(_)) || other.hook.source.is_settings()
+        let is_always_on = |other: &AnalyzedHook| {
+            matches!(other.source, Source::Plugin(_)) || other.source.is_settings()
         };
-        let runs_the_same = |other: &Site| {
-            let script = site.trace.main_script();
-            site.hook.does_the_same_as(other.hook)
+        let runs_the_same = |other: &AnalyzedHook| {
+            let script = hook.trace.main_script();
+            hook.does_the_same_as(other)
                 || (script.is_some() && script == other.trace.main_script())
         };
-        if sites
+        if hooks
             .iter()
-            .any(|other| is_always_on(other) && site.overlaps(other) && runs_the_same(other))
+            .any(|other| is_always_on(other) && hook.can_fire_with(other) && runs_the_same(other))
         {
             continue;
         }
-        let description = site
+        let description = hook
             .document
             .root()
             .and_then(|root| root.text("description"))
@@ -47,10 +50,10 @@ fn check(_: &Unit, sites: &[Site], report: &mut Report) {
         let promises =
             description.split(|c: char| !c.is_alphabetic()).any(|word| PROMISES.contains(&word));
         let message = "this guard waits for its skill, so a session that has not invoked the skill is not guarded";
-        report
-            .about(site)
+        reporter
+            .for_hook(hook)
             .add(
-                &site.value("command"),
+                &hook.value_spot("command"),
                 message,
                 "if it must always hold, move it to the settings or to a plugin's hooks.json",
             )

@@ -1,3 +1,5 @@
+//! The lint rule `guard-not-registered`: a guard's script is in place, and no hook runs it.
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -7,9 +9,9 @@ use tenter_engine::tools::load::Document;
 use tenter_scripts::Spot;
 
 use super::guard_dormant::written_refusal;
-use crate::rule::{Check, MOST_PLACES, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "guard-not-registered",
@@ -21,34 +23,39 @@ name. That is a warning if there is no PreToolUse hook at all, and otherwise adv
     wrong: ".claude/hooks/guard.sh, and nothing in .claude/settings.json",
     right: "the same, as the `command` of a PreToolUse hook",
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-const ENDINGS: [&str; 6] = ["cjs", "js", "mjs", "py", "sh", "ts"];
+const SCRIPT_EXTENSIONS: [&str; 6] = ["cjs", "js", "mjs", "py", "sh", "ts"];
 
-fn check(unit: &Unit, sites: &[Site], report: &mut Report) {
-    // A file that the client drops has findings of its own, and may be what names it.
-    let Some(project) = unit.project.as_ref().filter(|_| unit.findings.is_empty()) else { return };
+fn check(config: &LoadedConfig, hooks: &[AnalyzedHook], reporter: &mut Reporter) {
+    // A settings file that failed to load may be the one that names the script.
+    if !config.findings.is_empty() {
+        return;
+    }
+    let Some(project) = &config.project else { return };
     let Ok(entries) = project.join(".claude/hooks").read_dir() else { return };
-    let mut paths: Vec<PathBuf> = entries.flatten().map(|it| it.path()).take(MOST_PLACES).collect();
+    let mut paths: Vec<PathBuf> = entries.flatten().map(|it| it.path()).take(MAX_PLACES).collect();
     paths.sort();
-    let has_guards = sites.iter().any(|site| site.hook.event == EventKind::PreToolUse);
+    let has_guards = hooks.iter().any(|hook| hook.event == EventKind::PreToolUse);
     for path in paths {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let is_script = path.extension().is_some_and(|end| ENDINGS.iter().any(|it| end == *it));
+        let is_script =
+            path.extension().is_some_and(|end| SCRIPT_EXTENSIONS.iter().any(|it| end == *it));
         let is_named = || {
-            unit.documents.iter().any(|(_, document)| document.text().contains(&*stem))
-                || sites.iter().any(|site| site.trace.mentions(&stem))
+            config.documents.iter().any(|(_, document)| document.text().contains(&*stem))
+                || hooks.iter().any(|hook| hook.trace.mentions(&stem))
         };
         if !is_script || stem.contains("test") || is_named() {
             continue;
         }
-        let Ok(Some(text)) = unit.context.drafts.text(&path) else { continue };
+        let Ok(Some(text)) = config.context.drafts.text(&path) else { continue };
         let document = Arc::new(Document::plain(&path, text));
         let file = Spot::new(&document, &(0..document.text().len()));
-        if let Some(refusal) = written_refusal(&file).filter(|_| file.text().contains("tool_input"))
+        if let Some(refusal) = written_refusal(&file)
+            && file.text().contains("tool_input")
         {
-            report
+            reporter
                 .add(
                     &refusal,
                     "no hook runs this script, so it refuses nothing",

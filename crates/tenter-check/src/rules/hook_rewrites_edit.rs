@@ -1,9 +1,11 @@
+//! The lint rule `hook-rewrites-edit`: a hook takes out a part of what was just written.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 use tenter_scripts::Spot;
 
-use crate::rule::{Check, MOST_PLACES, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "hook-rewrites-edit",
@@ -51,32 +53,34 @@ impl Command<'_> {
     }
 }
 
-fn check(site: &Site, report: &mut Report) {
-    if site.hook.event != EventKind::PostToolUse || !(site.sees("Edit") || site.sees("Write")) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if hook.event != EventKind::PostToolUse
+        || !(hook.matches_tool("Edit") || hook.matches_tool("Write"))
+    {
         return;
     }
-    if let Some(command) = commands(site).find(|command| removes_imports(site, command)) {
+    if let Some(command) = commands(hook).find(|command| removes_imports(hook, command)) {
         let message = "this removes unused imports from the file that was just written, so one that is added before its use is lost";
-        let cure = if command.has("ruff") {
+        let help = if command.has("ruff") {
             "add `--unfixable F401`, or fix on Stop"
         } else {
             "run it on Stop"
         };
-        report.add(command.spot, message, cure);
-    } else if let Some(command) = commands(site).find(formats) {
+        reporter.add(command.spot, message, help);
+    } else if let Some(command) = commands(hook).find(formats) {
         let message =
             "this rewrites the file that was just written, so the model's next edit may not apply";
-        report.add(command.spot, message, "format on Stop").severity(Severity::Info);
+        reporter.add(command.spot, message, "format on Stop").severity(Severity::Info);
     }
 }
 
 /// The programs that are started by name, then those that are started by path, as from `.venv/bin`.
-fn commands<'a>(site: &'a Site) -> impl Iterator<Item = Command<'a>> {
-    let by_name = site.trace.runs.iter().map(|run| Command {
+fn commands<'a>(hook: &'a AnalyzedHook) -> impl Iterator<Item = Command<'a>> {
+    let by_name = hook.trace.runs.iter().map(|run| Command {
         words: run.words.iter().map(String::as_str).collect(),
         spot: &run.spot,
     });
-    let by_path = site.trace.scripts.iter().take(MOST_PLACES).map(|script| {
+    let by_path = hook.trace.scripts.iter().take(MAX_PLACES).map(|script| {
         let spot = &script.spot;
         let rest = spot.source_text(spot.span.end..spot.whole_text().len());
         let arguments = rest.split(['\n', ';', '&', '|']).next().unwrap_or_default();
@@ -92,22 +96,22 @@ fn formats(command: &Command) -> bool {
 }
 
 /// Whether a line of one of these files of the project passes a test.
-fn is_set(site: &Site, names: &[&str], passes: impl Fn(&str) -> bool) -> bool {
-    let Some(project) = &site.unit.project else { return false };
-    let text = |name: &&str| site.unit.context.drafts.text(&project.join(name)).ok().flatten();
+fn is_set(hook: &AnalyzedHook, names: &[&str], passes: impl Fn(&str) -> bool) -> bool {
+    let Some(project) = &hook.config.project else { return false };
+    let text = |name: &&str| hook.config.context.drafts.text(&project.join(name)).ok().flatten();
     names.iter().filter_map(text).any(|text| text.lines().any(&passes))
 }
 
-fn removes_imports(site: &Site, command: &Command) -> bool {
+fn removes_imports(hook: &AnalyzedHook, command: &Command) -> bool {
     let has = |word| command.has(word);
     if has("ruff") {
         let keeps_them = |line: &str| line.contains("F401") && !line.contains("__init__");
         return (has("--fix") || has("--fix-only"))
             && may_fix_imports(&command.words)
-            && !is_set(site, &RUFF_SETTINGS, keeps_them);
+            && !is_set(hook, &RUFF_SETTINGS, keeps_them);
     }
     let removes_them = |line: &str| line.contains("no-unused-imports") && !line.contains("off");
-    (has("eslint") && has("--fix") && is_set(site, &ESLINT_SETTINGS, removes_them))
+    (has("eslint") && has("--fix") && is_set(hook, &ESLINT_SETTINGS, removes_them))
         || (has("autoflake") && (has("-i") || has("--in-place")))
         || (has("pycln") && !has("--check"))
         || (has("goimports") && has("-w"))

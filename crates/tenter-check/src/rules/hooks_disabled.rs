@@ -1,8 +1,10 @@
+//! The lint rule `hooks-disabled`: a switch turns hooks off.
+
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "hooks-disabled",
@@ -15,17 +17,17 @@ A plugin that is enabled and does not load is reported here too.",
     wrong: r#""disableAllHooks": true"#,
     right: r#""disableAllHooks": false"#,
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-fn check(unit: &Unit, _: &[Site], report: &mut Report) {
-    report.adopt(unit, |diagnostic| {
+fn check(config: &LoadedConfig, _: &[AnalyzedHook], reporter: &mut Reporter) {
+    reporter.add_loader_findings(config, |diagnostic| {
         let is_plugin = diagnostic.finding.message.starts_with("the plugin");
-        let cure = if is_plugin {
+        let help = if is_plugin {
             "install the plugin, or remove its entry"
         } else {
             "if they should run, remove the setting or ask whoever manages it"
         };
-        diagnostic.finding.fix.get_or_insert_with(|| cure.to_owned());
+        diagnostic.finding.fix.get_or_insert_with(|| help.to_owned());
     });
 }

@@ -1,8 +1,10 @@
+//! The lint rule `http-config`: an HTTP hook is refused, or loses a header.
+
 use tenter_engine::tools::load::Node;
 use tenter_engine::tools::{Handler, HttpHandler, Severity};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "http-config",
@@ -18,36 +20,36 @@ variables, and must fit `allowedHttpHookUrls` where that is set.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (Handler::Http(post), policy, source) =
-        (&site.hook.handler, &site.unit.http_policy, &site.hook.source)
-    else {
-        return;
-    };
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Handler::Http(post) = &hook.handler else { return };
+    let policy = &hook.config.http_policy;
+    let source = &hook.source;
     if !policy.admits_url(source, &post.url) {
-        report.add(
-            &site.value("url"),
+        reporter.add(
+            &hook.value_spot("url"),
             "`allowedHttpHookUrls` does not admit this URL, so nothing is sent",
             "add a pattern for it to that list",
         );
     } else if post.url.contains("${") {
-        report.add(
-            &site.value("url"),
+        reporter.add(
+            &hook.value_spot("url"),
             "variables are not filled in in `url`, so the request goes to this very text",
             "write the URL out, and put secrets in a header",
         );
     }
-    for header in site.handler.get("headers").into_iter().flat_map(Node::members) {
-        let value = site.text_of(&header.value);
+    for header in hook.handler_node.get("headers").into_iter().flat_map(Node::members) {
+        let value = hook.string_spot(&header.value);
         for name in HttpHandler::variables_in(value.text()) {
-            let list = match post.allowed_env_vars.contains(&name) {
-                false => "allowedEnvVars",
-                true if !policy.admits_variable(source, &name) => "httpHookAllowedEnvVars",
-                true => continue,
+            let list = if !post.allowed_env_vars.contains(&name) {
+                "allowedEnvVars"
+            } else if !policy.admits_variable(source, &name) {
+                "httpHookAllowedEnvVars"
+            } else {
+                continue;
             };
             let message =
                 format!("`{name}` is not in `{list}`, so the header is sent without its value");
-            report.add(&value.narrowed_to(&name), message, format!("add \"{name}\" to `{list}`"));
+            reporter.add(&value.narrowed_to(&name), message, format!("add \"{name}\" to `{list}`"));
         }
     }
 }

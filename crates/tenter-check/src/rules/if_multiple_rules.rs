@@ -1,9 +1,11 @@
+//! The lint rule `if-multiple-rules`: an `if` joins several rules.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::json_string;
 
-use crate::json_edit::{gap_before, is_json};
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::json_edit::{is_json, whitespace_before};
+use crate::rule::{Check, Reporter, Rule};
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {
@@ -21,26 +23,21 @@ one rule that nothing fits. Nor does `|` give alternatives inside the brackets, 
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let Some(condition) = &site.hook.condition else { return };
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some(condition) = &hook.condition else { return };
     let rules = rules(condition.text());
     if rules.len() < 2 {
         return;
     }
-    let (spot, is_conjunction) =
-        (site.value("if"), condition.text().contains("&&") || condition.text().contains(" and "));
-    let cure = match is_conjunction {
-        true => "keep one rule, and test the rest in the hook".to_owned(),
-        false => format!("make one handler for each of `{}`", rules.join("`, `")),
-    };
-    let edit = (!is_conjunction).then(|| copies(site, &rules)).flatten();
-    report
-        .add(
-            &spot,
-            "`if` holds one rule, and no call fits these as one, so the hook never runs",
-            cure,
-        )
-        .repair(Safety::Unsafe, [edit]);
+    let is_conjunction = condition.text().contains("&&") || condition.text().contains(" and ");
+    let spot = hook.value_spot("if");
+    let message = "`if` holds one rule, and no call fits these as one, so the hook never runs";
+    if is_conjunction {
+        reporter.add(&spot, message, "keep one rule, and test the rest in the hook");
+    } else {
+        let help = format!("make one handler for each of `{}`", rules.join("`, `"));
+        reporter.add(&spot, message, help).repair(Safety::Unsafe, [copies(hook, &rules)]);
+    }
 }
 
 /// The rules in a text, if it is a list of them.
@@ -76,20 +73,26 @@ fn alternatives(rule: &str) -> Vec<String> {
     let are_prefixes = !patterns.contains(" |") && parts.iter().all(|part| part.ends_with('*'));
     let is_list = !matches!(tool, "Bash" | "PowerShell")
         || (parts.iter().all(is_command) && (is_one_program || are_prefixes));
-    match is_list && parts.len() > 1 {
-        true => parts.iter().map(|part| format!("{tool}({part})")).collect(),
-        false => vec![rule.to_owned()],
+    if is_list && parts.len() > 1 {
+        parts.iter().map(|part| format!("{tool}({part})")).collect()
+    } else {
+        vec![rule.to_owned()]
     }
 }
 
-fn copies(site: &Site, rules: &[String]) -> Option<Edit> {
-    let (handler, value) = (&site.handler.span, &site.handler.get("if")?.span);
-    let text = is_json(site.document).then(|| site.document.text())?;
+/// The edit that replaces the handler with one copy for each rule.
+fn copies(hook: &AnalyzedHook, rules: &[String]) -> Option<Edit> {
+    if !is_json(hook.document) {
+        return None;
+    }
+    let handler = &hook.handler_node.span;
+    let value = &hook.handler_node.get("if")?.span;
+    let text = hook.document.text();
     let copy = |rule: &String| {
         [&text[handler.start..value.start], &json_string(rule), &text[value.end..handler.end]]
             .concat()
     };
-    let separator = format!(",{}", gap_before(site.document, handler.start));
+    let separator = format!(",{}", whitespace_before(hook.document, handler.start));
     Some(Edit {
         span: handler.clone(),
         text: rules.iter().map(copy).collect::<Vec<_>>().join(&separator),

@@ -1,8 +1,10 @@
+//! The lint rule `if-never-runs`: an `if` can never be met where it stands.
+
 use tenter_engine::tools::Severity;
 use tenter_engine::tools::rules::BUILT_IN_TOOLS;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "if-never-runs",
@@ -16,25 +18,24 @@ after the matcher, so it must name a tool that the matcher lets through.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (hook, Some(condition)) = (site.hook, &site.hook.condition) else { return };
-    if !site.is_on_a_tool() {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some(condition) = &hook.condition else { return };
+    if !hook.is_on_tool_event() {
         let message =
             format!("{} has no tool call for `if` to test, so the hook never runs", hook.event);
-        report.add(&site.value("if"), message, "remove `if`, and filter in the hook itself");
+        reporter.add(&hook.value_spot("if"), message, "remove `if`, and filter in the hook itself");
         return;
     }
-    let Some(tool) =
-        condition.tool().filter(|_| super::if_multiple_rules::rules(condition.text()).len() < 2)
-    else {
+    let Some(tool) = condition.tool() else { return };
+    if super::if_multiple_rules::rules(condition.text()).len() > 1 {
         return;
-    };
+    }
     if let Some(right) =
         BUILT_IN_TOOLS.iter().find(|known| known.eq_ignore_ascii_case(tool) && **known != tool)
     {
         let message =
             format!("names are case-sensitive: `{tool}` is not `{right}`, so the hook never runs");
-        report.add(&site.value("if"), message, format!("write `{right}`"));
+        reporter.add(&hook.value_spot("if"), message, format!("write `{right}`"));
     } else if hook.matcher.fits_tool(tool) == Ok(false)
         && !(tool == "Bash" && hook.matcher.fits_tool("Monitor") == Ok(true))
     {
@@ -42,8 +43,8 @@ fn check(site: &Site, report: &mut Report) {
             "`if` is for {tool}, which the matcher `{}` leaves out, so the hook never runs",
             hook.matcher
         );
-        report.add(
-            &site.value("if"),
+        reporter.add(
+            &hook.value_spot("if"),
             message,
             format!("add `{tool}` to the matcher, or name one of its tools in `if`"),
         );

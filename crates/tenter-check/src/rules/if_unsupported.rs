@@ -1,14 +1,17 @@
+//! The lint rule `if-unsupported`: an `if` has a form that Claude Code never matches.
+
 use tenter_engine::tools::Severity;
-use tenter_engine::tools::load::Node;
+
 use tenter_engine::tools::rules::ConditionDefect;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::json_edit::items;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "if-unsupported",
     severity: Severity::Error,
-    summary: "An `if` has a form that the client never matches",
+    summary: "An `if` has a form that Claude Code never matches",
     explanation: "`if` looks like a permission rule and takes less: one exact tool, with a command or a path. It
 has no tool wildcards, whole MCP servers, agent types, domains, `{a,b}` or regexes.
 
@@ -20,14 +23,12 @@ unless another handler of the group covers Write.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let Some(condition) = site.hook.condition.as_ref().filter(|_| site.is_on_a_tool()) else {
-        return;
-    };
-    if super::if_multiple_rules::rules(condition.text()).len() > 1 {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some(condition) = &hook.condition else { return };
+    if !hook.is_on_tool_event() || super::if_multiple_rules::rules(condition.text()).len() > 1 {
         return;
     }
-    let (spot, tool) = (site.value("if"), condition.tool().unwrap_or_default());
+    let (spot, tool) = (hook.value_spot("if"), condition.tool().unwrap_or_default());
     let specifier = condition.text().split_once('(').map_or("", |(_, rest)| rest);
     let is_path = ["Read", "Edit", "Write", "NotebookEdit"].contains(&tool);
     let has_braces =
@@ -35,7 +36,7 @@ fn check(site: &Site, report: &mut Report) {
     let has_choices =
         specifier.split('|').skip(1).any(|rest| is_path || !rest.starts_with([' ', '*']));
     if let Some(defect) = condition.defect() {
-        let cure = match defect {
+        let help = match defect {
             ConditionDefect::WholeServer | ConditionDefect::ToolWildcard => {
                 "choose the tools with the matcher, as in `mcp__server__.*`"
             }
@@ -43,26 +44,21 @@ fn check(site: &Site, report: &mut Report) {
                 "write one rule such as `Bash(git *)` or `Edit(*.ts)`, or test the input in the hook"
             }
         };
-        report.add(&spot, format!("{defect}, so the hook never runs"), cure);
+        reporter.add(&spot, format!("{defect}, so the hook never runs"), help);
     } else if (has_braces && is_path) || has_choices {
         let mark = if has_choices { "`|`" } else { "`{a,b}`" };
-        report.add(
+        reporter.add(
             &spot,
             format!("{mark} is plain text in `if`, so no call that was meant fits"),
             "make one handler for each alternative",
         );
-    } else if tool == "Edit" && !specifier.is_empty() && site.hook.matcher.text().contains("Write")
-    {
-        let mut siblings = site
-            .event
-            .value
-            .items()
-            .iter()
-            .flat_map(|group| group.get("hooks").map_or(&[][..], Node::items));
+    } else if tool == "Edit" && !specifier.is_empty() && hook.matcher.text().contains("Write") {
+        let mut siblings =
+            hook.event_entry.value.items().iter().flat_map(|group| items(group, "hooks"));
         if !siblings.any(|handler| handler.text("if").is_some_and(|rule| rule.starts_with("Write")))
         {
             let message = "in `if`, `Edit(...)` does not cover Write, so the hook does not run when the file is written whole";
-            report
+            reporter
                 .add(&spot, message, format!("add a handler with `Write({specifier}`"))
                 .severity(Severity::Warning);
         }

@@ -1,8 +1,10 @@
+//! The lint rule `invented-env-var`: a hook reads the event from a variable that is never set.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::Read;
 
-use crate::rule::{Check, MOST_PLACES, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "invented-env-var",
@@ -22,35 +24,51 @@ reads the event too, it is a warning, or advice if the variable is only a fallba
     check: Check::Hook(check),
 };
 
-/// Words that make a name one for a part of the event, and words that can stand beside those.
-const TELLING: &str =
-    "TOOL FILE FILES FILEPATH PROMPT STDIN EVENT COMMAND SESSION TRANSCRIPT ARGUMENTS NOTIFICATION";
-const TELLING_WITH_PREFIX: &str = "INPUT OUTPUT MESSAGE RESPONSE RESULT CWD PROJECT WORKING WORKSPACE PLUGIN MODEL AGENT SUBAGENT STOP SKILL";
-const BESIDE: &str = "PATH PATHS NAME ID JSON DATA ARGS ARG USER TYPE TEXT CONTENT ROOT DIR DIRECTORY HOOK USE BASH EDITED CHANGED MODIFIED PARAMS PARAMETERS CALL EXIT CODE ACTIVE REASON TITLE LAST PAYLOAD";
-const SET_BY_THE_CLIENT: [&str; 4] =
+/// A variable with one of these words in its name seems to hold a part of the event.
+#[rustfmt::skip]
+const EVENT_WORDS: &[&str] = &[
+    "TOOL", "FILE", "FILES", "FILEPATH", "PROMPT", "STDIN", "EVENT", "COMMAND", "SESSION",
+    "TRANSCRIPT", "ARGUMENTS", "NOTIFICATION",
+];
+/// These suggest the same, but only in a name that starts with `CLAUDE_` or `HOOK_`.
+#[rustfmt::skip]
+const PREFIXED_EVENT_WORDS: &[&str] = &[
+    "INPUT", "OUTPUT", "MESSAGE", "RESPONSE", "RESULT", "CWD", "PROJECT", "WORKING", "WORKSPACE",
+    "PLUGIN", "MODEL", "AGENT", "SUBAGENT", "STOP", "SKILL",
+];
+/// The other words that such a name may have. Any further word marks it as the user's own.
+#[rustfmt::skip]
+const NEUTRAL_WORDS: &[&str] = &[
+    "PATH", "PATHS", "NAME", "ID", "JSON", "DATA", "ARGS", "ARG", "USER", "TYPE", "TEXT", "CONTENT",
+    "ROOT", "DIR", "DIRECTORY", "HOOK", "USE", "BASH", "EDITED", "CHANGED", "MODIFIED", "PARAMS",
+    "PARAMETERS", "CALL", "EXIT", "CODE", "ACTIVE", "REASON", "TITLE", "LAST", "PAYLOAD",
+];
+const SET_BY_CLAUDE_CODE: [&str; 4] =
     ["CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
 
-fn check(site: &Site, report: &mut Report) {
-    let (trace, event) = (&site.trace, site.hook.event);
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (trace, event) = (&hook.trace, hook.event);
     let mut seen = Vec::new();
     let may_be_invented = |read: &&Read| {
         read.name == "CLAUDE_ENV_FILE" || names_the_event(&read.name, trace.is_partial)
     };
-    for read in trace.variables.iter().filter(may_be_invented).take(MOST_PLACES) {
+    for read in trace.variables.iter().filter(may_be_invented).take(MAX_PLACES) {
         let name = &read.name;
-        let is_env_file =
-            name == "CLAUDE_ENV_FILE" && !event.spec().env_file && site.shared_with.is_empty();
+        let is_env_file = name == "CLAUDE_ENV_FILE"
+            && !event.spec().env_file
+            && hook.events_sharing_script.is_empty();
         if !is_env_file && !names_the_event(name, trace.is_partial) {
             continue;
         }
-        let is_backed = trace.fields.iter().any(|field| field.choice == read.choice)
+        // In `${INVENTED:-$REAL}` the real variable or field supplies the value.
+        let has_real_fallback = trace.fields.iter().any(|field| field.choice == read.choice)
             || trace.variables.iter().any(|other| {
-                other.choice == read.choice && SET_BY_THE_CLIENT.contains(&&*other.name)
+                other.choice == read.choice && SET_BY_CLAUDE_CODE.contains(&&*other.name)
             });
-        if is_backed
+        if has_real_fallback
             || trace.assigned.contains(name)
             || trace.probed.contains(name)
-            || site.unit.has_variable(name)
+            || hook.config.has_variable(name)
             || seen.contains(&name)
         {
             continue;
@@ -76,53 +94,52 @@ fn check(site: &Site, report: &mut Report) {
         } else {
             Severity::Warning
         };
-        let diagnostic = match is_env_file {
-            true => report.add(
-                &read.spot,
-                format!("`{name}` is not set on {event}, so nothing is saved"),
-                "use it on SessionStart, Setup, CwdChanged or FileChanged",
-            ),
-            false => report.add(
-                &read.spot,
-                format!("the client never sets `{name}`, so the hook gets nothing from it"),
-                cure(name),
-            ),
-        };
-        diagnostic.severity(severity);
+        if is_env_file {
+            let message = format!("`{name}` is not set on {event}, so nothing is saved");
+            let help = "use it on SessionStart, Setup, CwdChanged or FileChanged";
+            reporter.add(&read.spot, message, help).severity(severity);
+        } else {
+            let message =
+                format!("Claude Code never sets `{name}`, so the hook gets nothing from it");
+            reporter.add(&read.spot, message, help(name)).severity(severity);
+        }
     }
-    template(site, report);
-    if let Some(spot) = trace
-        .absent_arguments
-        .first()
-        .filter(|_| trace.fields.is_empty() && site.shared_with.is_empty())
+    template(hook, reporter);
+    if let Some(spot) = trace.absent_arguments.first()
+        && trace.fields.is_empty()
+        && hook.events_sharing_script.is_empty()
     {
-        report.add(
+        reporter.add(
             spot,
-            "the client passes no arguments, and the command gives none, so this is empty",
-            cure(""),
+            "Claude Code passes no arguments, and the command gives none, so this is empty",
+            help(""),
         );
     }
 }
 
-/// Code that was not read may set a name that lacks the client's prefix.
+/// Whether a variable's name suggests a part of the event, though Claude Code does not set it.
+///
+/// Pass `may_be_set_elsewhere` if some of the hook's code was not read. Then only names that start
+/// with `CLAUDE_` or `TOOL_` count.
 pub(super) fn names_the_event(name: &str, may_be_set_elsewhere: bool) -> bool {
     let upper = name.to_uppercase();
-    let rest = upper.strip_prefix("CLAUDE_").or(upper.strip_prefix("HOOK_"));
-    let is_among = |list: &str, word: &str| list.split(' ').any(|own| own == word);
-    let is_telling = |word: &str| {
-        is_among(TELLING, word) || (rest.is_some() && is_among(TELLING_WITH_PREFIX, word))
+    let looks_official = upper.starts_with("CLAUDE_") || upper.starts_with("TOOL_");
+    if SET_BY_CLAUDE_CODE.contains(&name) || (may_be_set_elsewhere && !looks_official) {
+        return false;
+    }
+    if upper.starts_with("CLAUDE_TOOL_") || upper.starts_with("TOOL_INPUT") {
+        return true;
+    }
+    let after_prefix = upper.strip_prefix("CLAUDE_").or(upper.strip_prefix("HOOK_"));
+    let suggests_event = |word: &str| {
+        EVENT_WORDS.contains(&word)
+            || (after_prefix.is_some() && PREFIXED_EVENT_WORDS.contains(&word))
     };
-    let mut words = rest.unwrap_or(&upper).split('_');
-    !SET_BY_THE_CLIENT.contains(&name)
-        && (upper.starts_with("CLAUDE_") || upper.starts_with("TOOL_") || !may_be_set_elsewhere)
-        && (upper.starts_with("CLAUDE_TOOL_")
-            || upper.starts_with("TOOL_INPUT")
-            || (words.clone().any(is_telling)
-                && words.all(|word| {
-                    is_telling(word)
-                        || is_among(BESIDE, word)
-                        || is_among(TELLING_WITH_PREFIX, word)
-                })))
+    let is_listed = |word: &str| {
+        [EVENT_WORDS, PREFIXED_EVENT_WORDS, NEUTRAL_WORDS].iter().any(|list| list.contains(&word))
+    };
+    let mut words = after_prefix.unwrap_or(&upper).split('_');
+    words.clone().any(suggests_event) && words.all(is_listed)
 }
 
 /// The part of the event that a variable of this name stands for, as a path for `jq`.
@@ -147,7 +164,7 @@ fn field_for(name: &str) -> &'static str {
         .map_or(".", |(_, field)| field)
 }
 
-fn cure(name: &str) -> String {
+fn help(name: &str) -> String {
     let has = |word: &str| name.to_uppercase().contains(word);
     match field_for(name) {
         ".session_id" => "use `CLAUDE_CODE_SESSION_ID`, or the event's `session_id`".to_owned(),
@@ -157,8 +174,8 @@ fn cure(name: &str) -> String {
     }
 }
 
-/// Placeholders from other tools' configuration, in a command that nothing else would fill them for.
-fn template(site: &Site, report: &mut Report) {
+/// Reports a placeholder in another tool's syntax, such as `{{file}}`, which nothing fills in.
+fn template(hook: &AnalyzedHook, reporter: &mut Reporter) {
     const STARTS: [&str; 9] = [
         "${tool.",
         "${tool_input.",
@@ -170,21 +187,17 @@ fn template(site: &Site, report: &mut Report) {
         "{{ tool",
         "{{ file",
     ];
-    let command = site.value("command");
+    let command = hook.value_spot("command");
     let text = command.text();
-    let Some(start) = STARTS
-        .iter()
-        .filter_map(|start| text.find(start))
-        .min()
-        .filter(|_| site.command().is_some() && !text.contains('`'))
-    else {
+    if hook.command().is_none() || text.contains('`') {
         return;
-    };
+    }
+    let Some(start) = STARTS.iter().filter_map(|start| text.find(start)).min() else { return };
     let end = text[start..].find('}').map_or(text.len(), |length| start + length + 1);
     let end = end + usize::from(text[end..].starts_with('}'));
-    report.add(
+    reporter.add(
         &command.at(start..end),
-        "the client fills in no such placeholder, so the hook gets none of the event from it",
-        cure(&text[start..end]),
+        "Claude Code fills in no such placeholder, so the hook gets none of the event from it",
+        help(&text[start..end]),
     );
 }

@@ -1,10 +1,12 @@
+//! The lint rule `matcher-ignored`: the event has nothing for a matcher to compare.
+
 use tenter_engine::event::Subject;
 use tenter_engine::tools::{MatcherForm, Severity, Source};
 
 use crate::Safety;
+use crate::analyzed_hook::AnalyzedHook;
 use crate::json_edit::remove_member;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "matcher-ignored",
@@ -21,19 +23,19 @@ matcher that fits everything, such as `*` or `.*`, is harmless and is not report
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (matcher, event) = (&site.hook.matcher, site.hook.event);
-    let is_idle = matcher.form() == MatcherForm::Everything
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (matcher, event) = (&hook.matcher, hook.event);
+    let matches_everything = matcher.form() == MatcherForm::Everything
         || [".*", ".+", "**", "^.*$"].contains(&matcher.text());
     // In an agent's frontmatter, Stop stands for SubagentStop.
     if event.spec().subject == Subject::None
-        && !is_idle
-        && !matches!(site.hook.source, Source::Agent(_))
+        && !matches_everything
+        && !matches!(hook.source, Source::Agent(_))
     {
         let message = format!("{event} ignores matchers, so the hook runs every time");
-        let edit = remove_member(site.document, site.group, "matcher");
-        report
-            .add(&site.matcher(), message, "remove it, and filter in the hook itself")
+        let edit = remove_member(hook.document, hook.group_node, "matcher");
+        reporter
+            .add(&hook.matcher_spot(), message, "remove it, and filter in the hook itself")
             .repair(Safety::Safe, [edit]);
     }
 }

@@ -1,12 +1,13 @@
-use tenter_engine::tools::load::Node;
+//! The lint rule `matcher-is-rule`: a matcher is written as a permission rule.
+
 use tenter_engine::tools::rules::{BUILT_IN_TOOLS, canonical_tool};
 use tenter_engine::tools::{Condition, Matcher, MatcherForm, Severity};
 use tenter_scripts::json_string;
 
 use crate::Safety;
-use crate::json_edit::add_member;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::json_edit::{add_member, items};
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "matcher-is-rule",
@@ -22,10 +23,10 @@ fits it. Filter on the input with `if` on the handler.
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let Some((tool, rule)) = written_rule(site) else { return };
-    let spot = site.matcher();
-    let fires = if site.tools().next().is_none() {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some((tool, rule)) = written_rule(hook) else { return };
+    let spot = hook.matcher_spot();
+    let fires = if hook.matched_tools().next().is_none() {
         "the hook never runs"
     } else {
         "that part fits nothing"
@@ -35,28 +36,29 @@ fn check(site: &Site, report: &mut Report) {
     );
     let condition = Condition::parse(rule);
     if condition.defect().is_some() || condition.tool() != Some(canonical_tool(tool)) {
-        report.add(
+        reporter.add(
             &spot.narrowed_to(rule),
             message,
             format!("use the matcher `{tool}`, and test the input in the hook"),
         );
         return;
     }
-    let cure =
+    let help =
         format!("use the matcher `{tool}`, and `\"if\": {}` on the handler", json_string(rule));
-    let diagnostic = report.add(&spot.narrowed_to(rule), message, cure);
+    let diagnostic = reporter.add(&spot.narrowed_to(rule), message, help);
     if rule == spot.text() && !rule.contains('|') && !rule.contains(".*") {
-        let handlers = site.group.get("hooks").map_or(&[][..], Node::items).iter();
+        let handlers = items(hook.group_node, "hooks").iter();
         let conditions =
-            handlers.map(|handler| add_member(site.document, handler, "if", &json_string(rule)));
+            handlers.map(|handler| add_member(hook.document, handler, "if", &json_string(rule)));
         diagnostic.repair(Safety::Unsafe, conditions.chain([spot.replace(tool)]));
     }
 }
 
-/// The tool and the whole of the first part that is `Tool(...)` or `Tool:...`, and fits no tool.
-pub(super) fn written_rule<'a>(site: &Site<'a>) -> Option<(&'a str, &'a str)> {
-    let matcher = &site.hook.matcher;
-    if !site.is_on_a_tool() || matcher.form() != MatcherForm::Regex {
+/// Finds a part of the matcher that has the form `Tool(...)` or `Tool:...` and matches no tool.
+/// Returns the tool's name and that part.
+pub(super) fn written_rule<'a>(hook: &AnalyzedHook<'a>) -> Option<(&'a str, &'a str)> {
+    let matcher = &hook.definition.matcher;
+    if !hook.is_on_tool_event() || matcher.form() != MatcherForm::Regex {
         return None;
     }
     let mut depth = 0_i32;
@@ -68,7 +70,7 @@ pub(super) fn written_rule<'a>(site: &Site<'a>) -> Option<(&'a str, &'a str)> {
         let part = part.trim();
         let tool = part[..part.find(['(', ':'])?].trim_start_matches('^').trim_end_matches('\\');
         let is_tool = BUILT_IN_TOOLS.contains(&canonical_tool(tool)) || tool == "MultiEdit";
-        let alone = Matcher::new(part, site.hook.event);
+        let alone = Matcher::new(part, hook.event);
         (is_tool && !BUILT_IN_TOOLS.iter().any(|tool| alone.fits_tool(tool) == Ok(true)))
             .then_some((tool, part))
     })

@@ -1,8 +1,10 @@
+//! The lint rule `matcher-mcp-prefix`: a matcher names an MCP server, and none of its tools.
+
 use tenter_engine::tools::{MatcherForm, Severity};
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "matcher-mcp-prefix",
@@ -18,10 +20,12 @@ name with a hyphen was a regex, so `mcp__ticket-desk` used to work.
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let matcher = &site.hook.matcher;
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if !hook.is_on_tool_event() {
+        return;
+    }
+    let matcher = &hook.matcher;
     let names: Vec<_> = match matcher.form() {
-        _ if !site.is_on_a_tool() => return,
         MatcherForm::Names => matcher.names().collect(),
         _ => matcher
             .text()
@@ -45,12 +49,12 @@ fn check(site: &Site, report: &mut Report) {
         } else {
             ""
         };
-        let spot = site.matcher().narrowed_to(name);
+        let spot = hook.matcher_spot().narrowed_to(name);
         let message = format!(
             "`{name}` is compared with a tool's whole name, so it fits none of the server's tools{history}"
         );
         // Beside other names, the change would turn those into unanchored regexes.
-        let edit = spot.replace(&right).filter(|_| names.len() == 1);
-        report.add(&spot, message, format!("write `{right}`")).repair(Safety::Unsafe, [edit]);
+        let edit = if names.len() == 1 { spot.replace(&right) } else { None };
+        reporter.add(&spot, message, format!("write `{right}`")).repair(Safety::Unsafe, [edit]);
     }
 }

@@ -1,7 +1,9 @@
+//! The lint rule `matcher-overreach`: a regex also takes tools that it does not name.
+
 use tenter_engine::tools::{Matcher, MatcherForm, Severity};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "matcher-overreach",
@@ -15,19 +17,19 @@ then fits NotebookEdit, and `Write.*` fits TodoWrite.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (matcher, text) = (&site.hook.matcher, site.hook.matcher.text());
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (matcher, text) = (&hook.matcher, hook.matcher.text());
     if matcher.form() != MatcherForm::Regex || text.contains("||") {
         return;
     }
-    let anchored = Matcher::new(&format!("^({text})$"), site.hook.event);
+    let anchored = Matcher::new(&format!("^({text})$"), hook.event);
     let others: Vec<_> =
-        site.tools().filter(|tool| anchored.fits_tool(tool) == Ok(false)).collect();
+        hook.matched_tools().filter(|tool| anchored.fits_tool(tool) == Ok(false)).collect();
     if !others.is_empty() && !text.starts_with('^') {
         let message = format!(
             "a regex is found anywhere in a name, so the hook also runs for {}",
             others[..others.len().min(5)].join(", ")
         );
-        report.add(&site.matcher(), message, format!("write `{}`", anchored.text()));
+        reporter.add(&hook.matcher_spot(), message, format!("write `{}`", anchored.text()));
     }
 }

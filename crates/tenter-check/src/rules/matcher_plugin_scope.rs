@@ -1,17 +1,20 @@
+//! The lint rule `matcher-plugin-scope`: a plugin's MCP server or agent is named without the
+//! plugin.
+
 use tenter_engine::event::Subject;
 use tenter_engine::tools::load::Node;
 use tenter_engine::tools::{Handler, MatcherForm, Plugin, Severity};
 use tenter_scripts::Spot;
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "matcher-plugin-scope",
     severity: Severity::Warning,
     summary: "A plugin's MCP server or agent is named without the plugin",
-    explanation: "The client puts the plugin's name into the names of what it brings: tools are
+    explanation: "Claude Code puts the plugin's name into the names of what it brings: tools are
 `mcp__plugin_PLUGIN_SERVER__TOOL`, an `mcp_tool` hook's server is `plugin:PLUGIN:SERVER`, and an
 agent's type is `PLUGIN:AGENT`. The rule looks at a plugin's hooks for its own servers and
 agents.
@@ -23,19 +26,20 @@ agents.
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (hook, Some(plugin)) = (site.hook, site.hook.source.plugin()) else { return };
-    let mut unscoped = |spot: Spot, bare: &str, scoped: String, is_repaired: bool| {
-        let (spot, message) = (
-            spot.narrowed_to(bare),
-            format!("the client names this `{scoped}`, so `{bare}` does not reach it"),
-        );
-        let edit = spot.replace(&scoped).filter(|_| is_repaired);
-        report.add(&spot, message, format!("write `{scoped}`")).repair(Safety::Unsafe, [edit]);
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some(plugin) = hook.source.plugin() else { return };
+    let mut unscoped = |spot: Spot, bare: &str, scoped: String, can_repair: bool| {
+        let spot = spot.narrowed_to(bare);
+        let message = format!("Claude Code names this `{scoped}`, so `{bare}` does not reach it");
+        let edit = if can_repair { spot.replace(&scoped) } else { None };
+        reporter.add(&spot, message, format!("write `{scoped}`")).repair(Safety::Unsafe, [edit]);
     };
-    let filters = [Some(site.matcher()), hook.condition.as_ref().map(|_| site.value("if"))];
-    for filter in filters.iter().flatten().filter(|filter| filter.text().contains("mcp__")) {
-        for server in servers(site, plugin) {
+    let mut filters = vec![hook.matcher_spot()];
+    if hook.condition.is_some() {
+        filters.push(hook.value_spot("if"));
+    }
+    for filter in filters.iter().filter(|filter| filter.text().contains("mcp__")) {
+        for server in servers(hook, plugin) {
             let (bare, scoped) =
                 (format!("mcp__{server}__"), format!("mcp__plugin_{}_{server}__", plugin.name));
             if filter.text().contains(&bare) && !filter.text().contains(&scoped) {
@@ -44,10 +48,10 @@ fn check(site: &Site, report: &mut Report) {
         }
     }
     if let Handler::McpTool(call) = &hook.handler
-        && servers(site, plugin).contains(&call.server)
+        && servers(hook, plugin).contains(&call.server)
     {
         unscoped(
-            site.value("server"),
+            hook.value_spot("server"),
             &call.server,
             format!("plugin:{}:{}", plugin.name, call.server),
             true,
@@ -61,13 +65,14 @@ fn check(site: &Site, report: &mut Report) {
             .names()
             .filter(|name| plugin.root.join(format!("agents/{name}.md")).is_file())
         {
-            unscoped(site.matcher(), agent, format!("{}:{agent}", plugin.name), false);
+            unscoped(hook.matcher_spot(), agent, format!("{}:{agent}", plugin.name), false);
         }
     }
 }
 
-fn servers(site: &Site, plugin: &Plugin) -> Vec<String> {
-    let read = |name: &str| site.unit.context.drafts.json(&plugin.root.join(name)).ok().flatten();
+/// The names of the MCP servers that the plugin declares, in its manifest or in `.mcp.json`.
+fn servers(hook: &AnalyzedHook, plugin: &Plugin) -> Vec<String> {
+    let read = |name: &str| hook.config.context.drafts.json(&plugin.root.join(name)).ok().flatten();
     let manifest = read(".claude-plugin/plugin.json");
     let declared = manifest.as_ref().and_then(|manifest| manifest.root()?.get("mcpServers"));
     let files: Vec<_> =

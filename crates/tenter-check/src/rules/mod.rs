@@ -1,4 +1,7 @@
-//! The rules, one a file. Each holds its own page.
+//! The lint rules, one in each file.
+//!
+//! A file's `RULE` constant has the rule's id, the text of its page in `docs/rules/`, and its `check`
+//! function. A new rule needs a line in each of the two lists below; `CONTRIBUTING.md` has the steps.
 
 mod allow_by_default;
 mod background_holds_pipe;
@@ -73,7 +76,8 @@ mod worktree_observer;
 pub use self::slow_launcher::launcher_of;
 use crate::Rule;
 
-pub(crate) static ALL: [Rule; 69] = [
+/// Every rule, in the order of their ids.
+pub(crate) static ALL: &[Rule] = &[
     allow_by_default::RULE,
     background_holds_pipe::RULE,
     backslash_path::RULE,

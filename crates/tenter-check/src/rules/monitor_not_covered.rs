@@ -1,7 +1,10 @@
+//! The lint rule `monitor-not-covered`: a Bash hook cannot allow or rewrite Monitor commands.
+
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::{Site, allows, rewrite};
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::{allows, updated_input};
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "monitor-not-covered",
@@ -15,14 +18,17 @@ but its `allow` and `updatedInput` are ignored unless the matcher fits Monitor t
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
     let grants =
-        site.trace.answers().any(|(_, answer)| allows(answer) || rewrite(answer).is_some());
-    if grants && site.hook.event.decides_permission() && site.sees("Bash") && !site.sees("Monitor")
+        hook.trace.answers().any(|(_, answer)| allows(answer) || updated_input(answer).is_some());
+    if grants
+        && hook.event.decides_permission()
+        && hook.matches_tool("Bash")
+        && !hook.matches_tool("Monitor")
     {
         let message = "this hook also gets Monitor's commands, where its `allow` and `updatedInput` are ignored";
-        report.add(
-            &site.matcher(),
+        reporter.add(
+            &hook.matcher_spot(),
             message,
             "add `Monitor` to the matcher; with `if`, add a handler for `Monitor(...)`",
         );

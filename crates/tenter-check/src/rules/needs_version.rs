@@ -1,3 +1,6 @@
+//! The lint rule `needs-version`: a feature is newer than the target version, or meant something
+//! else there.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::{HandlerKind, MatcherForm, Severity};
 use tenter_scripts::Spot;
@@ -5,15 +8,15 @@ use tenter_scripts::Spot;
 use tenter_engine::tools::load::Role;
 
 use crate::Version;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "needs-version",
     severity: Severity::Warning,
     summary: "A feature is newer than the target version, or meant something else there",
-    explanation: "`--target-version` names the oldest client that your users have. By default it is the version
-that Tenter models, and nothing is reported. The versions come from the client's changelog and
+    explanation: "`--target-version` names the oldest Claude Code that your users have. By default it is the version
+that Tenter models, and nothing is reported. The versions come from Claude Code's changelog and
 documentation. Interrupt is not listed, since no version for it is published.",
     wrong: r#"{"type": "command", "command": "./guard", "args": []}    with --target-version 2.1.100"#,
     right: r#"{"type": "command", "command": "./guard"}"#,
@@ -21,6 +24,7 @@ documentation. Interrupt is not listed, since no version for it is published.",
     check: Check::Hook(check),
 };
 
+/// The version that introduced each event. Older events are not listed.
 const EVENTS: [(EventKind, Version); 22] = [
     (EventKind::SubagentStart, Version(2, 0, 43)),
     (EventKind::PermissionRequest, Version(2, 0, 45)),
@@ -46,6 +50,7 @@ const EVENTS: [(EventKind, Version); 22] = [
     (EventKind::PreSkillShellCommand, Version(2, 1, 332)),
 ];
 
+/// The same for a handler's fields.
 const FIELDS: [(&str, Version); 4] = [
     ("if", Version(2, 1, 85)),
     ("args", Version(2, 1, 139)),
@@ -53,6 +58,7 @@ const FIELDS: [(&str, Version); 4] = [
     ("onFailure", Version(2, 1, 295)),
 ];
 
+/// The same for the fields of an answer.
 const OUTPUTS: [(&str, Version); 5] = [
     ("sessionTitle", Version(2, 1, 94)),
     ("updatedToolOutput", Version(2, 1, 121)),
@@ -61,42 +67,38 @@ const OUTPUTS: [(&str, Version); 5] = [
     ("classifierContext", Version(2, 1, 236)),
 ];
 
-fn check(site: &Site, report: &mut Report) {
-    let (hook, target) = (site.hook, site.unit.context.choices.target);
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let target = hook.config.context.lint_options.target;
     let mut needs = |since: Version, spot: &Spot, what: &str, before: &str| {
         if since > target {
-            let cure = format!("require {since} of your users, or do without it");
-            report.add(
+            let help = format!("require {since} of your users, or do without it");
+            reporter.add(
                 spot,
                 format!("{what} needs Claude Code {since}; on {target} {before}"),
-                cure,
+                help,
             );
         }
     };
     for (event, since) in EVENTS.iter().filter(|(event, _)| *event == hook.event) {
-        needs(
-            *since,
-            &Spot::new(site.document, &site.event.key_span),
-            event.name(),
-            "it is not an event",
-        );
+        needs(*since, &hook.event_spot(), event.name(), "it is not an event");
     }
-    for (field, since) in FIELDS.iter().filter(|(field, _)| site.handler.get(field).is_some()) {
-        needs(*since, &site.key(field), &format!("`{field}`"), "it is ignored");
+    for (field, since) in FIELDS.iter().filter(|(field, _)| hook.handler_node.get(field).is_some())
+    {
+        needs(*since, &hook.key_spot(field), &format!("`{field}`"), "it is ignored");
     }
     match hook.handler.kind() {
         HandlerKind::Http => {
-            needs(Version(2, 1, 63), &site.value("type"), "`http`", "it is not a type")
+            needs(Version(2, 1, 63), &hook.value_spot("type"), "`http`", "it is not a type")
         }
         HandlerKind::McpTool => {
-            needs(Version(2, 1, 118), &site.value("type"), "`mcp_tool`", "it is not a type")
+            needs(Version(2, 1, 118), &hook.value_spot("type"), "`mcp_tool`", "it is not a type")
         }
         _ => {}
     }
     if hook.matcher.form() == MatcherForm::Names && hook.matcher.text().contains(',') {
         needs(
             Version(2, 1, 191),
-            &site.matcher(),
+            &hook.matcher_spot(),
             "a comma between names",
             "the matcher is a regex that fits none of them",
         );
@@ -104,7 +106,7 @@ fn check(site: &Site, report: &mut Report) {
     if hook.matcher.form() == MatcherForm::Names && hook.matcher.text().contains('-') {
         needs(
             Version(2, 1, 195),
-            &site.matcher(),
+            &hook.matcher_spot(),
             "an exact name with a hyphen",
             "it also fits any longer name that holds it",
         );
@@ -116,12 +118,12 @@ fn check(site: &Site, report: &mut Report) {
     if folder.is_some_and(|folder| !folder.contains(['/', '*', ' '])) {
         needs(
             Version(2, 1, 214),
-            &site.value("if"),
+            &hook.value_spot("if"),
             "`dir/**` for the top-level folder alone",
             "it fits such a folder at any depth",
         );
     }
-    if let Some(spot) = repeated_hooks_file(site) {
+    if let Some(spot) = repeated_hooks_file(hook) {
         needs(
             Version(2, 1, 280),
             &spot,
@@ -129,7 +131,7 @@ fn check(site: &Site, report: &mut Report) {
             "the plugin fails to load",
         );
     }
-    for (write, answer) in site.trace.answers() {
+    for (write, answer) in hook.trace.answers() {
         let has =
             |field: &str| answer.get(field).or(answer["hookSpecificOutput"].get(field)).is_some();
         for (field, since) in OUTPUTS.iter().filter(|(field, _)| has(field)) {
@@ -138,10 +140,11 @@ fn check(site: &Site, report: &mut Report) {
     }
 }
 
-fn repeated_hooks_file(site: &Site) -> Option<Spot> {
-    let root = &site.hook.source.plugin()?.root;
+/// The place where the plugin's manifest names the hooks file that is loaded anyway.
+fn repeated_hooks_file(hook: &AnalyzedHook) -> Option<Spot> {
+    let root = &hook.source.plugin()?.root;
     let is_own = |role: &Role| matches!(role, Role::Manifest(plugin) if plugin.root == *root);
-    let (_, manifest) = site.unit.documents.iter().find(|(role, _)| is_own(role))?;
+    let (_, manifest) = hook.config.documents.iter().find(|(role, _)| is_own(role))?;
     let hooks = manifest.root()?.get("hooks")?;
     let mut entries = [hooks].into_iter().chain(hooks.items());
     let entry = entries.find(|entry| entry.as_str() == Some("./hooks/hooks.json"))?;

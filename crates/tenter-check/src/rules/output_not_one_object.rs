@@ -1,8 +1,10 @@
+//! The lint rule `output-not-one-object`: something else is printed beside the answer.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Printed, Stream, Write};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "output-not-one-object",
@@ -17,27 +19,31 @@ would read the same output without complaint.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
     // A background hook's answer may be one line among others.
-    if site.is_background() {
+    if hook.is_background() {
         return;
     }
     let is_lost =
-        |writes: &[&Write]| site.faults_in(writes).iter().any(|fault| fault.rule == RULE.id);
-    let cure = "print one object, and send the rest to stderr";
-    for later in site.stdout() {
+        |writes: &[&Write]| hook.output_faults(writes).iter().any(|fault| fault.rule == RULE.id);
+    let help = "print one object, and send the rest to stderr";
+    for later in hook.stdout_writes() {
         if later.printed == Printed::Text && later.text.contains('{') && is_lost(&[later]) {
-            report.add(&later.spot, "this prints text around the JSON, so it is all plain text and the answer is ignored", cure);
+            let message = "this prints text around the JSON, so it is all plain text and the answer is ignored";
+            reporter.add(&later.spot, message, help);
             return;
         }
-        if let Some(grep) = later.route.loud_match.as_ref().filter(|_| later.answer().is_some()) {
-            report.add(grep, "this prints what it matches before the answer, so the client reads no answer at all", "add `-q`");
+        if let Some(grep) = &later.route.loud_match
+            && later.answer().is_some()
+        {
+            let message = "this prints what it matches before the answer, so Claude Code reads no answer at all";
+            reporter.add(grep, message, "add `-q`");
             return;
         }
         for &at in later.route.maybe.iter() {
-            let earlier = &site.trace.writes[at];
+            let earlier = &hook.trace.writes[at];
             let has_answer = earlier.answer().is_some() || later.answer().is_some();
-            // After a way out that was passed, the two may belong to runs that exclude each other.
+            // If there is an exit between the two writes, no single run may make both.
             let is_on_one_run = later.route.surely.contains(&at)
                 || (earlier.route.is_within(&later.route)
                     && later.route.passed <= earlier.route.passed);
@@ -63,7 +69,10 @@ fn check(site: &Site, report: &mut Report) {
                     document.path().file_name().unwrap_or_default().display(),
                     document.locate(&span).line
                 );
-                report.add(&extra.spot, format!("this prints {what} beside the answer from {place}, so the client reads no answer at all"), cure);
+                let message = format!(
+                    "this prints {what} beside the answer from {place}, so Claude Code reads no answer at all"
+                );
+                reporter.add(&extra.spot, message, help);
                 return;
             }
         }

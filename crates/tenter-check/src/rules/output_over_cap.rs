@@ -1,9 +1,11 @@
+//! The lint rule `output-over-cap`: text for the model is over 10,000 characters.
+
 use tenter_engine::event::Audience;
 use tenter_engine::tools::{Severity, TEXT_CAP};
 use tenter_scripts::Stream;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "output-over-cap",
@@ -18,19 +20,21 @@ run` reports it for any hook.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let is_heard = site.hook.event.spec().text == Audience::Model;
-    for write in site.trace.writes.iter().filter(|write| write.stream == Stream::Out) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let model_gets_plain_text = hook.event.spec().text == Audience::Model;
+    for write in hook.trace.writes.iter().filter(|write| write.stream == Stream::Out) {
         let text = match write.answer() {
             Some(answer) => answer["hookSpecificOutput"]["additionalContext"].as_str(),
-            None => Some(write.text.trim()).filter(|_| is_heard),
+            None if model_gets_plain_text => Some(write.text.trim()),
+            None => None,
         };
+        // Claude Code measures text in UTF-16 code units.
         let length = text.map_or(0, |text| text.encode_utf16().count());
         if length > TEXT_CAP {
             let message = format!(
                 "this is {length} characters and the cap is {TEXT_CAP}, so the model gets only the start of it"
             );
-            report.add(&write.spot, message, "shorten it, or give the model the file's path");
+            reporter.add(&write.spot, message, "shorten it, or give the model the file's path");
         }
     }
 }

@@ -1,11 +1,13 @@
+//! The lint rule `output-unseen`: a hook says something that nobody receives.
+
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Printed, Stream, sounds_like_an_instruction};
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "output-unseen",
@@ -25,49 +27,42 @@ or `/dev/stdout` is lost there. A hook has no terminal, so `/dev/tty` does not o
     check: Check::Hook(check),
 };
 
+/// A message with a word that starts like this is meant for a reader, and is not a log line.
 const ADDRESSED: [&str; 6] = ["warn", "remind", "remember", "consider", "please", "⚠"];
 
-fn check(site: &Site, report: &mut Report) {
-    plain_text(site, report);
-    dropped_fields(site, report);
-    if let Some(spot) = site.trace.terminals.first() {
-        report.add(
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    plain_text(hook, reporter);
+    dropped_fields(hook, reporter);
+    if let Some(spot) = hook.trace.terminals.first() {
+        reporter.add(
             spot,
             "a hook has no terminal, so `/dev/tty` does not open and nobody is reached",
             "answer with `systemMessage`, or with `terminalSequence` for a bell or a title",
         );
     }
     for (stream, spot) in
-        site.trace.devices.iter().filter_map(|(stream, spot)| Some(((*stream)?, spot)))
+        hook.trace.devices.iter().filter_map(|(stream, spot)| Some(((*stream)?, spot)))
     {
         let right = if stream == Stream::Err { ">&2" } else { ">&1" };
         let before = spot.source_text(0..spot.span.start).trim_end();
         let start = before.trim_end_matches('>');
-        let edit = (start.len() < before.len() && start.ends_with(' '))
-            .then(|| spot.at(start.len()..spot.span.end).replace(right));
+        let is_plain_redirection = start.len() < before.len() && start.ends_with(' ');
+        let edit = if is_plain_redirection {
+            spot.at(start.len()..spot.span.end).replace(right)
+        } else {
+            None
+        };
         let message =
             "a hook's output is a socket, which Linux cannot open by name, so this text is lost";
-        report
+        reporter
             .add(spot, message, format!("write to the open stream, as with `{right}`"))
-            .repair(Safety::Unsafe, [edit.flatten()]);
+            .repair(Safety::Unsafe, [edit]);
     }
 }
 
-fn plain_text(site: &Site, report: &mut Report) {
-    let (event, trace) = (site.hook.event, &site.trace);
-    let spec = event.spec();
-    let cure = match (
-        spec.outputs.contains(&"additionalContext") && spec.context == Audience::Model,
-        spec.message,
-    ) {
-        _ if spec.text == Audience::Model => "for the model, print it to stdout".to_owned(),
-        (true, _) if !spec.resumes_work => format!(
-            "for the model, print `{{\"hookSpecificOutput\": {{\"hookEventName\": \"{event}\", \"additionalContext\": \"...\"}}}}`"
-        ),
-        (_, Audience::User) => "for the person, print `{\"systemMessage\": \"...\"}`".to_owned(),
-        _ => "write it to a file if it is worth keeping".to_owned(),
-    };
-    // Text beside an answer or a failing exit is the matter of other rules.
+fn plain_text(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (event, trace) = (hook.event, &hook.trace);
+    // Other rules report text that comes with an answer or with a failing exit.
     let ends_quietly = |at: usize| {
         let mut exits = trace.exits.iter().filter(|exit| exit.route.maybe.contains(&at)).peekable();
         exits.peek().is_some()
@@ -78,13 +73,13 @@ fn plain_text(site: &Site, report: &mut Report) {
     };
     let is_whole = !trace.writes.iter().any(|write| write.printed == Printed::Opening);
     let mut texts = trace.writes.iter().enumerate().filter(|(_, write)| {
-        write.printed == Printed::Text && is_whole && site.is_own(&write.route)
+        write.printed == Printed::Text && is_whole && hook.is_for_this_event(&write.route)
     });
     let unseen = texts.find(|(at, write)| {
         let is_lost = match write.stream {
             Stream::Out => {
                 write.text.contains(char::is_alphabetic)
-                    && site.faults_in(&[write]).iter().any(|fault| fault.rule == RULE.id)
+                    && hook.output_faults(&[write]).iter().any(|fault| fault.rule == RULE.id)
             }
             Stream::Err => {
                 let text = write.text.to_lowercase();
@@ -94,46 +89,56 @@ fn plain_text(site: &Site, report: &mut Report) {
                 !write.route.is_fallback() && (is_addressed || sounds_like_an_instruction(&text))
             }
         };
-        is_lost && !site.command().is_some_and(|command| command.rewake) && ends_quietly(*at)
+        is_lost && !hook.command().is_some_and(|command| command.rewake) && ends_quietly(*at)
     });
-    match unseen.map(|(_, write)| (write.stream, &write.spot)) {
-        Some((Stream::Out, spot)) => {
-            _ = report.add(
-                spot,
-                format!("plain stdout on {event} goes only to the debug log, so nobody sees this"),
-                cure,
-            )
+    let Some((_, write)) = unseen else { return };
+    let message = match write.stream {
+        Stream::Out => {
+            format!("plain stdout on {event} goes only to the debug log, so nobody sees this")
         }
-        Some((Stream::Err, spot)) => {
-            _ = report.add(
-                spot,
-                "the stderr of a hook that exits 0 goes only to the debug log, so nobody sees this",
-                cure,
-            )
+        Stream::Err => {
+            "the stderr of a hook that exits 0 goes only to the debug log, so nobody sees this"
+                .to_owned()
         }
-        None => {}
+    };
+    reporter.add(&write.spot, message, how_to_be_seen(event));
+}
+
+fn how_to_be_seen(event: EventKind) -> String {
+    let spec = event.spec();
+    let takes_context =
+        spec.outputs.contains(&"additionalContext") && spec.context == Audience::Model;
+    if spec.text == Audience::Model {
+        "for the model, print it to stdout".to_owned()
+    } else if takes_context && !spec.resumes_work {
+        format!(
+            "for the model, print `{{\"hookSpecificOutput\": {{\"hookEventName\": \"{event}\", \"additionalContext\": \"...\"}}}}`"
+        )
+    } else if spec.message == Audience::User {
+        "for the user, print `{\"systemMessage\": \"...\"}`".to_owned()
+    } else {
+        "write it to a file if it is worth keeping".to_owned()
     }
 }
 
-fn dropped_fields(site: &Site, report: &mut Report) {
-    let (event, spec) = (site.hook.event, site.hook.event.spec());
+fn dropped_fields(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (event, spec) = (hook.event, hook.event.spec());
     // On events within a subagent or a task, where the message goes has not been measured.
     let is_measured = spec.handlers.len() < 4
         && event != EventKind::SubagentStart
         && spec.text == Audience::Nobody;
-    for (write, answer) in
-        site.trace.answers().filter(|(write, _)| site.is_own(&write.route) && !site.is_background())
-    {
-        let message = answer
-            .get("systemMessage")
-            .filter(|_| is_measured && spec.message == Audience::Nobody)
-            .map(|_| "systemMessage");
-        let context = answer["hookSpecificOutput"]
-            .get("additionalContext")
-            .filter(|_| spec.context == Audience::Nobody)
-            .map(|_| "additionalContext");
-        if let Some(field) = message.or(context) {
-            report.add(
+    let drops_message = is_measured && spec.message == Audience::Nobody;
+    let drops_context = spec.context == Audience::Nobody;
+    for (write, answer) in hook.trace.answers() {
+        let field = if drops_message && answer.get("systemMessage").is_some() {
+            "systemMessage"
+        } else if drops_context && answer["hookSpecificOutput"].get("additionalContext").is_some() {
+            "additionalContext"
+        } else {
+            continue;
+        };
+        if !hook.is_background() && hook.is_for_this_event(&write.route) {
+            reporter.add(
                 &write.spot.narrowed_to(field),
                 format!("{event} drops `{field}`, so nobody sees this"),
                 "say it from another event, or write it to a file",

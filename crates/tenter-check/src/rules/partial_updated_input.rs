@@ -1,10 +1,13 @@
+//! The lint rule `partial-updated-input`: a rewrite leaves out fields of the input.
+
 use serde_json::Value;
 use tenter_engine::tools::Severity;
 use tenter_engine::tools::rules::input_fields;
 use tenter_scripts::HOLE;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::{Site, rewrite};
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::updated_input;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "partial-updated-input",
@@ -20,13 +23,16 @@ denied, and the finding is an error.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    for (write, answer) in site.trace.answers().filter(|_| site.hook.event.decides_permission()) {
-        let Some(input) = rewrite(answer).and_then(Value::as_object) else { continue };
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if !hook.event.decides_permission() {
+        return;
+    }
+    for (write, answer) in hook.trace.answers() {
+        let Some(input) = updated_input(answer).and_then(Value::as_object) else { continue };
         if input.keys().any(|key| key.contains(HOLE)) {
             continue;
         }
-        let schemas = site.tools().filter_map(|tool| Some((tool, input_fields(tool)?)));
+        let schemas = hook.matched_tools().filter_map(|tool| Some((tool, input_fields(tool)?)));
         let meant = schemas.filter(|(_, fields)| {
             input.keys().all(|key| fields.iter().any(|(name, _)| name == key))
         });
@@ -37,6 +43,7 @@ fn check(site: &Site, report: &mut Report) {
             });
             (fields.iter().any(|(_, is_required)| *is_required), fields.len(), tool, fields)
         });
+        // The rewrite may be meant for any of these tools, so the one that loses least is reported.
         if let Some((is_denied, 1.., tool, lost)) = losses.min() {
             let names: Vec<_> = lost
                 .iter()
@@ -48,7 +55,7 @@ fn check(site: &Site, report: &mut Report) {
                 "`updatedInput` replaces the whole input, so {tool} {result} `{}`",
                 names.join("`, `")
             );
-            let diagnostic = report.add(
+            let diagnostic = reporter.add(
                 &write.spot.narrowed_to("updatedInput"),
                 message,
                 "start from a copy of `tool_input`, and change only what must change",

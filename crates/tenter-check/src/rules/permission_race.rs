@@ -1,9 +1,12 @@
+//! The lint rule `permission-race`: two PermissionRequest hooks can answer the same request.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::{Site, allows, refuses};
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::{allows, refuses};
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "permission-race",
@@ -16,28 +19,28 @@ watch are passed over.",
     wrong: "one hook that allows, and another that denies, both on PermissionRequest",
     right: "the denial on PreToolUse, where it always wins",
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-fn check(_: &Unit, sites: &[Site], report: &mut Report) {
-    let hooks: Vec<_> = sites
+fn check(_: &LoadedConfig, hooks: &[AnalyzedHook], reporter: &mut Reporter) {
+    let hooks: Vec<_> = hooks
         .iter()
-        .filter(|site| site.hook.event == EventKind::PermissionRequest && !site.is_background())
+        .filter(|hook| hook.event == EventKind::PermissionRequest && !hook.is_background())
         .collect();
     for denier in
-        hooks.iter().filter(|site| site.trace.answers().any(|(_, answer)| refuses(answer)))
+        hooks.iter().filter(|hook| hook.trace.answers().any(|(_, answer)| refuses(answer)))
     {
         if let Some(other) = hooks
             .iter()
-            .filter(|other| denier.races(other))
-            .find(|site| site.trace.answers().any(|(_, answer)| allows(answer)))
+            .filter(|other| denier.can_race_with(other))
+            .find(|hook| hook.trace.answers().any(|(_, answer)| allows(answer)))
         {
             let message = format!(
                 "the first answer wins, so the `allow` of the hook at {} can beat this hook's denial",
-                other.hook.location
+                other.location
             );
-            report.about(denier).add(
-                &denier.value("command"),
+            reporter.for_hook(denier).add(
+                &denier.value_spot("command"),
                 message,
                 "deny on PreToolUse, or decide both in one hook",
             );

@@ -1,7 +1,9 @@
+//! The lint rule `pipefail-grep-q`: a match reads as a miss when the text is long.
+
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "pipefail-grep-q",
@@ -16,15 +18,15 @@ reports such a test of a field or a diff that can be that long, in a hook that r
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    if !site.can_block() || site.refusals().next().is_none() {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if !hook.can_block() || !hook.has_refusal() {
         return;
     }
-    for (pipeline, field) in &site.trace.broken_pipes {
+    for (pipeline, field) in &hook.trace.broken_pipes {
         let message = format!(
             "under `pipefail`, this pipeline fails if `grep` matches early in a long `{field}`, so the match reads as a miss"
         );
-        report.add(
+        reporter.add(
             pipeline,
             message,
             "give `grep` the text without a pipe, as in `grep -q PATTERN <<<\"$text\"`",

@@ -1,10 +1,11 @@
-use tenter_engine::tools::load::Node;
+//! The lint rule `placeholder-scope`: a placeholder is not available where it is used.
+
 use tenter_engine::tools::{Severity, Source};
 use tenter_scripts::HOLE;
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "placeholder-scope",
@@ -21,30 +22,28 @@ in only the spelling with braces.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let Some(command) = site.command() else { return };
-    let is_plugins = matches!(site.hook.source, Source::Plugin(_));
-    let arguments =
-        site.handler.get("args").map_or(&[][..], Node::items).iter().map(|it| site.text_of(it));
-    for word in [site.value("command")].into_iter().chain(arguments) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some(command) = hook.command() else { return };
+    let is_plugin_hook = matches!(hook.source, Source::Plugin(_));
+    for word in [hook.value_spot("command")].into_iter().chain(hook.argument_spots()) {
         let text = word.text();
         let variables = [
-            ("CLAUDE_PLUGIN_ROOT", site.plugin_root().is_some()),
-            ("CLAUDE_PLUGIN_DATA", is_plugins),
+            ("CLAUDE_PLUGIN_ROOT", hook.plugin_root().is_some()),
+            ("CLAUDE_PLUGIN_DATA", is_plugin_hook),
             ("CLAUDE_PROJECT_DIR", true),
         ];
         for (name, is_set) in variables {
             let (braced, bare) = (format!("${{{name}}}"), format!("${name}"));
-            let is_provided = site.unit.has_variable(name)
-                || site.trace.assigned.contains(name)
-                || site.trace.probed.contains(&HOLE.to_string());
+            let is_provided = hook.config.has_variable(name)
+                || hook.trace.assigned.contains(name)
+                || hook.trace.probed.contains(&HOLE.to_string());
             if !is_set && (text.contains(&braced) || (text.contains(&bare) && !is_provided)) {
                 let spot = word.narrowed_to(if text.contains(&braced) { &braced } else { &bare });
                 let message = format!(
                     "`{name}` is set only for a plugin's hooks, so {}",
-                    super::script_missing::consequence(site, false)
+                    hook.effect_of_failure()
                 );
-                report.add(
+                reporter.add(
                     &spot,
                     message,
                     "use `$CLAUDE_PROJECT_DIR`, or move the hook into the plugin",
@@ -52,18 +51,18 @@ fn check(site: &Site, report: &mut Report) {
             } else if is_set
                 && command.args.is_some()
                 && text.starts_with(&bare)
-                && !site.trace.mentions(text)
+                && !hook.trace.mentions(text)
             {
                 let spot = word.narrowed_to(&bare);
                 let message = "exec form fills in only the spelling with braces, so this is passed as it stands";
-                report
+                reporter
                     .add(&spot, message, format!("write `{braced}`"))
                     .repair(Safety::Unsafe, [spot.replace(&braced)]);
-            } else if let Some(script) = site.trace.scripts.iter().find(|it| {
+            } else if let Some(script) = hook.trace.scripts.iter().find(|it| {
                 command.args.is_none()
                     && (it.written.starts_with(&braced) || it.written.starts_with(&bare))
             }) {
-                report.add(
+                reporter.add(
                     &script.spot,
                     format!(
                         "single quotes keep `{name}` from being filled in, so the file is not found"
@@ -72,14 +71,13 @@ fn check(site: &Site, report: &mut Report) {
                 );
             }
         }
-        if let Some(start) = text
-            .find("${user_config.")
-            .filter(|_| command.args.is_none() || site.hook.source.plugin().is_none())
+        if let Some(start) = text.find("${user_config.")
+            && (command.args.is_none() || hook.source.plugin().is_none())
         {
             let end = text[start..].find('}').map_or(text.len(), |length| start + length + 1);
             let message =
                 "`${user_config...}` is filled in only in a plugin's exec form, so this hook fails";
-            report.add(
+            reporter.add(
                 &word.at(start..end),
                 message,
                 "read `$CLAUDE_PLUGIN_OPTION_KEY`, or give the handler `args`",

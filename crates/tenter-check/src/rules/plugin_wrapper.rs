@@ -1,17 +1,19 @@
+//! The lint rule `plugin-wrapper`: a plugin's hooks file has no top-level `hooks`.
+
 use tenter_engine::tools::Severity;
 use tenter_engine::tools::load::Document;
 
-use crate::json_edit::gap_before;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::json_edit::whitespace_before;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {
     id: "plugin-wrapper",
     severity: Severity::Error,
     summary: "A plugin's hooks file has no top-level `hooks`",
-    explanation: "The client reads a plugin's events from under the key `hooks`. Without it none of the file's
+    explanation: "Claude Code reads a plugin's events from under the key `hooks`. Without it none of the file's
 hooks run, and if one of them is a guard the whole plugin is dropped. A file that holds only
 `modules` is fine.
 
@@ -19,11 +21,11 @@ hooks run, and if one of them is a guard the whole plugin is dropped. A file tha
     wrong: r#"{"PreToolUse": [...]}"#,
     right: r#"{"hooks": {"PreToolUse": [...]}}"#,
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-fn check(unit: &Unit, _: &[Site], report: &mut Report) {
-    report.adopt(unit, |diagnostic| {
+fn check(config: &LoadedConfig, _: &[AnalyzedHook], reporter: &mut Reporter) {
+    reporter.add_loader_findings(config, |diagnostic| {
         let edit = diagnostic.document.as_deref().and_then(wrap);
         diagnostic.repair(Safety::Unsafe, [edit]);
     });
@@ -34,7 +36,7 @@ fn wrap(document: &Document) -> Option<Edit> {
     let mut events = document.root()?.members().filter(|member| member.value.is_list());
     let first = events.next()?;
     let span = first.key_span.start..events.last().unwrap_or(first).value.span.end;
-    let (inner, gap) = (&document.text()[span.clone()], gap_before(document, span.start));
+    let (inner, gap) = (&document.text()[span.clone()], whitespace_before(document, span.start));
     let text = match gap.rsplit_once('\n') {
         Some((_, indent)) => {
             let gap = gap.get(

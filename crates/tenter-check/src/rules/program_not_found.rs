@@ -1,8 +1,10 @@
+//! The lint rule `program-not-found`: a program that the hook needs is not on this machine.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::{HOLE, Run, is_standard_tool};
 
-use crate::rule::{Check, MOST_PLACES, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "program-not-found",
@@ -13,7 +15,7 @@ Any other program that the command names, or that a script always starts, is a w
 over one that the code tests for or has a fallback for, unless a guard cannot read the event without
 it.
 
-If only a version manager such as nvm or pyenv supplies the program, that is a warning: a client
+If only a version manager such as nvm or pyenv supplies the program, that is a warning: Claude Code
 that starts from a desktop launcher has not read your shell's profile.",
     wrong: r#""command": "python guard.py"    where only python3 exists"#,
     right: r#""command": "python3 guard.py""#,
@@ -21,46 +23,49 @@ that starts from a desktop launcher has not read your shell's profile.",
     check: Check::Hook(check),
 };
 
-const WATCHED: &str = "jq python python3 py node bun bunx deno uv uvx npx pnpm tsx ts-node bash zsh ruby perl php pwsh powershell";
+/// Interpreters and parsers. These are reported wherever a hook runs them.
+#[rustfmt::skip]
+const INTERPRETERS: &[&str] = &[
+    "jq", "python", "python3", "py", "node", "bun", "bunx", "deno", "uv", "uvx", "npx", "pnpm",
+    "tsx", "ts-node", "bash", "zsh", "ruby", "perl", "php", "pwsh", "powershell",
+];
+/// Parts of the paths in which version managers install programs.
 const MANAGERS: [&str; 8] =
     ["/.nvm/", "/.pyenv/", "/.asdf/", "/mise/", "/.volta/", "/fnm", "/.rbenv/", "/.nodenv/"];
 
-fn check(site: &Site, report: &mut Report) {
-    let is_exec_form = site.command().is_some_and(|command| command.args.is_some());
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let is_exec_form = hook.is_exec_form();
     let mut seen = Vec::new();
-    let runs = site.trace.runs.iter().enumerate();
+    let runs = hook.trace.runs.iter().enumerate();
     for (at, run) in
-        runs.filter(|(_, run)| !is_standard_tool(&run.words[0]) || is_exec_form).take(MOST_PLACES)
+        runs.filter(|(_, run)| !is_standard_tool(&run.words[0]) || is_exec_form).take(MAX_PLACES)
     {
         let name = &run.words[0];
-        // `|| true` hides the failure of a guard's parser, and is no plan for it.
-        let blinds_guard = run.gets_event && !run.has_alternative && site.is_guard();
+        // `|| true` does not make a guard's parser optional: without it, the guard sees nothing.
+        let blinds_guard = run.gets_event && !run.has_alternative && hook.is_guard();
         if (run.is_optional && !blinds_guard) || run.route.is_fallback() {
             continue;
         }
-        let is_first = is_exec_form && at == 0 && run.spot.text() == site.value("command").text();
-        let is_watched = is_first
-            || name.starts_with("python3.")
-            || WATCHED.split(' ').any(|known| known == name);
-        if !(is_watched || is_needed(site, run))
+        let is_first =
+            is_exec_form && at == 0 && run.spot.text() == hook.value_spot("command").text();
+        let is_essential =
+            is_first || name.starts_with("python3.") || INTERPRETERS.contains(&name.as_str());
+        if !(is_essential || is_needed(hook, run))
             || name.contains([' ', HOLE])
-            || site.trace.probed.contains(name)
-            || site.trace.assigned.contains("PATH")
+            || hook.trace.probed.contains(name)
+            || hook.trace.assigned.contains("PATH")
             || seen.contains(&name)
         {
             continue;
         }
         seen.push(name);
-        let Some(copies) = site.unit.context.programs.find(name) else { return };
+        let Some(copies) = hook.config.context.programs.find(name) else { return };
         let is_managed = |path: &std::path::PathBuf| {
             MANAGERS.iter().any(|mark| path.to_string_lossy().contains(mark))
         };
         if copies.is_empty() {
-            let message = format!(
-                "`{name}` is not on PATH, so {}",
-                super::script_missing::consequence(site, false)
-            );
-            report
+            let message = format!("`{name}` is not on PATH, so {}", hook.effect_of_failure());
+            reporter
                 .add(
                     &run.spot,
                     message,
@@ -70,12 +75,12 @@ fn check(site: &Site, report: &mut Report) {
                         "install it, or give its full path"
                     },
                 )
-                .severity(if is_watched { Severity::Error } else { Severity::Warning });
-        } else if is_watched && copies.iter().all(is_managed) {
+                .severity(if is_essential { Severity::Error } else { Severity::Warning });
+        } else if is_essential && copies.iter().all(is_managed) {
             let message = format!(
-                "only a version manager supplies `{name}`, so the hook fails in a client that was not started from your shell"
+                "only a version manager supplies `{name}`, so the hook fails when Claude Code is not started from your shell"
             );
-            report
+            reporter
                 .add(&run.spot, message, "give its full path, or install it system-wide")
                 .severity(Severity::Warning);
         }
@@ -83,8 +88,8 @@ fn check(site: &Site, report: &mut Report) {
 }
 
 /// Whether this is surely a program, and one that the hook is there to start.
-fn is_needed(site: &Site, run: &Run) -> bool {
-    let (trace, name) = (&site.trace, &run.words[0]);
+fn is_needed(hook: &AnalyzedHook, run: &Run) -> bool {
+    let (trace, name) = (&hook.trace, &run.words[0]);
     let is_a_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     // Code that was not read may define a function of that name.
     let may_be_a_function = trace.is_partial
@@ -98,6 +103,6 @@ fn is_needed(site: &Site, run: &Run) -> bool {
         && !run.has_alternative
         && !is_standard_tool(name)
         && name != "claude"
-        && !super::not_portable::knows(name)
+        && !super::not_portable::is_system_specific(name)
         && trace.backslashed.is_empty()
 }

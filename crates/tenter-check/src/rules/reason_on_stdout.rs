@@ -1,9 +1,12 @@
+//! The lint rule `reason-on-stdout`: a hook exits 2 with nothing on stderr.
+
 use tenter_engine::event::Audience;
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Printed, Stream, Write};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::{Site, refuses};
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::refuses;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "reason-on-stdout",
@@ -18,22 +21,22 @@ own is fine."#,
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let block = site.hook.event.spec().block;
-    if site.is_background() || block.audience() == Audience::Nobody || site.trace.is_partial {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let block = hook.event.spec().block;
+    if hook.is_background() || block.audience() == Audience::Nobody || hook.trace.is_partial {
         return;
     }
     for exit in
-        site.trace.exits.iter().filter(|exit| exit.code == Some(2) && !exit.route.is_fallback())
+        hook.trace.exits.iter().filter(|exit| exit.code == Some(2) && !exit.route.is_fallback())
     {
         let is_stdout_text =
             |write: &&Write| write.stream == Stream::Out && write.printed == Printed::Text;
-        let printed = site.trace.beside(exit).filter(is_stdout_text).last();
-        let is_heard = site.trace.before(exit).any(|write| match write.printed {
-            // How a launcher passes on what it has collected is not always seen.
+        let printed = hook.trace.beside(exit).filter(is_stdout_text).last();
+        let is_heard = hook.trace.before(exit).any(|write| match write.printed {
+            // A launcher may pass on the output that it collected in a way that was not followed.
             Printed::Blank if write.is_relayed => true,
             Printed::Unknown if ["grep", "jq"].contains(&write.spot.text()) => false,
-            // Beside a reason on stdout, what some earlier program may have said is no reason.
+            // If the reason is on stdout, only a program in the same branch can make up for it.
             Printed::Unknown if printed.is_some() => {
                 write.route.is_within(&exit.route) && write.route.passed >= exit.route.passed
             }
@@ -42,7 +45,7 @@ fn check(site: &Site, report: &mut Report) {
         });
         if !is_heard {
             let message = "exit 2 takes its reason from stderr, and nothing is written there, so the block comes with no explanation";
-            report.add(
+            reporter.add(
                 printed.map_or(&exit.spot, |write| &write.spot),
                 message,
                 "print the reason to stderr",

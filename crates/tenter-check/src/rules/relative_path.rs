@@ -1,11 +1,13 @@
+//! The lint rule `relative-path`: a script is named from the current directory.
+
 use std::path::Path;
 
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "relative-path",
@@ -23,51 +25,52 @@ different files.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (hook, is_exec_form) =
-        (site.hook, site.command().is_some_and(|command| command.args.is_some()));
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
     let is_at_launch = hook.event == EventKind::Setup
         || (hook.event == EventKind::SessionStart && hook.matcher.text() == "startup");
-    if !site.trace.backslashed.is_empty() || super::exec_form_spaces::is_faulty(site) {
+    if !hook.trace.backslashed.is_empty() || super::exec_form_spaces::is_faulty(hook) {
         return;
     }
     for script in
-        site.trace.scripts.iter().filter(|script| script.is_relative && script.is_in_command)
+        hook.trace.scripts.iter().filter(|script| script.is_relative && script.is_in_command)
     {
-        let is_own = site.plugin_root().is_some_and(|root| root.join(&script.written).is_file());
-        let is_about_the_place =
-            site.trace.tests_for(script) && !script.written.contains(".claude");
-        if !is_own && (is_at_launch || is_about_the_place || hook.event == EventKind::CwdChanged) {
+        let is_in_plugin =
+            hook.plugin_root().is_some_and(|root| root.join(&script.written).is_file());
+        // A hook that tests for the file may mean whichever folder the session is in.
+        let means_current_folder =
+            hook.trace.tests_for(script) && !script.written.contains(".claude");
+        if !is_in_plugin
+            && (is_at_launch || means_current_folder || hook.event == EventKind::CwdChanged)
+        {
             continue;
         }
-        let locks =
-            script.exits_two_if_missing() && site.can_block() && !hook.event.spec().resumes_work;
-        let variable = if is_own { "CLAUDE_PLUGIN_ROOT" } else { "CLAUDE_PROJECT_DIR" };
-        let message = match (is_own, locks) {
-            (true, _) => {
-                "this path starts at the session's directory, not at the folder that holds the file, so it is not found"
-            }
-            (false, true) => {
-                "after a `cd` this path leads nowhere, and the interpreter's exit 2 then blocks every time"
-            }
-            (false, false) => {
-                "this path starts at the session's current directory, so the hook fails after a `cd`"
-            }
+        let always_blocks =
+            script.exits_two_if_missing() && hook.can_block() && !hook.event.spec().resumes_work;
+        let variable = if is_in_plugin { "CLAUDE_PLUGIN_ROOT" } else { "CLAUDE_PROJECT_DIR" };
+        let message = if is_in_plugin {
+            "this path starts at the session's directory, not at the folder that holds the file, so it is not found"
+        } else if always_blocks {
+            "after a `cd` this path leads nowhere, and the interpreter's exit 2 then blocks every time"
+        } else {
+            "this path starts at the session's current directory, so the hook fails after a `cd`"
         };
-        let anchor = if is_exec_form {
+        let anchor = if hook.is_exec_form() {
             format!("${{{variable}}}/")
         } else {
             format!("\"${{{variable}}}\"/")
         };
         let text = script.spot.text();
-        let is_there = is_own || script.path.as_deref().is_some_and(Path::exists);
-        let edit = script
-            .spot
-            .replace(&format!("{anchor}{}", text.trim_start_matches("./")))
-            .filter(|_| is_there && !text.contains('$'));
-        let diagnostic = report.add(&script.spot, message, format!("start it with `{anchor}`"));
+        let is_there = is_in_plugin || script.path.as_deref().is_some_and(Path::exists);
+        let anchored = format!("{anchor}{}", text.trim_start_matches("./"));
+        let edit =
+            if is_there && !text.contains('$') { script.spot.replace(&anchored) } else { None };
+        let diagnostic = reporter.add(&script.spot, message, format!("start it with `{anchor}`"));
         diagnostic
-            .severity(if is_own || locks { Severity::Error } else { Severity::Warning })
+            .severity(if is_in_plugin || always_blocks {
+                Severity::Error
+            } else {
+                Severity::Warning
+            })
             .repair(Safety::Unsafe, [edit]);
     }
 }

@@ -1,9 +1,12 @@
+//! The lint rule `rewrite-race`: two hooks can rewrite the same call.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::{Site, rewrite};
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::updated_input;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "rewrite-race",
@@ -14,24 +17,24 @@ wins. The other rewrite is lost, and which one that is can change from call to c
     wrong: r#"{"matcher": "Bash", "hooks": [{"command": "./add-nice.sh"}, {"command": "./add-jobs.sh"}]}"#,
     right: r#"{"matcher": "Bash", "hooks": [{"command": "./add-nice-and-jobs.sh"}]}"#,
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-fn check(_: &Unit, sites: &[Site], report: &mut Report) {
-    let rewrites = |site: &&Site| {
-        site.hook.event == EventKind::PreToolUse
-            && !site.is_background()
-            && site.trace.answers().any(|(_, answer)| rewrite(answer).is_some())
+fn check(_: &LoadedConfig, hooks: &[AnalyzedHook], reporter: &mut Reporter) {
+    let rewrites = |hook: &&AnalyzedHook| {
+        hook.event == EventKind::PreToolUse
+            && !hook.is_background()
+            && hook.trace.answers().any(|(_, answer)| updated_input(answer).is_some())
     };
-    let writers: Vec<_> = sites.iter().filter(rewrites).collect();
-    for (at, site) in writers.iter().enumerate() {
-        if let Some(other) = writers[..at].iter().find(|other| site.races(other)) {
+    let writers: Vec<_> = hooks.iter().filter(rewrites).collect();
+    for (at, hook) in writers.iter().enumerate() {
+        if let Some(other) = writers[..at].iter().find(|other| hook.can_race_with(other)) {
             let message = format!(
                 "this and the hook at {} can both rewrite one call, and only the last to finish counts",
-                other.hook.location
+                other.location
             );
-            report.about(site).add(
-                &site.value("command"),
+            reporter.for_hook(hook).add(
+                &hook.value_spot("command"),
                 message,
                 "make both changes in one hook",
             );

@@ -1,7 +1,9 @@
+//! The lint rule `script-missing`: a hook runs or imports a file that is not there.
+
 use tenter_engine::tools::{Severity, Source};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "script-missing",
@@ -20,22 +22,22 @@ that Python does not search.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    // These have causes of their own.
-    if !site.trace.backslashed.is_empty() || super::exec_form_spaces::is_faulty(site) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    // Other rules report these two reasons for a path that is not found.
+    if !hook.trace.backslashed.is_empty() || super::exec_form_spaces::is_faulty(hook) {
         return;
     }
-    for script in &site.trace.scripts {
+    for script in &hook.trace.scripts {
         let Some(path) = script.path.as_ref().filter(|path| !path.exists()) else { continue };
-        let is_built = site.trace.tests_for(script)
+        let may_be_absent = hook.trace.tests_for(script)
             || (!script.is_in_command && (script.is_optional || script.is_relative));
         // A plugin or the user's settings can name a file that only some projects have.
-        let is_elsewhere = script.is_relative
-            && (site.plugin_root().is_some() || site.hook.source == Source::User);
-        // A descriptor's name stands for something only as the hook runs.
-        if !is_built && !is_elsewhere && !path.starts_with("/dev") {
-            let shown = site
-                .unit
+        let is_elsewhere =
+            script.is_relative && (hook.plugin_root().is_some() || hook.source == Source::User);
+        // A path such as `/dev/fd/3` exists only while the hook runs.
+        if !may_be_absent && !is_elsewhere && !path.starts_with("/dev") {
+            let shown = hook
+                .config
                 .project
                 .as_ref()
                 .and_then(|root| path.strip_prefix(root).ok())
@@ -43,19 +45,19 @@ fn check(site: &Site, report: &mut Report) {
             let message = format!(
                 "there is no file {}, so {}",
                 shown.display(),
-                consequence(site, script.exits_two_if_missing())
+                hook.effect_of_failure_with(script.exits_two_if_missing())
             );
-            report.add(&script.spot, message, "correct the path, or add the file");
+            reporter.add(&script.spot, message, "correct the path, or add the file");
         }
     }
-    misplaced_module(site, report);
+    misplaced_module(hook, reporter);
 }
 
-/// An import that can only mean one of the hook's own files, and does not find it.
-fn misplaced_module(site: &Site, report: &mut Report) {
-    let Some(root) = site.plugin_root().or(site.unit.project.as_deref()) else { return };
-    let own_name = site.hook.source.plugin().map(|plugin| &*plugin.name);
-    for (module, spot) in &site.trace.absent_modules {
+/// Reports an import of one of the hook's own Python files, in a folder that Python does not search.
+fn misplaced_module(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let Some(root) = hook.plugin_root().or(hook.config.project.as_deref()) else { return };
+    let own_name = hook.source.plugin().map(|plugin| &*plugin.name);
+    for (module, spot) in &hook.trace.absent_modules {
         let inner = module
             .split_once('.')
             .filter(|(first, _)| Some(*first) == own_name)
@@ -67,7 +69,7 @@ fn misplaced_module(site: &Site, report: &mut Report) {
             ["pyproject.toml", "setup.py"].iter().any(|name| root.join(name).is_file());
         if module.starts_with('.')
             || !path.is_file()
-            || site.trace.files().contains(&&*path)
+            || hook.trace.files().contains(&&*path)
             || is_installed
         {
             continue;
@@ -75,23 +77,11 @@ fn misplaced_module(site: &Site, report: &mut Report) {
         let message = format!(
             "Python does not find `{module}`, which is {file}, in any folder that it searches"
         );
-        let cure = match inner {
+        let help = match inner {
             Some(inner) => format!("import `{inner}`, with the plugin's root on `sys.path`"),
             None => "put the folder that holds it on `sys.path` first".to_owned(),
         };
-        report.add(spot, message, cure).severity(Severity::Warning);
+        reporter.add(spot, message, help).severity(Severity::Warning);
         return;
-    }
-}
-
-/// What follows when the hook cannot run.
-pub(super) fn consequence(site: &Site, exits_two: bool) -> &'static str {
-    let spec = site.hook.event.spec();
-    match site.can_block() {
-        true if !spec.resumes_work && (exits_two || site.hook.blocks_on_failure == Some(true)) => {
-            "the hook blocks every time it fires"
-        }
-        true if site.hook.event.is_guard() => "the hook fails and the call goes ahead unchecked",
-        _ => "the hook fails",
     }
 }

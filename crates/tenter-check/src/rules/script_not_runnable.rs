@@ -1,11 +1,13 @@
+//! The lint rule `script-not-runnable`: a script is there, and cannot do its work.
+
 use std::path::Path;
 
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Script, Spot};
 use tenter_system::files::is_marked_executable;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 use crate::{Change, Edit, Repair, Safety};
 
 pub(super) const RULE: Rule = Rule {
@@ -17,7 +19,7 @@ pub(super) const RULE: Rule = Rule {
 interpreter that exists, with no byte order mark before it. Windows line endings break that
 line, and any shell script. The markers of an unfinished merge break any script.
 
-The client gives a hook sockets for its streams. On Linux a socket cannot be opened by name, so
+Claude Code gives a hook sockets for its streams. On Linux a socket cannot be opened by name, so
 a script that reads `/dev/stdin` fails there, though it works in a terminal or a pipe. That is
 reported here too.
 
@@ -28,9 +30,9 @@ reported here too.
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let result = super::script_missing::consequence(site, false);
-    for script in site.trace.scripts.iter().filter(|script| {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let result = hook.effect_of_failure();
+    for script in hook.trace.scripts.iter().filter(|script| {
         script.first_line.is_some() || script.path.as_deref().is_some_and(Path::exists)
     }) {
         if let Some(path) = script
@@ -40,7 +42,7 @@ fn check(site: &Site, report: &mut Report) {
         {
             let what = if path.is_dir() { "is a folder" } else { "is not executable" };
             let name = path.file_name().unwrap_or_default().display();
-            let diagnostic = report.add(
+            let diagnostic = reporter.add(
                 &script.spot,
                 format!("{name} {what}, so {result}"),
                 "run `chmod +x` on it, or name its interpreter in the command",
@@ -51,22 +53,22 @@ fn check(site: &Site, report: &mut Report) {
             });
         }
         if let Some(line) = script.first_line.as_ref().filter(|line| !line.text().contains('\0')) {
-            first_line(site, script, line, result, report);
+            first_line(hook, script, line, result, reporter);
         }
         let is_unparsed =
-            |line: &&Spot| site.trace.unread.iter().any(|it| it.spot.file() == line.file());
+            |line: &&Spot| hook.trace.unread.iter().any(|it| it.spot.file() == line.file());
         if let Some(marker) = script.first_line.as_ref().filter(is_unparsed).and_then(merge_marker)
         {
             // A shell exits 2 for a syntax error.
-            let result = super::script_missing::consequence(site, script.is_shell());
-            report.add(
+            let result = hook.effect_of_failure_with(script.is_shell());
+            reporter.add(
                 &marker,
                 format!("the script holds an unfinished merge, so {result}"),
                 "finish the merge",
             );
         }
     }
-    for (_, spot) in site.trace.devices.iter().filter(|(stream, _)| stream.is_none()) {
+    for (_, spot) in hook.trace.devices.iter().filter(|(stream, _)| stream.is_none()) {
         let message = "a hook's stdin is a socket, which Linux cannot open by name, so the event is never read";
         let before = spot.source_text(0..spot.span.start);
         let edit = match spot.text() {
@@ -76,7 +78,7 @@ fn check(site: &Site, report: &mut Report) {
             }
             _ => None,
         };
-        report
+        reporter
             .add(spot, message, "read the open stream: `cat`, `sys.stdin`, or `readFileSync(0)`")
             .repair(Safety::Unsafe, [edit]);
     }
@@ -88,11 +90,17 @@ fn merge_marker(line: &Spot) -> Option<Spot> {
     text[start..].contains("\n>>>>>>> ").then(|| line.at(start..start + "<<<<<<<".len()))
 }
 
-fn first_line(site: &Site, script: &Script, line: &Spot, result: &str, report: &mut Report) {
+/// Checks a script's line endings and its `#!` line.
+fn first_line(
+    hook: &AnalyzedHook,
+    script: &Script,
+    line: &Spot,
+    result: &str,
+    reporter: &mut Reporter,
+) {
     let (text, is_direct) = (line.text(), script.interpreter.is_none());
     let interpreter = text.strip_prefix("#!").and_then(|rest| rest.split_whitespace().next());
-    let is_exec_form =
-        site.command().is_some_and(|command| command.args.is_some()) && script.is_in_command;
+    let is_exec_form = hook.is_exec_form() && script.is_in_command;
     if text.ends_with('\r') && (script.is_shell() || (is_direct && interpreter.is_some())) {
         let (document, _) = line.in_file();
         let edit =
@@ -100,18 +108,23 @@ fn first_line(site: &Site, script: &Script, line: &Spot, result: &str, report: &
         let message = format!(
             "the script has Windows line endings, and each `\\r` becomes a part of a word, so {result}"
         );
-        report.add(line, message, "save it with LF endings").repair(Safety::Unsafe, [Some(edit)]);
-    } else if !is_direct {
-    } else if text.starts_with("\u{feff}#!") {
+        reporter.add(line, message, "save it with LF endings").repair(Safety::Unsafe, [Some(edit)]);
+        return;
+    }
+    // The `#!` line does not matter when the command names an interpreter.
+    if !is_direct {
+        return;
+    }
+    if text.starts_with("\u{feff}#!") {
         let message = format!("a byte order mark hides the `#!` line, so {result}");
-        report
+        reporter
             .add(line, message, "save it without the mark")
             .repair(Safety::Unsafe, [line.at(0..3).replace("")]);
     } else if let Some(missing) = interpreter.filter(|path| {
         tenter_system::STARTS_SCRIPTS && !(path.starts_with('/') && Path::new(path).is_file())
     }) {
         let name = missing.rsplit('/').next().filter(|name| *name != "env").unwrap_or("PROGRAM");
-        report.add(
+        reporter.add(
             &line.narrowed_to(missing),
             format!("there is no {missing}, so {result}"),
             format!("write `#!/usr/bin/env {name}`"),
@@ -119,7 +132,7 @@ fn first_line(site: &Site, script: &Script, line: &Spot, result: &str, report: &
     } else if interpreter.is_none()
         && (is_exec_form || (script.language.is_some() && !script.is_shell()))
     {
-        report.add(
+        reporter.add(
             line,
             format!("the script does not start with `#!` and its interpreter, so {result}"),
             "add that line, or name the interpreter in the command",

@@ -1,11 +1,13 @@
+//! The lint rule `session-end-budget`: a SessionEnd hook needs more time than it gets.
+
 use std::time::Duration;
 
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 use tenter_scripts::Run;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "session-end-budget",
@@ -20,17 +22,18 @@ slow work such as a network call under the default.",
     check: Check::Hook(check),
 };
 
+/// Commands that use the network, and so can outlast the default budget.
 const SLOW: [&str; 14] = [
     "claude", "curl", "wget", "rsync", "scp", "ssh", "npx", "uvx", "npm", "docker", "gh", "aws",
     "git push", "git pull",
 ];
-const MOST: Duration = Duration::from_secs(60);
+const MAX_BUDGET: Duration = Duration::from_secs(60);
 
-fn check(site: &Site, report: &mut Report) {
-    let (hook, budget) = (site.hook, site.hook.event.spec().timeout);
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let budget = hook.event.spec().timeout;
     if hook.event != EventKind::SessionEnd
-        || site.is_background()
-        || site.unit.has_variable("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS")
+        || hook.is_background()
+        || hook.config.has_variable("CLAUDE_CODE_SESSIONEND_HOOKS_TIMEOUT_MS")
     {
         return;
     }
@@ -50,26 +53,29 @@ fn check(site: &Site, report: &mut Report) {
     };
     match hook.timeout.filter(|timeout| *timeout > budget) {
         Some(_) if hook.source.plugin().is_some() => {
-            report.add(&site.value("timeout"), "a plugin's `timeout` does not raise SessionEnd's budget, so the hook is still stopped after 1.5 s", detach);
+            let message = "a plugin's `timeout` does not raise SessionEnd's budget, so the hook is still stopped after 1.5 s";
+            reporter.add(&hook.value_spot("timeout"), message, detach);
         }
-        Some(timeout) if timeout > MOST && timeout.as_secs() < 1000 => {
-            report.add(
-                &site.value("timeout"),
+        // A timeout of 1000 or more is reported by `timeout-units`.
+        Some(timeout) if timeout > MAX_BUDGET && timeout.as_secs() < 1000 => {
+            reporter.add(
+                &hook.value_spot("timeout"),
                 "SessionEnd's budget is at most 60 s, so the hook is stopped then",
                 detach,
             );
         }
         Some(_) => {}
-        None => site.trace.runs.iter().filter(is_slow).take(1).for_each(|run| {
+        None => {
+            let Some(run) = hook.trace.runs.iter().find(is_slow) else { return };
             let message = format!(
                 "SessionEnd stops its hooks after 1.5 s, and `{}` can take longer",
                 run.words[0]
             );
-            report.add(
+            reporter.add(
                 &run.spot,
                 message,
                 format!("give the hook a `timeout` in a settings file, or {detach}"),
             );
-        }),
+        }
     }
 }

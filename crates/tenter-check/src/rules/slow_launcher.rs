@@ -1,9 +1,11 @@
+//! The lint rule `slow-launcher`: a package launcher starts on every call.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 use tenter_scripts::Test;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "slow-launcher",
@@ -43,24 +45,24 @@ pub fn launcher_of(words: &[String]) -> Option<&'static str> {
         .find(|name| name.split(' ').eq(words.iter().take(name.split(' ').count())))
 }
 
-fn check(site: &Site, report: &mut Report) {
-    let event = site.hook.event;
-    let is_frequent = site.is_on_a_tool()
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let event = hook.event;
+    let is_frequent = hook.is_on_tool_event()
         || matches!(
             event,
             EventKind::PostToolBatch | EventKind::MessageDisplay | EventKind::UserPromptSubmit
         );
-    let is_warm = site.hook.handler.label().contains("tenter warm ");
-    if !is_frequent || is_warm || site.is_background() || site.hook.condition.is_some() {
+    let is_warm = hook.handler.label().contains("tenter warm ");
+    if !is_frequent || is_warm || hook.is_background() || hook.condition.is_some() {
         return;
     }
-    let mut runs = site.trace.runs.iter().filter(|run| {
+    let mut runs = hook.trace.runs.iter().filter(|run| {
         !run.is_detached && run.route.is_top_level() && run.route.test != Test::Input
     });
     if let Some((run, name)) = runs.find_map(|run| Some((run, launcher_of(&run.words)?))) {
         let message = format!(
             "`{name}` prepares its program anew each time, and the session waits for that on every {event}"
         );
-        report.add(&run.spot, message, "install the program once, and run it directly");
+        reporter.add(&run.spot, message, "install the program once, and run it directly");
     }
 }

@@ -1,9 +1,11 @@
+//! The lint rule `stalls-start`: a hook can hold up a session's start for ten minutes.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 use tenter_scripts::Run;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "stalls-start",
@@ -19,6 +21,7 @@ limit of its own, a loop that polls without one, and a `sleep` of ten seconds or
     check: Check::Hook(check),
 };
 
+/// Commands that wait for the network, with no time limit by default.
 #[rustfmt::skip]
 const WAITS: &[&str] = &[
     "apt-get", "aws", "brew", "bun install", "bundle install", "bunx", "cargo install", "curl",
@@ -27,29 +30,40 @@ const WAITS: &[&str] = &[
     "pip3 install", "pnpm dlx", "pnpm install", "poetry install", "rsync", "scp", "ssh", "uv sync",
     "uvx", "wget", "yarn install",
 ];
-/// The options that give one of those a limit, as they begin.
+/// The starts of the options that give such a command a time limit.
 const LIMITS: [&str; 6] =
     ["--max-time", "--timeout", "--connect-timeout", "-m", "-T", "--no-install"];
 
-fn check(site: &Site, report: &mut Report) {
-    let is_limited = site.hook.timeout.is_some_and(|it| it < site.hook.event.spec().timeout);
-    if site.hook.event != EventKind::SessionStart || site.is_background() || is_limited {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let is_limited = hook.timeout.is_some_and(|it| it < hook.event.spec().timeout);
+    if hook.event != EventKind::SessionStart || hook.is_background() || is_limited {
         return;
     }
-    let runs = site.trace.runs.iter().filter(|run| {
-        !run.is_detached && !run.is_timed && !run.route.is_fallback() && site.is_own(&run.route)
+    let runs = hook.trace.runs.iter().filter(|run| {
+        !run.is_detached
+            && !run.is_timed
+            && !run.route.is_fallback()
+            && hook.is_for_this_event(&run.route)
     });
     if let Some(run) = runs.clone().find(|run| is_long_sleep(run)) {
-        report.add(&run.spot, "the first prompt waits for this", "give the hook `\"async\": true`");
+        reporter.add(
+            &run.spot,
+            "the first prompt waits for this",
+            "give the hook `\"async\": true`",
+        );
     }
     let programs = runs.filter_map(|run| Some((format!("`{}`", waits(run)?), &run.spot)));
-    let others = site.trace.waits.iter().filter(|(.., way)| !way.is_fallback() && site.is_own(way));
+    let others = hook
+        .trace
+        .waits
+        .iter()
+        .filter(|(.., way)| !way.is_fallback() && hook.is_for_this_event(way));
     let others = others.map(|(what, spot, _)| (what.clone(), spot));
     if let Some((what, spot)) = programs.chain(others).next() {
         let message = format!(
             "{what} has no time limit, so it can hold up the first prompt for as long as 10 minutes"
         );
-        report.add(spot, message, "give the hook a `timeout`, or `\"async\": true`");
+        reporter.add(spot, message, "give the hook a `timeout`, or `\"async\": true`");
     }
 }
 
@@ -58,6 +72,7 @@ fn is_long_sleep(run: &Run) -> bool {
     matches!(&run.words[..], [name, seconds] if name == "sleep" && is_long(seconds))
 }
 
+/// The name of the command, if it can wait without a limit.
 fn waits(run: &Run) -> Option<&'static str> {
     let is_limit = |word: &String| {
         LIMITS.iter().any(|limit| word.starts_with(limit))

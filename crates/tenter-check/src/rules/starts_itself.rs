@@ -1,9 +1,11 @@
+//! The lint rule `starts-itself`: a hook starts Claude Code, which runs the hook again.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 use tenter_scripts::Test;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "starts-itself",
@@ -21,20 +23,22 @@ a project's hook, and a hook that sets a variable and also tests it.",
     check: Check::Hook(check),
 };
 
+/// With one of these options, the new session may not load this hook.
 const OWN_SETTINGS: [&str; 4] = ["--bare", "--safe-mode", "--settings", "--setting-sources"];
 
-fn check(site: &Site, report: &mut Report) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
     use EventKind::{SessionEnd, SessionStart, Stop, UserPromptSubmit};
-    let (event, trace) = (site.hook.event, &site.trace);
+    let (event, trace) = (hook.event, &hook.trace);
     if !matches!(event, SessionStart | UserPromptSubmit | Stop | SessionEnd) {
         return;
     }
+    // A file or a variable that the hook both sets and tests can stop the recursion.
     let has_marker = !trace.sought_files.is_disjoint(&trace.changed_files)
         || trace
             .variables
             .iter()
             .any(|read| read.name != "PATH" && trace.assigned.contains(&read.name));
-    let moves_away = site.plugin_root().is_none() && trace.mentions("cd /tmp");
+    let moves_away = hook.plugin_root().is_none() && trace.mentions("cd /tmp");
     if has_marker || moves_away {
         return;
     }
@@ -43,13 +47,13 @@ fn check(site: &Site, report: &mut Report) {
             && words.iter().any(|word| word == "-p" || word == "--print")
             && !words.iter().any(|word| OWN_SETTINGS.iter().any(|option| word.starts_with(option)))
     };
-    // What the event or the state of things decides, the new session may well not meet.
+    // A start that depends on a condition may not happen again in the new session.
     let mut runs =
         trace.runs.iter().filter(|run| run.route.is_top_level() && run.route.test != Test::Input);
     if let Some(run) = runs.find(|run| starts_a_session(&run.words)) {
         let message = format!(
             "the session that this starts has its own {event}, so it runs this hook and starts another"
         );
-        report.add(&run.spot, message, "add `--settings '{\"disableAllHooks\": true}'`");
+        reporter.add(&run.spot, message, "add `--settings '{\"disableAllHooks\": true}'`");
     }
 }

@@ -1,15 +1,17 @@
+//! The lint rule `stop-loop`: a Stop hook blocks without looking at `stop_hook_active`.
+
 use tenter_engine::tools::Severity;
 use tenter_scripts::{STOP_FLAG, Test, Trace};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "stop-loop",
     severity: Severity::Warning,
     summary: "A Stop hook blocks without looking at `stop_hook_active`",
     explanation: "A block sends the agent back to work, and the hook fires again when it next stops. If the agent
-cannot satisfy the hook, that repeats until the client's cap of eight ends it.
+cannot satisfy the hook, that repeats until Claude Code's cap of eight ends it.
 `stop_hook_active` is true on each stop after the first. `additionalContext` sends the agent back
 too, so it is reported if every run gives it.
 
@@ -23,29 +25,30 @@ echo '{"decision": "block", "reason": "Write a summary."}'"#,
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let trace = &site.trace;
-    let has_the_field = site.hook.event.fields().iter().any(|field| field.name == STOP_FLAG);
-    if !has_the_field || site.is_background() || site.hook.once {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let trace = &hook.trace;
+    let has_the_field = hook.event.fields().iter().any(|field| field.name == STOP_FLAG);
+    if !has_the_field || hook.is_background() || hook.once {
         return;
     }
     if let Some(spot) = trace.misread_stop_flag.first()
-        && site.refusals().next().is_some()
+        && hook.has_refusal()
     {
         let message = "`stop_hook_active` never has this value, so the test decides nothing and the hook can send the agent back until the cap of 8";
-        report.add(
+        reporter.add(
             spot,
             message,
             "`jq` and JavaScript print `true`, and Python prints `True`; in code it is a boolean",
         );
         return;
     }
-    if heeds_the_flag(trace) {
+    if checks_the_flag(trace) {
         return;
     }
+    // A file that the hook both writes and tests can end the loop.
     let has_marker = !trace.sought_files.is_disjoint(&trace.changed_files);
-    let refusals = site.refusals().filter(|(_, route)| {
-        site.is_own(route)
+    let refusals = hook.refusals().filter(|(_, route)| {
+        hook.is_for_this_event(route)
             && (route.is_count_reached || !has_marker)
             && !(route.test == Test::Input && trace.is_partial)
     });
@@ -59,11 +62,11 @@ fn check(site: &Site, report: &mut Report) {
         let message = format!(
             "this {does} without regard to `stop_hook_active`, so it can send the agent back until the cap of 8 ends the loop"
         );
-        report.add(spot, message, "exit 0 first when the event's `stop_hook_active` is true");
+        reporter.add(spot, message, "exit 0 first when the event's `stop_hook_active` is true");
     }
 }
 
-fn heeds_the_flag(trace: &Trace) -> bool {
+fn checks_the_flag(trace: &Trace) -> bool {
     let is_in_code = |line: &str| {
         line.match_indices(STOP_FLAG).map(|(at, _)| &line[..at]).any(|before| {
             let is_comment = before.trim_start().starts_with('#')

@@ -1,8 +1,12 @@
+//! The lint rule `swallowed-failure`: a guard lets the call through when a part of it fails or
+//! refuses.
+
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::{Site, refuses};
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::refuses;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "swallowed-failure",
@@ -23,31 +27,33 @@ inside a hook that then raised no objection, with the error that was thrown away
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    if site.can_block() {
-        lost_refusal(site, report);
-        caught_refusal(site, report);
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    if hook.can_block() {
+        lost_refusal(hook, reporter);
+        caught_refusal(hook, reporter);
     }
-    if let Some(pattern) = site.trace.bad_patterns.first() {
+    if let Some(pattern) = hook.trace.bad_patterns.first() {
         let message = "Bash has no groups that start with `(?`, so this test is always false";
-        report.add(pattern, message, "write a plain group, and lower the text's case first");
+        reporter.add(pattern, message, "write a plain group, and lower the text's case first");
     }
-    if site.hook.event == EventKind::PreToolUse && site.is_guard() {
-        missing_program(site, report);
+    if hook.event == EventKind::PreToolUse && hook.is_guard() {
+        missing_program(hook, reporter);
     }
 }
 
-fn lost_refusal(site: &Site, report: &mut Report) {
-    let trace = &site.trace;
+/// Reports an `exit 2` whose status never becomes the hook's own.
+fn lost_refusal(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let trace = &hook.trace;
     let is_status_known = trace.exits.iter().all(|exit| exit.code.is_some());
-    if trace.is_partial || !is_status_known || site.refusals().next().is_some() {
+    if trace.is_partial || !is_status_known || hook.has_refusal() {
         return;
     }
     let mut refusals = trace.inner_refusals.iter();
-    if let Some(exit) = refusals.find(|exit| !exit.route.is_fallback() && site.is_own(&exit.route))
+    if let Some(exit) =
+        refusals.find(|exit| !exit.route.is_fallback() && hook.is_for_this_event(&exit.route))
     {
         let message = "this ends only a subshell, a function or an inner script, whose status is thrown away, so nothing is blocked";
-        report.add(
+        reporter.add(
             &exit.spot,
             message,
             "pass the status on, as with `|| exit $?` or `sys.exit(main())`",
@@ -55,25 +61,26 @@ fn lost_refusal(site: &Site, report: &mut Report) {
     }
 }
 
-fn caught_refusal(site: &Site, report: &mut Report) {
+/// Reports an error handler or a trap that replaces status 2 with 0.
+fn caught_refusal(hook: &AnalyzedHook, reporter: &mut Reporter) {
     // An answer that refuses holds whatever the status is.
-    let refuses_in_words = site.trace.answers().any(|(_, answer)| refuses(answer));
-    let Some((_, catcher)) = site.trace.caught_refusals.first().filter(|_| !refuses_in_words)
-    else {
+    if hook.trace.answers().any(|(_, answer)| refuses(answer)) {
         return;
-    };
-    let cure = match catcher.text() {
+    }
+    let Some((_, catcher)) = hook.trace.caught_refusals.first() else { return };
+    let help = match catcher.text() {
         text if text.starts_with("except") => "write `except Exception:`, which lets `sys.exit` by",
         text if text.starts_with("finally") => "take the exit out of `finally`",
         text if text.starts_with("process") => "call `process.exit()` with no status",
         _ => "leave `exit 0` out of the trap",
     };
-    report.add(catcher, "this turns the hook's own exit 2 into 0, so nothing is blocked", cure);
+    reporter.add(catcher, "this turns the hook's own exit 2 into 0, so nothing is blocked", help);
 }
 
-fn missing_program(site: &Site, report: &mut Report) {
-    let trace = &site.trace;
-    for exit in trace.exits.iter().filter(|exit| exit.code == Some(0) && !site.refuses_at(exit)) {
+/// Reports a guard that silently exits 0 when the program that reads the event is missing.
+fn missing_program(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let trace = &hook.trace;
+    for exit in trace.exits.iter().filter(|exit| exit.code == Some(0) && !hook.refuses_at(exit)) {
         let Some((name, test)) = exit.route.absent_program.as_deref() else { continue };
         let is_told = trace.beside(exit).filter_map(|write| write.answer()).any(|answer| {
             answer.get("systemMessage").is_some()
@@ -84,15 +91,13 @@ fn missing_program(site: &Site, report: &mut Report) {
         if is_told || !reads_event {
             continue;
         }
-        let is_missing =
-            site.unit.context.programs.find(name).is_some_and(|copies| copies.is_empty());
-        let condition = if is_missing {
+        let condition = if hook.config.context.programs.is_missing(name) {
             format!("`{name}` is not on PATH, so")
         } else {
             format!("where `{name}` is missing,")
         };
         let message = format!("{condition} this guard lets every call through, and nobody is told");
-        report.add(test, message, "exit 2 with the reason, or print a `systemMessage`");
+        reporter.add(test, message, "exit 2 with the reason, or print a `systemMessage`");
         return;
     }
 }

@@ -1,8 +1,10 @@
+//! The lint rule `type-unsupported`: the event does not run this type of handler.
+
 use tenter_engine::event::Audience;
 use tenter_engine::tools::{HandlerKind, Severity};
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "type-unsupported",
@@ -17,11 +19,11 @@ add its text to the conversation.",
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (event, kind) = (site.hook.event, site.hook.handler.kind());
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (event, kind) = (hook.event, hook.handler.kind());
     let runs = event.spec().handlers;
     if !runs.contains(&kind) {
-        let cure = match (kind, event.spec().text) {
+        let help = match (kind, event.spec().text) {
             (HandlerKind::Prompt, Audience::Model) => {
                 "to give the model this text, use a `command` hook that prints it".to_owned()
             }
@@ -30,10 +32,10 @@ fn check(site: &Site, report: &mut Report) {
                 runs.iter().map(|it| it.name()).collect::<Vec<_>>().join(", ")
             ),
         };
-        report.add(
-            &site.value("type"),
+        reporter.add(
+            &hook.value_spot("type"),
             format!("{event} does not run `{}` hooks, so this one never runs", kind.name()),
-            cure,
+            help,
         );
     }
 }

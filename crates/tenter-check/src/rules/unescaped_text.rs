@@ -1,7 +1,9 @@
+//! The lint rule `unescaped-text`: text that can hold quotes is pasted into JSON or code.
+
 use tenter_engine::tools::Severity;
 
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "unescaped-text",
@@ -16,17 +18,17 @@ they make it invalid, and Claude Code throws it away, a denial included. Pasted 
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    for (write, _) in site.trace.answers().filter(|(write, _)| write.has_unescaped_text) {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    for (write, _) in hook.trace.answers().filter(|(write, _)| write.has_unescaped_text) {
         let message = "this pastes text into JSON as it is, so one quote or line end in it voids the whole answer";
-        report.add(
+        reporter.add(
             &write.spot,
             message,
             "build the answer with an encoder, such as `jq -n --arg` or `json.dumps`",
         );
     }
-    for spot in &site.trace.pasted_code {
+    for spot in &hook.trace.pasted_code {
         let message = "this pastes text into code as it is, so a quote in it breaks the code or runs as a part of it";
-        report.add(spot, message, "pass the text on stdin, as an argument or in a variable");
+        reporter.add(spot, message, "pass the text on stdin, as an argument or in a variable");
     }
 }

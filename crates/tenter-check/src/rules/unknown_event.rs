@@ -1,29 +1,31 @@
+//! The lint rule `unknown-event`: a key under `hooks` is not an event.
+
 use tenter_base::nearest;
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
 use tenter_scripts::Spot;
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
-use crate::unit::Unit;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::loaded_config::LoadedConfig;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "unknown-event",
     severity: Severity::Error,
     summary: "A key under `hooks` is not an event",
     explanation:
-        "Names are case-sensitive, and the client skips any other key with all that is under it.
+        "Names are case-sensitive, and Claude Code skips any other key with all that is under it.
 
 `--unsafe-fixes` renames a key that differs from an event only in case or punctuation.",
     wrong: r#""AfterEdit": [{"hooks": [...]}]"#,
     right: r#""PostToolUse": [{"matcher": "Edit|Write", "hooks": [...]}]"#,
     is_grouped: false,
-    check: Check::Unit(check),
+    check: Check::Config(check),
 };
 
-fn check(unit: &Unit, _: &[Site], report: &mut Report) {
-    report.adopt(unit, |diagnostic| {
+fn check(config: &LoadedConfig, _: &[AnalyzedHook], reporter: &mut Reporter) {
+    reporter.add_loader_findings(config, |diagnostic| {
         let Some(document) = diagnostic.document.clone() else { return };
         let key = Spot::new(&document, &diagnostic.finding.location.span);
         let written = key.text().trim_matches(['"', '\'']);
@@ -43,7 +45,7 @@ fn check(unit: &Unit, _: &[Site], report: &mut Report) {
     });
 }
 
-/// Invented names mostly say when, and on what.
+/// Help for an invented name. Most such names give a time and an action, as `PreCommit` does.
 fn meant(name: &str) -> String {
     let has = |words: &[&str]| words.iter().any(|word| name.contains(word));
     let event =

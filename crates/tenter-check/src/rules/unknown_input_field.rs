@@ -1,3 +1,5 @@
+//! The lint rule `unknown-input-field`: a hook reads a field that its event does not have.
+
 use std::collections::HashSet;
 
 use tenter_base::nearest;
@@ -7,8 +9,8 @@ use tenter_engine::tools::rules::input_fields;
 use tenter_engine::tools::{MatcherForm, Severity};
 use tenter_scripts::Read;
 
-use crate::rule::{Check, MOST_PLACES, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "unknown-input-field",
@@ -25,16 +27,17 @@ script. A field that the code only tries, among others, is advice, unless it is 
 };
 
 /// A hook that reads more unknown fields than this is trying whatever some version may send.
-const MOST_MISTAKES: usize = 5;
+const MAX_MISTAKES: usize = 5;
 
-fn check(site: &Site, report: &mut Report) {
-    let (reads, event) = (&site.trace.fields, site.hook.event);
-    let inputs = if reads.is_empty() { None } else { tool_inputs(site) };
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (reads, event) = (&hook.trace.fields, hook.event);
+    let inputs = if reads.is_empty() { None } else { tool_inputs(hook) };
     let has = |event: &EventKind, name: &str| event.fields().iter().any(|field| field.name == name);
     let is_real = |read: &Read| {
         let (mut keys, file) = (read.name.split('.'), read.spot.file());
         let top = keys.next().unwrap_or_default();
-        let mut events = site.shared_with.iter().chain(site.events_of(&file)).chain([&event]);
+        let mut events =
+            hook.events_sharing_script.iter().chain(hook.events_running(&file)).chain([&event]);
         let is_common =
             top == "hook_event_name" || Common::FIELDS.iter().any(|field| field.name == top);
         let is_input =
@@ -42,20 +45,19 @@ fn check(site: &Site, report: &mut Report) {
         (is_common || events.any(|event| has(event, top))) && keys.next().is_none_or(is_input)
     };
     let (real, unknown): (Vec<_>, Vec<_>) = reads.iter().partition(|read| is_real(read));
-    let is_probing =
-        unknown.iter().map(|it| &it.name).collect::<HashSet<_>>().len() > MOST_MISTAKES;
+    let is_probing = unknown.iter().map(|it| &it.name).collect::<HashSet<_>>().len() > MAX_MISTAKES;
     let mut seen = HashSet::new();
     for &read in &unknown {
         let (path, key) = (&read.name, read.name.rsplit('.').next().unwrap_or_default());
         let is_deep = path.contains('.');
-        // A part of something that is not there is no fault of its own.
+        // Only the outermost field that is missing is reported.
         let is_inner = is_deep
             && (path.matches('.').count() > 1
                 || !path.starts_with("tool_input.")
-                || !site.is_on_a_tool());
+                || !hook.is_on_tool_event());
         if is_inner
-            || site.trace.probed.contains(key)
-            || seen.len() >= MOST_PLACES
+            || hook.trace.probed.contains(key)
+            || seen.len() >= MAX_PLACES
             || !seen.insert(path)
         {
             continue;
@@ -66,10 +68,10 @@ fn check(site: &Site, report: &mut Report) {
                 || Some(&other.name) == meant.as_ref()
         };
         // In a module that several events share, it is reported for the one that it is meant for.
-        let mut others = site.events_of(&read.spot.file()).iter();
-        let is_anothers =
+        let mut others = hook.events_running(&read.spot.file()).iter();
+        let is_for_another_event =
             meant.is_none() && others.any(|other| self::meant(*other, key, false, &[]).is_some());
-        if real.iter().any(stands_in) || (is_anothers && !is_deep) {
+        if real.iter().any(stands_in) || (is_for_another_event && !is_deep) {
             continue;
         }
         let is_tried = unknown.iter().any(|other| {
@@ -81,29 +83,30 @@ fn check(site: &Site, report: &mut Report) {
             && (is_tried || is_probing || read.is_second_choice);
 
         let (owner, own) = if is_deep {
-            (format!("the input of {}", site.hook.matcher), inputs.clone().unwrap_or_default())
+            (format!("the input of {}", hook.matcher), inputs.clone().unwrap_or_default())
         } else {
             (event.to_string(), event.fields().iter().map(|field| field.name).collect())
         };
         // One finding serves all the events that share the code.
-        let is_shared = !is_deep && meant.is_none() && site.events_of(&read.spot.file()).len() > 1;
+        let is_shared =
+            !is_deep && meant.is_none() && hook.events_running(&read.spot.file()).len() > 1;
         let lack = if is_shared {
             "no event that runs this code has".to_owned()
         } else {
             format!("{owner} has no")
         };
-        let cure = match meant {
+        let help = match meant {
             Some(meant) => format!("read `{meant}`"),
             None if is_shared => "do without it".to_owned(),
             None => format!("it has `{}`", own.join("`, `")),
         };
-        report
-            .add(&read.spot, format!("{lack} `{key}`, so this is always empty"), cure)
+        reporter
+            .add(&read.spot, format!("{lack} `{key}`, so this is always empty"), help)
             .severity(if is_speculative { Severity::Info } else { Severity::Warning });
     }
 }
 
-/// The path of the real field that `key` is nearly. `inputs` are the fields of the tool's input.
+/// The path of the real field that `key` resembles. `inputs` are the fields of the tool's input.
 fn meant(event: EventKind, key: &str, is_deep: bool, inputs: &[&'static str]) -> Option<String> {
     let in_input = |name: &str| format!("tool_input.{name}");
     if is_deep || inputs.contains(&key) {
@@ -128,11 +131,11 @@ fn meant(event: EventKind, key: &str, is_deep: bool, inputs: &[&'static str]) ->
 }
 
 /// The fields of every tool that the matcher names, if they are all known and the script is its own.
-fn tool_inputs(site: &Site) -> Option<Vec<&'static str>> {
-    let matcher = &site.hook.matcher;
-    if !site.is_on_a_tool()
+fn tool_inputs(hook: &AnalyzedHook) -> Option<Vec<&'static str>> {
+    let matcher = &hook.matcher;
+    if !hook.is_on_tool_event()
         || matcher.form() != MatcherForm::Names
-        || site.trace.mentions("tool_name")
+        || hook.trace.mentions("tool_name")
     {
         return None;
     }

@@ -1,10 +1,13 @@
+//! The lint rule `unmeant-status`: a hook fails when nothing is wrong.
+
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Accident, Exit, is_shell_variable};
 
-use crate::rule::{Check, MOST_PLACES, Report, Rule};
-use crate::site::{Site, allows};
+use crate::analyzed_hook::AnalyzedHook;
+use crate::answer::allows;
+use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "unmeant-status",
@@ -12,7 +15,7 @@ pub(super) const RULE: Rule = Rule {
     summary: "A hook fails when nothing is wrong",
     explanation: "A script's status is that of its last command, and `set -e` ends it at the first that fails. A
 false test, a `grep` that finds nothing, `((n++))` from zero and `read -d ''` all fail in the
-ordinary course of things. The person then sees a hook error with no text, and whatever was to
+ordinary course of things. The user then sees a hook error with no text, and whatever was to
 follow, a refusal included, does not happen. Under `onFailure: block`, the call is refused.
 
 So does `head` on a long text under `pipefail`, and under `set -u`, a variable that neither your
@@ -27,14 +30,14 @@ script that traps `ERR` or `EXIT` is passed over. `tenter run --contained` names
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    let (trace, spec) = (&site.trace, site.hook.event.spec());
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let (trace, spec) = (&hook.trace, hook.event.spec());
     for exit in &trace.fatal_failures {
         let message = format!(
             "under `set -e`, the script ends here {}, and the rest does not run",
             when(exit)
         );
-        let cure = match exit.accident {
+        let help = match exit.accident {
             Some(Accident::Expected) => {
                 "keep the status with `|| status=$?`, or test the command itself with `if`"
             }
@@ -44,38 +47,37 @@ fn check(site: &Site, report: &mut Report) {
             Some(Accident::BrokenPipe) => "give `head` the text without a pipe, with `<<<`",
             _ => "add `|| true`",
         };
-        report.add(&exit.spot, message, cure);
+        reporter.add(&exit.spot, message, help);
     }
-    unset_variable(site, report);
+    unset_variable(hook, reporter);
 
-    let result =
-        if site.hook.blocks_on_failure == Some(true) && site.can_block() && !spec.resumes_work {
-            "which blocks under `onFailure: block`"
-        } else {
-            "and the person sees a hook error"
-        };
+    let result = if hook.blocks_on_failure == Some(true) && hook.can_block() && !spec.resumes_work {
+        "which blocks under `onFailure: block`"
+    } else {
+        "and the user sees a hook error"
+    };
     // On these events any failure is a refusal, or is shown to nobody.
-    let is_meant = matches!(site.hook.event, EventKind::WorktreeCreate | EventKind::WorktreeRemove);
-    if is_meant || site.is_background() || spec.message != Audience::User {
+    let is_meant = matches!(hook.event, EventKind::WorktreeCreate | EventKind::WorktreeRemove);
+    if is_meant || hook.is_background() || spec.message != Audience::User {
         return;
     }
     // With `onFailure: block`, a bare test is a way to write a guard.
-    let is_a_guard = site.hook.blocks_on_failure == Some(true) && site.refusals().next().is_none();
+    let is_a_guard = hook.blocks_on_failure == Some(true) && !hook.has_refusal();
     if let Some(exit) = trace.last_failures.first()
         && !is_a_guard
     {
         let message =
             format!("this decides the hook's status, so the hook fails {}, {result}", when(exit));
-        report.add(&exit.spot, message, "end with `exit 0`");
+        reporter.add(&exit.spot, message, "end with `exit 0`");
     }
-    if let Some(exit) = trace.exits.iter().find(|exit| means_no_opinion(site, exit)) {
+    if let Some(exit) = trace.exits.iter().find(|exit| means_no_opinion(hook, exit)) {
         let message = format!("this fails on each call that the hook does not approve, {result}");
-        report.add(&exit.spot, message, "to have no opinion, exit 0; to refuse, exit 2");
+        reporter.add(&exit.spot, message, "to have no opinion, exit 0; to refuse, exit 2");
     }
 }
 
-fn unset_variable(site: &Site, report: &mut Report) {
-    let trace = &site.trace;
+fn unset_variable(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let trace = &hook.trace;
     let is_absent = |name: &String| {
         // A use with a default elsewhere may be the test that keeps this one from being reached.
         let is_allowed_for = [":-", "-", ":+", "+", ":?"]
@@ -86,25 +88,25 @@ fn unset_variable(site: &Site, report: &mut Report) {
             && !name.starts_with("CLAUDE")
             && !trace.assigned.contains(name)
             && !trace.probed.contains(name)
-            && !site.unit.has_variable(name)
+            && !hook.config.has_variable(name)
             && !is_allowed_for
     };
     // Code that was not read may set it.
-    let mut required = trace.required_variables.iter().take(MOST_PLACES);
+    let mut required = trace.required_variables.iter().take(MAX_PLACES);
     if let Some((name, spot)) = required.find(|(name, _)| !trace.is_partial && is_absent(name)) {
         let message =
             format!("`{name}` is not set, so under `set -u` the script ends here with status 1");
-        report.add(spot, message, format!("write `${{{name}:-}}`"));
+        reporter.add(spot, message, format!("write `${{{name}:-}}`"));
     }
 }
 
-/// A wordless failure in a hook whose only answer is to approve.
-pub(super) fn means_no_opinion(site: &Site, exit: &Exit) -> bool {
-    let mut answers = site.trace.answers().peekable();
+/// Whether this is a silent `exit 1` in a hook that only ever approves. Its author meant "no opinion".
+pub(super) fn means_no_opinion(hook: &AnalyzedHook, exit: &Exit) -> bool {
+    let mut answers = hook.trace.answers().peekable();
     exit.code == Some(1)
         && !exit.route.is_fallback()
-        && site.hook.blocks_on_failure != Some(true)
-        && site.trace.beside(exit).next().is_none()
+        && hook.blocks_on_failure != Some(true)
+        && hook.trace.beside(exit).next().is_none()
         && answers.peek().is_some()
         && answers.all(|(_, answer)| allows(answer))
 }

@@ -1,9 +1,11 @@
+//! The lint rule `unquoted-placeholder`: a path variable stands outside quotes.
+
 use tenter_engine::tools::{Severity, Source};
 use tenter_scripts::Spot;
 
 use crate::Safety;
-use crate::rule::{Check, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "unquoted-placeholder",
@@ -23,19 +25,19 @@ nor where a hook has an equal copy that it does not edit: the two would then bot
     check: Check::Hook(check),
 };
 
-fn check(site: &Site, report: &mut Report) {
-    for spot in &site.trace.unquoted {
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    for spot in &hook.trace.unquoted {
         let message = "the shell splits this path at spaces, so the hook fails in a folder such as `My Projects`";
         // Inside quotes, `~` is no longer the home folder.
         let quoted = format!("\"{}\"", spot.text().replace("-~/", "-$HOME/"));
-        let safety = if quotes_only_join(site, spot) { Safety::Safe } else { Safety::Unsafe };
-        report
+        let safety = if quotes_only_join(hook, spot) { Safety::Safe } else { Safety::Unsafe };
+        reporter
             .add(spot, message, format!("write `{quoted}`"))
             .repair(safety, [spot.replace(&quoted)]);
     }
-    for spot in &site.trace.split_again {
+    for spot in &hook.trace.split_again {
         let message = "a second shell reads this path as code and splits it at spaces, so the hook fails in a folder such as `My Projects`";
-        report.add(
+        reporter.add(
             spot,
             message,
             format!("put the code in single quotes, with `\"{}\"` inside them", spot.text()),
@@ -44,11 +46,11 @@ fn check(site: &Site, report: &mut Report) {
 }
 
 /// Whether quotes around this expansion do nothing but keep its value in one piece.
-fn quotes_only_join(site: &Site, spot: &Spot) -> bool {
-    let Some(handler) = site.command() else { return false };
+fn quotes_only_join(hook: &AnalyzedHook, spot: &Spot) -> bool {
+    let Some(handler) = hook.command() else { return false };
     let (command, expansion) = (handler.command.as_str(), spot.text());
-    // Quotes nest otherwise under the first two, and the third says that splitting is meant. A
-    // spot in other text is in code for a second shell, which has quotes of its own around it.
+    // Backticks and backslashes change how quotes nest, and `IFS` shows that splitting is intended.
+    // If the spot is not in the command's own text, it is in quoted code for a second shell.
     let has_own_quoting = command.contains(['`', '\\']) || command.contains("IFS");
     if has_own_quoting || command.get(spot.span.clone()) != Some(expansion) {
         return false;
@@ -68,8 +70,7 @@ fn quotes_only_join(site: &Site, spot: &Spot) -> bool {
     let expansions = command.matches(&format!("${name}")).count()
         + command.matches(&format!("${{{name}")).count();
     let is_left_alone = command.matches(name).count() == expansions;
-    let is_always_set =
-        name == "CLAUDE_PROJECT_DIR" || matches!(site.hook.source, Source::Plugin(_));
+    let is_always_set = name == "CLAUDE_PROJECT_DIR" || matches!(hook.source, Source::Plugin(_));
     let is_never_empty = is_always_set || is_in_longer_word || default.contains(['/', '.']);
     is_name && is_plain_default && is_left_alone && is_never_empty
 }

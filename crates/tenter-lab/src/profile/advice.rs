@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tenter_check::{Fixed, Study};
+use tenter_check::{FixPlan, HookCode};
 use tenter_engine::tools::{
     Choice, CommandHandler, Config, Handler, HandlerKind, Hook, SettingSources, Skip, Source,
 };
@@ -51,7 +51,7 @@ impl Optimizer<'_, '_> {
     pub(super) fn examine(
         &self,
         cost: &mut HookCost,
-        study: Option<&Study>,
+        study: Option<&HookCode>,
         recorded: &Recorded,
     ) -> Result<()> {
         let (hook, project) = (Arc::clone(&cost.hook), &self.config.places().project);
@@ -117,7 +117,7 @@ impl Optimizer<'_, '_> {
     /// Why no change can be tried on this hook, if there is a reason.
     fn obstacle(
         &self,
-        study: &Study,
+        study: &HookCode,
         written: &CommandHandler,
         events: &[Event],
         cost: &HookCost,
@@ -129,7 +129,7 @@ impl Optimizer<'_, '_> {
             Some("a plugin's files are not changed; `tenter warm --on` warms its hooks too")
         } else if !is_users
             || !hook.location.file.is_absolute()
-            || Fixed::rewording([(study, written)]).repairs == 0
+            || FixPlan::for_new_commands([(study, written)]).repairs == 0
         {
             Some("it is not in one of your settings files")
         } else if written.powershell || !tenter_system::HAS_POSIX_SHELL {
@@ -199,7 +199,7 @@ fn standby_pause(cold_ms: f64) -> Duration {
 
 impl Search<'_, '_> {
     /// Tries each kind of change in turn. `can_wait` is whether the hook may be made `async`.
-    fn run(mut self, study: &Study, line: &str, can_wait: bool) -> Result<()> {
+    fn run(mut self, study: &HookCode, line: &str, can_wait: bool) -> Result<()> {
         let written = self.written;
         let reworded = |command: String, args| {
             let mut handler = written.clone();

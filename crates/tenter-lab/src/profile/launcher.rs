@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 use tenter_base::parse_json;
-use tenter_check::{Study, launcher_of};
+use tenter_check::{HookCode, launcher_of};
 use tenter_engine::tools::load::read_text;
 use tenter_engine::tools::{Config, Source};
 
@@ -26,7 +26,7 @@ const IGNORABLE_OPTIONS: [&str; 9] = [
 /// The line without its launcher, or why the launcher must stay. `None` if it has no launcher.
 pub(super) fn without_launcher(
     line: &str,
-    study: &Study,
+    study: &HookCode,
     config: &Config,
 ) -> Option<Result<Shortcut, String>> {
     let words: Vec<_> = line.split_whitespace().map(str::to_owned).collect();

@@ -17,7 +17,7 @@ mod usage;
 use std::sync::{Arc, Mutex};
 
 use tenter_base::lock;
-use tenter_check::Fixed;
+use tenter_check::FixPlan;
 use tenter_engine::tools::{Config, Handler, Hook};
 use tenter_engine::{EventKind, Options};
 use tenter_log::Summary;
@@ -64,11 +64,11 @@ pub struct Progress {
 impl Profile {
     /// Runs the hooks, one at a time. Returns their costs, and a patch that applies the offered
     /// changes. `real` holds the hooks' times as the transcripts recorded them.
-    pub fn run(&self, real: &Summary) -> Result<(ProfileReport, Fixed)> {
+    pub fn run(&self, real: &Summary) -> Result<(ProfileReport, FixPlan)> {
         let config = Arc::new(Config::load(self.options.clone())?);
         let roster = Roster::of(&config);
         let usage = Usage::of(&self.history, &config, &roster)?;
-        let studies = tenter_check::study(&config);
+        let studies = tenter_check::hook_code(&config);
         let study_of = |hook| studies.iter().find(|study| place(&study.hook) == place(hook));
 
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
@@ -103,7 +103,7 @@ impl Profile {
         }
         let offers =
             hooks.iter().filter_map(|it| Some((study_of(&it.hook)?, &it.offer.as_ref()?.handler)));
-        let patch = Fixed::rewording(offers);
+        let patch = FixPlan::for_new_commands(offers);
         Ok((cost::report(&usage, hooks, self.isolation.mechanism), patch))
     }
 

@@ -140,7 +140,7 @@ impl Side {
         let variables: BTreeSet<_> = variables
             .map(|(name, value)| (name, self.in_place(&value.to_string_lossy())))
             .collect();
-        let fingerprint = |study: &tenter_check::Study| {
+        let fingerprint = |study: &tenter_check::HookCode| {
             let (hook, mut hasher) = (&study.hook, DefaultHasher::new());
             (hook.timeout, hook.blocks_on_failure, &variables).hash(&mut hasher);
             for text in study.code.iter().chain([&format!("{:?}", hook.handler)]) {
@@ -152,6 +152,6 @@ impl Side {
             }
             (place(hook), hasher.finish())
         };
-        tenter_check::study(&self.config).iter().map(fingerprint).collect()
+        tenter_check::hook_code(&self.config).iter().map(fingerprint).collect()
     }
 }

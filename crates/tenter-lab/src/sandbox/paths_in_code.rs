@@ -32,7 +32,7 @@ impl PathsInCode {
         let around_copy = TEMPORARY_FOLDERS.into_iter().find(holds_only_the_copy);
 
         let (mut naming_project, mut naming_temp) = (Vec::new(), Vec::new());
-        for study in tenter_check::study(config) {
+        for study in tenter_check::hook_code(config) {
             // The first piece of code is the command, where a whole path only finds the script.
             if study.code.iter().skip(1).any(|code| names_file(code, &project)) {
                 naming_project.push(study.hook.location.clone());

@@ -1,15 +1,17 @@
-mod habits;
+//! The lint rule `not-portable`: code works only on some systems.
+
+mod commands;
 
 use std::collections::BTreeSet;
 
 use tenter_engine::tools::Severity;
 use tenter_scripts::{Spot, is_batch_file_on_windows};
 
-use self::habits::habit;
-pub(super) use self::habits::knows;
+pub(super) use self::commands::is_system_specific;
+use self::commands::unportable_part;
 use crate::System::{self, Linux, MacOs, Windows};
-use crate::rule::{Check, MOST_PLACES, Report, Rule};
-use crate::site::Site;
+use crate::analyzed_hook::AnalyzedHook;
+use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
     id: "not-portable",
@@ -30,7 +32,7 @@ which system it is on.",
 };
 
 const UNIX_MODULES: [&str; 7] = ["fcntl", "grp", "pty", "pwd", "resource", "syslog", "termios"];
-/// Code that holds one of these chooses its way by the system.
+/// Code that contains one of these checks which system it is on.
 const ASKS_THE_SYSTEM: [&str; 7] =
     ["uname", "OSTYPE", ".platform", "platform.system", "os.name", "GNU", "BASH_VERS"];
 /// Every system keeps these in the same place.
@@ -44,19 +46,19 @@ struct Fault<'a> {
     lacking: &'a [System],
     /// Whether some machines of those systems have it.
     is_only_likely: bool,
-    cure: &'a str,
+    help: &'a str,
 }
 
-fn check(site: &Site, report: &mut Report) {
-    let chosen = site.unit.context.choices.systems.as_deref();
+fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
+    let chosen = hook.config.context.lint_options.systems.as_deref();
     let usual: &[System] =
-        if site.hook.source.plugin().is_some() { &System::ALL } else { &[System::THIS] };
-    for Fault { spot, what, lacking, is_only_likely, cure } in faults(site) {
+        if hook.source.plugin().is_some() { &System::ALL } else { &[System::THIS] };
+    for Fault { spot, what, lacking, is_only_likely, help } in faults(hook) {
         let targets =
             if is_only_likely { chosen.unwrap_or_default() } else { chosen.unwrap_or(usual) };
         let name = what.trim_matches('`');
         let is_missing_here =
-            knows(name) && site.unit.context.programs.find(name).is_some_and(|it| it.is_empty());
+            is_system_specific(name) && hook.config.context.programs.is_missing(name);
         let matters = is_missing_here || lacking.iter().any(|system| targets.contains(system));
         let names: Vec<_> = lacking.iter().map(|system| system.name()).collect();
         let verb = if is_only_likely { "is often missing" } else { "does not work" };
@@ -66,7 +68,7 @@ fn check(site: &Site, report: &mut Report) {
             ""
         };
         let message = format!("{what} {verb} on {}{here}", names.join(" or "));
-        report.add(&spot, message, cure).severity(if matters {
+        reporter.add(&spot, message, help).severity(if matters {
             Severity::Warning
         } else {
             Severity::Info
@@ -74,15 +76,15 @@ fn check(site: &Site, report: &mut Report) {
     }
 }
 
-fn faults(site: &Site) -> Vec<Fault<'static>> {
-    let (trace, mut faults) = (&site.trace, Vec::new());
-    let mut add = |spot: &Spot, what: String, lacking, is_only_likely, cure| {
-        faults.push(Fault { spot: spot.clone(), what, lacking, is_only_likely, cure });
+fn faults(hook: &AnalyzedHook) -> Vec<Fault<'static>> {
+    let (trace, mut faults) = (&hook.trace, Vec::new());
+    let mut add = |spot: &Spot, what: String, lacking, is_only_likely, help| {
+        faults.push(Fault { spot: spot.clone(), what, lacking, is_only_likely, help });
     };
-    let habits: BTreeSet<_> = trace
+    let variants_used: BTreeSet<_> = trace
         .runs
         .iter()
-        .filter_map(habit)
+        .filter_map(unportable_part)
         .map(|(name, _, lacking, _)| (name, lacking[0].name()))
         .collect();
     for run in trace
@@ -91,18 +93,18 @@ fn faults(site: &Site) -> Vec<Fault<'static>> {
         .filter(|run| !run.has_alternative && !trace.probed.contains(&run.words[0]))
     {
         let name = &*run.words[0];
-        match habit(run) {
-            // A sound or a notice that may fail is meant to be left out where it cannot be had.
-            Some((_, "", _, cure)) if run.is_optional && cure.starts_with("test for it") => {}
+        match unportable_part(run) {
+            // An optional sound or notification is meant to be skipped where it is missing.
+            Some((_, "", _, help)) if run.is_optional && help.starts_with("test for it") => {}
             // Code that tries both systems' ways works on both.
-            Some(_) if habits.iter().filter(|(other, _)| *other == name).count() > 1 => {}
-            Some((_, option, lacking, cure)) => {
+            Some(_) if variants_used.iter().filter(|(other, _)| *other == name).count() > 1 => {}
+            Some((_, option, lacking, help)) => {
                 add(
                     &run.spot,
                     format!("`{}`", format!("{name} {option}").trim_end()),
                     lacking,
                     false,
-                    cure,
+                    help,
                 );
             }
             None if run.is_optional || run.route.is_fallback() => {}
@@ -163,12 +165,12 @@ fn faults(site: &Site) -> Vec<Fault<'static>> {
             add(spot, format!("`{name}`"), &[Windows], false, "test that it is there first");
         }
     }
-    if let Some(handler) = site.command().filter(|it| it.args.is_some())
+    if let Some(handler) = hook.command().filter(|it| it.args.is_some())
         && is_batch_file_on_windows(&handler.command)
     {
         let what = format!("`{}` in exec form", handler.command);
         add(
-            &site.value("command"),
+            &hook.value_spot("command"),
             what,
             &[Windows],
             false,
@@ -177,7 +179,7 @@ fn faults(site: &Site) -> Vec<Fault<'static>> {
     }
     for script in &trace.scripts {
         let path = &*script.written;
-        let is_exec_form = site.command().is_some_and(|it| it.args.is_some());
+        let is_exec_form = hook.is_exec_form();
         let is_program = script.interpreter.is_none() && script.launcher.is_none();
         if is_exec_form && is_program && script.first_line.is_some() {
             add(
@@ -203,7 +205,7 @@ fn faults(site: &Site) -> Vec<Fault<'static>> {
             );
         }
     }
-    faults.truncate(MOST_PLACES);
+    faults.truncate(MAX_PLACES);
     faults.retain(|fault| !asks_the_system(fault));
     faults
 }
@@ -214,7 +216,7 @@ fn asks_the_system(fault: &Fault) -> bool {
     let version = format!("{program} --version");
     let text = fault.spot.whole_text();
     ASKS_THE_SYSTEM.iter().copied().chain([&*version]).any(|word| {
-        text.match_indices(word).take(MOST_PLACES).any(|(at, _)| {
+        text.match_indices(word).take(MAX_PLACES).any(|(at, _)| {
             let line = text[..at].rsplit('\n').next().unwrap_or_default().trim_start();
             // A comment, or a line that only shows the system, chooses nothing.
             !["#", "//", "echo ", "printf "].iter().any(|start| line.starts_with(start))

@@ -109,7 +109,7 @@ fn misdirected_message(fired: &Fired) -> Option<Finding> {
         let answer: Value = serde_json::from_str(&run.stdout).unwrap_or_default();
         answer["systemMessage"].as_str().is_some_and(sounds_like_an_instruction)
     })?;
-    let message = "only the person sees `systemMessage`, so the model hears nothing of this";
+    let message = "only the user sees `systemMessage`, so the model hears nothing of this";
     let fix = "for the model, put it in `hookSpecificOutput.additionalContext`";
     Some(finding("message-misses-model", &run.hook, message.to_owned(), fix))
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
-use tenter_check::{Checker, Choices, Diagnostic, grouped, real_path};
+use tenter_check::{Checker, Diagnostic, LintOptions, grouped, real_path};
 use tenter_engine::limits;
 use tenter_engine::tools::load::Drafts;
 
@@ -55,13 +55,13 @@ fn findings(args: &Args) -> Result<Option<String>> {
     }
     let (file, project) = (real_path(file)?, real_path(&options.project)?);
     let mut checker = Checker::new(options);
-    checker.choices = args.choices(Choices::load(&project, &Drafts::default())?);
+    checker.lint_options = args.choices(LintOptions::load(&project, &Drafts::default())?);
 
     let mut found = checker.check_around(&file, &Drafts::default())?.diagnostics;
     let is_about_the_file = |it: &Diagnostic| {
         it.hook.iter().chain([&it.finding.location]).any(|place| *place.file == *file)
     };
-    found.retain(|it| is_about_the_file(it) && checker.choices.wants(&it.finding));
+    found.retain(|it| is_about_the_file(it) && checker.lint_options.wants(&it.finding));
     let found = grouped(found);
     if found.is_empty() {
         return Ok(None);

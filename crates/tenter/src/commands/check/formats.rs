@@ -4,14 +4,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use tenter_check::{Checked, Diagnostic, Rule, Unread};
+use tenter_check::{CheckResult, Diagnostic, Rule, Unread};
 use tenter_engine::Finding;
 use tenter_engine::tools::{Location, Severity};
 
 use super::relative;
 use crate::render::Plain;
 
-pub(super) fn json(checked: &Checked) -> Value {
+pub(super) fn json(checked: &CheckResult) -> Value {
     let finding = |diagnostic: &Diagnostic| {
         let mut finding = json!(diagnostic.finding);
         if let Some(hook) = &diagnostic.hook {
@@ -35,12 +35,12 @@ pub(super) fn json(checked: &Checked) -> Value {
         };
         report["unread"] = checked.unread.iter().map(unread).collect();
     }
-    if !checked.foreign.is_empty() {
+    if !checked.other_agents_files.is_empty() {
         let file =
             |(path, agent): &(PathBuf, _)| json!({"file": path.to_string_lossy(), "agent": agent});
-        report["skipped"] = checked.foreign.iter().map(file).collect();
+        report["skipped"] = checked.other_agents_files.iter().map(file).collect();
     }
-    for (key, count) in [("silenced", checked.silenced), ("put_off", checked.put_off)] {
+    for (key, count) in [("silenced", checked.silenced), ("put_off", checked.baselined)] {
         if count > 0 {
             report[key] = json!(count);
         }

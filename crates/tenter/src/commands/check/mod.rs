@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tenter_base::counted;
 use tenter_check::{
-    Baseline, Checker, Choices, Diagnostic, Rule, Safety, System, Version, grouped,
+    Baseline, Checker, Diagnostic, LintOptions, Rule, Safety, System, Version, grouped,
 };
 use tenter_engine::Options;
 use tenter_engine::tools::load::{ComponentKind, Drafts};
@@ -96,7 +96,7 @@ enum Format {
 
 impl Args {
     /// The project's choices, with those of the command line laid over them.
-    fn choices(&self, mut choices: Choices) -> Choices {
+    fn choices(&self, mut choices: LintOptions) -> LintOptions {
         if !self.select.is_empty() {
             choices.select.clone_from(&self.select);
             choices.ignore.clear();
@@ -161,8 +161,9 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
 
     let mut checker = Checker::new(args.config.client_options()?);
     checker.paths.clone_from(&args.paths);
-    checker.choices = args.choices(Choices::load(&checker.options.project, &Drafts::default())?);
-    let wants = |it: &Diagnostic| checker.choices.wants(&it.finding);
+    checker.lint_options =
+        args.choices(LintOptions::load(&checker.options.project, &Drafts::default())?);
+    let wants = |it: &Diagnostic| checker.lint_options.wants(&it.finding);
     let inactive = args.inactive_files(&checker.options)?;
     let is_active = |it: &Diagnostic| {
         !inactive.contains(&*it.hook.as_ref().unwrap_or(&it.finding.location).file)
@@ -188,7 +189,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let advice = checked.diagnostics.iter().filter(is_hidden_advice).count();
     checked.diagnostics.retain(|diagnostic| wants(diagnostic));
     if args.write_baseline {
-        let root = &checker.choices.root;
+        let root = &checker.lint_options.root;
         let baseline = Baseline::of(&checked.diagnostics, root);
         baseline.save(root)?;
         let (count, path) = (counted(baseline.count(), "finding"), root.join(Baseline::FILE));
@@ -201,7 +202,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let diagnostics = &checked.diagnostics;
     match format {
         Format::Text => render::print(|out| {
-            text::report(out, &checked, advice > 0 && !checker.choices.info, &here)
+            text::report(out, &checked, advice > 0 && !checker.lint_options.info, &here)
         })?,
         Format::Json => render::print_json(&formats::json(&checked))?,
         Format::Sarif => render::print_json(&formats::sarif(diagnostics, &here))?,

@@ -7,7 +7,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use anstyle::{AnsiColor, Style};
 use ratatui::text::Span;
 use tenter_base::counted;
-use tenter_check::{Checked, Diagnostic, Fixed, Rule, Safety};
+use tenter_check::{CheckResult, Diagnostic, FixPlan, Rule, Safety};
 use tenter_engine::tools::Severity;
 
 use super::relative;
@@ -51,7 +51,7 @@ fn wrap(text: &str, mut column: usize, indent: usize) -> String {
 
 pub(super) fn report(
     out: &mut dyn Write,
-    checked: &Checked,
+    checked: &CheckResult,
     has_advice: bool,
     here: &Path,
 ) -> io::Result<()> {
@@ -73,18 +73,18 @@ pub(super) fn report(
         counts => writeln!(out, "Checked {scope}: {counts}.")?,
     }
     unread(out, checked, here)?;
-    for (path, agent) in &checked.foreign {
+    for (path, agent) in &checked.other_agents_files {
         let path = plain(&relative(path, here).to_string_lossy());
         writeln!(out, "Skipped {path}: it is for {agent}, whose rules are not Claude Code's.")?;
     }
     if checked.silenced > 0 {
         writeln!(out, "Silenced in place: {}.", counted(checked.silenced, "finding"))?;
     }
-    if checked.put_off > 0 {
+    if checked.baselined > 0 {
         writeln!(
             out,
             "Put off by the baseline: {}; see them with --no-baseline.",
-            counted(checked.put_off, "finding")
+            counted(checked.baselined, "finding")
         )?;
     }
     for (safety, flag) in [(Safety::Safe, "--fix"), (Safety::Unsafe, "--unsafe-fixes")] {
@@ -106,7 +106,7 @@ pub(super) fn report(
 }
 
 /// Each piece of code once, however many hooks run it.
-fn unread(out: &mut dyn Write, checked: &Checked, here: &Path) -> io::Result<()> {
+fn unread(out: &mut dyn Write, checked: &CheckResult, here: &Path) -> io::Result<()> {
     let mut pieces: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for unread in &checked.unread {
         pieces.entry((unread.reason, &unread.code)).or_default().push(&unread.hook);
@@ -192,7 +192,7 @@ fn excerpt(diagnostic: &Diagnostic) -> Option<[String; 3]> {
     Some([before, marked, after])
 }
 
-pub(super) fn fixes(fixed: &Fixed, verb: &str, here: &Path) -> String {
+pub(super) fn fixes(fixed: &FixPlan, verb: &str, here: &Path) -> String {
     let paths = fixed
         .files
         .keys()
@@ -205,7 +205,7 @@ pub(super) fn fixes(fixed: &Fixed, verb: &str, here: &Path) -> String {
     }
 }
 
-pub(crate) fn diff(out: &mut dyn Write, fixed: &Fixed, here: &Path) -> io::Result<()> {
+pub(crate) fn diff(out: &mut dyn Write, fixed: &FixPlan, here: &Path) -> io::Result<()> {
     for (path, file) in &fixed.files {
         let name = plain(&relative(path, here).to_string_lossy());
         let diff = similar::TextDiff::from_lines(&*file.before, &*file.after);

@@ -4,7 +4,7 @@ mod support;
 
 use serde_json::json;
 use support::Project;
-use tenter_check::{Baseline, Checked, Choices};
+use tenter_check::{Baseline, CheckResult, LintOptions};
 use tenter_engine::tools::load::Drafts;
 
 const FAULT: &str = "if grep -q rm; then echo blocked >&2; exit 1; fi\n";
@@ -18,11 +18,11 @@ fn with_guard(script: &str, comment: &str) -> Project {
     project
 }
 
-fn check(project: &Project) -> Checked {
+fn check(project: &Project) -> CheckResult {
     let mut checker = project.checker();
-    checker.choices = Choices::load(&project.root, &Drafts::default()).unwrap();
+    checker.lint_options = LintOptions::load(&project.root, &Drafts::default()).unwrap();
     let mut checked = checker.check().unwrap();
-    checked.diagnostics.retain(|it| checker.choices.wants(&it.finding));
+    checked.diagnostics.retain(|it| checker.lint_options.wants(&it.finding));
     checked
 }
 
@@ -68,7 +68,7 @@ fn the_projects_file_chooses_and_its_mistakes_are_named() {
         ("info = true", "under `[check]`"),
     ] {
         project.write("tenter.toml", text);
-        let error = Choices::load(&project.root, &Drafts::default()).unwrap_err().to_string();
+        let error = LintOptions::load(&project.root, &Drafts::default()).unwrap_err().to_string();
         assert!(error.contains("tenter.toml") && error.contains(problem), "{error}");
     }
 }
@@ -78,7 +78,7 @@ fn a_baseline_follows_a_finding_that_moves_and_lets_no_new_one_pass() {
     let project = with_guard(FAULT, "");
     Baseline::of(&check(&project).diagnostics, &project.root).save(&project.root).unwrap();
     project.write("g.sh", &format!("# A new line.\n  {FAULT}"));
-    assert_eq!((lines(&project), check(&project).put_off), (vec![], 1));
+    assert_eq!((lines(&project), check(&project).baselined), (vec![], 1));
     project.write("g.sh", &format!("{}{FAULT}{FAULT}", FAULT.replace("rm", "mv")));
     assert_eq!(lines(&project), [1, 3]);
 }
@@ -102,7 +102,7 @@ fn another_agents_file_is_named_and_not_judged() {
         let mut checker = project.checker();
         checker.paths = vec![project.root.join(path)];
         let checked = checker.check().unwrap();
-        assert_eq!(checked.foreign.first().map(|(_, agent)| *agent), agent, "{path}");
+        assert_eq!(checked.other_agents_files.first().map(|(_, agent)| *agent), agent, "{path}");
         assert_eq!(checked.diagnostics.is_empty(), agent.is_some(), "{path}");
     }
 }

@@ -4,11 +4,12 @@ use tenter_scripts::Run;
 
 use crate::System::{self, Linux, MacOs, Windows};
 
-/// A program, the option that makes it particular (or none), the systems that lack it, and a cure.
-pub(super) type Habit = (&'static str, &'static str, &'static [System], &'static str);
+/// A program, the option that is not portable (empty if the whole program is not), the systems that
+/// lack it, and the help text.
+pub(super) type Unportable = (&'static str, &'static str, &'static [System], &'static str);
 
 #[rustfmt::skip]
-const HABITS: &[Habit] = &[
+const UNPORTABLE: &[Unportable] = &[
     ("date", "-d", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
     ("date", "--date", &[MacOs], "work in seconds from `date +%s`, or fall back on `date -j`"),
     ("base64", "-w", &[MacOs], "pipe it through `tr -d '\\n'`"),
@@ -47,12 +48,12 @@ const HABITS: &[Habit] = &[
 const SHORT_OPTIONS_ONLY: [&str; 13] =
     ["chmod", "cp", "cut", "date", "ln", "mkdir", "mv", "ps", "rm", "sed", "stat", "touch", "tr"];
 
-/// The habit that this command shows.
-pub(super) fn habit(run: &Run) -> Option<Habit> {
+/// What is not portable about this command, if anything.
+pub(super) fn unportable_part(run: &Run) -> Option<Unportable> {
     let (name, arguments) = run.words.split_first()?;
     let has_word = |is_it: fn(&str) -> bool| arguments.iter().any(|word| is_it(word));
     match &**name {
-        "sed" if let Some(habit) = sed_in_place(arguments) => return Some(habit),
+        "sed" if let Some(found) = sed_in_place(arguments) => return Some(found),
         "date"
             if has_word(|it| it.starts_with('+') && (it.contains("%N") || it.contains("%3N"))) =>
         {
@@ -66,8 +67,9 @@ pub(super) fn habit(run: &Run) -> Option<Habit> {
     let is_given = |option: &str| {
         arguments.iter().any(|word| word.starts_with(option) || is_in_bundle(name, option, word))
     };
-    let is_its = |(own, option, ..): &Habit| own == name && (option.is_empty() || is_given(option));
-    HABITS.iter().copied().find(is_its).or_else(|| {
+    let applies =
+        |(own, option, ..): &Unportable| own == name && (option.is_empty() || is_given(option));
+    UNPORTABLE.iter().copied().find(applies).or_else(|| {
         let program = SHORT_OPTIONS_ONLY.iter().find(|it| *it == name)?;
         let mut options = arguments.iter().take_while(|word| *word != "--");
         let has_long = options.any(|word| word.starts_with("--") && word != "--version");
@@ -76,14 +78,14 @@ pub(super) fn habit(run: &Run) -> Option<Habit> {
 }
 
 /// BSD's `-i` takes the next word as a suffix; GNU's takes none.
-fn sed_in_place(arguments: &[String]) -> Option<Habit> {
+fn sed_in_place(arguments: &[String]) -> Option<Unportable> {
     let is_in_place = |word: &String| ["-i", "-Ei", "-ri", "-ni", "--in-place"].contains(&&**word);
     let at = arguments.iter().position(is_in_place)?;
-    let cure = "write `sed -i.bak`, and remove the copy";
+    let help = "write `sed -i.bak`, and remove the copy";
     Some(if arguments.get(at + 1).is_some_and(String::is_empty) {
-        ("sed", "-i ''", &[Linux, Windows], cure)
+        ("sed", "-i ''", &[Linux, Windows], help)
     } else {
-        ("sed", "-i", &[MacOs], cure)
+        ("sed", "-i", &[MacOs], help)
     })
 }
 
@@ -107,6 +109,6 @@ fn is_in_bundle(program: &str, option: &str, word: &str) -> bool {
 }
 
 /// Whether this program is one that some systems lack altogether.
-pub(in crate::rules) fn knows(name: &str) -> bool {
-    HABITS.iter().any(|(own, option, ..)| *own == name && option.is_empty())
+pub(in crate::rules) fn is_system_specific(name: &str) -> bool {
+    UNPORTABLE.iter().any(|(own, option, ..)| *own == name && option.is_empty())
 }

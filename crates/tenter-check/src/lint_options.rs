@@ -1,4 +1,5 @@
-//! What a project chooses to check: its `tenter.toml`, to which the command line can add.
+//! The linter's own options, read from the `[check]` table of a project's `tenter.toml`. The command
+//! line can override them.
 
 use std::path::{Path, PathBuf};
 
@@ -13,62 +14,63 @@ use crate::{Baseline, Rule, System, Version};
 const FILE: &str = "tenter.toml";
 const KEYS: [&str; 6] = ["select", "ignore", "info", "target-version", "systems", "exclude"];
 
-/// Which findings matter, and where the hooks must work.
+/// Which findings to report, and where the hooks must work.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Choices {
-    /// The folder of the project's file, or else the project. The baseline is kept here.
+pub struct LintOptions {
+    /// The folder that holds `tenter.toml` and the baseline. Without either, it is the project.
     pub root: PathBuf,
     /// The only rules to report; all of them if it is empty.
     pub select: Vec<&'static str>,
     /// The rules not to report.
     pub ignore: Vec<&'static str>,
-    /// Whether advice is given too.
+    /// Whether findings of severity `info` are reported too.
     pub info: bool,
     /// The oldest Claude Code on which the hooks must work.
     pub target: Version,
-    /// Where the hooks must work. By default that is everywhere for a plugin, and otherwise here.
+    /// Where the hooks must work. `None` means every system for a plugin, and this one otherwise.
     pub systems: Option<Vec<System>>,
     /// Files and folders whose findings are left out.
     pub exclude: Vec<PathBuf>,
-    /// The findings that the project has put off.
+    /// The findings that the project accepts for now.
     pub baseline: Baseline,
 }
 
-impl Default for Choices {
+impl Default for LintOptions {
     fn default() -> Self {
-        let (root, select, ignore, exclude, baseline) = Default::default();
         Self {
-            root,
-            select,
-            ignore,
+            root: PathBuf::new(),
+            select: Vec::new(),
+            ignore: Vec::new(),
             info: false,
             target: Version::MODELLED,
             systems: None,
-            exclude,
-            baseline,
+            exclude: Vec::new(),
+            baseline: Baseline::default(),
         }
     }
 }
 
-impl Choices {
+impl LintOptions {
     /// Reads the nearest `tenter.toml` and baseline, from `project` up to its repository's root.
     pub fn load(project: &Path, drafts: &Drafts) -> Result<Self> {
         let project = crate::checker::real_path(project)?;
-        let repository = project.ancestors().position(|folder| folder.join(".git").exists());
-        let mut folders = project.ancestors().take(repository.unwrap_or(0) + 1);
+        // Outside a Git repository, only the project's own folder is searched.
+        let levels_to_repository =
+            project.ancestors().position(|folder| folder.join(".git").exists());
+        let mut folders = project.ancestors().take(levels_to_repository.unwrap_or(0) + 1);
         let root = folders
             .find(|folder| [FILE, Baseline::FILE].iter().any(|name| folder.join(name).is_file()));
         let root = root.unwrap_or(&project);
-        let mut choices =
+        let mut options =
             Self { root: root.to_owned(), baseline: Baseline::load(root)?, ..Self::default() };
         let path = root.join(FILE);
         if let Some(text) = drafts.text(&path)? {
-            choices
+            options
                 .read(&text)
                 .map_err(|problem| Error::Options(format!("{}: {problem}", path.display())))?;
         }
-        Ok(choices)
+        Ok(options)
     }
 
     fn read(&mut self, text: &str) -> Result<(), String> {
@@ -79,26 +81,24 @@ impl Choices {
         if let Some((key, _)) =
             document.iter().find(|(key, item)| *key != "check" || !item.is_table_like())
         {
-            return Err(format!("`{key}` is not known here; the choices go under `[check]`"));
+            return Err(format!("`{key}` is not known here; the options go under `[check]`"));
         }
-        let entries = document
-            .get("check")
-            .and_then(Item::as_table_like)
-            .into_iter()
-            .flat_map(|table| table.iter());
-        for (key, item) in entries {
+        let Some(table) = document.get("check").and_then(Item::as_table_like) else {
+            return Ok(());
+        };
+        for (key, item) in table.iter() {
             self.set(key, item).map_err(|problem| format!("`{key}`: {problem}"))?;
         }
         Ok(())
     }
 
     fn set(&mut self, key: &str, item: &Item) -> Result<(), String> {
-        let texts = || -> Result<Vec<&str>, String> {
-            let texts =
+        let strings = || -> Result<Vec<&str>, String> {
+            let strings =
                 item.as_array().and_then(|list| list.iter().map(|it| it.as_str()).collect());
-            texts.ok_or_else(|| "this must be a list of strings".to_owned())
+            strings.ok_or_else(|| "this must be a list of strings".to_owned())
         };
-        let rules = || texts()?.into_iter().map(Rule::id_of).collect::<Result<Vec<_>, _>>();
+        let rules = || strings()?.into_iter().map(Rule::id_of).collect::<Result<Vec<_>, _>>();
         match key {
             "select" => self.select = rules()?,
             "ignore" => self.ignore = rules()?,
@@ -107,10 +107,11 @@ impl Choices {
                 self.target = item.as_str().ok_or("this must be a string")?.parse()?
             }
             "systems" => {
-                self.systems = Some(texts()?.into_iter().map(str::parse).collect::<Result<_, _>>()?)
+                self.systems =
+                    Some(strings()?.into_iter().map(str::parse).collect::<Result<_, _>>()?)
             }
             "exclude" => {
-                let paths = texts()?;
+                let paths = strings()?;
                 if paths.iter().any(|path| path.contains('*')) {
                     return Err("these are files and folders, not patterns".to_owned());
                 }
@@ -118,22 +119,22 @@ impl Choices {
             }
             _ => {
                 return Err(match nearest(key, KEYS) {
-                    Some(near) => format!("there is no such choice (did you mean `{near}`?)"),
-                    None => format!("there is no such choice, only {}", KEYS.join(", ")),
+                    Some(near) => format!("there is no such option (did you mean `{near}`?)"),
+                    None => format!("there is no such option, only {}", KEYS.join(", ")),
                 });
             }
         }
         Ok(())
     }
 
-    /// Whether a finding's rule and severity are among those chosen.
+    /// Whether a finding's rule and severity are among those to report.
     pub fn wants(&self, finding: &Finding) -> bool {
-        let is_chosen = if self.select.is_empty() {
+        let is_selected = if self.select.is_empty() {
             self.info || finding.severity > Severity::Info
         } else {
             self.select.contains(&finding.rule)
         };
-        is_chosen && !self.ignore.contains(&finding.rule)
+        is_selected && !self.ignore.contains(&finding.rule)
     }
 
     pub(crate) fn excludes(&self, file: &Path) -> bool {

@@ -1,23 +1,23 @@
-//! What other tools learn of a hook, and how they reword one.
+//! What other tools learn from a hook's code, and how they change its command.
 
 mod support;
 
 use serde_json::json;
-use tenter_check::{Fixed, Study, study};
+use tenter_check::{FixPlan, HookCode, hook_code};
 use tenter_engine::tools::{Config, Handler};
 
 use self::support::Project;
 
-fn studied(project: &Project, settings: &str) -> Study {
+fn read_hook(project: &Project, settings: &str) -> HookCode {
     project.write(".claude/settings.json", settings);
-    study(&Config::load(project.checker().options).unwrap()).remove(0)
+    hook_code(&Config::load(project.checker().options).unwrap()).remove(0)
 }
 
 fn only_observes(event: &str, command: &str, script: &str) -> bool {
     let project = Project::new();
     project.write("hook", script);
     let hooks = json!({"hooks": {event: [{"hooks": [{"type": "command", "command": command}]}]}});
-    studied(&project, &hooks.to_string()).only_observes
+    read_hook(&project, &hooks.to_string()).only_observes
 }
 
 #[test]
@@ -60,10 +60,10 @@ fn rewording_keeps_the_layout() {
     };
     let project = Project::new();
     let reworded = |before: &str, command: &str, args: Option<Vec<String>>| {
-        let study = studied(&project, before);
-        let Handler::Command(mut new) = study.hook.handler.clone() else { unreachable!() };
+        let code = read_hook(&project, before);
+        let Handler::Command(mut new) = code.hook.handler.clone() else { unreachable!() };
         (new.command, new.args) = (command.to_owned(), args);
-        Fixed::rewording([(&study, &new)]).save().unwrap();
+        FixPlan::for_new_commands([(&code, &new)]).save().unwrap();
         std::fs::read_to_string(project.root.join(".claude/settings.json")).unwrap()
     };
     let shell = settings("\r\n\t\t\"type\": \"command\",\r\n\t\t\"command\": \"a é\"");
