@@ -4,12 +4,14 @@
 //! nothing outside has to know.
 
 use std::io;
+use std::iter::zip;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 
 use tenter_client::transcript::Move;
 use tenter_system::contain::{Change, Container, Containment, Needs, Refusal};
+use tenter_system::files::spellings;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
@@ -136,8 +138,8 @@ impl Connection {
 }
 
 fn moves(pairs: &[(PathBuf, PathBuf)]) -> impl Iterator<Item = Move> {
-    let text = |path: &Path| path.components().collect::<PathBuf>().to_string_lossy().into_owned();
-    pairs.iter().map(move |(real, inside)| Move { from: text(real), to: text(inside) })
+    let spelled = pairs.iter().flat_map(|(real, inside)| zip(spellings(real), spellings(inside)));
+    spelled.map(|(from, to)| Move { from, to })
 }
 
 fn failed(error: io::Error) -> Error {

@@ -20,6 +20,12 @@ pub fn whole_path(path: &Path) -> io::Result<PathBuf> {
     system::whole_path(path)
 }
 
+/// Each way in which programs here write the path, in a fixed order. On Windows, `C:\a` is also
+/// `C:/a`, and `/c/a` in Git's bash.
+pub fn spellings(path: &Path) -> Vec<String> {
+    system::spellings(path.components().collect::<PathBuf>().to_string_lossy().into_owned())
+}
+
 /// The path with no link in it. Unlike `canonicalize`, it does not give `\\?\C:\…` on Windows,
 /// which most programs cannot use.
 pub fn real_path(path: impl AsRef<Path>) -> io::Result<PathBuf> {

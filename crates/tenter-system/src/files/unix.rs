@@ -13,6 +13,10 @@ pub(super) fn whole_path(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize()
 }
 
+pub(super) fn spellings(path: String) -> Vec<String> {
+    vec![path]
+}
+
 pub(super) fn is_own(file: &Metadata) -> bool {
     file.uid() == rustix::process::geteuid().as_raw()
 }

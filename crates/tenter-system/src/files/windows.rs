@@ -21,6 +21,17 @@ pub(super) fn whole_path(path: &Path) -> io::Result<PathBuf> {
     std::path::absolute(path)
 }
 
+pub(super) fn spellings(path: String) -> Vec<String> {
+    let slashed = path.replace('\\', "/");
+    let in_bash = match slashed.split_once(":/") {
+        Some((drive, rest)) if drive.len() == 1 => {
+            Some(format!("/{}/{rest}", drive.to_lowercase()))
+        }
+        _ => None,
+    };
+    [path, slashed].into_iter().chain(in_bash).collect()
+}
+
 pub(super) fn is_own(_file: &Metadata) -> bool {
     false
 }
