@@ -1,5 +1,6 @@
 //! Web Push: a notification on each subscribed device when a session has waited a while.
 
+mod encrypt;
 mod message;
 mod routes;
 mod subscription;
@@ -133,7 +134,7 @@ impl Push {
     ) -> Result<(), Failure> {
         let target = to.target(|url| self.admits(url))?;
         let plain = serde_json::to_vec(message).expect("a message is plain data");
-        let sealed = web_push_native::encrypt(plain, &target.key, &target.secret.into())
+        let sealed = encrypt::encrypt(&plain, &target.receiver)
             .map_err(|error| format!("The message could not be encrypted: {error}."))?;
 
         let client = self.client_for(&target.url);

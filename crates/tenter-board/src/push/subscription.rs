@@ -5,8 +5,8 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use reqwest::Url;
 use rusqlite::params;
 use serde::Deserialize;
-use web_push_native::p256::PublicKey;
 
+use super::encrypt::Receiver;
 use crate::{Error, Store};
 
 /// Those of Chrome and its kin, Firefox, Safari and Edge. A leading dot stands for any subdomain.
@@ -47,8 +47,7 @@ struct Keys {
 /// A subscription that has been checked.
 pub(super) struct Target {
     pub(super) url: Url,
-    pub(super) key: PublicKey,
-    pub(super) secret: [u8; 16],
+    pub(super) receiver: Receiver,
 }
 
 impl Subscription {
@@ -59,10 +58,8 @@ impl Subscription {
             "The board sends only to the push services of Chrome, Firefox, Safari and Edge.",
         )?;
         let bytes = |text: &str| URL_SAFE_NO_PAD.decode(text).unwrap_or_default();
-        let key = PublicKey::from_sec1_bytes(&bytes(&self.keys.p256dh)).ok();
-        let secret = bytes(&self.keys.auth).try_into().ok();
-        let (key, secret) = key.zip(secret).ok_or("The subscription's keys are not valid.")?;
-        Ok(Target { url, key, secret })
+        let receiver = Receiver::new(&bytes(&self.keys.p256dh), &bytes(&self.keys.auth));
+        Ok(Target { url, receiver: receiver.ok_or("The subscription's keys are not valid.")? })
     }
 }
 

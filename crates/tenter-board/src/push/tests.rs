@@ -1,3 +1,4 @@
+use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED, UnparsedPublicKey};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::Path;
@@ -9,18 +10,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio::sync::mpsc;
-use web_push_native::p256::SecretKey;
-use web_push_native::p256::ecdsa::signature::Verifier;
-use web_push_native::p256::ecdsa::{Signature, VerifyingKey};
 
+use super::encrypt::tests::{AUTH, PRIVATE, PUBLIC, decrypt};
 use super::*;
 use crate::{Content, Device, Options, Published, Request, Role, State};
-
-// The receiver's keys in the example of RFC 8291.
-const PRIVATE: &str = "q1dXpw3UpT5VOmu_cf_v6ih07Aems3njxI-JWgLcM94";
-const PUBLIC: &str =
-    "BCVxsr7N_eNgVRqvHtD0zTZsEc6-VV-JvLexhqUzORcxaOzi6-AYWXvTBHm4bjyPjs7Vd8pZGH6SRpkNtoIAiw4";
-const AUTH: &str = "BTBZMqHH6r4Tts7J_aSIgg";
 
 fn subscribed(endpoint: &str, p256dh: &str, auth: &str) -> Subscription {
     let json = json!({"endpoint": endpoint, "keys": {"p256dh": p256dh, "auth": auth}});
@@ -77,9 +70,7 @@ async fn a_wait_arrives_signed_and_readable_only_by_the_device() {
     let (headers, sealed) = arrival.await.unwrap().unwrap();
 
     let bytes = |text: &str| BASE64.decode(text).unwrap();
-    let key = SecretKey::from_slice(&bytes(PRIVATE)).unwrap();
-    let secret: [u8; 16] = bytes(AUTH).try_into().unwrap();
-    let plain = web_push_native::decrypt(sealed.to_vec(), &key, &secret.into()).unwrap();
+    let plain = decrypt(&sealed);
     let expected = json!({"title": "deploy needs permission", "body": "task in shop"});
     assert_eq!(serde_json::from_slice::<Value>(&plain).unwrap(), expected);
     assert_eq!([&headers["content-encoding"], &headers["ttl"]], ["aes128gcm", "900"]);
@@ -87,9 +78,8 @@ async fn a_wait_arrives_signed_and_readable_only_by_the_device() {
     let proof = headers["authorization"].to_str().unwrap().strip_prefix("vapid t=").unwrap();
     let (token, sender) = proof.split_once(", k=").unwrap();
     let (signed, signature) = token.rsplit_once('.').unwrap();
-    let signature = Signature::from_slice(&bytes(signature)).unwrap();
-    let verifier = VerifyingKey::from_sec1_bytes(&bytes(sender)).unwrap();
-    verifier.verify(signed.as_bytes(), &signature).unwrap();
+    let verifier = UnparsedPublicKey::new(&ECDSA_P256_SHA256_FIXED, bytes(sender));
+    verifier.verify(signed.as_bytes(), &bytes(signature)).unwrap();
     assert_eq!(sender, Vapid::load(board.store()).unwrap().public_key(), "the key is kept");
     let claims: Value = serde_json::from_slice(&bytes(signed.split_once('.').unwrap().1)).unwrap();
     assert_eq!(claims["aud"], origin);
@@ -138,6 +128,15 @@ async fn a_service_that_hangs_up_may_be_tried_again_and_one_that_refuses_is_not(
         let failure = push.send(&phone.id, &to, &message).await.unwrap_err();
         assert_eq!(failure.retry_after.is_some(), may_pass, "{failure:?}");
     }
+}
+
+#[test]
+fn a_stored_key_gives_its_public_key_and_a_damaged_one_is_refused() {
+    let (board, _home) = board("");
+    board.store().set_setting("push key", PRIVATE).unwrap();
+    assert_eq!(Vapid::load(board.store()).unwrap().public_key(), PUBLIC);
+    board.store().set_setting("push key", AUTH).unwrap();
+    assert!(Vapid::load(board.store()).is_err());
 }
 
 #[test]

@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use aws_lc_rs::agreement::{self, ECDH_P256};
+use aws_lc_rs::encoding::AsBigEndian;
+use aws_lc_rs::rand::SystemRandom;
+use aws_lc_rs::signature::{ECDSA_P256_SHA256_FIXED_SIGNING, EcdsaKeyPair, KeyPair};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use reqwest::Url;
 use serde_json::json;
-use web_push_native::p256::ecdsa::signature::Signer;
-use web_push_native::p256::ecdsa::{Signature, SigningKey};
-use web_push_native::p256::elliptic_curve::rand_core::OsRng;
 
 use crate::{Error, Millis, Store, lock};
 
@@ -21,31 +22,32 @@ const REUSED_FOR: Millis = 6 * 3600 * 1000;
 const CONTACT: &str = "mailto:tenter@example.com";
 
 pub(super) struct Vapid {
-    key: SigningKey,
+    key: EcdsaKeyPair,
     /// By the push service's origin: when it was signed, and the header.
     tokens: Mutex<HashMap<String, (Millis, String)>>,
 }
 
 impl Vapid {
-    fn new(key: SigningKey) -> Self {
-        Self { key, tokens: Mutex::default() }
-    }
-
-    /// Subscriptions are tied to the key, so it is made once and kept.
+    /// Loads the board's key, and makes one first if there is none. Browsers tie their
+    /// subscriptions to the key, so it is never replaced.
     pub(super) fn load(store: &Store) -> Result<Self, Error> {
-        let Some(kept) = store.setting(SETTING)? else {
-            let key = SigningKey::random(&mut OsRng);
-            store.set_setting(SETTING, &URL_SAFE_NO_PAD.encode(key.to_bytes()))?;
-            return Ok(Self::new(key));
+        let stored = match store.setting(SETTING)? {
+            Some(stored) => stored,
+            None => {
+                let new = new_private_key();
+                let new =
+                    new.ok_or_else(|| Error::Invalid("cannot make a key for Web Push".into()))?;
+                store.set_setting(SETTING, &new)?;
+                new
+            }
         };
-        let key = SigningKey::from_slice(&URL_SAFE_NO_PAD.decode(kept).unwrap_or_default());
-        key.map(Self::new)
-            .map_err(|_| Error::Invalid("the board's key for Web Push is damaged".into()))
+        let damaged = || Error::Invalid("the board's key for Web Push is damaged".into());
+        Ok(Self { key: key_pair(&stored).ok_or_else(damaged)?, tokens: Mutex::default() })
     }
 
-    /// As a browser takes it, for `applicationServerKey`.
+    /// The public key, in the form that a browser takes as its `applicationServerKey`.
     pub(super) fn public_key(&self) -> String {
-        URL_SAFE_NO_PAD.encode(self.key.verifying_key().to_encoded_point(false))
+        URL_SAFE_NO_PAD.encode(self.key.public_key())
     }
 
     pub(super) fn authorization(&self, endpoint: &Url, now: Millis) -> String {
@@ -63,8 +65,23 @@ impl Vapid {
             json!({"aud": audience, "exp": now / 1000 + VALID_SECONDS, "sub": CONTACT}),
         ];
         let signed = parts.map(|part| URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
-        let signature: Signature = self.key.sign(signed.as_bytes());
-        let signature = URL_SAFE_NO_PAD.encode(signature.to_bytes());
+        let signature = self.key.sign(&SystemRandom::new(), signed.as_bytes());
+        let signature = URL_SAFE_NO_PAD.encode(signature.expect("a valid key can sign"));
         format!("vapid t={signed}.{signature}, k={}", self.public_key())
     }
+}
+
+/// A new private key in the form that is stored: its 32 bytes in base64.
+fn new_private_key() -> Option<String> {
+    let pair = EcdsaKeyPair::generate(&ECDSA_P256_SHA256_FIXED_SIGNING).ok()?;
+    Some(URL_SAFE_NO_PAD.encode(pair.private_key().as_be_bytes().ok()?.as_ref()))
+}
+
+fn key_pair(stored: &str) -> Option<EcdsaKeyPair> {
+    let private = URL_SAFE_NO_PAD.decode(stored).ok()?;
+    // Only the library's type for key agreement can work out the public half from the private one.
+    let for_agreement = agreement::PrivateKey::from_private_key(&ECDH_P256, &private).ok()?;
+    let public = for_agreement.compute_public_key().ok()?;
+    let algorithm = &ECDSA_P256_SHA256_FIXED_SIGNING;
+    EcdsaKeyPair::from_private_key_and_public_key(algorithm, &private, public.as_ref()).ok()
 }
