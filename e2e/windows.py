@@ -87,6 +87,16 @@ class Case(unittest.TestCase):
             output.seek(0)
             return json.loads(output.read() or "null")
 
+    def hooks(self, *lines: str) -> None:
+        """Gives the project these commands under PreToolUse."""
+        group = {"hooks": [{"type": "command", "command": line} for line in lines]}
+        (self.project / ".claude").mkdir()
+        settings = self.project / ".claude/settings.json"
+        settings.write_text(json.dumps({"hooks": {"PreToolUse": [group]}}))
+
+    def warmth(self) -> Any:
+        return self.tenter("warm", "--status")
+
     def pair(self) -> None:
         """Starts the board in a terminal, and pairs with the code that it shows there."""
         ours, theirs = pty.openpty()
@@ -198,11 +208,8 @@ class Windows(Case):
         (self.project / "settings.json").write_text(json.dumps(settings))
         self.addCleanup(lambda: self.start(TENTER, "warm", "--reset").wait(120))
 
-        def status() -> Any:
-            return self.tenter("warm", "--status")
-
         def once_a_standby_waits(_request: object) -> Any:
-            until(lambda: any(it["standbys"] for it in status()["hooks"]), "a standby")
+            until(lambda: any(it["standbys"] for it in self.warmth()["hooks"]), "a standby")
             return refused
 
         refused = bash("touch forbidden")
@@ -210,7 +217,52 @@ class Windows(Case):
         self.claude("--settings", "settings.json", "--allowedTools", "Bash").wait(180)
         self.assertIn("Not that file.", self.model.told(refused))
         self.assertEqual([it.name for it in self.project.glob("f*")], ["first"])
-        self.assertEqual(status()["calls"][0]["warm"], 1)
+        self.assertEqual(self.warmth()["calls"][0]["warm"], 1)
+
+    def test_the_switch_warms_a_hook_and_changes_no_other_line(self) -> None:
+        (self.project / "guard.py").write_text(GUARD)
+        (self.project / "server.cmd").write_text("@echo %*>server-ran\r\n")
+        # Bash would rewrite these words and this variable for a Windows program.
+        paths = 'echo /c/a x=/y:/z "$SOME_PATH" "${CLAUDE_CODE_SHELL_PREFIX-none}"'
+        self.hooks('python "$CLAUDE_PROJECT_DIR/guard.py"', f"{paths} >hook-saw")
+        servers = {"mcpServers": {"a": {"command": "server", "args": ["/c/a"]}}}
+        (self.project / "mcp.json").write_text(json.dumps(servers))
+        self.env["SOME_PATH"] = "/tmp/a"
+        self.env["WINEPATH"] += rf";C:\{self.project.name}"
+        self.assertTrue(self.tenter("warm", "--on")["on"])
+        self.addCleanup(lambda: self.start(TENTER, "warm", "--reset").wait(120))
+
+        def once_a_standby_waits(_request: object) -> Any:
+            until(lambda: any(it["standbys"] for it in self.warmth()["hooks"]), "a standby")
+            return refused
+
+        refused = bash("touch forbidden")
+        self.model.script(bash(f"{paths} >call-saw"), once_a_standby_waits)
+        self.claude("--mcp-config", "mcp.json", "--allowedTools", "Bash").wait(180)
+        self.assertIn("Not that file.", self.model.told(refused))
+        self.assertEqual(self.warmth()["calls"][0]["warm"], 1)
+        for name in ["hook-saw", "call-saw"]:
+            self.assertEqual((self.project / name).read_text(), "/c/a x=/y:/z /tmp/a none\n")
+        self.assertIn("/c/a", (self.project / "server-ran").read_text())
+        self.assertFalse(self.tenter("warm", "--off")["on"])
+        self.assertFalse((HOME / ".claude/settings.json").exists())
+
+    def test_log_replay_and_profile_read_the_clients_transcript(self) -> None:
+        (self.project / "guard.py").write_text(GUARD)
+        self.hooks('python "$CLAUDE_PROJECT_DIR/guard.py"', "exit 1")
+        self.model.script(bash("touch first"), bash("touch forbidden"), bash("touch last"))
+        self.claude("--allowedTools", "Bash").wait(180)
+
+        logged = self.tenter("log")["hooks"]
+        counts = sorted((it["runs"], it["blocked"], it["failed"]) for it in logged)
+        self.assertEqual(counts, [(3, 0, 3), (3, 1, 0)])
+
+        self.env["TENTER_CONTAINMENT"] = "copy"
+        replayed = self.tenter("replay", "--execute")
+        self.assertEqual((replayed["calls"], replayed["verdicts"]["deny"]), (3, 1))
+        profiled = self.tenter("profile")
+        self.assertEqual((profiled["assumed"], profiled["calls"]), (False, 3))
+        self.assertTrue(all(it["ms"] > 0 for it in profiled["hooks"]))
 
 
 def enter(kit: Path, programs: Path, arguments: list[str]) -> int:

@@ -27,7 +27,7 @@ impl SettingsVariable {
     /// Reads the settings that Claude Code would with these variables.
     pub fn open(environment: &Environment, name: &'static str) -> Result<Self> {
         let named = |variable| environment.get_os(variable).map(PathBuf::from);
-        let home = named("HOME").or_else(|| named("USERPROFILE"));
+        let home = environment.home();
         let folder = named("CLAUDE_CONFIG_DIR").or(home.map(|home| home.join(".claude")));
         let path = folder.ok_or(Error::NoHome)?.join("settings.json");
         let path = std::path::absolute(&path).map_err(Error::file(&path))?;

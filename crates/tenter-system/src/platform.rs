@@ -59,6 +59,10 @@ pub const CAN_PRELOAD: bool = cfg!(all(target_os = "linux", target_env = "gnu"))
 /// Whether this program carries its own C library, and so may run beside any other.
 pub const IS_STATIC: bool = cfg!(target_feature = "crt-static");
 
+/// The extensions with which a program's bare name is tried, in order.
+pub const PROGRAM_EXTENSIONS: &[&str] =
+    if cfg!(windows) { &["com", "exe", "bat", "cmd"] } else { &[""] };
+
 /// What stands between the folders in a variable such as `PATH`.
 pub const LIST_SEPARATOR: &str = if cfg!(windows) { ";" } else { ":" };
 

@@ -13,7 +13,7 @@ use tenter_system::handover::{self, Program};
 use crate::caller::Caller;
 use crate::calls::Begun;
 use crate::kit::Follow;
-use crate::prefix::{self, PREFIX_PROGRAM};
+use crate::prefix::{self, PREFIX_PROGRAM, PrefixSetup};
 use crate::resolve::find;
 use crate::{Hook, keeper};
 
@@ -38,8 +38,9 @@ pub unsafe fn enter(
 ) -> Option<u8> {
     let is_action = |word: &OsString| ACTIONS.iter().any(|action| word == action);
     let (own, rest) = arguments.split_first()?;
+    let is_prefix = Path::new(own).file_stem().is_some_and(|name| name == PREFIX_PROGRAM);
     let (name, error) = match rest {
-        [line] if Path::new(own).file_stem().is_some_and(|name| name == PREFIX_PROGRAM) => {
+        [line] if is_prefix => {
             prepare();
             // SAFETY: the caller has promised one thread.
             (line, unsafe { prefix::run(Path::new(own), line) })
@@ -55,8 +56,14 @@ pub unsafe fn enter(
             (path, run_inner(follow, path, arguments))
         }
         [_, first, ..] if is_action(first) && !rest.contains(&"--".into()) => return None,
-        // SAFETY: the caller has promised one thread.
-        [_, rest @ ..] => return Some(unsafe { run_wrapped(rest, prepare()) }),
+        [_, rest @ ..] => {
+            let mut state_dir = prepare();
+            if is_prefix {
+                state_dir = PrefixSetup::read(Path::new(own)).and_then(PrefixSetup::folder_if_on);
+            }
+            // SAFETY: the caller has promised one thread.
+            return Some(unsafe { run_wrapped(rest, state_dir) });
+        }
         [] => return None,
     };
     Some(not_started(name, &error))

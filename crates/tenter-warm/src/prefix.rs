@@ -3,6 +3,9 @@
 //! It is a copy of Tenter's small program, kept beside the settings that name it, so it needs nothing
 //! of Tenter's to be there. Claude Code gives it one line, which is a Bash tool call, an MCP server's
 //! command, or a hook or status line. Only the last kind is ever served by a standby.
+//!
+//! On Windows the settings name `gates/prefix.sh`, which lies beside the program under the same name
+//! less `.exe`. Bash then finds the script, and Claude Code, to start a server, finds the program.
 
 use std::ffi::{OsStr, OsString};
 use std::io;
@@ -17,6 +20,7 @@ use crate::entry::name_in_underscore;
 use crate::hook::one_program;
 use crate::kit::Follow;
 use crate::resolve::{find, resolve};
+use crate::shell_prefix::quote;
 use crate::{SHELL_PREFIX, behind_prefix, words};
 
 /// The name under which Tenter's programs act as the prefix.
@@ -43,6 +47,21 @@ impl PrefixSetup {
     pub fn read(program: &Path) -> Option<Self> {
         serde_json::from_slice(&std::fs::read(Self::path(program)).ok()?).ok()
     }
+
+    /// The script that stands in front of the program where lines go to Git's bash.
+    pub fn script(&self) -> String {
+        let handing_on = self.earlier_prefix.as_deref().map_or(String::new(), |prefix| {
+            let start = behind_prefix(prefix, "");
+            let start = start.strip_suffix("''").unwrap_or(&start);
+            format!("export {SHELL_PREFIX}={}\nexec {start}\"$1\"\n", quote(prefix))
+        });
+        include_str!("../gates/prefix.sh").replace("# EARLIER PREFIX\n", &handing_on)
+    }
+
+    /// The state folder, for as long as hooks are to be served.
+    pub(crate) fn folder_if_on(self) -> Option<PathBuf> {
+        self.tenter.is_file().then_some(self.state_dir)
+    }
 }
 
 /// Runs the line in this process's place. It returns only if nothing can start.
@@ -66,10 +85,9 @@ pub(crate) unsafe fn run(own: &Path, line: &OsStr) -> io::Error {
         return server.replace();
     }
     shell = in_shell("/bin/sh".as_ref(), &behind, earlier);
-    let follow = Follow { tenter: own.to_owned(), state_dir: setup.state_dir };
-    if setup.tenter.is_file()
+    if let Some(state_dir) = setup.folder_if_on()
         && own.is_absolute()
-        && let Some(caller) = Caller::new(follow)
+        && let Some(caller) = Caller::new(Follow { tenter: own.to_owned(), state_dir })
     {
         let agent = shell.variable("CLAUDE_PID").and_then(|id| id.to_str()?.parse::<i32>().ok());
         let (program, agent) = match without_shell(&shell) {

@@ -8,7 +8,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use tenter_system::handover::{Program, is_executable};
-use tenter_system::{JOINS_SCRIPT_OPTIONS, STARTS_SCRIPTS};
+use tenter_system::{JOINS_SCRIPT_OPTIONS, PROGRAM_EXTENSIONS, STARTS_SCRIPTS};
 
 use crate::kind::{self, HEAD, Kind};
 
@@ -33,13 +33,13 @@ pub(crate) fn find(
         environment: environment.to_vec(),
     };
     if name.components().count() == 1 && !name.as_os_str().as_encoded_bytes().contains(&b'/') {
-        let mut name = name.as_os_str().to_owned();
-        if Path::new(&name).extension().is_none() {
-            name.push(std::env::consts::EXE_SUFFIX);
-        }
-        let in_entry = |entry: PathBuf| entry.join(&name);
-        let mut candidates = std::env::split_paths(program.variable("PATH")?).map(in_entry);
-        program.path = candidates.find(|path| is_executable(&folder.join(path)))?;
+        let endings = if name.extension().is_none() { PROGRAM_EXTENSIONS } else { &[""] };
+        let in_entry = |entry: PathBuf| {
+            let mut candidates = endings.iter().map(|it| entry.join(name.with_added_extension(it)));
+            candidates.find(|path| is_executable(&folder.join(path)))
+        };
+        let found = std::env::split_paths(program.variable("PATH")?).find_map(in_entry);
+        program.path = found?;
     }
     Some(program)
 }

@@ -83,5 +83,5 @@ pub(crate) fn copy_program(program: &Path, copy: &Path) -> std::io::Result<()> {
     let new = copy.with_extension("new");
     fs::copy(program, &new)?;
     fs::File::options().write(true).open(&new)?.sync_all()?;
-    fs::rename(&new, copy)
+    tenter_system::files::replace_program(&new, copy)
 }

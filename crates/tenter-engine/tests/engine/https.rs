@@ -26,7 +26,6 @@ sys.stdin.read()
 
 #[test]
 #[cfg_attr(target_vendor = "apple", ignore = "macOS refuses a certificate that lasts this long")]
-#[cfg_attr(windows, ignore = "under Wine the extra certificate is not trusted")]
 fn extra_certificates_are_trusted_and_an_unknown_one_is_unsure() {
     let mut project = Project::new(&json!({}));
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
@@ -42,6 +41,7 @@ fn extra_certificates_are_trusted_and_an_unknown_one_is_unsure() {
 
     assert_eq!(project.fire(bash("ls")).verdict, Verdict::Unsure);
     project.options.environment.set("NODE_EXTRA_CA_CERTS", project.root.join("cert.pem"));
-    assert_eq!(project.fire(bash("ls")).verdict, Verdict::Block);
+    let outcome = project.fire(bash("ls"));
+    assert_eq!(outcome.verdict, Verdict::Block, "{:?}", outcome.hooks);
     server.wait().unwrap();
 }

@@ -132,8 +132,10 @@ impl Optimizer<'_, '_> {
             || FixPlan::for_new_commands([(study, written)]).repairs == 0
         {
             Some("it is not in one of your settings files")
-        } else if written.powershell || !tenter_system::HAS_POSIX_SHELL {
+        } else if written.powershell {
             Some("only commands for a Unix shell are rewritten")
+        } else if !tenter_system::HAS_POSIX_SHELL {
+            Some("commands are not rewritten on Windows; `tenter warm --on` warms Python and Node")
         } else if events.iter().any(|event| self.has_duplicate(hook, event)) {
             Some("it has an equal copy, and both would run if one were changed")
         } else {

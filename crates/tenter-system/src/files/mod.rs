@@ -67,6 +67,11 @@ pub fn is_marked_executable(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && system::is_marked_executable(&file))
 }
 
+/// Renames `new` to `program`, even while that is running.
+pub fn replace_program(new: &Path, program: &Path) -> io::Result<()> {
+    system::replace_program(new, program)
+}
+
 /// Lets everyone run the file.
 pub fn mark_executable(path: &Path) -> io::Result<()> {
     system::mark_executable(path)

@@ -54,6 +54,10 @@ pub(super) fn is_marked_executable(file: &Metadata) -> bool {
     file.mode() & 0o111 != 0
 }
 
+pub(super) fn replace_program(new: &Path, program: &Path) -> io::Result<()> {
+    fs::rename(new, program)
+}
+
 pub(super) fn mark_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }

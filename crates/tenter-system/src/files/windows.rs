@@ -73,6 +73,21 @@ pub(super) fn is_marked_executable(_file: &Metadata) -> bool {
     true
 }
 
+/// A running program can be renamed, but not deleted. It waits in a folder until a later change.
+pub(super) fn replace_program(new: &Path, program: &Path) -> io::Result<()> {
+    let retired = program.with_extension("old");
+    for entry in retired.read_dir().into_iter().flatten().flatten() {
+        _ = fs::remove_file(entry.path());
+    }
+    if fs::rename(new, program).is_ok() {
+        return Ok(());
+    }
+    fs::create_dir_all(&retired)?;
+    let aside = retired.join(std::process::id().to_string());
+    fs::rename(program, &aside)?;
+    fs::rename(new, program).inspect_err(|_| _ = fs::rename(&aside, program))
+}
+
 pub(super) fn mark_executable(_path: &Path) -> io::Result<()> {
     Ok(())
 }

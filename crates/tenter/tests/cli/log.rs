@@ -27,9 +27,9 @@ fn recorded(session: &str) -> Project {
     let source = Path::new(RECORDED).join(session).join("projects/-box-project");
     for file in walkdir::WalkDir::new(&source).sort_by_file_name().into_iter().flatten() {
         let Ok(text) = std::fs::read_to_string(file.path()) else { continue };
-        let root = project.root.to_str().unwrap();
-        let text =
-            text.replace("/box/project", root).replace("/box/plugin", &format!("{root}/plugin"));
+        let in_json = |path: &Path| path.to_str().unwrap().replace('\\', r"\\");
+        let text = text.replace("/box/project", &in_json(&project.root));
+        let text = text.replace("/box/plugin", &in_json(&project.root.join("plugin")));
         let copy = transcripts(&project).join(file.path().strip_prefix(&source).unwrap());
         project.write(copy.to_str().unwrap(), &text);
     }
@@ -79,7 +79,6 @@ fn differences(session: &str) -> Vec<String> {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "the session was recorded on Linux")]
 fn it_agrees_with_the_hooks_of_a_headless_session() {
     // A fork is not given context that it has already.
     let repeated = "SessionStart greet.sh: context_bytes 20, not 30";
@@ -89,7 +88,6 @@ fn it_agrees_with_the_hooks_of_a_headless_session() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "the session was recorded on Linux")]
 fn it_agrees_with_the_hooks_of_an_interactive_session() {
     // When the person interrupts the hooks after a call, the transcript has the call as stopped.
     let [format, audit] =

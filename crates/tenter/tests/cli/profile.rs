@@ -1,11 +1,9 @@
-#![cfg(target_os = "linux")]
-
-use std::os::unix::fs::PermissionsExt;
+//! `tenter profile`: what hooks cost, and the changes that it offers.
 
 use serde_json::{Value, json};
 
 use crate::replay::{bash, past_session};
-use crate::support::{Project, command};
+use crate::support::{Project, command, set_mode};
 
 /// Slow to start, and then quick: the gain from a standby is beyond any noise.
 const GUARD: &str =
@@ -24,7 +22,7 @@ fn with_script(script: &str) -> Project {
 
 fn program(project: &Project, path: &str, script: &str) {
     project.write(path, &format!("#!/bin/sh\n{script}\n"));
-    std::fs::set_permissions(project.root.join(path), PermissionsExt::from_mode(0o755)).unwrap();
+    set_mode(&project.root.join(path), 0o755);
 }
 
 fn first_hook(project: &Project) -> Value {
@@ -66,6 +64,7 @@ fn costs_are_weighed_by_transcripts_and_follow_the_critical_path() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "profile rewrites no command on Windows")]
 fn a_guard_is_warmed_in_place_and_holds_with_or_without_tenter() {
     let project = with_script(GUARD);
     let before =
@@ -91,6 +90,7 @@ fn a_guard_is_warmed_in_place_and_holds_with_or_without_tenter() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "profile rewrites no command on Windows")]
 fn a_form_that_answers_differently_is_not_offered() {
     let hook = first_hook(&with_script(&format!("{GUARD}import os; print(os.getpid())")));
     assert!(hook["notes"].to_string().contains("the two ways gave different answers"), "{hook}");
@@ -98,6 +98,7 @@ fn a_form_that_answers_differently_is_not_offered() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "profile rewrites no command on Windows")]
 fn a_logger_stays_in_the_foreground_beside_any_hook_that_could_read_its_log() {
     let hooks = json!({
         "PostToolUse": [{"hooks": [command("python3 hook.py")]}],
@@ -115,6 +116,7 @@ fn a_logger_stays_in_the_foreground_beside_any_hook_that_could_read_its_log() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "profile rewrites no command on Windows")]
 fn a_logger_goes_to_the_background_and_a_quiet_guard_does_not() {
     let steps = |script: &str| {
         let project = Project::guarded_by(&["python3 hook.py"]);
@@ -130,6 +132,7 @@ fn a_logger_goes_to_the_background_and_a_quiet_guard_does_not() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "profile rewrites no command on Windows")]
 fn a_launcher_is_dropped_only_for_the_program_that_it_would_start() {
     let offer = |line: &str| {
         // No time is spent on trying `warm` at this event.
@@ -165,10 +168,22 @@ fn a_launcher_is_dropped_only_for_the_program_that_it_would_start() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "profile rewrites no command on Windows")]
 fn equal_copies_are_left_equal() {
     let project = with_script(GUARD);
     project.write(".claude/settings.local.json", &project.read(".claude/settings.json"));
     assert!(
         project.screen(&["profile", "--diff"], "").ends_with("Would change 0 hooks.\n[exit 0]")
     );
+}
+
+#[cfg(windows)]
+#[test]
+fn a_hook_is_timed_and_left_as_it_is() {
+    let project = Project::guarded_by(&["exit 0"]);
+    let before = project.read(".claude/settings.json");
+    let hook = project.json(&["profile", "--apply"])["hooks"][0].take();
+    assert!(hook["ms"].as_f64() > Some(0.0) && hook["offer"].is_null(), "{hook}");
+    assert!(hook["notes"].to_string().contains("tenter warm --on"), "{hook}");
+    assert_eq!(project.read(".claude/settings.json"), before);
 }

@@ -55,19 +55,17 @@ impl Switch {
     pub(super) fn state(&self) -> Result<State> {
         let (_, hot) = own_programs()?;
         let on = self.value.as_deref().is_some_and(is_ours);
-        let installed = Path::new(self.value.as_deref().unwrap_or_default());
-        let setup = PrefixSetup::read(installed).unwrap_or_default();
+        let installed = PathBuf::from(self.value.clone().unwrap_or_default() + EXE_SUFFIX);
+        let setup = PrefixSetup::read(&installed).unwrap_or_default();
         let is_current = setup.tenter.is_file() && fs::read(installed).ok() == fs::read(hot).ok();
         let (settings, earlier_prefix) = (self.variable.path.clone(), setup.earlier_prefix);
         Ok(State { on, settings, earlier_prefix, is_outdated: on && !is_current })
     }
 
     pub(super) fn turn_on(self, state_dir: &Path) -> Result<State> {
-        if cfg!(windows) {
-            // Git Bash rewrites the arguments and variables of a Windows program that it starts.
-            bail!("--on needs Linux or macOS: write `tenter warm --` in front of each hook");
-        }
-        let prefix = self.program.to_str().context("the settings' path is not UTF-8")?;
+        let named = self.program.with_extension("");
+        let prefix = named.to_str().context("the settings' path is not UTF-8")?;
+        let prefix = &prefix.replace(std::path::MAIN_SEPARATOR, "/");
         if prefix.contains(" -") {
             bail!("Claude Code would take what follows ` -` in {prefix} for options");
         }
@@ -129,6 +127,9 @@ impl Switch {
     fn install(&self, hot: &Path, setup: &PrefixSetup) -> Result<()> {
         write_setup(&self.program, setup)?;
         copy_program(hot, &self.program)?;
+        if !tenter_system::HAS_POSIX_SHELL {
+            replace_file(&self.program.with_extension(""), &setup.script())?;
+        }
         // It could not run from a disk that forbids programs, and then no hook would.
         let mut trial = std::process::Command::new(&self.program);
         let output = trial.args(["warm", "--"]).output().context("it does not start")?;
