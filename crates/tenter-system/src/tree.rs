@@ -25,7 +25,7 @@ pub(crate) struct Tree {
 }
 
 impl Tree {
-    /// `leader` must not have been reaped, or its id could be a stranger's.
+    /// `leader` must not have been reaped, or another process could have its id.
     pub(crate) fn new(leader: Pid) -> Self {
         Self { leader, group: leader, members: HashSet::new() }
     }
@@ -77,14 +77,14 @@ impl Tree {
 }
 
 /// How a child ended, if it has. It is not reaped, so its id stays its own.
-pub(crate) fn ending(child: Pid) -> io::Result<Option<ExitStatus>> {
-    look(child, WaitIdOptions::NOHANG)
+pub(crate) fn exit_status(child: Pid) -> io::Result<Option<ExitStatus>> {
+    peek_status(child, WaitIdOptions::NOHANG)
 }
 
 /// Waits for a child's end, and does not reap it.
-pub(crate) fn await_ending(child: Pid) -> io::Result<ExitStatus> {
+pub(crate) fn wait_for_exit(child: Pid) -> io::Result<ExitStatus> {
     loop {
-        if let Some(status) = look(child, WaitIdOptions::empty())? {
+        if let Some(status) = peek_status(child, WaitIdOptions::empty())? {
             return Ok(status);
         }
         // On macOS the wait also returns for a child that has only been stopped.
@@ -92,7 +92,7 @@ pub(crate) fn await_ending(child: Pid) -> io::Result<ExitStatus> {
     }
 }
 
-fn look(child: Pid, options: WaitIdOptions) -> io::Result<Option<ExitStatus>> {
+fn peek_status(child: Pid, options: WaitIdOptions) -> io::Result<Option<ExitStatus>> {
     let options = options | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
     let found = rustix::io::retry_on_intr(|| waitid(WaitId::Pid(child), options))?;
     // These are the forms that `wait` gives.

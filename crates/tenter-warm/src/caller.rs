@@ -8,21 +8,23 @@ use std::time::Duration;
 
 use tenter_system::handover::{self, Borrowed, Link, Program, Shape};
 
-use crate::calls::{self, Begun};
+use crate::assets::LIBRARY;
+use crate::calls::{self, PendingCall};
+use crate::cold::ColdReason;
 use crate::folder::Folder;
-use crate::interpreter::Recipe;
+use crate::follow::{self, CallContext, Locations};
+use crate::interpreter::Invocation;
 use crate::kind::Kind;
-use crate::kit::{Follow, LIBRARY, Trail};
 use crate::resolve::resolve;
 use crate::{hook, keeper, standby};
 
 /// How long a keeper may take to answer. The wait counts against the hook's timeout.
-const KEEPER_PATIENCE: Duration = Duration::from_millis(500);
+const KEEPER_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// What a call needs besides its program.
 pub(crate) struct Caller {
     pub(crate) folder: Folder,
-    pub(crate) follow: Follow,
+    pub(crate) locations: Locations,
     pub(crate) idle: Duration,
 }
 
@@ -33,14 +35,14 @@ struct Served {
 }
 
 impl Caller {
-    /// None if there is no private folder, and so no way but the plain one.
-    pub(crate) fn new(follow: Follow) -> Option<Self> {
-        let folder = Folder::open(&follow.state_dir).ok()?;
-        Some(Self { folder, follow, idle: hook::IDLE })
+    /// None if there is no private folder. The hook must then run cold.
+    pub(crate) fn new(locations: Locations) -> Option<Self> {
+        let folder = Folder::open(&locations.state_dir).ok()?;
+        Some(Self { folder, locations, idle: hook::DEFAULT_IDLE })
     }
 
     /// Runs a whole hook in this process's place, and records the call. It returns only if the hook
-    /// cannot start. Unless `agent` is 0, the program is a shell that should find it for its parent.
+    /// cannot start. With `agent`, the program is a shell that should see that process as its parent.
     ///
     /// # Safety
     ///
@@ -48,22 +50,23 @@ impl Caller {
     pub(crate) unsafe fn run_hook(
         &self,
         mut program: Program,
-        call: Begun,
-        agent: u32,
+        call: PendingCall,
+        agent: Option<u32>,
     ) -> io::Error {
         let folder = self.folder.path();
-        match self.serve(&mut program, Trail { agent, ..Trail::new(&call.name) }, true) {
+        let context = CallContext { agent: agent.unwrap_or(0), ..CallContext::new(&call.name) };
+        match self.serve(&mut program, context, true) {
             Ok(served) => {
                 let status = served.wait();
                 call.end(folder, status, None);
                 end_as(status)
             }
             Err(why) => {
-                // A hook that would have been the agent's own child must still be.
+                // Without Tenter this hook would be the agent's direct child, so it must stay one.
                 let agent = program.variable("CLAUDE_PID");
                 let must_replace =
                     agent.is_some_and(|id| *id == *handover::parent_id().to_string());
-                let report = |status| call.end(folder, status, Some(why));
+                let report = |status| call.end(folder, status, Some(why.to_string()));
                 // SAFETY: the caller has promised one thread.
                 unsafe { program.replace_and_report(must_replace, report) }
             }
@@ -71,15 +74,15 @@ impl Caller {
     }
 
     /// Runs an interpreter that a hook has started. It returns only if that cannot start.
-    pub(crate) fn run_inner(&self, mut program: Program, trail: Trail) -> io::Error {
-        let call = trail.call;
-        match self.serve(&mut program, trail, false) {
+    pub(crate) fn run_inner(&self, mut program: Program, context: CallContext) -> io::Error {
+        let call = context.call;
+        match self.serve(&mut program, context, false) {
             Ok(served) => {
                 calls::note_inner(self.folder.path(), call, None);
                 end_as(served.wait())
             }
             Err(why) => {
-                calls::note_inner(self.folder.path(), call, Some(why));
+                calls::note_inner(self.folder.path(), call, Some(why.to_string()));
                 program.replace()
             }
         }
@@ -90,40 +93,50 @@ impl Caller {
     fn serve(
         &self,
         program: &mut Program,
-        trail: Trail,
+        context: CallContext,
         is_whole_hook: bool,
-    ) -> Result<Served, String> {
-        let here = std::env::current_dir().map_err(|_| "its folder is gone")?;
-        let resolved = resolve(program, &here).ok_or("it is not Python, Node, jq or a shell")?;
+    ) -> Result<Served, ColdReason> {
+        let here = std::env::current_dir().map_err(|_| ColdReason::FolderGone)?;
+        let resolved = resolve(program, &here).ok_or(ColdReason::UnknownProgram)?;
         let is_followed = resolved.takes_library && resolved.kind != Kind::Jq;
-        let served =
-            Recipe::new(resolved, &here).and_then(|it| self.borrow(&it, trail, is_whole_hook));
+        let served = Invocation::new(resolved, &here)
+            .and_then(|it| self.borrow(&it, context, is_whole_hook));
         if served.is_err() && is_followed {
-            self.folder.kit().preload(LIBRARY, self.follow.value(trail), program);
+            self.folder.assets().preload(
+                LIBRARY,
+                follow::encode(context, &self.locations),
+                program,
+            );
         }
         served
     }
 
-    fn borrow(&self, recipe: &Recipe, trail: Trail, is_whole_hook: bool) -> Result<Served, String> {
-        let shape = Shape::here()?;
-        let agent = recipe.program.variable("CLAUDE_PID").and_then(|id| id.to_str()?.parse().ok());
-        let agent = handover::descriptor_holder(agent)?.or(agent);
-        let key = keeper::key(recipe, shape, true);
+    fn borrow(
+        &self,
+        invocation: &Invocation,
+        context: CallContext,
+        is_whole_hook: bool,
+    ) -> Result<Served, ColdReason> {
+        let shape = Shape::here().map_err(ColdReason::Caller)?;
+        let agent =
+            invocation.program.variable("CLAUDE_PID").and_then(|id| id.to_str()?.parse().ok());
+        let agent = handover::descriptor_holder(agent).map_err(ColdReason::Caller)?.or(agent);
+        let key = keeper::key(invocation, shape, true);
         let Ok(link) = Link::connect(&self.folder.socket(&key)) else {
             if is_whole_hook || self.folder.has_seen(&key) {
-                keeper::start(recipe, shape, &self.follow, self.idle, agent.unwrap_or(0));
+                keeper::start(invocation, shape, &self.locations, self.idle, agent);
             }
-            return Err("it had not run before with these arguments and variables".into());
+            return Err(ColdReason::FirstCall);
         };
         let request = [&[keeper::CALL], &std::process::id().to_ne_bytes()[..], &key].concat();
-        let lent = link.send(&request).ok().and_then(|()| Borrowed::receive(link, KEEPER_PATIENCE));
-        let mut standby = lent.ok_or("no standby was ready, or its files had changed")?;
-        let is_lines_shell = trail.agent != 0 && trail.shell == std::process::id();
-        let parent = if is_lines_shell { trail.agent } else { handover::parent_id() };
-        if !standby.release(&standby::release_message(trail.call, parent)) {
-            return Err("its standby had ended".into());
+        let lent = link.send(&request).ok().and_then(|()| Borrowed::receive(link, KEEPER_TIMEOUT));
+        let mut standby = lent.ok_or(ColdReason::NoneReady)?;
+        let is_hooks_shell = context.agent != 0 && context.shell == std::process::id();
+        let parent = if is_hooks_shell { context.agent } else { handover::parent_id() };
+        if !standby.release(&standby::release_message(context.call, parent)) {
+            return Err(ColdReason::StandbyEnded);
         }
-        Ok(Served { standby, kind: recipe.kind })
+        Ok(Served { standby, kind: invocation.kind })
     }
 }
 
@@ -135,7 +148,7 @@ impl Served {
 
 fn end_as(status: Option<ExitStatus>) -> ! {
     let Some(status) = status else {
-        crate::entry::complain("its keeper was killed, and its status lost");
+        crate::entry::print_error("its keeper was killed, and its status lost");
         #[expect(clippy::exit, reason = "this process stands for the hook")]
         std::process::exit(1);
     };

@@ -3,7 +3,7 @@
 //! It is a file of JSON lines in the private folder, and one older file. It holds no event and no
 //! output.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
@@ -42,20 +42,20 @@ pub struct CallRecord {
 #[serde(rename_all = "snake_case")]
 enum Line {
     Ended(String, CallRecord),
-    /// A standby has served an inner start of the call with this name.
+    /// A standby has served an interpreter that the call with this name started.
     Served(String),
-    /// An inner start of it ran cold, for this reason.
+    /// An interpreter that the call with this name started ran cold, for this reason.
     Cold(String, String),
 }
 
 /// A call that is under way.
-pub(crate) struct Begun {
+pub(crate) struct PendingCall {
     pub(crate) name: String,
     start: Instant,
     record: CallRecord,
 }
 
-impl Begun {
+impl PendingCall {
     pub(crate) fn now(command: &str) -> Self {
         let since_epoch =
             SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
@@ -86,7 +86,7 @@ impl Begun {
     }
 }
 
-/// Notes how an inner start of a call went.
+/// Records whether a standby served an interpreter that a hook started.
 pub(crate) fn note_inner(folder: &Path, call: &str, why_cold: Option<String>) {
     let line = match why_cold {
         None => Line::Served(call.to_owned()),
@@ -101,7 +101,7 @@ fn append(folder: &Path, line: &Line) -> io::Result<()> {
     let mut text = serde_json::to_vec(line)?;
     text.push(b'\n');
     file.write_all(&text)?;
-    // Of several that find it full, one moves it, and the others then find a new file.
+    // The lock and the second look keep two processes from both renaming the file.
     let is_full = |found: io::Result<fs::Metadata>| found.is_ok_and(|it| it.len() > LARGEST_FILE);
     if is_full(file.metadata()) && file.try_lock().is_ok() && is_full(current.metadata()) {
         fs::rename(current, old)?;
@@ -112,7 +112,8 @@ fn append(folder: &Path, line: &Line) -> io::Result<()> {
 pub(crate) fn read(folder: &Path) -> Vec<CallRecord> {
     let text = FILES.map(|name| fs::read(folder.join(name)).unwrap_or_default()).concat();
     let lines = text.split(|&byte| byte == b'\n').filter_map(|it| serde_json::from_slice(it).ok());
-    let (mut served, mut reasons) = (HashSet::new(), std::collections::HashMap::new());
+    let mut served = HashSet::new();
+    let mut reasons = HashMap::new();
     let mut records = Vec::new();
     for line in lines {
         match line {
@@ -145,7 +146,7 @@ mod tests {
     fn the_record_is_bounded_and_keeps_the_latest_calls() {
         let folder = tempfile::tempdir().unwrap();
         for number in 0..1000 {
-            let call = Begun::now(&format!("{number} {}", "x".repeat(10_000)));
+            let call = PendingCall::now(&format!("{number} {}", "x".repeat(10_000)));
             if number % 2 == 1 {
                 note_inner(folder.path(), &call.name, None);
             }

@@ -11,8 +11,8 @@ use std::process::Command;
 use tenter_system::handover::{self, Program};
 
 use crate::caller::Caller;
-use crate::calls::Begun;
-use crate::kit::Follow;
+use crate::calls::PendingCall;
+use crate::follow::{self, Locations};
 use crate::prefix::{self, PREFIX_PROGRAM, PrefixSetup};
 use crate::resolve::find;
 use crate::{Hook, keeper};
@@ -51,9 +51,9 @@ pub unsafe fn enter(
             return Some(keeper::keep(rest).map_or(1, |()| 0));
         }
         // `library/follow.rs` writes this line.
-        [_, option, follow, path, arguments @ ..] if option == "--inner" => {
+        [_, option, context, path, arguments @ ..] if option == "--inner" => {
             prepare();
-            (path, run_inner(follow, path, arguments))
+            (path, run_inner(context, path, arguments))
         }
         [_, first, ..] if is_action(first) && !rest.contains(&"--".into()) => return None,
         [_, rest @ ..] => {
@@ -80,25 +80,25 @@ unsafe fn run_wrapped(arguments: &[OsString], mut state_dir: Option<PathBuf>) ->
     let mut hook = Hook::new([""; 0], "", std::env::vars_os());
     if let Err(error) = hook.read_arguments(arguments) {
         if hook.command.is_empty() {
-            complain(&error.to_string());
+            print_error(&error.to_string());
             return 1;
         }
-        complain(&format!("{error}. The hook runs cold"));
+        print_error(&format!("{error}. The hook runs cold"));
         state_dir = None;
     }
     let words: Vec<_> = hook.command.iter().map(|word| word.to_string_lossy()).collect();
-    let call = Begun::now(&words.join(" "));
+    let call = PendingCall::now(&words.join(" "));
     let caller = || {
         let state_dir = std::path::absolute(state_dir?).ok()?;
         let tenter = hot_program_beside(std::env::current_exe().ok()?);
-        let caller = Caller::new(Follow { tenter, state_dir })?;
+        let caller = Caller::new(Locations { tenter, state_dir })?;
         Some(Caller { idle: hook.idle, ..caller })
     };
     if let Some(mut program) = find(&hook.command, &hook.environment, Path::new("")) {
-        name_in_underscore(&mut program);
+        correct_underscore(&mut program);
         if let Some(caller) = caller() {
             // SAFETY: the caller has promised one thread.
-            _ = unsafe { caller.run_hook(program, call, 0) };
+            _ = unsafe { caller.run_hook(program, call, None) };
         }
     }
     // This also runs a script that has no `#!` line, and says best why a program cannot start.
@@ -106,31 +106,34 @@ unsafe fn run_wrapped(arguments: &[OsString], mut state_dir: Option<PathBuf>) ->
     not_started(&hook.command[0], &handover::replace_with(command.args(&hook.command[1..])))
 }
 
-/// Bash and zsh tell a program its own path in `_`, and have told this one.
-pub(crate) fn name_in_underscore(program: &mut Program) {
+/// Bash and zsh put the path of the program that they start in `_`. That is now Tenter's path, so
+/// this puts the hook's there instead.
+pub(crate) fn correct_underscore(program: &mut Program) {
     let name = program.variable("_").and_then(|path| Path::new(path).file_name());
     if name.is_some_and(|name| name.as_encoded_bytes().starts_with(b"tenter")) {
         program.set_variable("_", program.path.clone());
     }
 }
 
-fn run_inner(follow: &OsString, path: &OsString, arguments: &[OsString]) -> io::Error {
+/// Runs an interpreter whose start the shared library has passed to Tenter.
+fn run_inner(context: &OsString, path: &OsString, arguments: &[OsString]) -> io::Error {
     let environment = std::env::vars_os().collect();
     let program = Program { path: path.into(), arguments: arguments.to_vec(), environment };
-    let found = follow.to_str().and_then(Follow::parse);
-    if let Some((trail, caller)) = found.and_then(|(trail, it)| Some((trail, Caller::new(it)?))) {
-        caller.run_inner(program.clone(), trail);
+    if let Some((context, locations)) = context.to_str().and_then(follow::decode)
+        && let Some(caller) = Caller::new(locations)
+    {
+        caller.run_inner(program.clone(), context);
     }
     program.replace()
 }
 
-/// Gives the status that a shell would.
+/// Reports a program that could not start, and gives the status that a shell would.
 fn not_started(name: &OsString, error: &io::Error) -> u8 {
-    complain(&format!("`{}`: {error}", name.display()));
+    print_error(&format!("`{}`: {error}", name.display()));
     if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 }
 }
 
-pub(crate) fn complain(message: &str) {
+pub(crate) fn print_error(message: &str) {
     let plain: String = message.chars().map(|c| if c.is_control() { ' ' } else { c }).collect();
     _ = writeln!(io::stderr(), "tenter warm: {plain}");
 }

@@ -7,13 +7,14 @@ use std::{fs, io};
 
 use tenter_system::handover::{Link, make_private_folder};
 
+use crate::assets::Assets;
 use crate::calls::{self, CallRecord};
-use crate::kit::Kit;
-use crate::pool::{MOST_POOLS, UNUSED};
+use crate::pool::{EVICT_AFTER, MAX_POOLS};
 use crate::{Report, keeper};
 
-const PATIENCE: Option<Duration> = Some(Duration::from_secs(30));
-const SIGHTINGS: u64 = 512;
+const ANSWER_TIMEOUT: Option<Duration> = Some(Duration::from_secs(30));
+/// The file `seen` is a hash table of recent keys, with this many buckets of four digests.
+const SEEN_BUCKETS: u64 = 512;
 
 /// One user's keepers and calls.
 pub struct Folder {
@@ -28,7 +29,7 @@ impl Folder {
         Ok(Self { path })
     }
 
-    /// What each keeper has to say.
+    /// The report of each keeper.
     pub fn status(&self) -> Vec<Report> {
         let mut reports: Vec<_> = self.keepers().into_iter().map(|(_, report, _)| report).collect();
         reports.sort_by_key(|report| (report.cwd.clone(), report.command.clone(), report.keeper));
@@ -42,8 +43,9 @@ impl Folder {
 
     /// Ends every keeper, and waits until their standbys are gone. Calls under way go on.
     pub fn stop(&self) {
-        let told: Vec<_> = self.sockets().iter().flat_map(|it| tell(it, keeper::STOP)).collect();
-        told.iter().for_each(|keeper| _ = keeper.receive(PATIENCE));
+        let told: Vec<_> =
+            self.sockets().iter().flat_map(|it| send_request(it, keeper::STOP)).collect();
+        told.iter().for_each(|keeper| _ = keeper.receive(ANSWER_TIMEOUT));
     }
 
     /// Deletes the record of calls.
@@ -55,53 +57,57 @@ impl Folder {
         &self.path
     }
 
-    pub(crate) fn kit(&self) -> Kit {
-        Kit::inside(&self.path)
+    pub(crate) fn assets(&self) -> Assets {
+        Assets::inside(&self.path)
     }
 
     pub(crate) fn socket(&self, key: &[u8]) -> PathBuf {
         self.path.join(format!("{:016x}.sock", digest(key)))
     }
 
-    /// Whether a call with this key came before. An inner start often has an event's words among its
-    /// arguments, and would then get a keeper that is never used.
+    /// Whether a call with this key came before. An interpreter that a hook starts often has the
+    /// event's words among its arguments, and a keeper for it would never be used.
     pub(crate) fn has_seen(&self, key: &[u8]) -> bool {
         use io::{Read, Seek, Write};
-        // Two keys that share a place would push each other out, so each place holds a few.
-        let (digest, mut place) = (digest(key), [0; 32]);
+        let digest = digest(key);
+        let mut bucket = [0; 32];
         let mut look = || {
             let mut options = fs::File::options();
             let mut file =
                 options.read(true).write(true).create(true).open(self.path.join("seen"))?;
-            let offset = io::SeekFrom::Start(digest % SIGHTINGS * place.len() as u64);
+            let offset = io::SeekFrom::Start(digest % SEEN_BUCKETS * bucket.len() as u64);
             file.seek(offset)?;
-            _ = file.read(&mut place)?;
-            if place.chunks(8).any(|seen| seen == digest.to_ne_bytes()) {
+            _ = file.read(&mut bucket)?;
+            if bucket.chunks(8).any(|seen| seen == digest.to_ne_bytes()) {
                 return Ok(true);
             }
             file.seek(offset)?;
-            file.write_all(&[&digest.to_ne_bytes(), &place[..24]].concat()).map(|()| false)
+            file.write_all(&[&digest.to_ne_bytes(), &bucket[..24]].concat()).map(|()| false)
         };
         look().unwrap_or(false)
     }
 
     /// Whether there may be one more keeper, if need be in place of the one that was used least.
     pub(crate) fn make_room(&self) -> bool {
-        if self.sockets().len() < MOST_POOLS {
+        if self.sockets().len() < MAX_POOLS {
             return true;
         }
         let keepers = self.keepers();
+        if keepers.len() < MAX_POOLS {
+            return true;
+        }
         match keepers.iter().max_by_key(|(.., idle)| *idle) {
-            _ if keepers.len() < MOST_POOLS => true,
-            Some((socket, _, idle)) if *idle > UNUSED => tell(socket, keeper::STOP).is_some(),
+            Some((socket, _, idle)) if *idle > EVICT_AFTER => {
+                send_request(socket, keeper::STOP).is_some()
+            }
             _ => false,
         }
     }
 
-    /// Each one's socket, its report, and how long it has been idle.
+    /// Each keeper's socket, its report, and how long it has been idle.
     fn keepers(&self) -> Vec<(PathBuf, Report, Duration)> {
         let ask = |socket: PathBuf| {
-            let answer = tell(&socket, keeper::STATUS)?.receive(PATIENCE).ok()?;
+            let answer = send_request(&socket, keeper::STATUS)?.receive(ANSWER_TIMEOUT).ok()?;
             let (report, idle) = serde_json::from_slice(&answer).ok()?;
             Some((socket, report, idle))
         };
@@ -115,7 +121,7 @@ impl Folder {
 }
 
 /// Sends a request. The socket of a keeper that was killed is removed.
-fn tell(socket: &Path, request: u8) -> Option<Link> {
+fn send_request(socket: &Path, request: u8) -> Option<Link> {
     match Link::connect(socket) {
         Ok(link) => link.send(&[request]).ok().map(|()| link),
         Err(error) => {

@@ -10,10 +10,10 @@ use crate::words;
 /// How a line begins that runs `tenter warm` where there is one, and the plain hook elsewhere.
 pub const IF_INSTALLED: &str = "command -v tenter >/dev/null && exec ";
 
-pub(crate) const IDLE: Duration = Duration::from_secs(600);
+pub(crate) const DEFAULT_IDLE: Duration = Duration::from_secs(600);
 const LONGEST_IDLE: Duration = Duration::from_secs(24 * 3600);
 
-/// What the shell does itself, or does otherwise than the program of that name.
+/// Keywords and built-in commands. For these the shell starts no program.
 const SHELL_WORDS: [&str; 36] = [
     ".", ":", "alias", "break", "builtin", "case", "cd", "command", "continue", "declare", "echo",
     "eval", "exec", "exit", "export", "for", "hash", "if", "kill", "printf", "pwd", "read",
@@ -58,7 +58,7 @@ impl Hook {
             command: command.into_iter().map(Into::into).collect(),
             cwd: cwd.into(),
             environment: pairs.collect(),
-            idle: IDLE,
+            idle: DEFAULT_IDLE,
         }
     }
 
@@ -86,8 +86,12 @@ impl Hook {
             return None;
         };
         let is_wrapper = Path::new(program).file_name()? == "tenter" && verb == "warm";
-        let mut hook = is_wrapper.then(|| self.clone())?;
-        hook.read_arguments(rest).ok().map(|()| hook)
+        if !is_wrapper {
+            return None;
+        }
+        let mut hook = self.clone();
+        hook.read_arguments(rest).ok()?;
+        Some(hook)
     }
 
     /// Takes the command and the options from what follows `tenter warm`. After a faulty option the
@@ -127,7 +131,7 @@ impl Hook {
 
     fn set_option(&mut self, name: &str, value: Option<&OsStr>) -> Result<(), UsageError> {
         match name {
-            // Released settings hold this option. Nothing is read early now, so it has no job.
+            // Existing settings may hold this option, so it is accepted. It has no effect.
             "--watch" => {}
             "--idle" => {
                 let seconds = value.and_then(|value| value.to_str()?.parse().ok());
@@ -162,7 +166,10 @@ pub(crate) fn one_program(
 ) -> Option<Vec<String>> {
     let words = words::split(text, variable)?;
     let first = words.first()?.as_str();
-    (!SHELL_WORDS.contains(&first) && !words::is_assignment(first)).then_some(words)
+    if SHELL_WORDS.contains(&first) || words::is_assignment(first) {
+        return None;
+    }
+    Some(words)
 }
 
 #[cfg(test)]

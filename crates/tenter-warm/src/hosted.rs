@@ -10,11 +10,11 @@ use tempfile::TempDir;
 use tenter_base::lock;
 use tenter_system::handover::{Adopted, Gate, Shape};
 
+use crate::assets::Assets;
 use crate::calls::NAME_LENGTH;
-use crate::interpreter::Recipe;
+use crate::interpreter::Invocation;
 use crate::kind::Kind;
-use crate::kit::Kit;
-use crate::pool::{MOST_POOLS, Pool, UNUSED};
+use crate::pool::{EVICT_AFTER, MAX_POOLS, Pool};
 use crate::resolve::{find, resolve};
 use crate::standby::{Owner, Plan, release_message};
 use crate::{Hook, Report, keeper};
@@ -62,24 +62,28 @@ impl Standbys {
     fn pool(&self, hook: &Hook, shell: Option<&'static str>) -> Option<Arc<Pool>> {
         let program = find(&hook.command, &hook.environment, &hook.cwd)?;
         let resolved = resolve(&program, &hook.cwd).filter(|found| found.kind != Kind::Jq)?;
-        let recipe = Recipe::new(resolved, &hook.cwd).ok()?;
-        let key = (keeper::key(&recipe, SHAPE, false), shell);
+        let invocation = Invocation::new(resolved, &hook.cwd).ok()?;
+        let key = (keeper::key(&invocation, SHAPE, false), shell);
 
         let Pools { entries, folder } = &mut *lock(&self.0);
         entries.retain(|entry| entry.pool.idle() <= entry.idle);
         if let Some(entry) = entries.iter().find(|entry| entry.key == key) {
             return Some(Arc::clone(&entry.pool));
         }
-        if entries.len() >= MOST_POOLS {
-            entries.remove(entries.iter().position(|entry| entry.pool.idle() > UNUSED)?);
+        if entries.len() >= MAX_POOLS {
+            entries.remove(entries.iter().position(|entry| entry.pool.idle() > EVICT_AFTER)?);
         }
         if folder.is_none() {
             *folder = tempfile::Builder::new().prefix("tenter-warm-").tempdir().ok();
         }
         let private = folder.as_ref()?.path().canonicalize().ok()?.join("warm");
         tenter_system::handover::make_private_folder(&private).ok()?;
-        let plan =
-            Plan { recipe, kit: Kit::inside(&private), shape: SHAPE, owner: Owner::Host(shell) };
+        let plan = Plan {
+            invocation,
+            assets: Assets::inside(&private),
+            shape: SHAPE,
+            owner: Owner::Host(shell),
+        };
         let pool = Arc::new(Pool::new(plan).ok()?);
         entries.push(Entry { key, idle: hook.idle, pool: Arc::clone(&pool) });
         Some(pool)

@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 
 use tenter_system::handover::FileStamp;
 
+use crate::cold::ColdReason;
+
 /// Files and folders, or the lack of them, as they were at one moment.
 #[derive(Clone, Default)]
 pub(crate) struct Inputs {
@@ -26,8 +28,8 @@ impl Inputs {
     }
 
     /// Adds a list in which a zero ends each path. A relative one counts from `folder`.
-    pub(crate) fn add_list(&mut self, list: &[u8], folder: &Path) -> Result<(), String> {
-        let list = std::str::from_utf8(list).map_err(|_| "one of its files' names is not text")?;
+    pub(crate) fn add_list(&mut self, list: &[u8], folder: &Path) -> Result<(), ColdReason> {
+        let list = std::str::from_utf8(list).map_err(|_| ColdReason::FileNameNotText)?;
         let paths = list.split('\0').filter(|path| !path.is_empty());
         paths.for_each(|path| self.add(folder.join(path)));
         Ok(())
@@ -51,7 +53,8 @@ impl Inputs {
         self.stamps.iter().filter_map(|(_, stamp)| *stamp).all(|stamp| {
             let since_epoch = stamp.changed.duration_since(SystemTime::UNIX_EPOCH);
             let is_coarse = since_epoch.is_ok_and(|time| time.subsec_nanos() == 0);
-            stamp.changed + if is_coarse { COARSE_TICK } else { TICK } < start
+            let tick = if is_coarse { COARSE_TICK } else { TICK };
+            stamp.changed + tick < start
         })
     }
 }

@@ -6,19 +6,22 @@
 //! each pool in a *keeper* process, and a host keeps them itself (`Standbys`).
 //!
 //! The gates are in `gates/`. The shared library of `library/` follows a hook through shells and
-//! launchers to the interpreters that they start. Whatever is not known to be exact runs cold.
+//! launchers to the interpreters that they start. A call runs *cold*, as it would without
+//! Tenter, unless a standby is known to behave exactly as a new interpreter would.
 
+mod assets;
 mod caller;
 mod calls;
+mod cold;
 mod entry;
 mod folder;
+mod follow;
 mod hook;
 mod hosted;
 mod inputs;
 mod interpreter;
 mod keeper;
 mod kind;
-mod kit;
 mod pool;
 mod prefix;
 mod resolve;

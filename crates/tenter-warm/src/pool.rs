@@ -8,17 +8,19 @@ use tenter_base::lock;
 use tenter_system::handover::Waiting;
 
 use crate::Report;
-use crate::standby::{Plan, Refusal, Standby, UNSETTLED};
+use crate::cold::ColdReason;
+use crate::standby::{Plan, Refusal, Standby};
 
 /// How many commands may have standbys: for one user's keepers together, or for one host.
-pub(crate) const MOST_POOLS: usize = 64;
+pub(crate) const MAX_POOLS: usize = 64;
 /// When there are that many, a pool that has been unused for this long gives up its place.
-pub(crate) const UNUSED: Duration = Duration::from_secs(60);
-const MOST_STANDBYS: usize = 4;
-const MOST_LESSON_BYTES: usize = 512 << 10;
-/// The rest of a call comes first: other hooks, and the agent's reading of the answer.
-const PAUSE: Duration = Duration::from_millis(40);
-const MOST_TRIES: usize = 4;
+pub(crate) const EVICT_AFTER: Duration = Duration::from_secs(60);
+const MAX_STANDBYS: usize = 4;
+const MAX_LESSON_BYTES: usize = 512 << 10;
+/// The wait before a new standby starts. It leaves the processor to the event's other hooks, and to
+/// the agent as it reads the answer.
+const START_DELAY: Duration = Duration::from_millis(40);
+const MAX_TRIES: usize = 4;
 
 /// Dropping it kills the standbys that have not been taken, and waits for that.
 pub(crate) struct Pool {
@@ -34,10 +36,10 @@ struct Shared {
 struct State {
     report: Report,
     ready: Vec<Standby>,
-    /// Killing takes time, so the thread does it.
+    /// Standbys whose files have changed. Killing takes time, so it is left to the pool's thread.
     stale: Vec<Standby>,
     running: usize,
-    /// As many as have run side by side.
+    /// How many standbys to keep: the most calls that have run at once.
     wanted: usize,
     lessons: String,
     refusal: Option<Refusal>,
@@ -48,10 +50,10 @@ struct State {
 impl Pool {
     /// It starts nothing until a call has ended.
     pub(crate) fn new(plan: Plan) -> std::io::Result<Self> {
-        let words = plan.recipe.program.arguments.iter();
+        let words = plan.invocation.program.arguments.iter();
         let report = Report {
             command: words.map(|word| word.to_string_lossy().into_owned()).collect(),
-            cwd: plan.recipe.folder.clone(),
+            cwd: plan.invocation.folder.clone(),
             keeper: std::process::id(),
             standbys: Vec::new(),
             warm: 0,
@@ -72,7 +74,7 @@ impl Pool {
         let shared = Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new() });
         let own = Arc::clone(&shared);
         let thread = std::thread::Builder::new().name("tenter-warm".into());
-        let thread = thread.spawn(move || own.tend(plan))?;
+        let thread = thread.spawn(move || own.replenish(plan))?;
         Ok(Self { shared, thread: Mutex::new(Some(thread)) })
     }
 
@@ -80,7 +82,7 @@ impl Pool {
     pub(crate) fn begin(&self) -> Option<Waiting> {
         let mut state = lock(&self.shared.state);
         state.running += 1;
-        state.wanted = state.wanted.max(state.running).min(MOST_STANDBYS);
+        state.wanted = state.wanted.max(state.running).min(MAX_STANDBYS);
         state.last_used = Instant::now();
         while let Some(standby) = state.ready.pop() {
             if standby.is_fresh() {
@@ -100,14 +102,14 @@ impl Pool {
         state.last_used = Instant::now();
         let notes = String::from_utf8_lossy(notes);
         for lesson in notes.split_inclusive('\n').filter(|line| line.ends_with('\n')) {
-            let has_room = state.lessons.len() + lesson.len() <= MOST_LESSON_BYTES;
+            let has_room = state.lessons.len() + lesson.len() <= MAX_LESSON_BYTES;
             if has_room && !state.lessons.split_inclusive('\n').any(|known| known == lesson) {
                 state.lessons.push_str(lesson);
             }
         }
-        state
-            .refusal
-            .take_if(|refusal| !refusal.inputs.as_ref().is_some_and(|it| it.are_unchanged()));
+        if !state.refusal.as_ref().is_some_and(Refusal::still_holds) {
+            state.refusal = None;
+        }
         self.shared.changed.notify_all();
     }
 
@@ -122,7 +124,7 @@ impl Pool {
         let alive = state.ready.iter().filter(|standby| !standby.waiting.has_ended());
         Report {
             standbys: alive.map(|standby| standby.waiting.id()).collect(),
-            why_cold: state.refusal.as_ref().map(|refusal| refusal.why.clone()),
+            why_cold: state.refusal.as_ref().map(|refusal| refusal.why.to_string()),
             ..state.report.clone()
         }
     }
@@ -142,30 +144,36 @@ impl Drop for Pool {
 }
 
 impl Shared {
-    fn tend(&self, mut plan: Plan) {
+    /// The pool's thread: starts standbys whenever there are fewer than are wanted.
+    fn replenish(&self, mut plan: Plan) {
         let mut tries = 0;
         let mut state = lock(&self.state);
         while !state.is_closed {
-            let is_short = state.ready.len() + state.running < state.wanted;
-            if !is_short || state.refusal.is_some() {
+            let needs_another = state.ready.len() + state.running < state.wanted;
+            if !needs_another || state.refusal.is_some() {
                 state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
                 continue;
             }
-            let paused = self.changed.wait_timeout_while(state, PAUSE, |state| !state.is_closed);
+            let paused =
+                self.changed.wait_timeout_while(state, START_DELAY, |state| !state.is_closed);
             (state, _) = paused.unwrap_or_else(PoisonError::into_inner);
             if state.is_closed {
                 break;
             }
-            let (stale, lessons) = (std::mem::take(&mut state.stale), state.lessons.clone());
-            drop((state, stale));
+            let stale = std::mem::take(&mut state.stale);
+            let lessons = state.lessons.clone();
+            drop(state);
+            drop(stale);
             let started = Standby::start(&mut plan, &lessons);
             state = lock(&self.state);
             tries += 1;
             match started {
-                Err(refusal) if refusal.why == UNSETTLED && tries < MOST_TRIES => continue,
+                Err(Refusal { why: ColdReason::FilesChanging, .. }) if tries < MAX_TRIES => {
+                    continue;
+                }
                 Ok(standby) => state.ready.push(standby),
                 Err(refusal) => {
-                    // One of them may be the cause.
+                    // A lesson may have caused the failure.
                     state.lessons.clear();
                     state.refusal = Some(refusal);
                 }

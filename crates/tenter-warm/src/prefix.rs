@@ -1,7 +1,7 @@
 //! The program that `tenter warm --on` names in `CLAUDE_CODE_SHELL_PREFIX`.
 //!
-//! It is a copy of Tenter's small program, kept beside the settings that name it, so it needs nothing
-//! of Tenter's to be there. Claude Code gives it one line, which is a Bash tool call, an MCP server's
+//! It is a copy of `tenter-hot`, kept beside the settings that name it, so it still works once Tenter
+//! is removed. Claude Code gives it one line, which is a Bash tool call, an MCP server's
 //! command, or a hook or status line. Only the last kind is ever served by a standby.
 //!
 //! On Windows the settings name `gates/prefix.sh`, which lies beside the program under the same name
@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use tenter_system::handover::Program;
 
 use crate::caller::Caller;
-use crate::calls::Begun;
-use crate::entry::name_in_underscore;
+use crate::calls::PendingCall;
+use crate::entry::correct_underscore;
+use crate::follow::Locations;
 use crate::hook::one_program;
-use crate::kit::Follow;
 use crate::resolve::{find, resolve};
 use crate::shell_prefix::quote;
 use crate::{SHELL_PREFIX, behind_prefix, words};
@@ -60,7 +60,7 @@ impl PrefixSetup {
 
     /// The state folder, for as long as hooks are to be served.
     pub(crate) fn folder_if_on(self) -> Option<PathBuf> {
-        self.tenter.is_file().then_some(self.state_dir)
+        if self.tenter.is_file() { Some(self.state_dir) } else { None }
     }
 }
 
@@ -87,15 +87,15 @@ pub(crate) unsafe fn run(own: &Path, line: &OsStr) -> io::Error {
     shell = in_shell("/bin/sh".as_ref(), &behind, earlier);
     if let Some(state_dir) = setup.folder_if_on()
         && own.is_absolute()
-        && let Some(caller) = Caller::new(Follow { tenter: own.to_owned(), state_dir })
+        && let Some(caller) = Caller::new(Locations { tenter: own.to_owned(), state_dir })
     {
-        let agent = shell.variable("CLAUDE_PID").and_then(|id| id.to_str()?.parse::<i32>().ok());
+        let agent = shell.variable("CLAUDE_PID").and_then(|id| id.to_str()?.parse().ok());
         let (program, agent) = match without_shell(&shell) {
-            Some(program) => (program, 0),
-            None => (shell.clone(), agent.unwrap_or(0).max(0) as u32),
+            Some(program) => (program, None),
+            None => (shell.clone(), agent),
         };
         // SAFETY: the caller has promised one thread.
-        _ = unsafe { caller.run_hook(program, Begun::now(text), agent) };
+        _ = unsafe { caller.run_hook(program, PendingCall::now(text), agent) };
     }
     shell.replace()
 }
@@ -109,12 +109,12 @@ fn in_shell(shell: &OsStr, line: &OsStr, earlier_prefix: Option<&str>) -> Progra
         Some(prefix) => program.set_variable(SHELL_PREFIX, prefix),
         None => program.environment.retain(|(name, _)| name != SHELL_PREFIX),
     }
-    name_in_underscore(&mut program);
+    correct_underscore(&mut program);
     program
 }
 
 /// Claude Code marks a tool call's process, and ends its line by noting the folder. Either sign is
-/// enough, so that neither alone must last.
+/// enough, in case a later version drops the other.
 fn is_tool_call(line: &str) -> bool {
     let is_marked = std::env::var("AI_AGENT").is_ok_and(|mark| mark.ends_with("_agent"));
     let is_hook = std::env::var_os("CLAUDE_PROJECT_DIR").is_some();

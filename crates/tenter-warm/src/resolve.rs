@@ -46,9 +46,9 @@ pub(crate) fn find(
 
 /// Follows `#!` as the kernel does, and `env` as far as it is given nothing but a name.
 pub(crate) fn resolve(start: &Program, folder: &Path) -> Option<Resolved> {
-    const MOST_STEPS: usize = 4;
+    const MAX_STEPS: usize = 4;
     let mut program = start.clone();
-    for _ in 0..MOST_STEPS {
+    for _ in 0..MAX_STEPS {
         let file = folder.join(&program.path);
         if !is_executable(&file) {
             return None;
@@ -56,7 +56,10 @@ pub(crate) fn resolve(start: &Program, folder: &Path) -> Option<Resolved> {
         let mut head = Vec::with_capacity(HEAD);
         File::open(&file).ok()?.take(HEAD as u64).read_to_end(&mut head).ok()?;
         if head.starts_with(b"#!") {
-            let (interpreter, argument) = kind::shebang(&head).filter(|_| STARTS_SCRIPTS)?;
+            if !STARTS_SCRIPTS {
+                return None;
+            }
+            let (interpreter, argument) = kind::shebang(&head)?;
             let (interpreter, argument) = (text(interpreter)?, text(argument)?);
             if !JOINS_SCRIPT_OPTIONS && argument.as_encoded_bytes().contains(&b' ') {
                 return None;

@@ -1,6 +1,6 @@
 //! One interpreter that waits at its gate.
 //!
-//! The gate is a private channel, on which this is said, in turn:
+//! The gate is a private channel, which carries these messages in turn:
 //!
 //! 1. To the standby: a length in 8 digits, and that many bytes of *lessons*.
 //! 2. From it, once it is ready: the files that it has read, each ended by a zero, and another zero.
@@ -17,23 +17,24 @@ use std::time::SystemTime;
 
 use tenter_system::handover::{Program, Shape, Waiting};
 
+use crate::assets::Assets;
+use crate::cold::ColdReason;
+use crate::follow::Locations;
 use crate::inputs::Inputs;
-use crate::interpreter::Recipe;
-use crate::kit::{Follow, Kit};
-
-pub(crate) const UNSETTLED: &str = "its files are still changing";
-const ENDED: &str = "its standby ended before it was ready";
+use crate::interpreter::Invocation;
+use crate::kind::Kind;
 
 /// How the standbys of one pool are started.
 pub(crate) struct Plan {
-    pub(crate) recipe: Recipe,
-    pub(crate) kit: Kit,
+    pub(crate) invocation: Invocation,
+    pub(crate) assets: Assets,
     pub(crate) shape: Shape,
     pub(crate) owner: Owner,
 }
 
+/// Who keeps the pool.
 pub(crate) enum Owner {
-    Keeper(Follow),
+    Keeper(Locations),
     /// A host, which may want this shell line in front of the interpreter.
     Host(Option<&'static str>),
 }
@@ -45,45 +46,58 @@ pub(crate) struct Standby {
 
 /// Why there is no standby.
 pub(crate) struct Refusal {
-    pub(crate) why: String,
+    pub(crate) why: ColdReason,
     /// Another try is pointless until one of these changes. None if the cause may be elsewhere.
-    pub(crate) inputs: Option<Inputs>,
+    inputs: Option<Inputs>,
+}
+
+impl Refusal {
+    /// Whether another try is known to fail in the same way.
+    pub(crate) fn still_holds(&self) -> bool {
+        self.inputs.as_ref().is_some_and(Inputs::are_unchanged)
+    }
+}
+
+impl From<ColdReason> for Refusal {
+    fn from(why: ColdReason) -> Self {
+        Self { why, inputs: None }
+    }
 }
 
 impl Standby {
     /// Starts one, and waits until it is ready.
     pub(crate) fn start(plan: &mut Plan, lessons: &str) -> Result<Self, Refusal> {
-        let (start, mut inputs) = (SystemTime::now(), Inputs::default());
-        let passing = |why: String| Refusal { why, inputs: None };
-        let follow = match &plan.owner {
-            Owner::Keeper(follow) => Some(follow),
+        let start = SystemTime::now();
+        let mut inputs = Inputs::default();
+        let locations = match &plan.owner {
+            Owner::Keeper(locations) => Some(locations),
             Owner::Host(_) => None,
         };
-        let for_host = follow.is_none();
-        let gated = plan.recipe.gated(&plan.kit, follow, &mut inputs).map_err(passing)?;
-        let program = in_front(&plan.owner, gated.program);
-        let mut waiting = Waiting::start(&program, &plan.recipe.folder, plan.shape, for_host)
-            .map_err(|error| passing(format!("its standby did not start: {error}")))?;
+        let for_host = locations.is_none();
+        let gated = plan.invocation.gated(&plan.assets, locations, &mut inputs)?;
+        let program = behind_host_shell(&plan.owner, gated.program);
+        let mut waiting = Waiting::start(&program, &plan.invocation.folder, plan.shape, for_host)
+            .map_err(ColdReason::StandbyNotStarted)?;
 
-        let files = converse(&waiting, &(gated.greeting + lessons));
+        let files = handshake(&waiting, &(gated.greeting + lessons));
         // What is printed now, such as a syntax warning, would be missing from the hook's output.
         let printed = waiting.printed();
         if !printed.is_empty() {
             let said = String::from_utf8_lossy(&printed).trim().replace('\n', " ");
-            let why = format!("its interpreter says: {}", tenter_base::head(&said, 200));
-            let is_lasting = plan.recipe.kind == crate::kind::Kind::Python && lessons.is_empty();
+            let why = ColdReason::StandbyPrinted(tenter_base::head(&said, 200).to_string());
+            let is_lasting = plan.invocation.kind == Kind::Python && lessons.is_empty();
             return Err(Refusal { why, inputs: is_lasting.then_some(inputs) });
         }
-        let files = files.ok_or_else(|| passing(ENDED.into()))?;
-        inputs.add_list(&files, &plan.recipe.folder).map_err(passing)?;
+        let files = files.ok_or(ColdReason::StandbyEndedEarly)?;
+        inputs.add_list(&files, &plan.invocation.folder)?;
         if !inputs.were_settled_at(start) {
-            return Err(passing(UNSETTLED.into()));
+            return Err(ColdReason::FilesChanging.into());
         }
         waiting.hide();
         Ok(Self { waiting, inputs })
     }
 
-    /// Whether it is as an interpreter that started now would be.
+    /// Whether it is alive, and has read the same files as a new interpreter would.
     pub(crate) fn is_fresh(&self) -> bool {
         !self.waiting.has_ended() && self.inputs.are_unchanged()
     }
@@ -94,7 +108,7 @@ pub(crate) fn release_message(call: &str, parent: u32) -> Vec<u8> {
     format!("{call}{parent:016}").into_bytes()
 }
 
-fn in_front(owner: &Owner, program: Program) -> Program {
+fn behind_host_shell(owner: &Owner, program: Program) -> Program {
     match owner {
         Owner::Host(Some(line)) => {
             let shell = ["/bin/sh", "-c", line, "/bin/sh"].map(Into::into);
@@ -106,10 +120,11 @@ fn in_front(owner: &Owner, program: Program) -> Program {
 }
 
 /// Gives the standby its lessons, and gets its list of files.
-fn converse(waiting: &Waiting, lessons: &str) -> Option<Vec<u8>> {
+fn handshake(waiting: &Waiting, lessons: &str) -> Option<Vec<u8>> {
     let mut gate = waiting.gate();
     gate.write_all(format!("{:08}{lessons}", lessons.len()).as_bytes()).ok()?;
-    let (mut gate, mut files) = (BufReader::new(gate), Vec::new());
+    let mut gate = BufReader::new(gate);
+    let mut files = Vec::new();
     loop {
         match gate.read_until(0, &mut files).ok()? {
             0 => return None,

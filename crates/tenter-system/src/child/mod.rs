@@ -50,7 +50,7 @@ pub struct Started {
     pub stderr: Output,
 }
 
-/// Starts a process out of the terminal's reach. If it is dropped, its ending is a task of `cleanup`.
+/// Starts a process out of the terminal's reach. If it is dropped, a task of `cleanup` ends it.
 pub fn start(launch: &Launch, cleanup: &TaskTracker) -> io::Result<Started> {
     system::start(launch, cleanup)
 }

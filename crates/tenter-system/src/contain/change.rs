@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 /// More changes than this are not listed.
-const MOST_CHANGES: usize = 10_000;
+const MAX_CHANGES: usize = 10_000;
 /// The text of a larger file is not kept, nor more than [`ALL_TEXT_BYTES`] in all.
 const TEXT_BYTES: u64 = 1 << 20;
 const ALL_TEXT_BYTES: u64 = 32 << 20;
@@ -23,7 +23,7 @@ pub struct Change {
     pub is_folder: bool,
     /// The real file's text, if it is a text file of no great size.
     pub before: Option<String>,
-    /// The same of the new file.
+    /// The new file's text, on the same terms.
     pub after: Option<String>,
 }
 
@@ -56,7 +56,7 @@ impl Changes {
             Ok(metadata) if is_same((real, &metadata), (new, &new_metadata)) => return,
             Ok(_) => ChangeKind::Changed,
         };
-        if self.found.len() < MOST_CHANGES {
+        if self.found.len() < MAX_CHANGES {
             let (before, after) = (self.text(real), self.text(new));
             self.found.push(Change {
                 kind,
@@ -74,8 +74,8 @@ impl Changes {
             return;
         }
         self.removed(real);
-        // The files in a new folder speak for it.
-        if is_empty_folder(new) && self.found.len() < MOST_CHANGES {
+        // A new folder is listed only if it is empty, since its files imply it.
+        if is_empty_folder(new) && self.found.len() < MAX_CHANGES {
             let (kind, path) = (ChangeKind::Created, real.to_owned());
             self.found.push(Change { kind, path, is_folder: true, before: None, after: None });
         }
@@ -84,7 +84,7 @@ impl Changes {
     /// Notes that `real`, and all that is in it, is gone from the container.
     pub(super) fn removed(&mut self, real: &Path) {
         for entry in WalkDir::new(real).follow_root_links(false).into_iter().flatten() {
-            if self.found.len() >= MOST_CHANGES {
+            if self.found.len() >= MAX_CHANGES {
                 return;
             }
             let is_folder = entry.file_type().is_dir();

@@ -193,7 +193,7 @@ impl Container {
     }
 }
 
-/// A write to what the user may not change is refused outside a container too, so it is no news.
+/// A write to what the user may not change is refused outside a container too, so it is not reported.
 #[cfg(unix)]
 fn could_have_been_done(refusal: &Refusal) -> bool {
     use std::path::Path;

@@ -20,7 +20,7 @@ pub struct Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RefusalKind {
-    /// A write that could not be kept apart from the real file.
+    /// A write that could not be kept in_background from the real file.
     Write,
     /// Reaching a host, or a port on loopback.
     Network,

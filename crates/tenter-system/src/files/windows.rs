@@ -11,7 +11,7 @@ use windows_sys::Win32::Security::{
     DACL_SECURITY_INFORMATION, GetSecurityDescriptorDacl, PROTECTED_DACL_SECURITY_INFORMATION,
 };
 
-use crate::win32::user::Private;
+use crate::win32::user::OwnerOnly;
 use crate::win32::{check, check_code, wide};
 
 pub(super) const HOME_VARIABLE: &str = "USERPROFILE";
@@ -44,7 +44,7 @@ pub(super) fn needs_no_suffix(program: &Path) -> bool {
 pub(super) fn keep_private(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     // This form of the path may be of any length.
-    let (name, private) = (wide(folder.canonicalize()?), Private::new()?);
+    let (name, private) = (wide(folder.canonicalize()?), OwnerOnly::new()?);
     let (mut is_there, mut list, mut is_default) = (0, null_mut(), 0);
     let what = DACL_SECURITY_INFORMATION | PROTECTED_DACL_SECURITY_INFORMATION;
     // SAFETY: the list points into the descriptor, which outlives both calls.

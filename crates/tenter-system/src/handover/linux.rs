@@ -13,8 +13,9 @@ use rustix::process::{Pid, PidfdFlags};
 use tenter_base::Stat;
 
 pub(super) const SEND_FLAGS: rustix::net::SendFlags = rustix::net::SendFlags::NOSIGNAL;
-/// One more than the highest number of a signal, and of a resource limit.
+/// One more than the highest signal number.
 pub(super) const SIGNALS: i32 = 65;
+/// The number of resource limits.
 pub(super) const LIMITS: i32 = 16;
 
 /// How this process is confined, in bytes that are only good for comparing.
@@ -25,7 +26,7 @@ pub(super) fn confinement() -> Vec<u8> {
     let capabilities = rustix::thread::capabilities(None).map(|sets| sets.effective.bits());
     let processors = rustix::thread::sched_getaffinity(None).map(|set| set.count());
     let mut all = format!("{settings:?}{capabilities:?}{processors:?}").into_bytes();
-    // Without `/proc` these are empty, and the root folder still tells two containers apart.
+    // Without `/proc` these are empty, and the root folder still tells two containers in_background.
     for name in ["mnt", "net", "pid", "user"] {
         let link = fs::read_link(format!("/proc/self/ns/{name}")).unwrap_or_default();
         all.extend(link.as_os_str().as_encoded_bytes());
@@ -62,7 +63,8 @@ impl ExitWatch {
     /// Waits, and gives the status if the kernel tells it.
     pub(super) fn status(&self) -> Option<ExitStatus> {
         self.wait();
-        // A process whose parent has gone may lie unreaped for long. Its 0 can also mean "not told".
+        // A process whose parent has gone may lie unreaped for long. A status of 0 there may only mean
+        // that the kernel hides the real one.
         let unreaped = self.status_of_zombie();
         unreaped
             .filter(|status| !status.success())
@@ -77,12 +79,12 @@ impl ExitWatch {
     }
 
     fn status_once_reaped(&self) -> Option<ExitStatus> {
-        const REAPING: Duration = Duration::from_secs(1);
+        const REAP_TIMEOUT: Duration = Duration::from_secs(1);
         if !Self::tells_status() {
             return None;
         }
         // The status is there once the parent has reaped the process, which shows as a hang-up.
-        let limit = REAPING.try_into().ok();
+        let limit = REAP_TIMEOUT.try_into().ok();
         let mut hang_up = [PollFd::new(&self.0, PollFlags::empty())];
         _ = rustix::io::retry_on_intr(|| poll(&mut hang_up, limit.as_ref()));
         // SAFETY: the record is plain numbers, and is what the request fills in.

@@ -11,8 +11,9 @@ use rustix::process::Pid;
 
 /// The standard library's sockets are already set not to raise SIGPIPE here.
 pub(super) const SEND_FLAGS: rustix::net::SendFlags = rustix::net::SendFlags::empty();
-/// One more than the highest number of a signal, and of a resource limit.
+/// One more than the highest signal number.
 pub(super) const SIGNALS: i32 = 32;
+/// The number of resource limits.
 pub(super) const LIMITS: i32 = 9;
 
 /// macOS has no public way to ask for a process's sandbox profile.

@@ -28,7 +28,7 @@ pub fn interrupt(process: Process) -> io::Result<()> {
 
 /// Starts a program that outlives this process, out of its terminal's reach and with no window.
 pub fn leave_running(command: &mut Command) -> io::Result<Process> {
-    let pid = system::apart(command).spawn()?.id();
+    let pid = system::in_background(command).spawn()?.id();
     Process::find(pid).ok_or_else(|| io::Error::other("it ended at once"))
 }
 
@@ -42,7 +42,7 @@ pub fn suspend() -> io::Result<()> {
     system::suspend()
 }
 
-/// Has a read of the terminal fail while this is a job in the background, and not stop it.
+/// Makes a read of the terminal fail while this is a background job. By default it would stop the job.
 pub fn read_terminal_in_background() {
     system::read_terminal_in_background();
 }

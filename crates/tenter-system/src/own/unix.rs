@@ -10,10 +10,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::process::Process;
 
 pub(super) fn interruption() -> io::Result<impl Future<Output = u8>> {
-    let [hangup, interrupt, quit, terminate] =
-        [1, 2, 3, 15].map(|number| signal(SignalKind::from_raw(number)));
-    let (mut hangup, mut interrupt, mut quit, mut terminate) =
-        (hangup?, interrupt?, quit?, terminate?);
+    let mut hangup = signal(SignalKind::hangup())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut quit = signal(SignalKind::quit())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     Ok(async move {
         tokio::select! {
             _ = hangup.recv() => 1,
@@ -29,7 +29,7 @@ pub(super) fn interrupt(process: Process) -> io::Result<()> {
     Ok(rustix::process::kill_process(pid, Signal::TERM)?)
 }
 
-pub(super) fn apart(command: &mut Command) -> &mut Command {
+pub(super) fn in_background(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 

@@ -1,4 +1,4 @@
-//! This process, on Windows. A process with no console hears no Ctrl-C, so an event stands in for
+//! This process, on Windows. A process with no console receives no Ctrl-C, so an event stands in for
 //! SIGTERM.
 
 use std::io::{self, Read, StdinLock};
@@ -13,13 +13,13 @@ use windows_sys::Win32::System::Threading::{
 };
 
 use crate::process::Process;
-use crate::win32::user::Private;
+use crate::win32::user::OwnerOnly;
 use crate::win32::{check, keep_streams_from_children, outlasts, owned, wide};
 
 pub(super) fn interruption() -> io::Result<impl Future<Output = u8>> {
     let (mut interrupt, mut quit, mut close) = (ctrl_c()?, ctrl_break()?, ctrl_close()?);
     let own = Process::find(std::process::id()).ok_or_else(io::Error::last_os_error)?;
-    let (name, private) = (event_name(own), Private::new()?);
+    let (name, private) = (event_name(own), OwnerOnly::new()?);
     // SAFETY: the name ends in a zero, the descriptor outlives the call, and the handle is new.
     let event = unsafe { owned(CreateEventW(&private.attributes(), 1, 0, name.as_ptr())) }?;
     let asked = CancellationToken::new();
@@ -50,7 +50,7 @@ fn event_name(Process { pid, start }: Process) -> Vec<u16> {
     wide(format!(r"Local\tenter-end-{pid}-{}", start.unwrap_or_default()))
 }
 
-pub(super) fn apart(command: &mut Command) -> &mut Command {
+pub(super) fn in_background(command: &mut Command) -> &mut Command {
     keep_streams_from_children();
     command.creation_flags(CREATE_NO_WINDOW)
 }

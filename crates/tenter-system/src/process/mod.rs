@@ -38,10 +38,10 @@ impl Process {
     /// This process's parent, its parent, and so on.
     pub fn ancestors() -> impl Iterator<Item = Self> {
         // Ids that are reused while the line is being read could make it a circle.
-        const MOST: usize = 256;
+        const MAX_ANCESTORS: usize = 256;
         let own = table::entry(std::process::id());
         let line = std::iter::successors(own, |child| table::entry(child.parent?));
-        line.skip(1).take(MOST).map(|entry| entry.process)
+        line.skip(1).take(MAX_ANCESTORS).map(|entry| entry.process)
     }
 
     /// Whether this very process still runs.

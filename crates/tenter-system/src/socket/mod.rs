@@ -17,11 +17,12 @@ use std::time::Duration;
 
 pub use self::system::{PairEnd, RawSocket, Stream};
 
-/// Connections that have yet to send a whole message, and how long each may take.
-const PARTIAL: usize = 64;
-const PATIENCE: Duration = Duration::from_secs(10);
+/// How many connections may be waiting to send the rest of their message.
+const MAX_PARTIAL: usize = 64;
+/// How long one may take to send it.
+const MESSAGE_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a caller waits for a listener that takes nothing from it.
-const ROOM: Duration = Duration::from_millis(500);
+const SEND_TIMEOUT: Duration = Duration::from_millis(500);
 
 /// The calling end. It needs no runtime, and no step of it waits for ever on a listener that hangs.
 pub struct Connection(system::Connection);
@@ -74,7 +75,7 @@ impl Listener {
         let serve = move |message: &[u8], caller: system::Accepted| {
             let _entered = runtime.enter();
             if let Some(caller) = system::admit(caller) {
-                // One message must not be able to deafen the listener.
+                // A panic over one message must not end the listener's thread.
                 _ = catch_unwind(AssertUnwindSafe(|| serve(message, caller)));
             }
         };

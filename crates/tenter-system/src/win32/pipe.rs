@@ -13,7 +13,7 @@ use windows_sys::Win32::System::Pipes::{
     CreateNamedPipeW, PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES, WaitNamedPipeW,
 };
 
-use super::user::{self, Private};
+use super::user::{self, OwnerOnly};
 use super::{has_code, owned, wide};
 
 const START: &str = r"\\.\pipe\tenter-";
@@ -27,7 +27,7 @@ pub(crate) fn new_name() -> String {
 
 /// One more instance that a caller can open.
 pub(crate) fn new_instance(name: &str, flags: u32) -> io::Result<File> {
-    let (name, private) = (wide(name), Private::new()?);
+    let (name, private) = (wide(name), OwnerOnly::new()?);
     // SAFETY: the name ends in a zero, the descriptor outlives the call, and the handle is new.
     let pipe = unsafe {
         owned(CreateNamedPipeW(
@@ -45,7 +45,7 @@ pub(crate) fn new_instance(name: &str, flags: u32) -> io::Result<File> {
 }
 
 /// Opens the pipe whose name is in the file at `path`, waiting a while if no instance is free.
-pub(crate) fn open(path: &Path, flags: u32, patience: Duration) -> io::Result<File> {
+pub(crate) fn open(path: &Path, flags: u32, timeout: Duration) -> io::Result<File> {
     let name = fs::read_to_string(path)?;
     let is_random = |rest: &str| rest.bytes().all(|byte| byte.is_ascii_hexdigit());
     if !name.strip_prefix(START).is_some_and(is_random) {
@@ -57,7 +57,7 @@ pub(crate) fn open(path: &Path, flags: u32, patience: Duration) -> io::Result<Fi
     let start = Instant::now();
     let pipe = loop {
         match options.open(&name) {
-            Err(error) if has_code(&error, ERROR_PIPE_BUSY) && start.elapsed() < patience => {
+            Err(error) if has_code(&error, ERROR_PIPE_BUSY) && start.elapsed() < timeout => {
                 // SAFETY: the name ends in a zero.
                 unsafe { WaitNamedPipeW(wide(&name).as_ptr(), 50) };
             }

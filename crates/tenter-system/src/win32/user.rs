@@ -29,9 +29,9 @@ impl Drop for Local {
 }
 
 /// A security descriptor by which this user owns an object, and nobody else may open it.
-pub(crate) struct Private(pub(crate) Local);
+pub(crate) struct OwnerOnly(pub(crate) Local);
 
-impl Private {
+impl OwnerOnly {
     /// What a folder with it comes to hold is private too.
     pub(crate) fn new() -> io::Result<Self> {
         // The owner is named, since an administrator's objects would otherwise be the group's.

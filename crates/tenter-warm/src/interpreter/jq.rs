@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::{Gated, Recipe, unknown_option};
+use super::{GatedProgram, Invocation};
+use crate::assets::{Assets, JQ_LIBRARY};
+use crate::cold::ColdReason;
 use crate::inputs::Inputs;
-use crate::kit::{JQ_LIBRARY, Kit};
 
+/// The short options that are known to be safe.
 const LETTERS: &str = "acejnrsMRS";
 const SWITCHES: [&str; 8] = [
     "--compact-output",
@@ -17,13 +19,13 @@ const SWITCHES: [&str; 8] = [
     "--slurp",
     "--sort-keys",
 ];
-const NO_LIBRARY: &str = "this jq cannot be held at a gate";
 
-pub(super) fn check(words: &[&str], takes_library: bool) -> Result<(), String> {
+pub(super) fn check(words: &[&str], takes_library: bool) -> Result<(), ColdReason> {
     if !takes_library {
-        return Err(NO_LIBRARY.into());
+        return Err(ColdReason::JqWithoutLibrary);
     }
-    let (mut rest, mut filter) = (words.iter().copied(), None);
+    let mut rest = words.iter().copied();
+    let mut filter = None;
     while let Some(word) = rest.next() {
         match word.strip_prefix('-') {
             None => filter = filter.or(Some(word)),
@@ -31,28 +33,32 @@ pub(super) fn check(words: &[&str], takes_library: bool) -> Result<(), String> {
             Some(letters)
                 if !letters.is_empty() && letters.chars().all(|c| LETTERS.contains(c)) => {}
             Some(_) if SWITCHES.contains(&word) => {}
-            Some(_) => return Err(unknown_option(word)),
+            Some(_) => return Err(ColdReason::unknown_option(word)),
         }
     }
     match filter {
         Some(filter) if !filter.contains("import") && !filter.contains("include") => Ok(()),
-        _ => Err("its filter may read other files".into()),
+        _ => Err(ColdReason::JqImports),
     }
 }
 
-pub(super) fn gated(recipe: &Recipe, kit: &Kit, inputs: &mut Inputs) -> Result<Gated, String> {
-    let mut program = recipe.program.clone();
+pub(super) fn gated(
+    invocation: &Invocation,
+    assets: &Assets,
+    inputs: &mut Inputs,
+) -> Result<GatedProgram, ColdReason> {
+    let mut program = invocation.program.clone();
     // jq reads its own definitions from here, and they may import others.
-    let definitions = Path::new(program.variable("HOME").ok_or("HOME is not set")?).join(".jq");
+    let definitions = Path::new(program.variable("HOME").ok_or(ColdReason::NoHome)?).join(".jq");
     inputs.add(&definitions);
     if definitions.is_file() {
-        return Err("~/.jq may read other files".into());
+        return Err(ColdReason::JqDefinitions);
     }
     // The gate stands between jq and its own library, so that must be a file of its own.
-    let file = std::fs::read(recipe.folder.join(&program.path)).unwrap_or_default();
+    let file = std::fs::read(invocation.folder.join(&program.path)).unwrap_or_default();
     let has_own_library = file.windows(10).any(|name| name == b"libjq.so.1");
-    if !has_own_library || !kit.preload(JQ_LIBRARY, "".into(), &mut program) {
-        return Err(NO_LIBRARY.into());
+    if !has_own_library || !assets.preload(JQ_LIBRARY, "".into(), &mut program) {
+        return Err(ColdReason::JqWithoutLibrary);
     }
-    Ok(Gated { program, greeting: String::new() })
+    Ok(GatedProgram { program, greeting: String::new() })
 }

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 
 use tenter_system::handover::Program;
 
-use super::{Gated, Recipe, refuse_variables, unknown_option};
+use super::{GatedProgram, Invocation, refuse_variables};
+use crate::assets::Assets;
+use crate::cold::ColdReason;
 use crate::inputs::Inputs;
-use crate::kit::Kit;
 
 const OPTIONS: [&str; 10] = [
     "--disable-warning",
@@ -32,19 +33,20 @@ const VARIABLES: [&str; 7] = [
     "NODE_VERSION",
 ];
 
-pub(super) fn check(program: &Program, words: &[&str]) -> Result<(), String> {
+pub(super) fn check(program: &Program, words: &[&str]) -> Result<(), ColdReason> {
     refuse_variables(program, "NODE_", &VARIABLES)?;
     refuse_variables(program, "OPENSSL_", &["OPENSSL_DIR"])?;
     // Code that is named there would run before the gate.
     let inherited = program.variable("NODE_OPTIONS").unwrap_or_default().to_string_lossy();
     if !inherited.split_whitespace().all(is_known) {
-        return Err("NODE_OPTIONS has an option that is not known".into());
+        return Err(ColdReason::UnknownNodeOptions);
     }
     // Node looks for this option among the script's arguments too.
     if words.iter().any(|word| word.starts_with("--env-file")) {
-        return Err(unknown_option("--env-file"));
+        return Err(ColdReason::unknown_option("--env-file"));
     }
-    let (mut rest, mut has_code) = (words.iter().copied(), false);
+    let mut rest = words.iter().copied();
+    let mut has_code = false;
     while let Some(word) = rest.next() {
         if !word.starts_with('-') && word != "inspect" {
             return Ok(());
@@ -54,10 +56,10 @@ pub(super) fn check(program: &Program, words: &[&str]) -> Result<(), String> {
                 rest.next();
             }
         } else if !is_known(word) {
-            return Err(unknown_option(word));
+            return Err(ColdReason::unknown_option(word));
         }
     }
-    if has_code { Ok(()) } else { Err("it reads its program from its input".into()) }
+    if has_code { Ok(()) } else { Err(ColdReason::ProgramOnInput) }
 }
 
 fn name(option: &str) -> &str {
@@ -71,14 +73,18 @@ fn is_known(option: &str) -> bool {
     OPTIONS.contains(&name(option)) && is_switch != option.contains('=')
 }
 
-pub(super) fn gated(recipe: &Recipe, kit: &Kit, inputs: &mut Inputs) -> Result<Gated, String> {
-    let mut program = recipe.program.clone();
+pub(super) fn gated(
+    invocation: &Invocation,
+    assets: &Assets,
+    inputs: &mut Inputs,
+) -> Result<GatedProgram, ColdReason> {
+    let mut program = invocation.program.clone();
     if let Some(certificates) = program.variable("NODE_EXTRA_CA_CERTS") {
-        inputs.add(recipe.folder.join(certificates));
+        inputs.add(invocation.folder.join(certificates));
     }
     let mut require = OsString::from("--require=");
-    require.push(kit.path("node/gate.cjs"));
+    require.push(assets.path("node/gate.cjs"));
     program.arguments.splice(1..1, ["--expose-internals".into(), require]);
-    let interpreter = serde_json::to_string(&recipe.folder.join(&program.path));
-    Ok(Gated { program, greeting: interpreter.map_err(|error| error.to_string())? + "\n" })
+    let interpreter = serde_json::to_string(&invocation.folder.join(&program.path));
+    Ok(GatedProgram { program, greeting: interpreter? + "\n" })
 }

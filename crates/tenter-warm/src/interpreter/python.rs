@@ -5,10 +5,12 @@ use std::process::{Command, Stdio};
 
 use tenter_system::handover::Program;
 
-use super::{Gated, Recipe, refuse_variables, unknown_option};
+use super::{GatedProgram, Invocation, refuse_variables};
+use crate::assets::Assets;
+use crate::cold::ColdReason;
 use crate::inputs::Inputs;
-use crate::kit::Kit;
 
+/// The short options that are known to be safe.
 const OPTIONS: &str = "uBsPO";
 const VARIABLES: [&str; 19] = [
     "PYTHONBREAKPOINT",
@@ -35,16 +37,19 @@ const VARIABLES: [&str; 19] = [
 ];
 
 /// Gives the script, unless the code comes from `-c` or `-m`.
-pub(super) fn check<'a>(program: &Program, words: &[&'a str]) -> Result<Option<&'a str>, String> {
+pub(super) fn check<'a>(
+    program: &Program,
+    words: &[&'a str],
+) -> Result<Option<&'a str>, ColdReason> {
     refuse_variables(program, "PYTHON", &VARIABLES)?;
-    // The gate could not tell this from none, to put it back.
+    // The gate restores PYTHONPATH, and could not tell an empty one from an unset one.
     if program.variable("PYTHONPATH").is_some_and(|path| path.is_empty()) {
-        return Err("PYTHONPATH is set, but empty".into());
+        return Err(ColdReason::EmptyPythonPath);
     }
     match words[options(words).len()..] {
         ["-c" | "-m", _, ..] => Ok(None),
-        [] | ["-", ..] => Err("it reads its program from its input".into()),
-        [option, ..] if option.starts_with('-') => Err(unknown_option(option)),
+        [] | ["-", ..] => Err(ColdReason::ProgramOnInput),
+        [option, ..] if option.starts_with('-') => Err(ColdReason::unknown_option(option)),
         [script, ..] => Ok(Some(script)),
     }
 }
@@ -55,41 +60,50 @@ fn options<'a, 'b>(words: &'a [&'b str]) -> &'a [&'b str] {
     &words[..words.iter().take_while(|word| word.strip_prefix('-').is_some_and(is_known)).count()]
 }
 
-pub(super) fn gated(recipe: &mut Recipe, kit: &Kit, inputs: &mut Inputs) -> Result<Gated, String> {
-    let mut program = recipe.program.clone();
-    let mut path = std::env::join_paths([kit.path("python")]).map_err(|error| error.to_string())?;
+pub(super) fn gated(
+    invocation: &mut Invocation,
+    assets: &Assets,
+    inputs: &mut Inputs,
+) -> Result<GatedProgram, ColdReason> {
+    let mut program = invocation.program.clone();
+    let mut path = std::env::join_paths([assets.path("python")])?;
     if let Some(own) = program.variable("PYTHONPATH") {
         path.push(tenter_system::LIST_SEPARATOR);
         path.push(own);
     }
     program.set_variable("PYTHONPATH", path);
-    let proof = match recipe.proof.take().filter(Inputs::are_unchanged) {
-        Some(proof) => proof,
-        None => prove_gate(&program, &recipe.folder)?,
+    let checked_files = match invocation.checked_files.take().filter(Inputs::are_unchanged) {
+        Some(checked_files) => checked_files,
+        None => check_gate(&program, &invocation.folder)?,
     };
-    inputs.extend(recipe.proof.insert(proof));
-    Ok(Gated { program, greeting: String::new() })
+    inputs.extend(invocation.checked_files.insert(checked_files));
+    Ok(GatedProgram { program, greeting: String::new() })
 }
 
-/// Fails unless this Python loads its gate, and is no stand-in for another. Gives what that rests on.
-fn prove_gate(program: &Program, folder: &Path) -> Result<Inputs, String> {
-    let (file, mut proof) = (folder.join(&program.path), Inputs::default());
-    proof.add_with_real_path(&file);
+/// Checks that this Python loads its gate and is not a shim for another. Gives the files on which
+/// that result depends.
+fn check_gate(program: &Program, folder: &Path) -> Result<Inputs, ColdReason> {
+    let file = folder.join(&program.path);
+    let mut checked_files = Inputs::default();
+    checked_files.add_with_real_path(&file);
     // A `._pth` file beside the interpreter makes it ignore PYTHONPATH.
-    let real = file.canonicalize().map_err(|error| error.to_string())?;
-    [&file, &real].into_iter().flat_map(|it| it.parent()).for_each(|beside| proof.add(beside));
+    let real = file.canonicalize()?;
+    [&file, &real]
+        .into_iter()
+        .flat_map(|it| it.parent())
+        .for_each(|beside| checked_files.add(beside));
 
     let mut command = Command::new(&file);
     command.args(["-S", "-c", "pass"]).current_dir(folder).stdin(Stdio::null());
     command.env_clear().envs(program.environment.iter().cloned());
-    let output = command.output().map_err(|error| error.to_string())?;
+    let output = command.output()?;
     if output.stdout.is_empty() {
-        return Err("only CPython 3.8 to 3.14 is known".into());
+        return Err(ColdReason::UnknownPython);
     }
     let executable = Path::new(&*String::from_utf8_lossy(&output.stdout)).canonicalize();
     if executable.is_ok_and(|it| it == real) {
-        Ok(proof)
+        Ok(checked_files)
     } else {
-        Err("it starts another Python".into())
+        Err(ColdReason::PythonShim)
     }
 }

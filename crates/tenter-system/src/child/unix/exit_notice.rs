@@ -10,7 +10,7 @@ use rustix::process::Pid;
 use tokio::io::unix::AsyncFd;
 use tokio_util::sync::CancellationToken;
 
-use crate::tree::{await_ending, ending};
+use crate::tree::{exit_status, wait_for_exit};
 
 /// Made once for each child. Waiting on it holds nothing, so a wait can be dropped and begun again
 /// any number of times.
@@ -34,7 +34,7 @@ impl ExitNotice {
         let exited = CancellationToken::new();
         let tell = exited.clone().drop_guard();
         let waiter = thread::Builder::new().stack_size(64 * 1024).spawn(move || {
-            _ = await_ending(pid);
+            _ = wait_for_exit(pid);
             drop(tell);
         });
         if waiter.is_ok() { Self::Thread(exited) } else { Self::Polling }
@@ -47,7 +47,7 @@ impl ExitNotice {
             Self::Polling => {}
         }
         loop {
-            if let Some(status) = ending(pid)? {
+            if let Some(status) = exit_status(pid)? {
                 return Ok(status);
             }
             tokio::time::sleep(PAUSE).await;

@@ -19,7 +19,7 @@ use tokio_util::task::TaskTracker;
 use self::exit_notice::ExitNotice;
 use self::warden::Warden;
 use super::{Adopted, Launch, Started};
-use crate::tree::{Tree, ending};
+use crate::tree::{Tree, exit_status};
 
 /// How long a tree that is dropped has between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(250);
@@ -106,7 +106,7 @@ fn released() -> io::Error {
 }
 
 /// The first process of a session. It is reaped only on drop, so until then its id, which is also
-/// that of its group and session, cannot pass to a stranger.
+/// that of its group and session, cannot be reused by another process.
 struct Leader {
     pid: Pid,
     exit_notice: ExitNotice,
@@ -128,7 +128,7 @@ impl Leader {
         let pid = self.pid;
         if let Some(tree) = &mut self.tree {
             tree.signal(Signal::TERM);
-            let is_running = || matches!(ending(pid), Ok(None));
+            let is_running = || matches!(exit_status(pid), Ok(None));
             let end = Instant::now() + grace;
             while (is_running() || tree.has_survivors()) && Instant::now() < end {
                 sleep(Duration::from_millis(2)).await;

@@ -13,6 +13,7 @@ use rustix::process::Pid;
 
 use crate::child::Launch;
 
+/// The number is `POSIX_SPAWN_SETSID` in XNU's `spawn.h`, which the `libc` crate lacks.
 #[cfg(target_vendor = "apple")]
 const OWN_SESSION: c_int = 0x0400 | libc::POSIX_SPAWN_CLOEXEC_DEFAULT;
 #[cfg(not(target_vendor = "apple"))]
@@ -30,8 +31,11 @@ unsafe extern "C" {
 pub(super) fn spawn(launch: &Launch, stdio: [BorrowedFd; 3]) -> io::Result<Pid> {
     // Given a relative path and a new folder, macOS starts the program and still reports that it is
     // missing.
-    let whole = cfg!(target_vendor = "apple").then(|| launch.folder.join(launch.file));
-    let program = CString::new(whole.as_deref().unwrap_or(launch.file).as_os_str().as_bytes())?;
+    let program = if cfg!(target_vendor = "apple") {
+        CString::new(launch.folder.join(launch.file).as_os_str().as_bytes())?
+    } else {
+        CString::new(launch.file.as_os_str().as_bytes())?
+    };
     let cwd = CString::new(launch.folder.as_os_str().as_bytes())?;
     let (mut arguments, mut variables) = (Strings::default(), Strings::default());
     arguments.push(&[launch.name])?;

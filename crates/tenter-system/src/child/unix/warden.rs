@@ -7,8 +7,8 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::Pid;
 
-/// Its input ends when this process does. SIGTERM comes first because it has the child end what it
-/// started in other process groups.
+/// The shell waits for its input to end, which happens when this process dies. It sends SIGTERM
+/// first, so that the child can end what it started in other process groups.
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
 read -r _
@@ -18,7 +18,7 @@ while [ $((tries -= 1)) -gt 0 ] && kill -s 0 -- "-$1"; do sleep 0.1; done
 kill -s KILL -- "-$1"
 "#;
 
-/// A shell that holds a copy of the child's lease. Dropping it dismisses it.
+/// A shell that holds a copy of the child's lease. Dropping it kills the shell and spares the child.
 pub(super) struct Warden(Child);
 
 impl Warden {

@@ -10,10 +10,10 @@ pub(super) const NATIVE_ARCHITECTURE: u32 = 0xC000_003E;
 #[cfg(target_arch = "aarch64")]
 pub(super) const NATIVE_ARCHITECTURE: u32 = 0xC000_00B7;
 
-/// `mseal`, of Linux 6.10. A newer call has not been weighed, so it seems not to exist.
+/// `mseal`, of Linux 6.10. Newer calls have not been reviewed, so they fail as if they did not exist.
 pub(super) const LAST_KNOWN: c_long = 462;
 
-/// These also seem not to exist, and programs do without them. A ring would carry out file and
+/// These fail in the same way, and programs do without them. An io_uring would carry out file and
 /// socket calls unseen, and the kernel's keys outlive a process.
 pub(super) const ABSENT: [c_long; 4] =
     [libc::SYS_io_uring_setup, libc::SYS_add_key, libc::SYS_request_key, libc::SYS_keyctl];

@@ -1,4 +1,4 @@
-//! The keeper's life: answering the filter, reaping orphans, and leaving no process behind.
+//! The keeper's main loop: answering the filter, reaping orphans, and leaving no process behind.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -70,7 +70,7 @@ fn child_signals() -> io::Result<File> {
     }
 }
 
-/// Nothing in the container has anything to save, so nothing gets time to.
+/// The container's writes are thrown away, so its processes are killed with no time to tidy up.
 fn end_all(worker: Pid) {
     // Usually only the worker is left, and the search through every process can be spared.
     if processes::is_inside(worker.as_raw_pid()) {

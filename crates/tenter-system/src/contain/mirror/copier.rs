@@ -13,8 +13,8 @@ use crate::contain::repository::is_object_store;
 use crate::files::real_path;
 
 /// A larger project is refused.
-const MOST_FILES: usize = 200_000;
-const MOST_BYTES: u64 = 2 << 30;
+const MAX_FILES: usize = 200_000;
+const MAX_BYTES: u64 = 2 << 30;
 /// What counts as small, for a folder that git ignores or that is outside the project.
 const SMALL_FILES: usize = 1000;
 const SMALL_BYTES: u64 = 64 << 20;
@@ -79,9 +79,10 @@ impl<'a> Copier<'a> {
         let mut walk = ignore::WalkBuilder::new(top);
         walk.hidden(false).ignore(false).git_global(false).require_git(false);
         // Other checkouts and stores of large files lie inside many projects, unignored.
-        let apart = [".claude/worktrees", ".git/lfs"];
+        let in_background = [".claude/worktrees", ".git/lfs"];
         walk.filter_entry(move |entry| {
-            !apart.iter().any(|name| entry.path().ends_with(name)) && !is_object_store(entry.path())
+            !in_background.iter().any(|name| entry.path().ends_with(name))
+                && !is_object_store(entry.path())
         });
         let is_folder = |entry: &ignore::DirEntry| entry.file_type().is_some_and(|it| it.is_dir());
         let folders = walk.build().flatten().filter(is_folder).map(ignore::DirEntry::into_path);
@@ -157,10 +158,10 @@ impl<'a> Copier<'a> {
         }
         self.files += 1;
         self.bytes += metadata.len();
-        if self.files > MOST_FILES || self.bytes > MOST_BYTES {
+        if self.files > MAX_FILES || self.bytes > MAX_BYTES {
             return Err(io::Error::other(format!(
-                "the project is too large to copy: over {MOST_FILES} files or {} GiB",
-                MOST_BYTES >> 30
+                "the project is too large to copy: over {MAX_FILES} files or {} GiB",
+                MAX_BYTES >> 30
             )));
         }
         let copied = if metadata.is_symlink() {

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use super::copier::is_git_pointer;
 
-/// Two writes that are further apart than this get different times.
+/// Two writes that are further in_background than this get different times.
 const CLOCK_TICK: Duration = Duration::from_millis(20);
 
 pub(super) struct Inventory {

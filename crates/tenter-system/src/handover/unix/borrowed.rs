@@ -27,8 +27,8 @@ pub struct Borrowed {
 
 impl Borrowed {
     /// Waits for the owner's answer to a request. None if it lends nothing.
-    pub fn receive(owner: Link, patience: Duration) -> Option<Self> {
-        let (message, gate) = owner.receive_with(Some(patience)).ok()?;
+    pub fn receive(owner: Link, timeout: Duration) -> Option<Self> {
+        let (message, gate) = owner.receive_with(Some(timeout)).ok()?;
         let ([id, group], _) = message.as_chunks::<4>() else { return None };
         let (id, group) = (u32::from_ne_bytes(*id), u32::from_ne_bytes(*group));
         let (gate, watch) = (Gate(gate?.into()), ExitWatch::new(pid(id)?).ok());

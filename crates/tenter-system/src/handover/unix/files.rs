@@ -1,4 +1,4 @@
-//! Private folders, and telling whether a file has changed.
+//! OwnerOnly folders, and telling whether a file has changed.
 
 use std::fs::{self, DirBuilder};
 use std::io;

@@ -12,8 +12,8 @@ use super::super::{Shape, kernel};
 use super::waiting::GATE_DESCRIPTOR;
 use super::{FileStamp, signals};
 
-/// This process's user, root, umask, limits, priority, descriptors, signals and confinement, in bytes that are
-/// only good for comparing.
+/// This process's user, root, umask, limits, priority, descriptors, signals and confinement, in
+/// bytes that are only good for comparing.
 ///
 /// The umask can be read only by setting it for a moment, so it counts only if the process
 /// `has_one_thread`.

@@ -25,9 +25,9 @@ pub struct Listener(UnixListener);
 impl Listener {
     /// Listens at `path`. None if another process already does.
     pub fn claim(path: &Path) -> io::Result<Option<Self>> {
-        // Two owners that start together must not take each other's socket for a dead one's.
-        let turn = File::open(path.parent().unwrap_or(path))?;
-        turn.lock()?;
+        // Without the lock, one of two owners that start together could remove the other's socket.
+        let folder = File::open(path.parent().unwrap_or(path))?;
+        folder.lock()?;
         if Link::connect(path).is_ok() {
             return Ok(None);
         }
@@ -55,9 +55,9 @@ impl Link {
         self.send_with(message, &[])
     }
 
-    /// Waits for one message, for ever if there is no `patience`.
-    pub fn receive(&self, patience: Option<Duration>) -> io::Result<Vec<u8>> {
-        self.receive_with(patience).map(|(message, _)| message)
+    /// Waits for one message, for ever if there is no `timeout`.
+    pub fn receive(&self, timeout: Option<Duration>) -> io::Result<Vec<u8>> {
+        self.receive_with(timeout).map(|(message, _)| message)
     }
 
     pub(super) fn send_with(&self, message: &[u8], descriptors: &[BorrowedFd]) -> io::Result<()> {
@@ -67,10 +67,10 @@ impl Link {
 
     pub(super) fn receive_with(
         &self,
-        patience: Option<Duration>,
+        timeout: Option<Duration>,
     ) -> io::Result<(Vec<u8>, Option<OwnedFd>)> {
         // macOS refuses this once the peer has gone, though its last message can still be read.
-        _ = self.0.set_read_timeout(patience);
+        _ = self.0.set_read_timeout(timeout);
         let mut room = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
         let mut control = RecvAncillaryBuffer::new(&mut room);
         let mut length = [0; 4];

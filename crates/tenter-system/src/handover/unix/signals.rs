@@ -48,8 +48,8 @@ extern "C" fn forward(signal: libc::c_int) {
     }
 }
 
-/// SIGTERM is to go to the process's owner, as an empty message. That can look for the whole tree,
-/// which a handler cannot.
+/// From now on, SIGTERM goes to the process's owner as an empty message. The owner can search for
+/// the process's descendants, which a signal handler cannot safely do.
 pub(super) fn end_through(owner: &UnixStream) {
     OWNER.store(owner.as_raw_fd(), SeqCst);
 }

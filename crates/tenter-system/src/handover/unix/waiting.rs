@@ -18,16 +18,17 @@ use super::super::{Program, Shape};
 use super::command_line::HiddenCommandLine;
 use super::link::{Link, send_all};
 use super::program::Image;
-use crate::tree::{Tree, await_ending, ending};
+use crate::tree::{Tree, exit_status, wait_for_exit};
 
 /// Where a waiting process finds its gate. It is high, so that the process's own descriptors get the
 /// numbers that they always did, and below the lowest usual limit.
 pub(super) const GATE_DESCRIPTOR: i32 = 250;
 const GATE_BUFFER: usize = 200_000;
-/// How long a process may take over any step at its gate, and over the last.
-const PREPARING: Duration = Duration::from_secs(20);
-const OPENING: Duration = Duration::from_secs(1);
-/// How long what is left of a process that was told to end has to tidy up.
+/// How long a process may take over each step of getting ready.
+const PREPARE_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long it may take to answer once it is told to go on.
+const OPEN_TIMEOUT: Duration = Duration::from_secs(1);
+/// How long a process's descendants have between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// The channel to a waiting process. The process ends if this closes before it is opened.
@@ -38,7 +39,7 @@ impl Gate {
     /// the process has not gone on, and never will.
     pub(super) fn open(&self, message: &[u8], streams: &[BorrowedFd]) -> bool {
         let has_answered = || (&self.0).read_exact(&mut [0]).is_ok();
-        _ = self.0.set_read_timeout(Some(OPENING));
+        _ = self.0.set_read_timeout(Some(OPEN_TIMEOUT));
         if send_all(&self.0, message, streams).is_err() {
             return false;
         }
@@ -74,7 +75,7 @@ impl Write for &Gate {
 
 /// A process at its gate. Dropping it kills the process.
 pub struct Waiting {
-    process: Owned,
+    process: OwnedProcess,
     gate: Gate,
     /// Our ends of the streams that the process has until it is given others.
     streams: [File; 3],
@@ -89,7 +90,7 @@ pub struct Adopted {
     pub streams: [UnixStream; 3],
 }
 
-struct Owned {
+struct OwnedProcess {
     /// None once it has been reaped or given away.
     child: Option<Child>,
     id: Pid,
@@ -112,8 +113,8 @@ impl Waiting {
             _ = rustix::net::sockopt::set_socket_send_buffer_size(end, GATE_BUFFER);
             _ = rustix::net::sockopt::set_socket_recv_buffer_size(end, GATE_BUFFER);
         }
-        gate.set_read_timeout(Some(PREPARING))?;
-        gate.set_write_timeout(Some(PREPARING))?;
+        gate.set_read_timeout(Some(PREPARE_TIMEOUT))?;
+        gate.set_write_timeout(Some(PREPARE_TIMEOUT))?;
         let [input, output, errors] = shape.is_seekable.map(stand_in_stream);
         let (input, output, errors) = (input?, output?, errors?);
 
@@ -143,7 +144,7 @@ impl Waiting {
         }
         let child = child.inspect_err(|_| group.into_iter().for_each(reap_group))?;
         let id = Pid::from_child(&child);
-        let process = Owned { child: Some(child), id, group: group.unwrap_or(id) };
+        let process = OwnedProcess { child: Some(child), id, group: group.unwrap_or(id) };
         let streams = [input.0, output.0, errors.0];
         Ok(Self { process, gate: Gate(gate), streams, hidden: None })
     }
@@ -166,7 +167,7 @@ impl Waiting {
 
     /// Whether the process has ended.
     pub fn has_ended(&self) -> bool {
-        !matches!(ending(self.process.id), Ok(None))
+        !matches!(exit_status(self.process.id), Ok(None))
     }
 
     /// The start of what the process has written to its standard output and error.
@@ -215,8 +216,8 @@ impl Waiting {
                     _ = process::kill_process(id, Signal::KILL);
                 }
             });
-            // It is reaped only under the lock, so that its id is never a stranger's above.
-            _ = await_ending(id);
+            // It is reaped only under the lock, so that the thread above never signals a reused id.
+            _ = wait_for_exit(id);
             let child = lock(&running).take();
             match child.map(|mut child| child.wait()) {
                 Some(Ok(status)) => _ = link.send(&status.into_raw().to_ne_bytes()),
@@ -241,7 +242,7 @@ impl Waiting {
     }
 }
 
-impl Drop for Owned {
+impl Drop for OwnedProcess {
     fn drop(&mut self) {
         if let Some(child) = &mut self.child {
             _ = process::kill_process_group(self.group, Signal::KILL);

@@ -73,10 +73,10 @@ impl Link {
         (&self.0).write_all(&[&(message.len() as u32).to_ne_bytes(), message].concat())
     }
 
-    /// Waits for one message, for ever if there is no `patience`.
-    pub fn receive(&self, patience: Option<Duration>) -> io::Result<Vec<u8>> {
-        if let Some(patience) = patience {
-            wait_for_bytes(&self.0, patience)?;
+    /// Waits for one message, for ever if there is no `timeout`.
+    pub fn receive(&self, timeout: Option<Duration>) -> io::Result<Vec<u8>> {
+        if let Some(timeout) = timeout {
+            wait_for_bytes(&self.0, timeout)?;
         }
         let mut length = [0; 4];
         (&self.0).read_exact(&mut length)?;
@@ -99,14 +99,14 @@ pub(super) fn unread(pipe: &File) -> io::Result<usize> {
 
 /// Such a pipe cannot be read with a time limit, so this looks again and again: at first without
 /// sleeping, since a sleep can take 15 ms.
-pub(super) fn wait_for_bytes(pipe: &File, patience: Duration) -> io::Result<()> {
+pub(super) fn wait_for_bytes(pipe: &File, timeout: Duration) -> io::Result<()> {
     const EAGER: Duration = Duration::from_millis(3);
     let start = Instant::now();
     loop {
         match unread(pipe) {
             Ok(1..) => return Ok(()),
             Err(error) => return Err(error),
-            _ if start.elapsed() > patience => return Err(io::ErrorKind::TimedOut.into()),
+            _ if start.elapsed() > timeout => return Err(io::ErrorKind::TimedOut.into()),
             _ if start.elapsed() < EAGER => std::thread::yield_now(),
             _ => std::thread::sleep(Duration::from_millis(1)),
         }

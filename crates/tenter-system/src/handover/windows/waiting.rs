@@ -27,8 +27,8 @@ use crate::win32::{check, open_process, outlasts, owned};
 
 /// Names the pipe that a waiting process opens for its gate.
 const GATE_VARIABLE: &str = "TENTER_WARM_GATE";
-const PREPARING: Duration = Duration::from_secs(20);
-const OPENING: Duration = Duration::from_secs(1);
+const PREPARE_TIMEOUT: Duration = Duration::from_secs(20);
+const OPEN_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The channel to a waiting process. The process ends if this closes before it is opened.
 pub struct Gate {
@@ -45,7 +45,7 @@ impl Gate {
 
 impl Read for &Gate {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        wait_for_bytes(&self.pipe, PREPARING)?;
+        wait_for_bytes(&self.pipe, PREPARE_TIMEOUT)?;
         (&self.pipe).read(buffer)
     }
 }
@@ -55,7 +55,7 @@ impl Write for &Gate {
         // The process opens the pipe only once it has started.
         let start = std::time::Instant::now();
         while unread(&self.pipe).is_err()
-            && start.elapsed() < PREPARING
+            && start.elapsed() < PREPARE_TIMEOUT
             && outlasts(&self.process, 2)
         {}
         (&self.pipe).write(bytes)
@@ -178,8 +178,8 @@ pub struct Borrowed {
 
 impl Borrowed {
     /// Waits for the owner's answer to a request. None if it lends nothing.
-    pub fn receive(owner: Link, patience: Duration) -> Option<Self> {
-        let message = owner.receive(Some(patience)).ok()?;
+    pub fn receive(owner: Link, timeout: Duration) -> Option<Self> {
+        let message = owner.receive(Some(timeout)).ok()?;
         let numbers: [[u8; 8]; 5] = message.as_chunks().0.try_into().ok()?;
         // SAFETY: the owner has just made these handles in this process, for it to own.
         let own = |number| unsafe {
@@ -196,7 +196,7 @@ impl Borrowed {
     pub fn release(&mut self, message: &[u8]) -> bool {
         let mut pipe = &self.gate.pipe;
         let has_answered = pipe.write_all(message).is_ok()
-            && wait_for_bytes(pipe, OPENING).is_ok()
+            && wait_for_bytes(pipe, OPEN_TIMEOUT).is_ok()
             && pipe.read_exact(&mut [0]).is_ok();
         if !has_answered {
             // SAFETY: the handle is open.

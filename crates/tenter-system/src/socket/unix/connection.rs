@@ -10,7 +10,7 @@ use rustix::io::retry_on_intr;
 use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::with_short_path;
-use crate::socket::ROOM;
+use crate::socket::SEND_TIMEOUT;
 
 pub(crate) struct Connection(Socket);
 
@@ -29,7 +29,7 @@ impl Connection {
             match (&socket).write(message) {
                 Ok(sent) => message = &message[sent..],
                 Err(error) if error.kind() == ErrorKind::WouldBlock => {
-                    wait(&mut [PollFd::new(&socket, PollFlags::OUT)], ROOM)?;
+                    wait(&mut [PollFd::new(&socket, PollFlags::OUT)], SEND_TIMEOUT)?;
                 }
                 Err(error) => return Err(error),
             }

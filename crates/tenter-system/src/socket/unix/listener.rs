@@ -18,10 +18,10 @@ use socket2::{Domain, SockAddr, Socket, Type};
 
 use super::connection::wait;
 use super::{Stream, with_short_path};
-use crate::socket::{Caller, PARTIAL, PATIENCE};
+use crate::socket::{Caller, MAX_PARTIAL, MESSAGE_TIMEOUT};
 
 /// The most that is read from one connection before it is asked whether its message is whole.
-const STEP: u64 = 128 << 20;
+const MAX_READ: u64 = 128 << 20;
 
 pub(crate) type Accepted = UnixStream;
 
@@ -85,7 +85,7 @@ fn listen(
         let all = [stop.as_fd(), listener.as_fd()].into_iter().chain(streams);
         let mut interests: Vec<_> =
             all.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-        _ = wait(&mut interests, PATIENCE);
+        _ = wait(&mut interests, MESSAGE_TIMEOUT);
         if !interests[0].revents().is_empty() {
             return;
         }
@@ -101,14 +101,14 @@ fn listen(
             _ => {}
         }
         for mut incoming in std::mem::take(&mut partial) {
-            let read = (&incoming.stream).take(STEP).read_to_end(&mut incoming.bytes);
+            let read = (&incoming.stream).take(MAX_READ).read_to_end(&mut incoming.bytes);
             let is_open = read.is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
             if is_whole(&incoming.bytes) {
                 serve(&incoming.bytes, incoming.stream);
-            } else if is_open && incoming.since.elapsed() < PATIENCE {
+            } else if is_open && incoming.since.elapsed() < MESSAGE_TIMEOUT {
                 partial.push(incoming);
             }
         }
-        partial.drain(..partial.len().saturating_sub(PARTIAL));
+        partial.drain(..partial.len().saturating_sub(MAX_PARTIAL));
     }
 }

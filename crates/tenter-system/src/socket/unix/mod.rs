@@ -23,11 +23,12 @@ pub(crate) fn with_short_path<T>(
     path: &Path,
     work: impl FnOnce(&Path) -> io::Result<T>,
 ) -> io::Result<T> {
-    /// On macOS. Linux takes four bytes more.
+    /// The longest path that macOS takes for a socket. Linux takes four bytes more.
     const LONGEST: usize = 103;
-    let (Some(folder), Some(name), true) =
-        (path.parent(), path.file_name(), path.as_os_str().len() > LONGEST)
-    else {
+    if path.as_os_str().len() <= LONGEST {
+        return work(path);
+    }
+    let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else {
         return work(path);
     };
     let opened = File::open(folder)?;

@@ -19,11 +19,11 @@ use windows_sys::Win32::System::IO::{
 use windows_sys::Win32::System::Threading::CreateEventW;
 use windows_sys::core::BOOL;
 
-use crate::socket::ROOM;
+use crate::socket::SEND_TIMEOUT;
 use crate::win32::{check, has_code, outlasts, owned, pipe};
 
 /// The most that one transfer carries, so that the time limit is on progress and not on the whole.
-const STEP: usize = 64 * 1024;
+const MAX_READ: usize = 64 * 1024;
 
 pub(crate) struct Connection {
     pipe: File,
@@ -33,14 +33,14 @@ pub(crate) struct Connection {
 
 impl Connection {
     pub(crate) fn open(path: &Path, mut message: &[u8]) -> io::Result<Self> {
-        let pipe = pipe::open(path, FILE_FLAG_OVERLAPPED, ROOM)?;
+        let pipe = pipe::open(path, FILE_FLAG_OVERLAPPED, SEND_TIMEOUT)?;
         // SAFETY: the call takes no pointers, and its handle is new.
         let event = unsafe { owned(CreateEventW(null(), 1, 0, null())) }?;
         let connection = Self { pipe, event };
         while !message.is_empty() {
-            let length = message.len().min(STEP) as u32;
+            let length = message.len().min(MAX_READ) as u32;
             // SAFETY: the bytes outlive the transfer.
-            let sent = connection.transfer(ROOM, |pipe, overlapped| unsafe {
+            let sent = connection.transfer(SEND_TIMEOUT, |pipe, overlapped| unsafe {
                 WriteFile(pipe, message.as_ptr(), length, null_mut(), overlapped)
             })?;
             message = &message[sent..];
@@ -49,10 +49,10 @@ impl Connection {
     }
 
     pub(crate) fn receive(&mut self, reply: &mut Vec<u8>, silence: Duration) -> io::Result<()> {
-        let mut part = [0; STEP];
+        let mut part = [0; MAX_READ];
         // SAFETY: the buffer outlives the transfer.
         let count = self.transfer(silence, |pipe, overlapped| unsafe {
-            ReadFile(pipe, part.as_mut_ptr(), STEP as u32, null_mut(), overlapped)
+            ReadFile(pipe, part.as_mut_ptr(), MAX_READ as u32, null_mut(), overlapped)
         })?;
         if is_output_unread() {
             return Err(ErrorKind::BrokenPipe.into());
@@ -64,7 +64,7 @@ impl Connection {
     /// A pipe has no queue of connections. So this waits for the listener to close this one, which
     /// it does when it has served the message.
     pub(crate) fn leave(mut self) {
-        _ = self.receive(&mut Vec::new(), ROOM);
+        _ = self.receive(&mut Vec::new(), SEND_TIMEOUT);
     }
 
     /// Returns only when the transfer that `begin` starts is over, one way or another.

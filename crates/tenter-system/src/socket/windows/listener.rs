@@ -15,7 +15,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 use windows_sys::Win32::System::Pipes::GetNamedPipeClientProcessId;
 
 use super::Stream;
-use crate::socket::{Caller, PARTIAL, PATIENCE};
+use crate::socket::{Caller, MAX_PARTIAL, MESSAGE_TIMEOUT};
 use crate::win32::{check, pipe};
 
 /// Instances that wait for a caller. With none free a caller must wait, and soon gives up.
@@ -77,9 +77,9 @@ async fn listen(
                     serve(&message, caller);
                 }
             }
-            Some(accepted) = waiting.join_next(), if partial.len() < PARTIAL => {
+            Some(accepted) = waiting.join_next(), if partial.len() < MAX_PARTIAL => {
                 if let Ok(Ok(caller)) = accepted {
-                    partial.spawn(tokio::time::timeout(PATIENCE, read(caller, is_whole)));
+                    partial.spawn(tokio::time::timeout(MESSAGE_TIMEOUT, read(caller, is_whole)));
                 }
             }
         }

@@ -14,7 +14,7 @@ pub(super) const UNREADABLE: Errno = Errno::NOTRECOVERABLE;
 
 const PAGE: usize = 4096;
 /// The kernel's own limit on the links in one path.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// What a path leads to.
 pub(super) enum Target {
@@ -123,7 +123,7 @@ impl Call {
                 return Ok(if is_own { Target::Nameless } else { Target::Path(resolved) });
             }
             links += 1;
-            if links > MOST_LINKS {
+            if links > MAX_LINKS {
                 return Err(Errno::LOOP);
             }
             resolved.pop();

@@ -23,8 +23,8 @@ use super::processes;
 use crate::contain::plan::Plan;
 use crate::contain::{Refusal, RefusalKind};
 
-/// One child that is refused more different things than this has made its point.
-const REFUSALS_OF_A_CHILD: usize = 50;
+/// No more distinct refusals than this are recorded for one child.
+const MAX_REFUSALS_PER_CHILD: usize = 50;
 
 /// Where the container's processes may write.
 pub(super) enum Writable {
@@ -84,7 +84,7 @@ impl Supervisor {
         let child = processes::child_behind(call.thread, self.worker).map(i32::cast_unsigned);
         let refusal = Refusal { kind, target, child, fails_anyway };
         let logged = self.logged.entry(child).or_default();
-        if logged.len() < REFUSALS_OF_A_CHILD && logged.insert(refusal.clone()) {
+        if logged.len() < MAX_REFUSALS_PER_CHILD && logged.insert(refusal.clone()) {
             // A full disk must not stop the keeper from refusing.
             _ = self.log.write_all(format!("{}\n", serde_json::json!(refusal)).as_bytes());
         }

@@ -41,7 +41,7 @@ impl Supervisor {
             _ => target,
         };
         let stat = Stat::of(process).ok_or(Errno::SRCH)?;
-        // To its children the worker stands for a program that is outside.
+        // The worker takes the place of the agent, so for its children it counts as outside.
         let is_worker = process == self.worker && !self.is_worker(call.thread);
         if processes::is_inside(process) && !is_worker {
             return Ok(Answer::Proceed);

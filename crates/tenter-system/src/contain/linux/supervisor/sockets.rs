@@ -18,7 +18,7 @@ use super::files::Expects;
 use super::{Supervisor, Writable, dns, listeners};
 use crate::contain::RefusalKind;
 
-/// The C library asks these for users and hosts, and uses its own files and DNS if they are away.
+/// The C library asks these for users and hosts, and uses its own files and DNS if they do not answer.
 const NAME_SERVICES: [&str; 5] = [
     "/run/nscd",
     "/run/systemd/userdb",
@@ -99,7 +99,7 @@ impl Supervisor {
 
     fn judge_connect(&mut self, call: &Call, address: &Address) -> Result<Answer> {
         if self.is_name_server(address) {
-            // Its question follows, and the name in that says more than the server's address.
+            // The connection is faked so that the query can be seen: its name is worth reporting.
             self.sockets.resolvers.extend(socket_of(call));
             return Ok(Answer::Succeed);
         }

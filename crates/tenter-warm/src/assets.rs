@@ -32,43 +32,38 @@ const FILES: [(&str, &[u8]); 13] = [
     gate!("python/encodings.py"),
 ];
 
-/// Differs between builds whose files differ, so that two versions never share a kit or a keeper.
-pub(crate) const EDITION: u64 = {
+/// Differs between builds whose files differ, so that two versions never share these files or a keeper.
+pub(crate) const ASSETS_HASH: u64 = {
     // FNV-1a, which is short enough to work out while compiling.
-    let (mut hash, mut file) = (0xcbf2_9ce4_8422_2325_u64, 0);
+    let mut hash = 0xcbf2_9ce4_8422_2325_u64;
+    let mut file = 0;
     while file < FILES.len() {
         let mut rest = FILES[file].1;
         while let [byte, after @ ..] = rest {
-            (hash, rest) = ((hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3), after);
+            hash = (hash ^ *byte as u64).wrapping_mul(0x100_0000_01b3);
+            rest = after;
         }
         file += 1;
     }
     hash
 };
 
-/// Where the files are, or will be.
+/// The folder in which the files are, or will be.
 #[derive(Clone)]
-pub(crate) struct Kit(PathBuf);
+pub(crate) struct Assets(PathBuf);
 
-/// What the shared library needs in order to send an interpreter's start to Tenter.
-#[derive(Clone)]
-pub(crate) struct Follow {
-    pub(crate) tenter: PathBuf,
-    pub(crate) state_dir: PathBuf,
-}
-
-impl Kit {
+impl Assets {
     pub(crate) fn inside(private_folder: &Path) -> Self {
-        Self(private_folder.join(format!("kit-{EDITION:016x}")))
+        Self(private_folder.join(format!("kit-{ASSETS_HASH:016x}")))
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         name.split('/').fold(self.0.clone(), |path, part| path.join(part))
     }
 
-    /// Writes each file whose name starts so, unless it is there and whole.
-    pub(crate) fn install(&self, start: &str) -> io::Result<()> {
-        for (name, bytes) in FILES.iter().filter(|(name, _)| name.starts_with(start)) {
+    /// Writes each file whose name begins with `prefix`, unless it is already there and intact.
+    pub(crate) fn install(&self, prefix: &str) -> io::Result<()> {
+        for (name, bytes) in FILES.iter().filter(|(name, _)| name.starts_with(prefix)) {
             let path = self.path(name);
             if std::fs::read(&path).is_ok_and(|found| found == *bytes) {
                 continue;
@@ -82,8 +77,9 @@ impl Kit {
         Ok(())
     }
 
-    /// Has the program load one of the libraries, which takes these variables out again as it loads.
-    /// `follow` is the value that `library/setup.rs` describes. False if that cannot be done unseen.
+    /// Sets the variables that make `program` load one of the libraries, which removes them as it
+    /// loads. `follow` is from [`crate::follow::encode`]. Gives false, and sets nothing, if the
+    /// program could notice.
     pub(crate) fn preload(&self, name: &str, follow: OsString, program: &mut Program) -> bool {
         let path = self.path(name);
         let is_built = FILES.iter().any(|(own, bytes)| *own == name && !bytes.is_empty());
@@ -105,8 +101,8 @@ impl Kit {
     }
 }
 
-/// A static Tenter also runs beside a C library that is too old for this one, or of another kind.
-/// The loader would then stop the hook, so a shell tries it first, once.
+/// A static Tenter also runs on systems whose C library cannot load this library. The loader would
+/// then stop the hook, so the library is first tried in a shell, and the result is kept in a file.
 fn suits_this_system(library: &Path) -> bool {
     if !tenter_system::IS_STATIC {
         return true;
@@ -121,40 +117,4 @@ fn suits_this_system(library: &Path) -> bool {
     let loads = trial.status.success() && trial.stderr.is_empty();
     _ = std::fs::write(note, loads.to_string());
     loads
-}
-
-/// What the library knows of the call that it follows.
-#[derive(Clone, Copy)]
-pub(crate) struct Trail<'a> {
-    pub(crate) call: &'a str,
-    /// The id of the shell that runs the hook's line, once the library has been loaded into it.
-    pub(crate) shell: u32,
-    /// The id that this shell should find for its parent, or 0 for its real one.
-    pub(crate) agent: u32,
-}
-
-impl<'a> Trail<'a> {
-    pub(crate) fn new(call: &'a str) -> Self {
-        Self { call, shell: 0, agent: 0 }
-    }
-}
-
-impl Follow {
-    /// The value that tells the library of a call.
-    pub(crate) fn value(&self, trail: Trail) -> OsString {
-        let start = format!("{}{:010}{:010}", trail.call, trail.shell, trail.agent);
-        let parts =
-            [start.as_ref(), self.tenter.as_os_str(), "\n".as_ref(), self.state_dir.as_os_str()];
-        parts.into_iter().collect()
-    }
-
-    /// Reads such a value back.
-    pub(crate) fn parse(value: &str) -> Option<(Trail<'_>, Self)> {
-        let (call, rest) = value.split_at_checked(crate::calls::NAME_LENGTH)?;
-        let (shell, rest) = rest.split_at_checked(10)?;
-        let (agent, rest) = rest.split_at_checked(10)?;
-        let (tenter, state_dir) = rest.split_once('\n')?;
-        let trail = Trail { call, shell: shell.parse().ok()?, agent: agent.parse().ok()? };
-        Some((trail, Self { tenter: tenter.into(), state_dir: state_dir.into() }))
-    }
 }
