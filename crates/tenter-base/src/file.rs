@@ -1,4 +1,7 @@
 //! Changing a user's file without ever leaving it half written.
+//!
+//! The new text goes to a temporary file in the same folder, which is then renamed over the old
+//! one. A reader, or a crash, therefore sees either all of the old text or all of the new.
 
 use std::fs;
 use std::io::{self, Write};
@@ -19,8 +22,8 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     replace_bytes(path, text.as_bytes())
 }
 
-/// Replaces a file as [`replace_file`] does, with what `edit` makes of its bytes. A missing file
-/// has none. Other updates wait their turn, so that none is lost.
+/// Replaces a file as [`replace_file`] does, with what `edit` makes of its bytes. A missing file is
+/// read as empty. Concurrent updates take a lock in turn, so that none is lost.
 pub fn update_file<E>(
     path: &Path,
     edit: impl FnOnce(Vec<u8>) -> Result<Vec<u8>, E>,
@@ -28,8 +31,8 @@ pub fn update_file<E>(
     let target = behind_links(path)?;
     let folder = target.parent().unwrap_or(&target);
     fs::create_dir_all(folder)?;
-    // The file itself is about to be replaced, and would take a lock with it. Windows cannot lock
-    // a folder.
+    // The lock is on the folder, because a lock on the file would be lost when the file is
+    // replaced. Windows cannot lock a folder, so there all updates share one lock file.
     let turn = if cfg!(windows) {
         fs::File::create(std::env::temp_dir().join("tenter-update.lock"))?
     } else {
@@ -69,7 +72,7 @@ fn replace_bytes(path: &Path, bytes: &[u8]) -> io::Result<()> {
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.as_file().sync_all()?;
-    // Windows refuses for as long as a reader has the old file open.
+    // Windows refuses the rename for as long as a reader has the old file open, so it is retried.
     let mut tries = if cfg!(windows) { 50 } else { 1 };
     loop {
         tries -= 1;

@@ -1,10 +1,14 @@
-//! Text and JSON as JavaScript sees them, since the client's verdicts rest on that.
+//! Text and JSON as JavaScript sees them.
+//!
+//! Claude Code trims, measures and parses by JavaScript's rules, which differ from Rust's in small
+//! ways: lengths are in UTF-16 units, for one. Those differences can change a verdict, so code that
+//! predicts Claude Code uses these functions in place of the standard library's.
 
 use std::borrow::Cow;
 
 use serde_json::Value;
 
-/// `String.prototype.trim`: it takes a byte order mark, and leaves U+0085.
+/// `String.prototype.trim`. Unlike `str::trim`, it removes a byte order mark and leaves U+0085.
 pub fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}'))
 }
@@ -39,12 +43,13 @@ pub fn parse(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(&without_lone_surrogates(text))
 }
 
-/// Reads JSON as the client does: after any byte order mark, and with U+FFFD for what is not Unicode.
+/// Reads JSON as Claude Code does: after any byte order mark, and with U+FFFD for invalid UTF-8.
 pub fn parse_json(bytes: &[u8]) -> serde_json::Result<Value> {
-    // Checking is several times quicker than converting.
-    parse(trim(
-        &str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed),
-    ))
+    // Validating is several times quicker than the lossy conversion, and nearly all input is valid.
+    match str::from_utf8(bytes) {
+        Ok(text) => parse(trim(text)),
+        Err(_) => parse(trim(&String::from_utf8_lossy(bytes))),
+    }
 }
 
 /// Whether [`parse`] failed on valid JSON that is too deep or holds too large a number.
@@ -53,8 +58,10 @@ pub fn is_past_limit(error: &serde_json::Error) -> bool {
     message.starts_with("recursion limit") || message.starts_with("number out of range")
 }
 
-/// JavaScript reads half of a surrogate pair, as left by cutting an emoji; Rust's strings cannot
-/// hold one. It becomes `\ufffd`, which keeps every offset.
+/// Replaces each escaped half of a surrogate pair, as left by cutting an emoji, with `\ufffd`.
+///
+/// JavaScript accepts such a half, but a Rust string cannot hold one. The replacement is as long as
+/// the original, so byte offsets into the text stay valid.
 pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
     let unit_at = |at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;

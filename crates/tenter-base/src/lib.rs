@@ -1,30 +1,33 @@
-//! The few helpers that several of Tenter's crates need.
+//! The few helpers that several of Tenter's crates need. This crate depends on none of the others.
+//!
+//! - [`replace_file`] and [`update_file`] change a file atomically.
+//! - [`json_edit`] edits JSON text and keeps its layout.
+//! - [`js`] trims, measures and parses as JavaScript does.
+//! - [`git`] runs git on a given folder, whatever the environment says.
+//! - [`Agent`] names the coding agents that the board works with.
+//! - [`Stat`] reads a process's entry in `/proc`.
+//! - The remaining functions prepare text for people and for shells.
 
+mod agent;
 mod file;
+pub mod git;
 pub mod js;
+pub mod json_edit;
 mod stat;
-mod words;
+mod text;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use self::agent::Agent;
 pub use self::file::{ensure_writable, replace_file, update_file};
 pub use self::js::parse_json;
 pub use self::stat::Stat;
-pub use self::words::{causes, counted, head, nearest};
+pub use self::text::{causes, counted, head, nearest, shell_quote};
 
-/// Git sets these for its own hooks. They turn any other git command on that repository, whatever
-/// its folder.
-pub const GIT_PLACES: [&str; 6] = [
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-];
-
-/// Ignores poisoning: a panic in one dispatch or connection must not take the others with it, and
-/// no lock guards data that one could leave half changed.
+/// Locks a mutex, and ignores poisoning.
+///
+/// A panic in one dispatch or connection must not take the others with it, and no lock in Tenter
+/// guards data that a panic could leave half changed.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-//! What proc_pid_stat(5) says of a process.
+//! Reading `/proc/PID/stat` on Linux. The fields are described in proc_pid_stat(5).
 
 use std::fs::File;
 use std::io::Read;
@@ -11,9 +11,9 @@ pub struct Stat {
 }
 
 impl Stat {
-    /// None if there is no such process, or no `/proc`.
+    /// Reads the entry of a process. Returns `None` if there is no such process, or no `/proc`.
     pub fn of(pid: i32) -> Option<Self> {
-        // `fs::read` would take a file of no size in small steps.
+        // Files in `/proc` report a size of zero, so `fs::read` would take several small reads.
         let mut line = [0; 2048];
         let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut line).ok()?;
         Self::parse(&String::from_utf8_lossy(&line[..length]))
@@ -25,12 +25,12 @@ impl Stat {
         Some(Self { name: name.to_owned(), after_name: after_name.to_owned() })
     }
 
-    /// The program's name, as the kernel has cut it.
+    /// The program's name, which the kernel cuts to 15 bytes.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// By its number in the manual, from 3 on.
+    /// The field with this number in the manual page. The first after the name is number 3.
     pub fn field<T: FromStr>(&self, number: usize) -> Option<T> {
         self.after_name.split_ascii_whitespace().nth(number - 3)?.parse().ok()
     }

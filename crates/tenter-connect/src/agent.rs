@@ -1,67 +1,45 @@
-//! What differs between the agents' settings.
+//! What differs between the agents' settings: where hooks go, which events exist, and how a
+//! handler is written.
 
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 use tenter_engine::Environment;
 
-use crate::{Error, Invocation, Result, plugin};
+use crate::{Agent, Error, Invocation, Result, plugin};
 
-/// A coding agent that can be connected.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Agent {
-    /// Claude Code.
-    Claude,
-    /// OpenAI's Codex.
-    Codex,
-    /// Gemini CLI.
-    Gemini,
-    /// Z.ai's ZCode.
-    Zcode,
-    /// Google's Antigravity.
-    Antigravity,
+/// The timeout of a hook that waits for an answer. The board decides how long a request waits, so
+/// the agent's own limit is set too high to matter.
+const DAY_SECONDS: u64 = 24 * 60 * 60;
+
+/// What a person must do before an agent runs newly installed hooks.
+pub fn next_step(agent: Agent) -> &'static str {
+    match agent {
+        Agent::Claude => "In a session that is already running, type /reload-plugins.",
+        _ => "Start a new session to use them.",
+    }
 }
 
-/// The board decides how long a request waits, so the agent's own limit is put out of the way.
-const A_DAY: u64 = 24 * 60 * 60;
-
-impl Agent {
-    /// All of them.
-    pub const ALL: [Self; 5] =
-        [Self::Claude, Self::Codex, Self::Gemini, Self::Zcode, Self::Antigravity];
-
-    /// Its name on the command line, and its dialect's on the board.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Zcode => "zcode",
-            Self::Antigravity => "antigravity",
-        }
-    }
-
-    /// Its name in a sentence.
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Gemini => "Gemini CLI",
-            Self::Zcode => "ZCode",
-            Self::Antigravity => "Antigravity",
-        }
-    }
-
-    /// What a person must do before new hooks run.
-    pub fn next_step(self) -> &'static str {
-        match self {
-            Self::Claude => "In a session that is already running, type /reload-plugins.",
-            _ => "Start a new session to use them.",
-        }
-    }
-
+/// The layout of an agent's settings.
+pub(crate) trait AgentSettings {
     /// The user's file that takes the hooks.
-    pub(crate) fn hooks_file(self, environment: &Environment) -> Result<PathBuf> {
+    fn hooks_file(self, environment: &Environment) -> Result<PathBuf>;
+
+    /// The keys that lead to the object of events in that file.
+    fn events_path(self) -> &'static [&'static str];
+
+    /// The events that the board needs to hear of.
+    fn events(self) -> &'static [&'static str];
+
+    /// The handler that runs the forwarder for an event.
+    fn handler(self, event: &str, invocation: &Invocation) -> Value;
+
+    /// What goes into the event's list, to run `handler` every time.
+    fn entry(self, event: &str, handler: Value) -> Value;
+}
+
+impl AgentSettings for Agent {
+    fn hooks_file(self, environment: &Environment) -> Result<PathBuf> {
         let named = |variable| environment.get_os(variable).map(PathBuf::from);
         let in_home = |path| environment.home().map(|home| home.join(path));
         let file = match self {
@@ -81,8 +59,7 @@ impl Agent {
         std::path::absolute(&file).map_err(Error::file(&file))
     }
 
-    /// The keys that lead to the object of events in that file.
-    pub(crate) fn events_path(self) -> &'static [&'static str] {
+    fn events_path(self) -> &'static [&'static str] {
         match self {
             Self::Claude | Self::Codex | Self::Gemini => &["hooks"],
             Self::Zcode => &["hooks", "events"],
@@ -90,31 +67,65 @@ impl Agent {
         }
     }
 
-    pub(crate) fn events(self) -> impl Iterator<Item = &'static str> {
-        let events = match self {
-            Self::Claude => {
-                "SessionStart SessionEnd UserPromptSubmit MessageDisplay PreToolUse \
-                 PermissionRequest PostToolUse PostToolUseFailure PostToolBatch Notification Stop \
-                 StopFailure SubagentStart SubagentStop PreCompact PostCompact"
-            }
-            Self::Codex => {
-                "SessionStart SessionEnd UserPromptSubmit PreToolUse PermissionRequest PostToolUse \
-                 Stop Interrupt SubagentStart SubagentStop PreCompact PostCompact"
-            }
-            Self::Gemini => {
-                "SessionStart SessionEnd BeforeAgent BeforeTool Notification AfterTool AfterAgent"
-            }
-            Self::Zcode => {
-                "SessionStart UserPromptSubmit PreToolUse PermissionRequest PostToolUse \
-                 PostToolUseFailure Stop"
-            }
-            // Not PreToolUse: it must answer with a decision, and `allow` may be an approval.
-            Self::Antigravity => "PreInvocation PostToolUse Stop",
-        };
-        events.split(' ')
+    fn events(self) -> &'static [&'static str] {
+        match self {
+            Self::Claude => &[
+                "SessionStart",
+                "SessionEnd",
+                "UserPromptSubmit",
+                "MessageDisplay",
+                "PreToolUse",
+                "PermissionRequest",
+                "PostToolUse",
+                "PostToolUseFailure",
+                "PostToolBatch",
+                "Notification",
+                "Stop",
+                "StopFailure",
+                "SubagentStart",
+                "SubagentStop",
+                "PreCompact",
+                "PostCompact",
+            ],
+            Self::Codex => &[
+                "SessionStart",
+                "SessionEnd",
+                "UserPromptSubmit",
+                "PreToolUse",
+                "PermissionRequest",
+                "PostToolUse",
+                "Stop",
+                "Interrupt",
+                "SubagentStart",
+                "SubagentStop",
+                "PreCompact",
+                "PostCompact",
+            ],
+            Self::Gemini => &[
+                "SessionStart",
+                "SessionEnd",
+                "BeforeAgent",
+                "BeforeTool",
+                "Notification",
+                "AfterTool",
+                "AfterAgent",
+            ],
+            Self::Zcode => &[
+                "SessionStart",
+                "UserPromptSubmit",
+                "PreToolUse",
+                "PermissionRequest",
+                "PostToolUse",
+                "PostToolUseFailure",
+                "Stop",
+            ],
+            // PreToolUse is left out because a hook there must answer with a decision, and
+            // `allow` might count as the user's approval.
+            Self::Antigravity => &["PreInvocation", "PostToolUse", "Stop"],
+        }
     }
 
-    pub(crate) fn handler(self, event: &str, invocation: &Invocation) -> Value {
+    fn handler(self, event: &str, invocation: &Invocation) -> Value {
         let mut handler = json!({"type": "command", "command": invocation.command});
         if let Some(args) = &invocation.args {
             handler["args"] = json!(args);
@@ -123,17 +134,20 @@ impl Agent {
             }
         }
         match (self, event) {
-            (Self::Claude | Self::Codex, "PermissionRequest") => handler["timeout"] = A_DAY.into(),
-            (Self::Zcode, "PermissionRequest") => handler["timeoutMs"] = (A_DAY * 1000).into(),
-            // It shows this while the hook runs, or else the whole command.
+            (Self::Claude | Self::Codex, "PermissionRequest") => {
+                handler["timeout"] = DAY_SECONDS.into()
+            }
+            (Self::Zcode, "PermissionRequest") => {
+                handler["timeoutMs"] = (DAY_SECONDS * 1000).into()
+            }
+            // Gemini CLI shows the name while the hook runs. Without one it shows the whole command.
             (Self::Gemini, _) => handler["name"] = "tenter".into(),
             _ => {}
         }
         handler
     }
 
-    /// What goes into the event's list, to run `handler` every time.
-    pub(crate) fn entry(self, event: &str, handler: Value) -> Value {
+    fn entry(self, event: &str, handler: Value) -> Value {
         match (self, event) {
             (Self::Antigravity, "PostToolUse") => json!({"matcher": "*", "hooks": [handler]}),
             (Self::Antigravity, _) => handler,

@@ -1,4 +1,6 @@
-//! What is to become of a file.
+//! Planned changes to files, and applying them.
+//!
+//! Planning and writing are separate so that the command can show a diff and ask first.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -6,6 +8,7 @@ use std::{fs, io};
 use tenter_base::{ensure_writable, replace_file};
 use tenter_engine::limits;
 
+use crate::error::Problem;
 use crate::{Error, Result};
 
 /// One file's text before and after. `None` is no file.
@@ -25,30 +28,29 @@ pub fn apply(changes: &[Change]) -> Result<()> {
     for Change { path, before, .. } in changes {
         ensure_writable(path).map_err(Error::file(path))?;
         if read(path)? != *before {
-            return Err(Error::file(path)("it has just been changed by something else; try again"));
+            return Err(Error::file(path)(Problem::ChangedMeanwhile));
         }
     }
     for Change { path, after, .. } in changes {
-        match after {
+        let written = match after {
             Some(text) => replace_file(path, text),
-            None => fs::remove_file(path).map(|()| crate::plugin::tidy(path)),
-        }
-        .map_err(Error::file(path))?;
+            None => fs::remove_file(path).map(|()| crate::plugin::remove_empty_folders(path)),
+        };
+        written.map_err(Error::file(path))?;
     }
     Ok(())
 }
 
-/// The file's very text: what is written back must lose nothing.
+/// Reads a file that may be written back, or returns `None` if there is none. Invalid UTF-8 is an
+/// error, because replacing it would damage the user's file.
 pub(crate) fn read(path: &Path) -> Result<Option<String>> {
     let problem = match fs::metadata(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
             return Ok(None);
         }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => "it is a link to nothing".into(),
-        Ok(found) if !found.is_file() => "it is not a file".into(),
-        Ok(found) if found.len() > limits::FILE_BYTES as u64 => {
-            format!("it is over the limit of {} MiB", limits::FILE_BYTES >> 20)
-        }
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Problem::BrokenLink,
+        Ok(found) if !found.is_file() => Problem::NotAFile,
+        Ok(found) if found.len() > limits::FILE_BYTES as u64 => Problem::TooLarge,
         _ => return fs::read_to_string(path).map(Some).map_err(Error::file(path)),
     };
     Err(Error::file(path)(problem))

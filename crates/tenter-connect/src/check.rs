@@ -1,22 +1,28 @@
-//! Whether the installed hooks would run, and running them.
+//! Checking a connection, for `tenter connect --check`: are the hooks installed, would the agent
+//! run them, and do they reach the board?
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::process::{Command, Stdio};
 
 use serde_json::Value;
-use tenter_engine::tools::{Config, Off, Source};
+use tenter_engine::tools::{Config, Source};
 
-use crate::document::Document;
+use crate::agent::AgentSettings;
 use crate::hooks::{self, Found};
 use crate::{Agent, Connection, Error, Invocation, Result, codex, plugin};
+use tenter_base::json_edit::Document;
 
 impl Connection {
-    /// The events that have no hook of ours. `None` if none has.
+    /// The events that lack a hook of ours, or `None` if no hook of ours is installed at all.
     pub fn missing_events(&self) -> Result<Option<Vec<&'static str>>> {
-        let ours = hooks::ours(&self.open()?.1, self.agent);
-        let missing = self.agent.events().filter(|event| ours.iter().all(|it| it.event != *event));
-        Ok((!ours.is_empty()).then(|| missing.collect()))
+        let (_, document) = self.open()?;
+        let ours = hooks::ours(&document, self.agent);
+        if ours.is_empty() {
+            return Ok(None);
+        }
+        let is_missing = |event: &&str| ours.iter().all(|hook| hook.event != *event);
+        Ok(Some(self.agent.events().iter().copied().filter(is_missing).collect()))
     }
 
     /// Why the agent would not run the installed hooks.
@@ -24,8 +30,8 @@ impl Connection {
         let (_, document) = self.open()?;
         let ours = hooks::ours(&document, self.agent);
         let in_file = |reason| format!("{}: {reason}", self.file.display());
-        if let Some(reason) = self.why_unreadable(&document) {
-            return Ok(Some(in_file(reason)));
+        if let Some(problem) = self.why_unreadable(&document) {
+            return Ok(Some(in_file(problem.to_string())));
         }
         Ok(match self.agent {
             Agent::Claude => self.claude_obstacle()?,
@@ -42,8 +48,12 @@ impl Connection {
         if ours().any(|hook| hook.off.is_none()) {
             return Ok(None);
         }
-        let disabled = || format!("the plugin is disabled: `claude plugin enable {}`", plugin::ID);
-        Ok(Some(ours().find_map(|hook| hook.off.as_ref()).map_or_else(disabled, Off::to_string)))
+        // A disabled plugin's hooks are not loaded at all, so none of them can give the reason.
+        let reason = match ours().find_map(|hook| hook.off.as_ref()) {
+            Some(off) => off.to_string(),
+            None => format!("the plugin is disabled: `claude plugin enable {}`", plugin::ID),
+        };
+        Ok(Some(reason))
     }
 
     /// The different commands that are installed.
@@ -59,14 +69,17 @@ impl Connection {
             command.args(args).env_clear().envs(self.options.environment.iter());
             command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
             let mut child = command.spawn()?;
-            // A line that finds no forwarder ends without reading.
-            _ = child.stdin.take().map(|mut stdin| stdin.write_all(payload.as_bytes()));
+            if let Some(mut stdin) = child.stdin.take() {
+                // The write may fail: a command that finds no forwarder ends without reading.
+                _ = stdin.write_all(payload.as_bytes());
+            }
             child.wait().map(drop)
         };
         let line = &*invocation.command;
         match &invocation.args {
             Some(args) => {
-                // A forwarder that has moved shows as an event that does not arrive.
+                // A forwarder that has moved cannot be started. The caller sees that no event
+                // arrives, and gives better advice than this error would.
                 _ = run(line, &args.iter().map(String::as_str).collect::<Vec<_>>());
                 Ok(())
             }
@@ -82,6 +95,8 @@ impl Connection {
     }
 }
 
+/// The setting that keeps an agent from running our hooks, for agents whose switches are in the
+/// same file as the hooks.
 fn switched_off(agent: Agent, document: &Document, ours: &[Found]) -> Option<&'static str> {
     let is = |path: [&str; 2], state: bool| document.get(&path) == Some(&state.into());
     let lists_us = |names: &Value| names.as_array().is_some_and(|it| it.contains(&"tenter".into()));

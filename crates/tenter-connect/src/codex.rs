@@ -1,4 +1,7 @@
-//! Whether Codex trusts our hooks. Trust is the user's to give, so it is only read.
+//! Whether Codex trusts our hooks.
+//!
+//! Codex runs a hook only if `config.toml` holds a hash of its definition, under a key made from
+//! the hook's position. Trust is the user's to give, so Tenter reads these and never writes them.
 
 use std::path::Path;
 
@@ -10,6 +13,7 @@ use crate::change::read;
 use crate::hooks::Found;
 use crate::{Error, Result};
 
+/// Why Codex would not run the hooks in `ours`, if it would not.
 pub(crate) fn obstacle(hooks_file: &Path, ours: &[Found]) -> Result<Option<String>> {
     let path = hooks_file.with_file_name("config.toml");
     let config: DocumentMut =
@@ -19,7 +23,7 @@ pub(crate) fn obstacle(hooks_file: &Path, ours: &[Found]) -> Result<Option<Strin
     if is_off(&["features", "hooks"]) {
         return Ok(Some(format!("{}: `features.hooks` is false", path.display())));
     }
-    // Codex resolves the links in a CODEX_HOME, and not those in a HOME.
+    // Codex resolves symbolic links in CODEX_HOME but not in HOME, so the key may hold either path.
     let real_folder =
         hooks_file.parent().and_then(|folder| tenter_system::files::real_path(folder).ok());
     let spellings = [Some(hooks_file.to_owned()), real_folder.map(|it| it.join("hooks.json"))];

@@ -1,14 +1,18 @@
-//! What an agent runs to reach the forwarder.
+//! The command that an agent's hook runs to reach the forwarder, `tenter hook`.
+//!
+//! On Unix it is a line for the shell. On Windows it is a program with arguments, or a line for
+//! PowerShell where the agent takes nothing else.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use tenter_base::shell_quote;
 
 use crate::{Agent, Error, Result};
 
-/// How our hooks are told from the user's own, which may call `tenter hook` too.
+/// Ends each of our shell lines, to tell them from the user's own, which may call `tenter hook` too.
 const MARK: &str = " # tenter connect";
-/// The same where there may be no comment: the forwarder's last argument.
+/// Serves the same purpose where a comment is not possible, as the forwarder's last argument.
 const FLAG: &str = "--connected";
 
 /// How a hook finds the forwarder, and the forwarder the board.
@@ -16,7 +20,7 @@ const FLAG: &str = "--connected";
 pub struct Forwarder {
     /// The absolute path of `tenter`, which need not be on the agent's `PATH`.
     pub program: PathBuf,
-    /// Tenter's state folder, if it is not the usual one: the agent may not be told.
+    /// Tenter's state folder, if it is not the usual one. The agent's environment may not name it.
     pub home: Option<PathBuf>,
     /// Whether the agents can be given a line for `/bin/sh`. On Windows they cannot.
     pub has_posix_shell: bool,
@@ -50,6 +54,7 @@ impl Invocation {
     }
 
     pub(crate) fn is_for_posix_shell(&self) -> bool {
+        // For Antigravity the line is wrapped in single quotes, so one may follow the mark.
         self.command.trim_end_matches('\'').ends_with(MARK)
     }
 }
@@ -59,7 +64,7 @@ impl Forwarder {
         if self.has_posix_shell {
             return Ok(Invocation { command: self.line(agent, event)?, args: None });
         }
-        let mut args: Vec<_> = hook_words(agent, event).split(' ').map(String::from).collect();
+        let mut args: Vec<_> = hook_arguments(agent, event).into_iter().map(String::from).collect();
         if let Some(home) = &self.home {
             args.extend(["--home".to_owned(), text(home)?.replace('\\', "/")]);
         }
@@ -69,8 +74,8 @@ impl Forwarder {
         if matches!(agent, Agent::Claude | Agent::Zcode) {
             return Ok(Invocation { command: program.to_owned(), args: Some(args) });
         }
-        // Plain words mean the same to PowerShell, cmd and bash. Others are quoted for the first,
-        // which Codex and Gemini CLI use.
+        // Plain words mean the same to PowerShell, cmd and bash. Other words are quoted for
+        // PowerShell, which is what Codex and Gemini CLI use.
         let program = powershell_word(&program.replace('\\', "/"));
         let call = if program.starts_with('\'') { "& " } else { "" };
         let args: Vec<_> = args.iter().map(|word| powershell_word(word)).collect();
@@ -80,12 +85,10 @@ impl Forwarder {
     /// A line that is silent when there is no `tenter`, since agents complain at every event of a
     /// hook that fails. Codex runs it in the user's own shell, so it is valid in fish too.
     fn line(&self, agent: Agent, event: &str) -> Result<String> {
-        let hook = hook_words(agent, event);
+        let hook = hook_arguments(agent, event).join(" ");
         let mut steps = Vec::new();
-        if agent == Agent::Antigravity {
-            // It expects JSON, and the forwarder has none for it. Only `continue` prevents a stop.
-            let neutral = if event == "Stop" { r#"{\"decision\":\"stop\"}"# } else { "{}" };
-            steps.push(format!("echo \"{neutral}\""));
+        if let Some(reply) = agent.neutral_reply(Some(event)) {
+            steps.push(format!("echo \"{}\"", reply.replace('"', "\\\"")));
         }
         if let Some(home) = &self.home {
             steps.push(format!("test -n \"$TENTER_HOME\" || export TENTER_HOME={}", word(home)?));
@@ -95,16 +98,20 @@ impl Forwarder {
         steps.push(format!("test -x {program} && exec {program} {hook}"));
         steps.push(format!("command -v tenter >/dev/null && exec tenter {hook}"));
         let line = format!("{}; exit 0{MARK}", steps.join("; "));
-        // Its documentation does not promise a shell.
-        Ok(if agent == Agent::Antigravity { format!("/bin/sh -c {}", quote(&line)) } else { line })
+        if agent == Agent::Antigravity {
+            // Antigravity's documentation does not promise to run a command in a shell.
+            return Ok(format!("/bin/sh -c {}", shell_quote(&line)));
+        }
+        Ok(line)
     }
 }
 
-fn hook_words(agent: Agent, event: &str) -> String {
+fn hook_arguments(agent: Agent, event: &str) -> Vec<&str> {
     match agent {
-        Agent::Claude => "hook".to_owned(),
-        Agent::Antigravity => format!("hook --agent antigravity --event {event}"),
-        _ => format!("hook --agent {}", agent.name()),
+        Agent::Claude => vec!["hook"],
+        // Antigravity's payloads do not name their event.
+        Agent::Antigravity => vec!["hook", "--agent", agent.name(), "--event", event],
+        _ => vec!["hook", "--agent", agent.name()],
     }
 }
 
@@ -116,18 +123,20 @@ fn powershell_word(text: &str) -> String {
     if text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-:".contains(c)) {
         return text.to_owned();
     }
-    // PowerShell takes each of these for a single quote.
-    let doubled = |c| [Some(c), "'‘’‚‛".contains(c).then_some(c)];
-    format!("'{}'", text.chars().flat_map(doubled).flatten().collect::<String>())
+    let mut quoted = String::from("'");
+    for c in text.chars() {
+        // PowerShell takes each of these for a single quote, which is escaped by doubling it.
+        if "'‘’‚‛".contains(c) {
+            quoted.push(c);
+        }
+        quoted.push(c);
+    }
+    quoted + "'"
 }
 
+/// A path as one word of a shell line, quoted only if it needs to be.
 fn word(path: &Path) -> Result<String> {
     let text = text(path)?;
     let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
-    Ok(if is_plain { text.to_owned() } else { quote(text) })
-}
-
-/// Always ends in a single quote, which [`Invocation::is_ours`] relies on.
-fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
+    Ok(if is_plain { text.to_owned() } else { shell_quote(text) })
 }

@@ -1,12 +1,14 @@
-//! One agent's link to the board.
+//! One agent's connection to the board: planning the changes that install or remove our hooks.
 
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use tenter_base::json_edit::{BOM, Document, ROOT};
 use tenter_engine::Options;
 
+use crate::agent::AgentSettings;
 use crate::change::{Change, read};
-use crate::document::{BOM, Document};
+use crate::error::Problem;
 use crate::{Agent, Error, Forwarder, Result, hooks, plugin};
 
 const EMPTY: &str = "{}\n";
@@ -33,9 +35,10 @@ impl Connection {
     /// What it takes to install the hooks, or to bring them up to date.
     pub fn connect(&self, forwarder: &Forwarder) -> Result<Vec<Change>> {
         let agent = self.agent;
-        let handler =
-            |event| Ok((event, agent.handler(event, &forwarder.invocation(agent, event)?)));
-        let wanted = agent.events().map(handler).collect::<Result<Vec<_>>>()?;
+        let mut wanted = Vec::new();
+        for &event in agent.events() {
+            wanted.push((event, agent.handler(event, &forwarder.invocation(agent, event)?)));
+        }
         let (before, mut document) = self.open()?;
         if let Some(reason) = self.why_unreadable(&document) {
             return Err(Error::file(&self.file)(reason));
@@ -51,11 +54,13 @@ impl Connection {
             return self.changes(before.clone(), before, None);
         }
         hooks::uninstall(&mut document, self.agent);
-        // A link leads to a file that the user keeps elsewhere.
-        let is_spent = document.get(&[""; 0]) == Some(&json!({}))
-            && !document.has_comments()
-            && !self.file.is_symlink();
-        self.changes(before, (!is_spent).then(|| document.text().to_owned()), None)
+        // A file with nothing left in it is deleted, unless it is a link to one that the user
+        // keeps elsewhere.
+        let is_empty = document.get(ROOT) == Some(&json!({})) && !document.has_comments();
+        if is_empty && !self.file.is_symlink() {
+            return self.changes(before, None, None);
+        }
+        self.changes(before, Some(document.text().to_owned()), None)
     }
 
     fn changes(
@@ -72,6 +77,7 @@ impl Connection {
         Ok(changes)
     }
 
+    /// The file's text, if it exists, and its content for editing.
     pub(crate) fn open(&self) -> Result<(Option<String>, Document)> {
         let before = read(&self.file)?;
         let text = before.as_deref().filter(|text| !text.trim().is_empty()).unwrap_or(EMPTY);
@@ -79,13 +85,12 @@ impl Connection {
         Ok((before, document))
     }
 
-    /// Hooks in a file that the agent cannot read would be there in vain.
-    pub(crate) fn why_unreadable(&self, document: &Document) -> Option<String> {
-        let title = self.agent.title();
+    /// Why the agent could not parse this file, in which case hooks added to it would never run.
+    pub(crate) fn why_unreadable(&self, document: &Document) -> Option<Problem> {
         if document.text().starts_with(BOM) && self.agent != Agent::Claude {
-            Some(format!("it begins with a byte order mark; {title} needs it saved without"))
+            Some(Problem::ByteOrderMark(self.agent))
         } else if document.has_comments() && self.agent != Agent::Gemini {
-            Some(format!("it has comments, and {title} takes plain JSON"))
+            Some(Problem::Comments(self.agent))
         } else {
             None
         }

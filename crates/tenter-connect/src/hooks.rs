@@ -1,8 +1,13 @@
-//! Our handlers among the user's own, in one file.
+//! Finding, adding and removing our handlers in a file that also holds the user's own.
+//!
+//! Each event has a list of entries. An entry is usually a group, `{"hooks": [handler, ...]}`, but
+//! for most of Antigravity's events it is the handler itself.
 
 use serde_json::{Value, json};
+use tenter_base::json_edit::Document;
 
-use crate::document::Document;
+use crate::agent::AgentSettings;
+use crate::error::Problem;
 use crate::{Agent, Invocation};
 
 type Path = Vec<String>;
@@ -10,9 +15,9 @@ type Path = Vec<String>;
 /// A handler, and where it is.
 pub(crate) struct Found {
     pub(crate) event: String,
-    /// Its entry's place in the event's list.
+    /// The index of its entry in the event's list.
     pub(crate) entry: usize,
-    /// Its place in the entry, unless it is the entry.
+    /// Its index in the entry's group, or `None` if the entry is the handler itself.
     pub(crate) place: Option<usize>,
     pub(crate) handler: Value,
 }
@@ -58,6 +63,7 @@ fn handlers(document: &Document, agent: Agent) -> Vec<Found> {
     found
 }
 
+/// The handlers that `tenter connect` installed.
 pub(crate) fn ours(document: &Document, agent: Agent) -> Vec<Found> {
     handlers(document, agent)
         .into_iter()
@@ -70,13 +76,13 @@ pub(crate) fn install(
     document: &mut Document,
     agent: Agent,
     wanted: &[(&str, Value)],
-) -> Result<(), String> {
+) -> Result<(), Problem> {
     let events = agent.events_path();
     for depth in 0..=events.len() {
         match document.get(&events[..depth]) {
             Some(Value::Object(_)) => {}
-            Some(_) if depth == 0 => return Err("it is not a JSON object".into()),
-            Some(_) => return Err(format!("`{}` is not an object", events[..depth].join("."))),
+            Some(_) if depth == 0 => return Err(Problem::RootNotObject),
+            Some(_) => return Err(Problem::NotObject(events[..depth].join("."))),
             None => document.push(&events[..depth - 1], Some(events[depth - 1]), &json!({})),
         }
     }
@@ -91,11 +97,12 @@ pub(crate) fn install(
             (Some(present), _) if present.handler == *handler => {}
             (Some(present), _) => document.replace(&present.path(agent), handler),
             (None, Some(Value::Array(_))) => document.push(&list, None, &entry),
-            (None, Some(_)) => return Err(format!("`{}` is not a list", list.join("."))),
+            (None, Some(_)) => return Err(Problem::NotList(list.join("."))),
             (None, None) => document.push(events, Some(event), &json!([entry])),
         }
     }
     let all = ours(document, agent);
+    // Removing from the end keeps the positions of the earlier handlers valid.
     for (at, found) in all.iter().enumerate().rev() {
         let is_repeat = all[..at].iter().any(|it| it.event == found.event);
         if is_repeat || !wanted.iter().any(|(event, _)| *event == found.event) {
@@ -105,32 +112,28 @@ pub(crate) fn install(
     Ok(())
 }
 
-/// ZCode has one switch for all the hooks of a file.
-fn switch_on(document: &mut Document) -> Result<(), String> {
+/// ZCode has one switch for all the hooks of a file, so it is set only if they are all ours.
+fn switch_on(document: &mut Document) -> Result<(), Problem> {
     let switch = ["hooks", "enabled"];
+    let has_others = handlers(document, Agent::Zcode).len() > ours(document, Agent::Zcode).len();
     match document.get(&switch) {
         Some(Value::Bool(true)) => {}
-        _ if handlers(document, Agent::Zcode)
-            .iter()
-            .any(|it| !Invocation::of(&it.handler).is_ours()) =>
-        {
-            return Err("its hooks are off, and turning them on would run your own too; set \
-                        `hooks.enabled` to true if you want that"
-                .into());
-        }
+        _ if has_others => return Err(Problem::OwnHooksOff),
         Some(_) => document.replace(&switch, &true.into()),
         None => document.push(&["hooks"], Some("enabled"), &true.into()),
     }
     Ok(())
 }
 
-/// Takes out our handlers, and whatever held nothing else.
+/// Removes our handlers, and any object that is empty without them.
 pub(crate) fn uninstall(document: &mut Document, agent: Agent) {
     let all = ours(document, agent);
     if all.is_empty() {
         return;
     }
-    all.iter().rev().for_each(|found| remove(document, agent, found));
+    for found in all.iter().rev() {
+        remove(document, agent, found);
+    }
     let events = agent.events_path();
     // For any other agent, a key of this name is the user's.
     let is_switch =
@@ -149,12 +152,15 @@ fn remove(document: &mut Document, agent: Agent, found: &Found) {
     let (entry, list) = (found.entry_path(agent), path(agent.events_path(), &[&found.event]));
     let length = |list: Option<&Value>| list.and_then(Value::as_array).map_or(0, Vec::len);
     let entries = length(document.get(&list));
-    let has_company = length(document.get(&entry).map(|entry| &entry["hooks"])) > 1;
-    // Codex trusts a hook by its position, and skips one that has moved. So an empty entry stays.
-    let holds_a_place = agent == Agent::Codex && found.entry + 1 < entries;
-    document.remove(&match (has_company || holds_a_place, entries) {
-        (true, _) => found.path(agent),
-        (false, 1) if !document.has_comments_at(&list) => list,
-        (false, _) => entry,
-    });
+    let shares_group = length(document.get(&entry).map(|entry| &entry["hooks"])) > 1;
+    // Codex trusts a hook by its position, and skips one that has moved. So an empty entry is left
+    // in place of ours if others follow it.
+    let must_keep_entry = agent == Agent::Codex && found.entry + 1 < entries;
+    if shares_group || must_keep_entry {
+        document.remove(&found.path(agent));
+    } else if entries == 1 && !document.has_comments_at(&list) {
+        document.remove(&list);
+    } else {
+        document.remove(&entry);
+    }
 }

@@ -1,5 +1,7 @@
-//! The plugin for Claude Code. The client loads one from its `skills` folder with no installing, so
-//! the user's settings are never touched.
+//! The plugin that carries our hooks for Claude Code.
+//!
+//! Claude Code loads a plugin from its `skills` folder without any installation step, so the user's
+//! settings files are never touched.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +9,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use crate::change::{Change, read};
+use crate::error::Problem;
 use crate::{Error, Result};
 
 const NAME: &str = "tenter-board";
@@ -28,22 +31,25 @@ pub(crate) fn manifest() -> String {
     format!("{manifest:#}\n")
 }
 
-/// The change that gives the manifest beside `hooks_file` this text. Another's folder is refused.
+/// The change that gives the plugin's manifest the text `after`. It is refused if the folder holds
+/// somebody else's skill or plugin.
 pub(crate) fn set_manifest(hooks_file: &Path, after: Option<String>) -> Result<Change> {
     let folder = hooks_file.ancestors().nth(2).unwrap_or(hooks_file);
     let path = folder.join(".claude-plugin/plugin.json");
     let before = read(&path)?;
-    let is_ours = |text: &str| {
-        serde_json::from_str::<Value>(text).is_ok_and(|it| it["author"]["name"] == AUTHOR)
+    let is_ours = match &before {
+        Some(text) => serde_json::from_str::<Value>(text)
+            .is_ok_and(|manifest| manifest["author"]["name"] == AUTHOR),
+        None => !folder.join("SKILL.md").exists(),
     };
-    if !before.as_deref().map_or_else(|| !folder.join("SKILL.md").exists(), is_ours) {
-        return Err(Error::file(folder)("a skill or plugin that is not Tenter's is in the way"));
+    if !is_ours {
+        return Err(Error::file(folder)(Problem::NameTaken));
     }
     Ok(Change { path, before, after })
 }
 
 /// Removes the plugin's folders above a file that has gone, if they are empty.
-pub(crate) fn tidy(file: &Path) {
+pub(crate) fn remove_empty_folders(file: &Path) {
     let folders: Vec<_> = file.ancestors().skip(1).take(2).collect();
     if folders.last().is_some_and(|root| root.ends_with(NAME)) {
         _ = folders.into_iter().try_for_each(fs::remove_dir);

@@ -6,6 +6,7 @@ use tempfile::TempDir;
 use tenter_engine::{Options, Trust};
 use tenter_system::{HAS_POSIX_SHELL, files};
 
+use crate::agent::AgentSettings;
 use crate::{Agent, Connection, Forwarder, apply};
 
 struct Home {

@@ -1,16 +1,18 @@
-//! One variable under `env` in the user's settings for Claude Code, which names a program.
+//! Setting one variable under `env` in the user's settings for Claude Code.
+//!
+//! `tenter warm --on` uses this to name its shell prefix, and to let the sandbox read that program.
 
 use std::mem::discriminant;
 use std::path::PathBuf;
 
 use serde_json::json;
+use tenter_base::json_edit::{Document, ROOT};
 use tenter_engine::Environment;
 
 use crate::change::{self, Change};
-use crate::document::Document;
+use crate::error::Problem;
 use crate::{Error, Result};
 
-const ROOT: &[&str] = &[];
 /// The paths that Bash calls may read in Claude Code's sandbox, though a folder above is denied.
 const READABLE: [&str; 3] = ["sandbox", "filesystem", "allowRead"];
 
@@ -24,7 +26,7 @@ pub struct SettingsVariable {
 }
 
 impl SettingsVariable {
-    /// Reads the settings that Claude Code would with these variables.
+    /// Reads the user settings that Claude Code would read in this environment.
     pub fn open(environment: &Environment, name: &'static str) -> Result<Self> {
         let named = |variable| environment.get_os(variable).map(PathBuf::from);
         let home = environment.home();
@@ -39,7 +41,9 @@ impl SettingsVariable {
         match self.document()?.get(&["env", self.name]) {
             None => Ok(None),
             Some(serde_json::Value::String(value)) => Ok(Some(value.clone())),
-            Some(_) => Err(Error::file(&self.path)(format!("`env.{}` is not a string", self.name))),
+            Some(_) => {
+                Err(Error::file(&self.path)(Problem::NotString(format!("env.{}", self.name))))
+            }
         }
     }
 
@@ -67,11 +71,11 @@ impl SettingsVariable {
         Ok(Change { path: self.path.clone(), before: self.text.clone(), after })
     }
 
-    /// Adds to a change whether the sandbox lets `path` be read. What that leaves empty is removed.
+    /// Extends a change so that the sandbox may, or may no longer, read `path`. Any object or list
+    /// that this leaves empty is removed.
     pub fn with_readable(change: Change, path: &str, is_readable: bool) -> Result<Change> {
-        let fault = |problem: String| Error::file(&change.path)(problem);
-        let mut document =
-            Document::parse(change.after.clone().unwrap_or_default()).map_err(fault)?;
+        let text = change.after.clone().unwrap_or_default();
+        let mut document = Document::parse(text).map_err(Error::file(&change.path))?;
         let list = document.get(&READABLE).and_then(|list| list.as_array());
         match (list.and_then(|list| list.iter().position(|item| item == path)), is_readable) {
             (None, true) => {
@@ -80,10 +84,8 @@ impl SettingsVariable {
                         None => document.push(&READABLE[..depth], Some(READABLE[depth]), empty),
                         Some(found) if discriminant(found) == discriminant(empty) => {}
                         Some(_) => {
-                            return Err(fault(format!(
-                                "`{}` is of the wrong type",
-                                READABLE[depth]
-                            )));
+                            let problem = Problem::WrongType(READABLE[depth].into());
+                            return Err(Error::file(&change.path)(problem));
                         }
                     }
                 }
@@ -104,16 +106,17 @@ impl SettingsVariable {
 
     fn document(&self) -> Result<Document> {
         let text = self.text.clone().filter(|text| !text.trim().is_empty());
-        let fault = Error::file::<String>(&self.path);
-        let document = Document::parse(text.unwrap_or("{}\n".into())).map_err(&fault)?;
+        let text = text.unwrap_or("{}\n".into());
+        let document = Document::parse(text).map_err(Error::file(&self.path))?;
+        let fault = Error::file(&self.path);
         if document.has_comments() {
-            return Err(fault("it has comments, so Claude Code ignores all of it".into()));
+            return Err(fault(Problem::CommentsInSettings));
         }
         if document.get(ROOT).is_some_and(|root| !root.is_object()) {
-            return Err(fault("it is not a JSON object".into()));
+            return Err(fault(Problem::RootNotObject));
         }
         if document.get(&["env"]).is_some_and(|variables| !variables.is_object()) {
-            return Err(fault("`env` is not an object".into()));
+            return Err(fault(Problem::NotObject("env".into())));
         }
         Ok(document)
     }

@@ -18,7 +18,9 @@ pub(crate) struct Scratch {
 fn open(root: &TempDir) -> Tasks {
     let home = root.path().join("home");
     let environment = Environment::from_iter(tenter_testing::environment(&home));
-    Tasks::open(&root.path().join("state"), environment).unwrap()
+    let tasks = Tasks::open(&root.path().join("state"), environment).unwrap();
+    tasks.store().skip_syncing();
+    tasks
 }
 
 impl Scratch {

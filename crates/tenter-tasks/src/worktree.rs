@@ -2,10 +2,8 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use serde::{Deserialize, Serialize};
-use tenter_base::GIT_PLACES;
 use tenter_engine::Environment;
 use tokio::process::Command;
 
@@ -92,20 +90,19 @@ impl Worktree {
     }
 }
 
+/// Runs git, and returns its output without the last line break. The repository's own git hooks
+/// do run, so that a task's worktree is set up as the user's own would be.
 async fn git(
     folder: &Path,
     args: impl IntoIterator<Item = impl AsRef<OsStr>>,
     env: &Environment,
 ) -> Result<String> {
-    let mut git = Command::new("git");
-    git.arg("-C").arg(folder).args(args).stdin(Stdio::null()).kill_on_drop(true);
-    git.env_clear().envs(env.iter().filter(|(name, _)| !GIT_PLACES.iter().any(|it| name == it)));
-    let output = git.output().await.map_err(Error::file(Path::new("git")))?;
-    let text = |bytes| String::from_utf8_lossy(bytes).trim_end_matches('\n').to_owned();
-    match output.status.success() {
-        true => Ok(text(&output.stdout)),
-        false => Err(Error::Program(format!("git: {}", text(&output.stderr)))),
-    }
+    let mut git = Command::from(tenter_base::git::command(folder, env.iter()));
+    let output = git.args(args).kill_on_drop(true).output().await;
+    let output = output.map_err(Error::file(Path::new("git")))?;
+    let text =
+        tenter_base::git::stdout(&output).map_err(|error| Error::Program(error.to_string()))?;
+    Ok(text.trim_end_matches('\n').to_owned())
 }
 
 // They need git, which the Wine kit lacks.

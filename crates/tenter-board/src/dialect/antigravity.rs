@@ -1,10 +1,10 @@
 //! Antigravity's hooks, whose payloads do not name their event. None tells that it waits.
 
-use super::{Delivery, Dialect, claude};
+use super::{Agent, Delivery, Dialect, claude};
 use crate::{Call, Happening, Report};
 
 pub(super) const DIALECT: Dialect =
-    Dialect { name: "antigravity", asks: None, read, reply: |_, _, _| None };
+    Dialect { agent: Agent::Antigravity, answerable_event: None, read, reply: |_, _, _| None };
 
 fn read(delivery: &Delivery) -> Option<Report> {
     Some(Report {

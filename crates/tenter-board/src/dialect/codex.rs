@@ -2,12 +2,16 @@
 
 use serde_json::Value;
 
-use super::{Delivery, Dialect, claude, fingerprint};
+use super::{Agent, Delivery, Dialect, claude, fingerprint};
 use crate::review::patch;
 use crate::{Call, Content, Detail, Happening, Hold, Report, Request};
 
-pub(super) const DIALECT: Dialect =
-    Dialect { name: "codex", asks: Some("PermissionRequest"), read, reply: claude::reply };
+pub(super) const DIALECT: Dialect = Dialect {
+    agent: Agent::Codex,
+    answerable_event: Some("PermissionRequest"),
+    read,
+    reply: claude::reply,
+};
 
 const QUESTIONS: &str = "request_user_input";
 const PATCH: &str = "apply_patch";

@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::{Delivery, Dialect, claude};
+use super::{Agent, Delivery, Dialect, claude};
 use crate::review::{Action, FileChange};
 use crate::{Call, Content, Happening, Hold, Report, Request};
 
 pub(super) const DIALECT: Dialect =
-    Dialect { name: "gemini", asks: None, read, reply: |_, _, _| None };
+    Dialect { agent: Agent::Gemini, answerable_event: None, read, reply: |_, _, _| None };
 
 const QUESTIONS: &str = "ask_user";
 

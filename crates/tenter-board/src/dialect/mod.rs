@@ -1,4 +1,8 @@
-//! How each agent's hooks speak. A dialect is two pure functions and a line in [`ALL`].
+//! Translating between each agent's hook format and the board's own.
+//!
+//! A [`Dialect`] is two pure functions: one reads a hook's payload into a [`Report`], and one turns
+//! a person's [`Answer`] into what the hook prints. Nothing outside this module knows the format of
+//! any agent but Claude Code. To add an agent, add it to [`Agent`] and give it a module here.
 
 mod antigravity;
 pub mod claude;
@@ -12,31 +16,34 @@ mod zcode;
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+pub use tenter_base::Agent;
 
 pub(crate) use self::trail::Trail;
 use crate::{Answer, Report, Request, secret};
 
-/// Every agent that `tenter hook --agent` knows.
-pub const ALL: &[Dialect] =
-    &[claude::DIALECT, codex::DIALECT, gemini::DIALECT, zcode::DIALECT, antigravity::DIALECT];
-
 /// One agent's hook format.
 #[derive(Clone, Copy)]
 pub struct Dialect {
-    /// As given to `--agent`.
-    pub name: &'static str,
-    /// Text that every payload holds which can take an answer. The forwarder waits for no other, and
-    /// need not parse any.
-    pub asks: Option<&'static str>,
-    /// What a payload says, if anything.
+    /// The agent that it belongs to.
+    pub agent: Agent,
+    /// The event whose hook can carry an answer back, if the agent has one. The forwarder searches
+    /// each payload for this text to decide whether to wait, which saves it parsing the payload.
+    pub answerable_event: Option<&'static str>,
+    /// Reads a payload. Returns `None` if it names no session or event.
     pub read: fn(&Delivery) -> Option<Report>,
     /// What the hook is to print for an answer. `None` prints nothing.
     pub reply: fn(&Delivery, &Request, &Answer) -> Option<Value>,
 }
 
-/// The dialect of this name.
+/// The dialect of the agent with this name, as given to `tenter hook --agent`.
 pub fn named(name: &str) -> Option<&'static Dialect> {
-    ALL.iter().find(|dialect| dialect.name == name)
+    Some(match Agent::named(name)? {
+        Agent::Claude => &claude::DIALECT,
+        Agent::Codex => &codex::DIALECT,
+        Agent::Gemini => &gemini::DIALECT,
+        Agent::Zcode => &zcode::DIALECT,
+        Agent::Antigravity => &antigravity::DIALECT,
+    })
 }
 
 /// What one run of a hook hands over.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use super::{Delivery, codex, gemini};
+use super::{Agent, Delivery, codex, gemini};
 use crate::Happening;
 
 /// How much of a transcript's end is read.
@@ -27,12 +27,13 @@ enum Turn {
 }
 
 impl Trail {
-    pub(crate) fn of(agent: &str, delivery: &Delivery) -> Option<Self> {
-        let field = |name| delivery.text(name).filter(|it| it.len() <= 4096).map(str::to_owned);
+    /// Returns `None` for an agent whose transcript the board has no need to read.
+    pub(crate) fn of(agent: Agent, delivery: &Delivery) -> Option<Self> {
+        let field = |name| delivery.text(name).filter(|text| text.len() <= 4096).map(str::to_owned);
         let turn = match agent {
-            "codex" => Turn::Codex { id: field("turn_id")? },
-            "gemini" => Turn::Gemini { last_hook_at: field("timestamp")? },
-            _ => return None,
+            Agent::Codex => Turn::Codex { id: field("turn_id")? },
+            Agent::Gemini => Turn::Gemini { last_hook_at: field("timestamp")? },
+            Agent::Claude | Agent::Zcode | Agent::Antigravity => return None,
         };
         Some(Self { path: field("transcript_path")?.into(), turn })
     }

@@ -1,10 +1,14 @@
 //! ZCode's hooks, which its documents give as Claude Code's.
 
-use super::{Delivery, Dialect, claude};
+use super::{Agent, Delivery, Dialect, claude};
 use crate::{Content, Happening, Hold, Report};
 
-pub(super) const DIALECT: Dialect =
-    Dialect { name: "zcode", asks: Some("PermissionRequest"), read, reply: claude::reply };
+pub(super) const DIALECT: Dialect = Dialect {
+    agent: Agent::Zcode,
+    answerable_event: Some("PermissionRequest"),
+    read,
+    reply: claude::reply,
+};
 
 fn read(delivery: &Delivery) -> Option<Report> {
     let mut report = claude::read(delivery)?;

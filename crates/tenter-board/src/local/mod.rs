@@ -49,7 +49,7 @@ pub fn read_payload(mut input: impl Read) -> Option<Vec<u8>> {
 /// One run of a hook.
 #[derive(Clone, Debug, Default)]
 pub struct Hook {
-    /// The name of a [`dialect::Dialect`].
+    /// The name of a [`dialect::Agent`].
     pub agent: String,
     /// The event, for agents whose payloads do not say.
     pub event: Option<String>,
@@ -58,14 +58,9 @@ pub struct Hook {
 }
 
 impl Hook {
-    /// What an agent that insists on some JSON takes for "no opinion". Only `continue` prevents a stop.
+    /// What the hook must print if its agent does not accept silence.
     pub fn neutral_reply(&self) -> Option<&'static str> {
-        let is_stop = self.event.as_deref() == Some("Stop");
-        (self.agent == "antigravity").then_some(if is_stop {
-            r#"{"decision":"stop"}"#
-        } else {
-            "{}"
-        })
+        dialect::Agent::named(&self.agent)?.neutral_reply(self.event.as_deref())
     }
 
     /// Says why the board would pass over a payload, which it does without a word.
@@ -97,9 +92,9 @@ impl Client {
     /// Hands a payload to the board, and gives what the hook is to print. Only a request waits. It
     /// stops when the board does, or when nobody reads this process's standard output any more.
     pub fn forward(&self, hook: Hook, payload: &[u8]) -> Result<Option<String>, Error> {
-        let asks = dialect::named(&hook.agent).and_then(|dialect| dialect.asks);
-        let waits =
-            asks.is_some_and(|mark| memchr::memmem::find(payload, mark.as_bytes()).is_some());
+        let answerable = dialect::named(&hook.agent).and_then(|dialect| dialect.answerable_event);
+        let waits = answerable
+            .is_some_and(|event| memchr::memmem::find(payload, event.as_bytes()).is_some());
         let Hook { agent, event, variables } = hook;
         let (pid, parent) = (std::process::id(), tenter_system::process::parent_id());
         let call = Call::Hook(HookCall { agent, event, variables, pid, parent, waits });

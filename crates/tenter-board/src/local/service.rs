@@ -95,7 +95,7 @@ fn take_hook(
         sender.config_dir = config_dir.filter(|_| sender.process.is_some());
     } else if is_in_sight {
         sender.process = find_agent(parent);
-        sender.trail = dialect::Trail::of(&agent, &delivery);
+        sender.trail = dialect::Trail::of(dialect.agent, &delivery);
     }
     // The paths of a session in a container are not this machine's.
     if is_in_sight && let Happening::Asked { request, .. } = &mut report.happening {

@@ -3,9 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use tenter_base::GIT_PLACES;
 use tenter_engine::{Error, Result};
 use tenter_system::files::link;
 
@@ -75,17 +73,11 @@ impl Checkout {
 }
 
 fn git(folder: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<String> {
-    let mut command = Command::new("git");
+    let mut command = tenter_base::git::command(folder, std::env::vars_os());
     // Writing the copy's index would start the user's git hooks.
     command.args(["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"]);
-    command.current_dir(folder).args(args).stdin(Stdio::null()).env("GIT_LFS_SKIP_SMUDGE", "1");
-    GIT_PLACES.iter().for_each(|name| _ = command.env_remove(name));
+    command.args(args).env("GIT_LFS_SKIP_SMUDGE", "1");
     let output =
         command.output().map_err(|error| Error::Options(format!("git did not start: {error}")))?;
-    match output.status.success() {
-        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-        false => {
-            Err(Error::Options(format!("git: {}", String::from_utf8_lossy(&output.stderr).trim())))
-        }
-    }
+    tenter_base::git::stdout(&output).map_err(|error| Error::Options(error.to_string()))
 }

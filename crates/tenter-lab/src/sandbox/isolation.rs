@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use tenter_base::GIT_PLACES;
+use tenter_base::git::REPOSITORY_VARIABLES;
 use tenter_engine::tools::Config;
 use tenter_engine::tools::load::places;
 use tenter_engine::{CancellationToken, Environment, Options, Outcome};
@@ -68,7 +68,7 @@ impl Sandboxes {
             folders.copied.retain(|path| path.starts_with(&folders.project));
         }
         // Inside a git hook, these would turn every git command on the real repository.
-        let is_kept = |(name, _): &(&OsStr, _)| !GIT_PLACES.iter().any(|own| name == own);
+        let is_kept = |(name, _): &(&OsStr, _)| !REPOSITORY_VARIABLES.iter().any(|own| name == own);
         Ok(Self {
             config_dir,
             containment: Arc::new(Containment::new(mechanism, &isolation.program, folders)),

@@ -1,12 +1,16 @@
-//! What "always" means for one prompt, from what the client suggests.
+//! What the "Always" button does for a prompt in a scheduled run.
 //!
-//! The client's suggestions go to settings files that every session shares, and can be much wider
-//! than the call. Only its allow rules are saved, and only for the task.
+//! Claude Code suggests changes to the permissions with each prompt. For an ordinary session the
+//! board sends those back as they came. But they go to settings files that every session shares,
+//! and can allow much more than the call. So a task keeps only the allow rules, and only for itself.
 
 use std::path::Path;
 
-use serde_json::{Value, json};
-use tenter_engine::answer::RuleValue;
+use serde::Deserialize;
+use serde_json::Value;
+use tenter_engine::PermissionMode;
+use tenter_engine::answer::{Destination, PermissionUpdate, RuleValue};
+use tenter_engine::details::Behavior;
 
 use super::launch::pattern;
 
@@ -14,9 +18,9 @@ const EDITING_TOOLS: [&str; 3] = ["Edit", "Write", "NotebookEdit"];
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Always {
-    /// For this run and the task's later ones.
+    /// Allows these rules in this run and the task's later ones.
     Rules(Vec<RuleValue>),
-    /// For this run alone; with any folders outside its own that the edit is in.
+    /// Accepts edits in this run alone, and lets it work in these folders beside its own.
     AcceptEdits(Vec<String>),
 }
 
@@ -25,7 +29,7 @@ pub(super) fn edit_rule(files: String) -> RuleValue {
 }
 
 impl Always {
-    /// `prompt` is a `can_use_tool` request, and `folder` is where the run works.
+    /// What "Always" would do for a `can_use_tool` request, if anything. The run works in `folder`.
     pub(super) fn offered(prompt: &Value, folder: &Path) -> Option<Self> {
         let tool = prompt["tool_name"].as_str()?;
         if tool == "ExitPlanMode" {
@@ -38,28 +42,37 @@ impl Always {
         {
             return None;
         }
-        let suggestions = prompt["permission_suggestions"].as_array()?;
-        let of_type = |kind: &'static str| suggestions.iter().filter(move |it| it["type"] == kind);
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
-        let accepts_edits = of_type("setMode").any(|it| it["mode"] == "acceptEdits");
-        let folders = of_type("addDirectories").flat_map(|it| items(&it["directories"]));
-        let folders: Vec<_> = folders.filter_map(|it| it.as_str().map(str::to_owned)).collect();
+        let (mut rules, mut folders, mut accepts_edits) = (Vec::new(), Vec::new(), false);
+        for suggestion in prompt["permission_suggestions"].as_array()? {
+            match PermissionUpdate::deserialize(suggestion) {
+                Ok(PermissionUpdate::AddRules {
+                    rules: more, behavior: Behavior::Allow, ..
+                }) => rules.extend(more),
+                Ok(PermissionUpdate::AddDirectories { directories, .. }) => {
+                    folders.extend(directories)
+                }
+                Ok(PermissionUpdate::SetMode { mode: PermissionMode::AcceptEdits, .. }) => {
+                    accepts_edits = true
+                }
+                _ => {}
+            }
+        }
         if EDITING_TOOLS.contains(&tool) {
             return accepts_edits.then_some(Self::AcceptEdits(folders));
         }
 
-        let rules = of_type("addRules").filter(|it| it["behavior"] == "allow");
-        let rules = rules.flat_map(|it| items(&it["rules"])).map(serde_json::from_value);
-        let mut rules: Vec<RuleValue> = rules.collect::<Result<_, _>>().ok()?;
-        // A command's rule covers neither a redirection nor a file outside the folder. For those
-        // the client suggests a whole folder, where the one file is enough.
-        if let Some(file) = prompt["blocked_path"].as_str().filter(|_| !folders.is_empty()) {
+        // A command's rule covers neither a redirection nor a file outside the run's folder. For
+        // those Claude Code suggests a whole folder, where a rule for the one file is enough.
+        if !folders.is_empty()
+            && let Some(file) = prompt["blocked_path"].as_str()
+        {
             let file = Path::new(file);
             match file.strip_prefix(folder) {
                 Ok(_) if accepts_edits => {}
-                // A wildcard asks every time, and a folder's rule would open all that is in it.
+                // A path with a wildcard asks every time, and a rule for a folder would open all
+                // that is in it.
                 _ if !file.has_root() || file.is_dir() => return None,
-                // From the run's folder, so that it holds in the next run's worktree.
+                // The rule is relative, so that it also holds in the next run's worktree.
                 Ok(within) => rules.push(edit_rule(format!("/{}", pattern(within)))),
                 Err(_) => rules.push(edit_rule(format!("/{}", pattern(file)))),
             }
@@ -67,54 +80,57 @@ impl Always {
         (!rules.is_empty()).then_some(Self::Rules(rules))
     }
 
-    /// For the card.
+    /// What the card says that "Always" will do.
     pub(super) fn words(&self) -> String {
-        let lines: Vec<_> = match self {
+        let mut lines = Vec::new();
+        match self {
             Self::Rules(rules) => {
-                rules.iter().map(|rule| format!("Allow {rule} in this task")).collect()
+                lines.extend(rules.iter().map(|rule| format!("Allow {rule} in this task")));
             }
             Self::AcceptEdits(folders) => {
-                let folders = folders.iter().map(|it| format!("Let this run work in {it}"));
-                ["Accept edits for the rest of this run".into()]
-                    .into_iter()
-                    .chain(folders)
-                    .collect()
+                lines.push("Accept edits for the rest of this run".to_owned());
+                lines.extend(folders.iter().map(|folder| format!("Let this run work in {folder}")));
             }
-        };
+        }
         lines.join("\n")
     }
 
-    /// The `updatedPermissions` for the run that asked.
-    pub(super) fn updates(&self) -> Value {
+    /// The `updatedPermissions` for the run that asked. They last only for its session.
+    pub(super) fn updates(self) -> Vec<PermissionUpdate> {
+        let destination = Destination::Session;
         match self {
-            Self::Rules(rules) => json!([
-                {"type": "addRules", "rules": rules, "behavior": "allow", "destination": "session"},
-            ]),
-            Self::AcceptEdits(folders) => json!([
-                {"type": "setMode", "mode": "acceptEdits", "destination": "session"},
-                {"type": "addDirectories", "directories": folders, "destination": "session"},
-            ]),
+            Self::Rules(rules) => {
+                vec![PermissionUpdate::AddRules { rules, behavior: Behavior::Allow, destination }]
+            }
+            Self::AcceptEdits(directories) => vec![
+                PermissionUpdate::SetMode { mode: PermissionMode::AcceptEdits, destination },
+                PermissionUpdate::AddDirectories { directories, destination },
+            ],
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn words(tool: &str, suggestions: Value, mut prompt: Value) -> Option<String> {
         (prompt["tool_name"], prompt["permission_suggestions"]) = (tool.into(), suggestions);
         let always = Always::offered(&prompt, Path::new("/app"))?;
-        assert!(always.updates().as_array()?.iter().all(|it| it["destination"] == "session"));
-        Some(always.words())
+        let words = always.words();
+        assert!(always.updates().iter().all(|update| json!(update)["destination"] == "session"));
+        Some(words)
     }
 
     #[test]
     fn only_rules_are_saved_and_only_an_edit_changes_the_mode() {
         let rule = json!({"type": "addRules", "behavior": "allow", "destination": "localSettings",
             "rules": [{"toolName": "Bash", "ruleContent": "x *"}]});
-        let folder = json!({"type": "addDirectories", "directories": ["/out"]});
-        let mode = json!({"type": "setMode", "mode": "acceptEdits"});
+        let folder =
+            json!({"type": "addDirectories", "directories": ["/out"], "destination": "session"});
+        let mode = json!({"type": "setMode", "mode": "acceptEdits", "destination": "session"});
         let (all, saved) = (json!([rule, folder, mode]), "Allow Bash(x *) in this task");
         let on = |path| json!({"blocked_path": path});
 

@@ -264,7 +264,7 @@ impl<'a> Conversation<'a> {
                     rules.try_for_each(|rule| db.approve(self.job.task.id, &rule, &device))
                 })?;
             }
-            decision["updatedPermissions"] = always.updates();
+            decision["updatedPermissions"] = json!(always.updates());
         }
         self.client.answer(id, &decision);
         Ok(())

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, Prefix};
 
 use serde_json::{Value, json};
-use tenter_base::GIT_PLACES;
+use tenter_base::git;
 use tokio::process::Command;
 
 use super::Programs;
@@ -25,7 +25,7 @@ pub(super) fn command(
 ) -> Command {
     let mut command = Command::new(client);
     command.current_dir(folder).env_clear().envs(tasks.environment().iter());
-    for name in NOT_INHERITED.iter().chain(&GIT_PLACES) {
+    for name in NOT_INHERITED.iter().chain(&git::REPOSITORY_VARIABLES) {
         command.env_remove(name);
     }
     command.env("PWD", folder).env(RUN_VARIABLE, run.to_string());

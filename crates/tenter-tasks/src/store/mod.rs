@@ -69,10 +69,8 @@ impl Store {
     fn connect(path: &Path) -> Result<Self> {
         let connection = Connection::open(path)?;
         connection.busy_timeout(Duration::from_secs(30))?;
-        // The simulated year makes many thousands of commits, and loses no power.
-        let care = if cfg!(test) { "OFF; PRAGMA journal_mode = MEMORY" } else { "EXTRA" };
-        connection
-            .execute_batch(&format!("PRAGMA foreign_keys = ON; PRAGMA synchronous = {care}"))?;
+        // With EXTRA, a run that was recorded as started is not started again after a power cut.
+        connection.execute_batch("PRAGMA foreign_keys = ON; PRAGMA synchronous = EXTRA")?;
         let store = Self(Mutex::new(connection));
         let is_new = |db: &Db| match db.pragma("user_version")? {
             found if found > FORMAT => Err(Error::NewerFormat { path: path.to_owned(), found }),
@@ -87,6 +85,13 @@ impl Store {
             })?;
         }
         Ok(store)
+    }
+
+    /// Stops waiting for the disk, for tests that commit many thousands of times.
+    #[cfg(test)]
+    pub(crate) fn skip_syncing(&self) {
+        let settings = "PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY";
+        lock(&self.0).execute_batch(settings).unwrap();
     }
 
     pub(crate) fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {

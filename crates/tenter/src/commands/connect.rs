@@ -49,9 +49,7 @@ pub(crate) struct Args {
 
 fn agent() -> impl TypedValueParser<Value = Agent> {
     let choices = Agent::ALL.map(|agent| PossibleValue::new(agent.name()).help(agent.title()));
-    PossibleValuesParser::new(choices).try_map(|name| {
-        Agent::ALL.into_iter().find(|agent| agent.name() == name).ok_or("unknown agent")
-    })
+    PossibleValuesParser::new(choices).try_map(|name| Agent::named(&name).ok_or("unknown agent"))
 }
 
 pub(crate) fn execute(args: &Args) -> Result<Exit> {
@@ -154,7 +152,7 @@ fn report(
             writeln!(out, "{WARY}They will not run yet.{WARY:#} {}", Plain(obstacle))?
         }
         None if changes.is_empty() => {}
-        None => writeln!(out, "{}", args.agent.next_step())?,
+        None => writeln!(out, "{}", tenter_connect::next_step(args.agent))?,
     }
     writeln!(
         out,

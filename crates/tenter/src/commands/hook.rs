@@ -7,7 +7,7 @@ use std::env;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
-use tenter_board::dialect::{self, claude};
+use tenter_board::dialect::{Agent, claude};
 use tenter_board::remote::Remote;
 
 use crate::forwarder::{self, variable};
@@ -33,7 +33,7 @@ Examples:
 pub(crate) struct Args {
     /// Whose payload it is
     #[arg(long, value_name = "NAME", default_value = claude::NAME)]
-    #[arg(value_parser = dialect::ALL.iter().map(|it| it.name).collect::<Vec<_>>())]
+    #[arg(value_parser = Agent::ALL.map(Agent::name))]
     agent: String,
     /// The event, for agents whose payloads do not name it
     #[arg(long, value_name = "NAME")]

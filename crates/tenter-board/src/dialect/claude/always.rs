@@ -1,56 +1,75 @@
-//! What "always" does, and the words for it. A suggestion can be far wider than its call.
+//! What the "Always" button does for a hook's request, and how that is put into words.
+//!
+//! Claude Code suggests changes to the permissions along with each request, and "Always" sends them
+//! back as they came. A suggestion can allow far more than the call that it came with, so the card
+//! spells each one out, and offers no "Always" if there is one that it cannot.
 
+use serde::Deserialize;
 use serde_json::{Value, json};
+use tenter_engine::PermissionMode;
+use tenter_engine::answer::{Destination, PermissionUpdate, RuleValue};
+use tenter_engine::details::Behavior;
 
 use super::Delivery;
 use crate::{Content, Request};
 
-/// The changes to permissions that "always" sends.
+/// The `updatedPermissions` that "Always" sends.
 pub(super) fn updates(delivery: &Delivery, request: &Request) -> Vec<Value> {
     match request.content {
         Content::Questions { .. } => Vec::new(),
+        // This is the terminal's "Yes, and accept edits" for a plan.
         Content::Plan { .. } => {
-            vec![json!({"type": "setMode", "mode": "acceptEdits", "destination": "session"})]
+            let mode = PermissionMode::AcceptEdits;
+            vec![json!(PermissionUpdate::SetMode { mode, destination: Destination::Session })]
         }
         _ => delivery.payload["permission_suggestions"].as_array().cloned().unwrap_or_default(),
     }
 }
 
-/// A line for each change. None if any is of a kind that cannot be put into words.
-pub(super) fn spell_out(updates: &[Value]) -> Option<String> {
-    let lines: Vec<_> = updates.iter().map(line).collect::<Option<_>>()?;
+/// A line for each update, or `None` if there are none or any is not understood.
+pub(super) fn describe(updates: &[Value]) -> Option<String> {
+    let mut lines = Vec::new();
+    for update in updates {
+        lines.push(describe_update(PermissionUpdate::deserialize(update).ok()?)?);
+    }
     (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
-fn line(update: &Value) -> Option<String> {
-    let list = |field: &str, word: fn(&Value) -> Option<String>| {
-        let words: Vec<_> = update[field].as_array()?.iter().map(word).collect::<Option<_>>()?;
-        (!words.is_empty()).then(|| words.join(", "))
-    };
-    let what = match update["type"].as_str()? {
-        "addRules" if update["behavior"] == "allow" => format!("Allow {}", list("rules", rule)?),
-        "addDirectories" => {
-            format!("Allow work in {}", list("directories", |it| Some(it.as_str()?.to_owned()))?)
+fn describe_update(update: PermissionUpdate) -> Option<String> {
+    let (what, destination) = match update {
+        PermissionUpdate::AddRules { rules, behavior: Behavior::Allow, destination }
+            if !rules.is_empty() =>
+        {
+            let rules: Vec<_> = rules.iter().map(describe_rule).collect();
+            (format!("Allow {}", rules.join(", ")), destination)
         }
-        "setMode" if update["mode"] == "acceptEdits" => "Accept edits without asking".to_owned(),
-        "setMode" => format!("Switch to the mode {}", update["mode"].as_str()?),
+        PermissionUpdate::AddDirectories { directories, destination }
+            if !directories.is_empty() =>
+        {
+            (format!("Allow work in {}", directories.join(", ")), destination)
+        }
+        PermissionUpdate::SetMode { mode: PermissionMode::AcceptEdits, destination } => {
+            ("Accept edits without asking".to_owned(), destination)
+        }
+        PermissionUpdate::SetMode { mode, destination } => {
+            (format!("Switch to the mode {mode}"), destination)
+        }
         _ => return None,
     };
-    let place = match update["destination"].as_str()? {
-        "session" => "for the rest of this session",
-        "localSettings" => "saved in the project's .claude/settings.local.json",
-        "projectSettings" => "saved in the project's .claude/settings.json",
-        "userSettings" => "in every project, saved in ~/.claude/settings.json",
-        _ => return None,
+    let place = match destination {
+        Destination::Session => "for the rest of this session",
+        Destination::LocalSettings => "saved in the project's .claude/settings.local.json",
+        Destination::ProjectSettings => "saved in the project's .claude/settings.json",
+        Destination::UserSettings => "in every project, saved in ~/.claude/settings.json",
+        Destination::CliArg => return None,
     };
     Some(format!("{what}, {place}"))
 }
 
-fn rule(rule: &Value) -> Option<String> {
-    let tool = rule["toolName"].as_str()?;
-    match &rule["ruleContent"] {
-        Value::String(content) if !content.is_empty() => Some(format!("{tool}({content})")),
-        Value::String(_) | Value::Null => Some(format!("every use of {tool}")),
-        _ => None,
+fn describe_rule(rule: &RuleValue) -> String {
+    let tool = &rule.tool_name;
+    match rule.rule_content.as_deref() {
+        None | Some("") => format!("every use of {tool}"),
+        Some(content) => format!("{tool}({content})"),
     }
 }

@@ -8,14 +8,14 @@ mod tools;
 use serde_json::{Value, json};
 
 pub use self::tools::{request, summary, updated_input};
-use super::{Delivery, Dialect, fingerprint};
+use super::{Agent, Delivery, Dialect, fingerprint};
 use crate::{Answer, Call, Happening, Hold, Report, Request, State, Subagent};
 
 pub(super) const DIALECT: Dialect =
-    Dialect { name: NAME, asks: Some("PermissionRequest"), read, reply };
+    Dialect { agent: Agent::Claude, answerable_event: Some("PermissionRequest"), read, reply };
 
-/// Its name for `--agent`.
-pub const NAME: &str = "claude";
+/// Claude Code's name for `--agent`.
+pub const NAME: &str = Agent::Claude.name();
 
 /// The card for another agent's tool that asks questions in the same shape.
 pub(super) fn questions(tool: &str, input: &Value) -> Request {
@@ -115,7 +115,7 @@ fn hold(delivery: &Delivery) -> Hold {
 fn permission_request(delivery: &Delivery, tool: &str, input: &Value) -> Request {
     let mut request = request(tool, input);
     let updates = always::updates(delivery, &request);
-    request.always = always::spell_out(&updates);
+    request.always = always::describe(&updates);
     // The only sign of a tool marked `requiresUserInteraction`, for which a hook can only deny.
     if tool.starts_with("mcp__") && updates.is_empty() {
         request.can_allow = false;

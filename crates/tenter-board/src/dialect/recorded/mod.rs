@@ -3,7 +3,7 @@
 
 use serde_json::{Value, json};
 
-use super::{ALL, Delivery, Trail, named};
+use super::{Agent, Delivery, Trail, named};
 use crate::model::{Model, Owner, Sender};
 use crate::{Answer, Content, Happening, Hold, Request};
 
@@ -128,7 +128,7 @@ fn a_transcript_ends_its_own_turn_and_no_later_one() {
         std::fs::write(&file, format!("{}\n{record}\n{{\"half", "é".repeat(100_000))).unwrap();
         let ending = |turn| {
             let payload = json!({"transcript_path": file.path(), field: turn});
-            Trail::of(agent, &delivery(payload)).unwrap().ending()
+            Trail::of(Agent::named(agent).unwrap(), &delivery(payload)).unwrap().ending()
         };
         assert_eq!((ending(own), ending(later)), (Some(expected), None));
     }
@@ -177,7 +177,7 @@ fn a_field_of_the_wrong_type_never_panics() {
             for wrong in [Value::Null, json!(1), json!("x"), json!([[]]), json!({"command": 1})] {
                 let mut bent = sound.clone();
                 bent.payload[field] = wrong.clone();
-                for dialect in ALL {
+                for dialect in Agent::ALL.map(|agent| named(agent.name()).unwrap()) {
                     (dialect.read)(&bent);
                     assert_eq!((dialect.read)(&delivery(wrong.clone())), None);
                 }

@@ -1,8 +1,8 @@
-//! Small pieces of messages for people.
+//! Small pieces of text for people, and quoting for shells.
 
 use std::error::Error;
 
-/// The first `most` characters after any white space, with a mark if there were more.
+/// Trims `text` and cuts it to `most` characters, with an ellipsis if any were dropped.
 pub fn head(text: &str, most: usize) -> String {
     let text = text.trim();
     match text.char_indices().nth(most) {
@@ -21,12 +21,21 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     (score >= 0.6).then_some(best)
 }
 
-/// "1 hook", "2 hooks".
+/// A count with its noun in the right number: "1 hook", "2 hooks".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// An error with its causes; the first alone is "error sending request".
+/// Puts `text` in single quotes, so that a POSIX shell reads it as one literal word.
+///
+/// Unlike `shlex::try_quote`, it always quotes and always in the same way, so callers can rely on
+/// the spelling.
+pub fn shell_quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
+/// An error's message followed by those of its causes. The outermost alone often says too little,
+/// as in "error sending request".
 pub fn causes(error: &dyn Error) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")

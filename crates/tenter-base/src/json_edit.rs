@@ -1,5 +1,7 @@
-//! Editing JSON text in place. Removing what was pushed gives back the very bytes, which the
-//! parser's own editor does not: it spreads whatever it touches over several lines.
+//! Editing JSON text in place, so that a user's file keeps its layout and comments.
+//!
+//! Removing what was added gives back exactly the original bytes. `jsonc-parser` has an editor of
+//! its own, but it spreads whatever it touches over several lines, so only its parser is used.
 
 use std::ops::Range;
 
@@ -8,18 +10,37 @@ use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, CommentCollectionStrategy, ParseOptions, ast, parse_to_ast};
 use serde_json::Value;
 
-pub(crate) const BOM: char = '\u{feff}';
+/// The byte order mark, with which some editors begin a file.
+pub const BOM: char = '\u{feff}';
 
-/// A JSON text, with comments perhaps. A path is keys, and indices as text; it must exist.
-pub(crate) struct Document {
+/// The path of the outermost value.
+pub const ROOT: &[&str] = &[];
+
+/// The text is not JSON, even with comments allowed.
+#[derive(Debug, thiserror::Error)]
+#[error("it is not JSON: {0}")]
+pub struct NotJson(String);
+
+impl NotJson {
+    fn new(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
+
+/// A JSON text, which may have comments.
+///
+/// A value is addressed by a path of keys, with indices into lists written as text. Every method
+/// but [`Document::get`] panics if its path does not exist.
+pub struct Document {
     text: String,
-    /// The text with spaces for its comments and its byte order mark.
+    /// The text with its comments and byte order mark replaced by spaces, so offsets are the same.
     bare: String,
     value: Value,
 }
 
 impl Document {
-    pub(crate) fn parse(text: String) -> Result<Self, String> {
+    /// Parses a text. Comments are the only departure from strict JSON that is accepted.
+    pub fn parse(text: String) -> Result<Self, NotJson> {
         let mut bare = text.clone();
         if text.starts_with(BOM) {
             blank(&mut bare, 0..BOM.len_utf8());
@@ -27,43 +48,49 @@ impl Document {
         let collect =
             CollectOptions { comments: CommentCollectionStrategy::AsTokens, tokens: true };
         let parsed = parse_to_ast(&bare, &collect, &ParseOptions::default());
-        let tokens = parsed.map_err(|error| format!("it is not JSON: {error}"))?.tokens;
+        let tokens = parsed.map_err(NotJson::new)?.tokens;
         let comments: Vec<_> = (tokens.into_iter().flatten())
             .filter(|it| matches!(it.token, Token::CommentLine(_) | Token::CommentBlock(_)))
             .map(|it| span(&it))
             .collect();
-        comments.into_iter().for_each(|comment| blank(&mut bare, comment));
-        let value = serde_json::from_str(&bare).map_err(|it| format!("it is not JSON: {it}"))?;
+        for comment in comments {
+            blank(&mut bare, comment);
+        }
+        let value = serde_json::from_str(&bare).map_err(NotJson::new)?;
         Ok(Self { text, bare, value })
     }
 
-    pub(crate) fn text(&self) -> &str {
+    /// The text, with the edits made so far.
+    pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub(crate) fn has_comments(&self) -> bool {
+    /// Whether there is a comment anywhere in the text.
+    pub fn has_comments(&self) -> bool {
         self.text.trim_start_matches(BOM).trim_start() != self.bare.trim_start()
     }
 
-    pub(crate) fn has_comments_at(&self, path: &[impl AsRef<str>]) -> bool {
+    /// Whether there is a comment inside the value at `path`.
+    pub fn has_comments_at(&self, path: &[impl AsRef<str>]) -> bool {
         let whole = self.find(path).whole;
         self.text[whole.clone()] != self.bare[whole]
     }
 
-    pub(crate) fn get(&self, path: &[impl AsRef<str>]) -> Option<&Value> {
+    /// The value at `path`, if there is one.
+    pub fn get(&self, path: &[impl AsRef<str>]) -> Option<&Value> {
         path.iter().try_fold(&self.value, |value, step| match value {
             Value::Array(items) => items.get(step.as_ref().parse::<usize>().ok()?),
             _ => value.get(step.as_ref()),
         })
     }
 
-    /// Adds a last member to an object, or with no key a last item to a list. It takes one line.
-    pub(crate) fn push(&mut self, path: &[impl AsRef<str>], key: Option<&str>, value: &Value) {
+    /// Appends a member to an object or, with no key, an item to a list. It is written on one line.
+    pub fn push(&mut self, path: &[impl AsRef<str>], key: Option<&str>, value: &Value) {
         let Place { value: container, last, .. } = self.find(path);
         let key = key.map(|key| format!("{}: ", Value::from(key))).unwrap_or_default();
         let new = format!("{key}{}", one_line(value));
         let (open, close) = (container.start + 1, container.end - 1);
-        // After any comment, which stays with what it describes.
+        // The new member goes after any trailing comment, which stays with what it describes.
         let end = self.text[..close].trim_end().len();
         let is_spread = self.text[end..close].contains('\n');
         let newline = if self.text.contains("\r\n") { "\r\n" } else { "\n" };
@@ -76,7 +103,7 @@ impl Document {
             }
             Some(last) => vec![(last.end..last.end, format!(", {new}"))],
             None if is_spread => vec![(end..end, deeper())],
-            // Whatever stands on a line of its own may grow downwards.
+            // An empty container in an indented file is opened up, to match its surroundings.
             None if path.is_empty() || !outer.is_empty() => {
                 vec![(end..close, format!("{}{newline}{outer}", deeper()))]
             }
@@ -85,11 +112,13 @@ impl Document {
         self.edit(edits);
     }
 
-    pub(crate) fn replace(&mut self, path: &[impl AsRef<str>], value: &Value) {
+    /// Replaces the value at `path`.
+    pub fn replace(&mut self, path: &[impl AsRef<str>], value: &Value) {
         self.edit(vec![(self.find(path).value, one_line(value))]);
     }
 
-    pub(crate) fn remove(&mut self, path: &[impl AsRef<str>]) {
+    /// Removes the member or item at `path`, with its comma and the white space before it.
+    pub fn remove(&mut self, path: &[impl AsRef<str>]) {
         let Range { start, end } = self.find(path).whole;
         let before = self.bare[..start].trim_end().len() - 1;
         let after = self.bare.len() - self.bare[end..].trim_start().len();
@@ -97,14 +126,15 @@ impl Document {
         let padded = self.text[..start].trim_end().len();
         let is_alone =
             comma.is_none() && padded == before + 1 && self.text[end..after].trim().is_empty();
-        // A line comment in front must not swallow what follows.
         let follows_comment = padded != before + 1;
-        let cut = match (is_alone, follows_comment) {
-            (true, _) => padded..after,
-            (_, true) if !self.ends_line(if comma == Some(end) { end + 1 } else { end }) => {
-                start..end
-            }
-            _ => padded..end,
+        let end_with_comma = if comma == Some(end) { end + 1 } else { end };
+        let cut = if is_alone {
+            padded..after
+        } else if follows_comment && !self.ends_line(end_with_comma) {
+            // The line break stays, or a `//` comment before it would swallow the rest of this line.
+            start..end
+        } else {
+            padded..end
         };
         let mut edits = vec![(cut, String::new())];
         edits.extend(comma.map(|at| (at..at + 1, String::new())));
@@ -112,10 +142,12 @@ impl Document {
         self.edit(edits);
     }
 
-    /// Takes edits in the order of the text.
+    /// Applies edits that are sorted by position, and parses the result.
     fn edit(&mut self, edits: Vec<(Range<usize>, String)>) {
         let mut text = std::mem::take(&mut self.text);
-        edits.into_iter().rev().for_each(|(range, new)| text.replace_range(range, &new));
+        for (range, new) in edits.into_iter().rev() {
+            text.replace_range(range, &new);
+        }
         *self = Self::parse(text).expect("an edit leaves valid JSON");
     }
 
@@ -133,7 +165,7 @@ impl Document {
                 item.map(|item| (span(item), item))
             }
         });
-        let (whole, value) = found.expect("the caller has looked");
+        let (whole, value) = found.expect("the path exists");
         let last = match value {
             ast::Value::Object(object) => object.properties.last().map(span),
             ast::Value::Array(list) => list.elements.last().map(span),
@@ -155,8 +187,9 @@ impl Document {
     }
 }
 
+/// Where a value is in the text.
 struct Place {
-    /// With its key, if it has one.
+    /// The value with its key, if it has one.
     whole: Range<usize>,
     value: Range<usize>,
     /// Its last member or item.
@@ -171,7 +204,7 @@ fn indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-/// Keeps line breaks, so that errors name the right line.
+/// Replaces a range with spaces. Line breaks are kept, so that errors name the right line.
 fn blank(text: &mut String, range: Range<usize>) {
     let spaces = text[range.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
     let spaces: String = spaces.collect();
@@ -200,8 +233,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    const ROOT: &[&str] = &[];
 
     fn gap() -> impl Strategy<Value = &'static str> {
         prop::sample::select(vec!["", " ", "\n", "\r\n\t", " // é, }\n  ", "/* ] */", "\n\n    "])
