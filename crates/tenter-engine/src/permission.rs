@@ -44,10 +44,9 @@ impl<'a> PermissionContext<'a> {
         }
         let has_command = input.get("command").is_some_and(|command| command.is_string());
         let reaches_bash = tool == "Monitor" && has_command && event.kind().decides_permission();
-        Ok(Some(Calls {
-            own: self.call(tool, input)?,
-            as_bash: reaches_bash.then(|| self.call("Bash", input)).transpose()?,
-        }))
+        let own = self.call(tool, input)?;
+        let as_bash = if reaches_bash { Some(self.call("Bash", input)?) } else { None };
+        Ok(Some(Calls { own, as_bash }))
     }
 
     /// Decides the call, on the events that have a permission. `refusal` is a ruling that the rules
@@ -64,6 +63,7 @@ impl<'a> PermissionContext<'a> {
             return Ok(None);
         }
         let Some((tool, original)) = event.tool_outline() else { return Ok(None) };
+        // A rewrite that the tool would not accept denies the call.
         let input = match &vote.rewrite {
             None => None,
             Some((hook, input)) => match accept_input(tool, input.clone()) {

@@ -46,6 +46,7 @@ pub(crate) const ENV_EVENTS: [EventKind; 4] =
     [EventKind::Setup, EventKind::SessionStart, EventKind::CwdChanged, EventKind::FileChanged];
 
 fn env_files(folder: &Path, events: &[EventKind]) -> Vec<PathBuf> {
+    // The files are named `EVENT-hook-N.sh`, and run in order of event and then of number.
     let rank = |name: &str| {
         let (event, number) = name.strip_suffix(".sh")?.split_once("-hook-")?;
         Some((

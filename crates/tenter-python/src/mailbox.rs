@@ -128,7 +128,8 @@ impl Mailbox {
         lock(&self.asked).insert(ticket, sender);
         let _cancel = CancelOnDrop(self, ticket);
         self.post(Message::Call { ticket, function, argument });
-        Ok(answer.await??)
+        let answer = answer.await?;
+        Ok(answer?)
     }
 
     /// An answer that comes after its call was cancelled is dropped.

@@ -106,6 +106,7 @@ fn decided_by(
 ) -> Option<DecidedBy> {
     let spec = answers.event.kind().spec();
     let halt = halters.last().copied().map(DecidedBy::Halt);
+    // On a tool call a block has already been counted as a vote to deny.
     if spec.voting != Voting::None {
         return vote.decider.map(DecidedBy::Vote).or(halt);
     }

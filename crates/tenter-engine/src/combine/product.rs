@@ -60,6 +60,7 @@ pub(crate) fn folder_to_inspect(answers: Answers, cwd: &Path) -> Option<PathBuf>
         Product::NewWorktree => {
             let mut finished = answers.in_configuration_order().into_iter();
             let named = finished.find_map(|(index, it)| named_path(&answers.runs[*index], it))?;
+            // `.` and `..` are resolved as text, since the folder may not exist.
             let mut path = cwd.to_owned();
             for part in Path::new(&named).components() {
                 match part {

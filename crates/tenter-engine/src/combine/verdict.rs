@@ -23,6 +23,7 @@ pub(crate) fn conclude(decision: &Decision, call: Option<&CallRuling>) -> Conclu
         Permission::Allow if unsure => Permission::Ask,
         other => other,
     });
+    // Where there is a permission, the rules have had the last word on whether the call is blocked.
     let blocked = permission.map_or(decision.blocked, |permission| permission == Permission::Deny);
     let verdict = if unsure {
         Verdict::Unsure

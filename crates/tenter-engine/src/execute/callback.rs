@@ -65,8 +65,8 @@ impl fmt::Debug for Callback {
 pub struct CallbackHook(pub(crate) Hook);
 
 impl CallbackHook {
-    /// `function` gives an [`Answer`](crate::answer::Answer), or any JSON of that shape. Its future is
-    /// dropped at the timeout; on PreToolUse and on prompts, a timeout blocks.
+    /// `function` gives an [`Answer`](crate::answer::Answer), or any JSON of that shape. Its future
+    /// is dropped at the timeout; on PreToolUse and on prompts, a timeout blocks.
     pub fn new<F, A>(
         event: EventKind,
         name: &str,

@@ -45,6 +45,8 @@ pub(super) enum End {
 
 impl Capture {
     pub(super) fn new(started: Started, input: Arc<Line>, may_detach: bool) -> Self {
+        // A hook may print its whole event back, so the event's size is allowed on top of the
+        // limit.
         let keep = limits::OUTPUT_BYTES + input.len();
         let stream = |source| Stream { source: Some(source), bytes: Vec::new(), keep, dropped: 0 };
         Self {
@@ -95,6 +97,7 @@ impl Capture {
                 () = Deadline::reached(deadline.as_deref_mut()) => break,
             }
         }
+        // A timer ended the loop. If the process has exited, something else holds its output open.
         Ok(code.map_or(End::TimedOut, |code| End::Exited(self.finish(code, true))))
     }
 

@@ -52,6 +52,7 @@ pub(super) async fn run(task: &Task, handler: &CommandHandler) -> Result<Reply, 
         notify(&task.hook, started.child.id());
     }
     let mut capture = Capture::new(started, Arc::clone(task.line()), !handler.background);
+    // A foreground hook is waited for, unless it announces that it goes on in the background.
     if !handler.background {
         match capture.run(deadline.as_mut()).await {
             Ok(End::Detaching) => {}

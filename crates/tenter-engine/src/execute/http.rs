@@ -85,6 +85,7 @@ pub(super) async fn run(task: &Task, handler: &HttpHandler) -> Result<Reply, Fai
             format!("{url} does not match any pattern in allowedHttpHookUrls"),
         ));
     }
+    // A header may use a variable only if both the hook and the settings allow it.
     let variable = |name: &str| {
         let is_allowed = handler.allowed_env_vars.iter().any(|allowed| allowed == name)
             && config.http_policy.admits_variable(&task.hook.source, name);

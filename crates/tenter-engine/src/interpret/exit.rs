@@ -24,6 +24,7 @@ pub(super) fn exited(hook: &Hook, exit: &Exit, blocks_on_failure: bool) -> Readi
         None => "was killed by a signal".to_owned(),
     };
     let only_zero_counts = blocks_on_failure || spec.only_zero_counts;
+    // Only output that is not a JSON answer leaves `text` set.
     let is_plain = reading.text.is_some();
     let is_for_another_event = matches!(reading.fault, Some(Fault::WrongEvent { .. }));
     match exit.code {
@@ -53,6 +54,7 @@ pub(super) fn exited(hook: &Hook, exit: &Exit, blocks_on_failure: bool) -> Readi
         }
         _ => {}
     }
+    // Plain stdout is passed on only after a success.
     if exit.code != Some(0) {
         reading.text = None;
         if spec.outputs_need_zero {

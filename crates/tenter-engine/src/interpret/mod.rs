@@ -203,6 +203,7 @@ fn answered(event: EventKind, answer: Answer) -> Reading {
         let reason = given.cloned().unwrap_or_else(|| "Blocked by hook".to_owned());
         BlockReason { text: reason.clone(), reason, cause: BlockCause::Answer }
     });
+    // A PermissionRequest hook denies without a block, so its decision is checked as well.
     let mut reading = Reading { answer, block, ..Reading::new(Status::Success) };
     if reading.block.is_some() || reading.decision(event) == Some(Permission::Deny) {
         reading.status = Status::Blocked;

@@ -33,6 +33,7 @@ pub(crate) enum Fault {
 
 pub(super) fn classify(stdout: &str, event: EventKind) -> Printed {
     let text = js::trim(stdout);
+    // Output is tried as JSON only if the whole of it looks like one object.
     if !(text.starts_with('{') && text.ends_with('}')) {
         return Printed::Plain;
     }

@@ -47,6 +47,7 @@ impl ComponentKind {
                 collect(&place, key == "skills", DEPTH, files, &mut paths);
             }
         }
+        // A manifest may name a folder that is searched anyway.
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.clone()));
         paths
@@ -141,6 +142,7 @@ impl Config {
         let user = selected.user.then(|| (Source::User, self.places.config_dir.clone()));
         let project =
             selected.project.then(|| (Source::Project, self.places.project.join(".claude")));
+        // The user's skill wins over the project's of the same name. For agents it is the reverse.
         let owners = match kind {
             ComponentKind::Skill => [managed, user, project],
             ComponentKind::Agent => [managed, project, user],

@@ -55,6 +55,7 @@ impl Files {
 
     /// Puts another version of a file in its place; `None` removes it.
     pub(crate) fn replace(&mut self, path: &Path, document: Option<Arc<Document>>) {
+        // A new file must also appear in its folder's listing, which is kept sorted.
         if let Some(listing) = path.parent().and_then(|folder| self.listings.get_mut(folder))
             && let Err(place) = listing.binary_search_by(|entry| entry.as_path().cmp(path))
         {

@@ -37,6 +37,7 @@ impl ParsedHooks {
         let members = if let Data::Object(members) = &events.data { &members[..] } else { &[] };
         for member in members {
             match EventKind::named(&member.key) {
+                // Of two equal keys in a JSON object, only the last is read.
                 _ if member.shadowed => {
                     let flaw = Flaw {
                         span: member.key_span.clone(),

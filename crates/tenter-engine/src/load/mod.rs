@@ -180,6 +180,7 @@ impl Config {
                 &mut loaded,
             )?;
         }
+        // Servers are looked up only when a hook needs one, but a bad flag must fail at once.
         for argument in &options.mcp_configs {
             let document = settings::from_flag("--mcp-config", argument, &mut files)?;
             if document.syntax_error.is_some()
@@ -193,6 +194,7 @@ impl Config {
         }
         let environment =
             environment(&settings, &options.environment, options.trust == Trust::Trusted);
+        // Plugins come after the environment, whose variables can say where they are.
         let plugins = plugin::load_enabled(
             &settings,
             &options,
@@ -203,6 +205,7 @@ impl Config {
         )?;
         let rules =
             Arc::new(permissions::rules(&settings, &options, &places, &mut loaded.findings));
+        // The switches come last, because they apply to the plugins' hooks too.
         let switches = Switches::new(&settings, &options.environment, options.trust);
         apply_switches(&switches, &mut loaded);
 

@@ -119,6 +119,7 @@ impl Node {
         match &self.data {
             Data::Null => Value::Null,
             Data::Bool(flag) => (*flag).into(),
+            // A whole number becomes an integer, so that it is written `5` and not `5.0`.
             Data::Number(number) if number.fract() == 0.0 && number.abs() < 2f64.powi(53) => {
                 (*number as i64).into()
             }

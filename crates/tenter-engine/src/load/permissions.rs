@@ -19,6 +19,7 @@ pub(super) fn rules(
 ) -> Rules {
     let mut rules = Rules::default();
     let managed_only = settings.lock("allowManagedPermissionRulesOnly").is_some();
+    // An untrusted project can restrict what runs, but not permit more.
     let may_grant =
         |setting: &Setting| options.trust == Trust::Trusted || !setting.is_from_project();
     for (behavior, key) in BEHAVIORS {
@@ -82,6 +83,7 @@ pub(super) fn mode(settings: &Settings, options: &Options) -> PermissionMode {
     use PermissionMode::{Auto, BypassPermissions, Default, Plan};
     let defaults = settings.all(&["permissions", "defaultMode"]).rev().filter_map(|setting| {
         let mode = setting.node.as_str().and_then(|name| name.parse().ok()).unwrap_or(Default);
+        // A project's files may never choose auto or bypass mode, however far it is trusted.
         let project_may_choose = match mode {
             Auto | BypassPermissions => false,
             Default | Plan => true,

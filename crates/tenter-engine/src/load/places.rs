@@ -76,6 +76,7 @@ fn local_root(places: &Places) -> Option<PathBuf> {
 /// The repository that holds `start`; for a worktree, its main checkout.
 pub(super) fn repository_root(start: &Path) -> Option<PathBuf> {
     let root = start.ancestors().find(|folder| folder.join(".git").exists())?;
+    // In a worktree, `.git` is a file that leads to the main checkout's `.git` folder.
     let main_checkout = || {
         let read = |path: PathBuf| super::read_text(&path).ok().flatten();
         let pointer = read(root.join(".git"))?;

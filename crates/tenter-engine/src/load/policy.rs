@@ -123,7 +123,8 @@ fn admits(list: Option<&Allowlist>, source: &Source, fits: impl Fn(&str) -> bool
     })
 }
 
-/// `SCHEME://HOST[:PORT][PATH]`, part by part, so that a `*` in the host cannot reach into the path.
+/// Compares `SCHEME://HOST[:PORT][PATH]` part by part, so that a `*` in the host cannot reach into
+/// the path.
 fn url_fits(pattern: &str, url: &str) -> Option<bool> {
     let url = Url::parse(url.trim()).ok()?;
     let (scheme, rest) = pattern.split_once("://")?;

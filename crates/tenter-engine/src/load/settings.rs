@@ -60,6 +60,7 @@ impl Settings {
 
     /// Every file's value for a setting, from the lowest rank to the highest.
     pub(super) fn all<'a>(&'a self, path: &[&str]) -> std::vec::IntoIter<Setting<'a>> {
+        // The managed files are loaded first, but rank highest.
         let (managed, others) =
             self.0.split_at(self.0.partition_point(|layer| layer.source == Source::Managed));
         let values = others
@@ -125,6 +126,7 @@ impl Loaded {
             }
             flaws.iter().for_each(|flaw| parsed.fail(document, flaw));
         }
+        // A guard's event in this place has already been reported as a misplaced guard.
         let events_at_top = root.into_iter().flat_map(Node::members).filter(|member| {
             crate::EventKind::named(&member.key).is_some_and(|event| !event.is_guard())
                 && !member.value.items().is_empty()

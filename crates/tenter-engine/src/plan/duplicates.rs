@@ -42,6 +42,7 @@ impl Hook {
 /// Among the hooks that fire, skips each that a later one repeats.
 pub(super) fn skip(hooks: &[Arc<Hook>], choices: &mut [Choice]) {
     let fires = |choice: &Choice| matches!(choice, Choice::Fires(_));
+    // Most events fire at most one hook, and then there is nothing to compare.
     if choices.iter().filter(|choice| fires(choice)).nth(1).is_none() {
         return;
     }
@@ -52,6 +53,7 @@ pub(super) fn skip(hooks: &[Arc<Hook>], choices: &mut [Choice]) {
         .filter(|(hook, choice)| hook.goes_first() && fires(choice))
         .map(|(hook, _)| hook)
         .collect();
+    // Going backwards makes the last of equal hooks the one that is kept.
     for (hook, choice) in hooks.iter().zip(choices).rev().filter(|(_, choice)| fires(choice)) {
         if let Some(original) = managed.iter().find(|original| is_exact_copy(hook, original)) {
             *choice = Choice::Skipped(Skip::Duplicate(Arc::clone(original)));

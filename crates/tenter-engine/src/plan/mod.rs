@@ -60,6 +60,7 @@ impl Plan {
             kind == EventKind::SessionStart && event.text("source") == Some("startup");
         let has_subject = event.subject().is_some();
 
+        // The first reason that applies is the one that `explain` shows.
         let choose = |index: usize, hook: &Hook| {
             let (fits, fits_bash) =
                 (fitting[index], fitting_bash.as_ref().is_some_and(|all| all[index]));

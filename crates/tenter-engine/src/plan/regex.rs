@@ -40,6 +40,8 @@ impl JsRegex {
         let Ok(exact) = self.exact.as_ref().ok_or(TooCostly)? else {
             return Ok(false);
         };
+        // A search may start at any position, so the paths from one start are multiplied by their
+        // number.
         let positions = subject.len() as f64 + 1.0;
         let worst = paths(&self.pattern, positions).ok_or(TooCostly)? * positions;
         if worst <= limits::REGEX_STEPS as f64 {

@@ -44,7 +44,10 @@ impl Session {
             blocked = tracing::field::Empty
         );
         let work = self.run(number, event).instrument(span.clone());
-        let outcome = services.closing.run_until_cancelled(work).await.ok_or(Error::Closed)??;
+        let Some(outcome) = services.closing.run_until_cancelled(work).await else {
+            return Err(Error::Closed);
+        };
+        let outcome = outcome?;
         span.record("blocked", outcome.blocked);
         end.with(&outcome);
         Ok(outcome)
@@ -130,6 +133,7 @@ impl Session {
         let places = &config.places;
         let new_cwd = if kind == EventKind::CwdChanged { event.text("new_cwd") } else { None };
         let named = new_cwd.or(event.text("cwd"));
+        // If the event's directory is gone, hooks run in the project, or else in the home.
         let mut candidates = named
             .map(|cwd| places.project.join(cwd))
             .into_iter()

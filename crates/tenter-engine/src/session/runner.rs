@@ -58,6 +58,7 @@ impl Runner {
         while !self.is_decided
             && let Some((index, record, reading, findings)) = running.next().await
         {
+            // A dry session waits for every hook, so that tools can show the answers that lost.
             self.is_decided = counted_decision(&record).is_some()
                 && job.event.kind().spec().voting == Voting::First
                 && !job.config.options.dry;

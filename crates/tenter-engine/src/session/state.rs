@@ -89,6 +89,7 @@ impl State {
         if is_subagent {
             for hook in &mut own.hooks {
                 match hook.event {
+                    // When an agent runs as a subagent, its stop is a SubagentStop.
                     EventKind::Stop => hook.event = EventKind::SubagentStop,
                     EventKind::SubagentStart => {
                         hook.off = Some(Off::Ignored("an agent's hooks begin after its own start"))

@@ -49,6 +49,7 @@ impl Watcher {
         loop {
             wake.notified().await;
             let Some(session) = shared.upgrade().map(Session) else { return };
+            // The watches are set before and after the pause, because folders may appear during it.
             self.arm(&session).await;
             sleep(PathWatcher::SETTLE).await;
             self.arm(&session).await;

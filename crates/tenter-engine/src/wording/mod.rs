@@ -62,6 +62,8 @@ pub(crate) fn outcome_text(
         writer.messages(*index, reading, decision);
     }
     writer.results(decision);
+    // Each of the next three steps may replace `because`, so the last that applies explains the
+    // verdict.
     if let Some(decided_by) = decision.decided_by {
         writer.explain_decision(decided_by, decision);
     }

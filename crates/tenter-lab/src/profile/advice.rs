@@ -104,6 +104,7 @@ impl Optimizer<'_, '_> {
             cost.notes.push(format!("no change was tried: {why}"));
             return Ok(());
         }
+        // A hook may become async only if it never had anything to say.
         let mut can_wait = study.only_observes && runs.iter().all(|run| run.response.is_nothing());
         if can_wait && let Some(reader) = self.possible_reader(&hook) {
             cost.notes

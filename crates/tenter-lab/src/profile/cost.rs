@@ -48,6 +48,8 @@ pub(super) fn report(
         weighed.push((sequence, cost, times_an_hour));
     }
 
+    // One tool can have several sequences of hooks. Their costs are averaged, and the costliest is
+    // shown.
     let path = |all: &[(&Sequence, Cost, f64)]| {
         let times_an_hour: f64 = all.iter().map(|(.., times)| times).sum();
         let share =

@@ -192,6 +192,7 @@ impl Tally {
             file: Arc::clone(&entry.file),
             line: entry.line,
         };
+        // The earliest call stands for its case, whichever worker got to it first.
         if let Some(known) = cases.listed.remove(&key) {
             let calls = known.calls + 1;
             let is_earlier = (&known.file, known.line) < (&case.file, case.line);

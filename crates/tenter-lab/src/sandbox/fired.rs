@@ -71,6 +71,7 @@ impl Fired {
             .iter()
             .map(|&position| Hindrance::withheld(&outcome.hooks[position].hook))
             .collect();
+        // The sandbox reports refusals by process, which is matched to the hook that started it.
         for refusal in refusals {
             let process = processes.iter().find(|(id, _)| Some(*id) == refusal.child);
             let hook = process.map(|&(_, position)| &outcome.hooks[position].hook);

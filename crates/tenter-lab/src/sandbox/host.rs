@@ -114,6 +114,7 @@ impl Host {
         for (path, text) in &setup.drafts {
             drafts.set(path, text.as_str().into());
         }
+        // To run one hook alone, it is found in the full configuration and then made the only one.
         let mut only = None;
         if let Some(wanted) = &setup.only {
             let roster = Roster::of(&drafts.config(options.clone())?);
@@ -129,6 +130,7 @@ impl Host {
         let seen = Arc::new(Mutex::new(Seen::default()));
         let (noted, own_place) =
             (Arc::clone(&seen), only.as_ref().map(|hook| hook.location.clone()));
+        // A hook that may not call its server or model fails instead, and is reported as withheld.
         options.stand_ins = Some(Arc::new(move |hook| {
             // An event can activate an agent's or a skill's hooks, which must stay silent when one
             // hook runs alone.

@@ -53,7 +53,8 @@ pub(crate) struct Sandboxes {
 }
 
 impl Sandboxes {
-    /// `options` has the user's own environment, even if `config` was loaded with their folder hidden.
+    /// `options` has the user's own environment, even if `config` was loaded with their folder
+    /// hidden.
     pub(crate) fn new(
         isolation: &Isolation,
         config: Arc<Config>,

@@ -145,7 +145,7 @@ impl Sandbox<'_> {
             Place::Contained(contained) => {
                 let asked =
                     self.stop.run_until_cancelled(contained.ask(request, self.sandboxes)).await;
-                asked.ok_or(tenter_engine::Error::Closed)??
+                asked.unwrap_or(Err(tenter_engine::Error::Closed.into()))?
             }
         };
         let reply: Result<T, String> = serde_json::from_str(&line).map_err(Error::other)?;

@@ -51,6 +51,8 @@ fn addition(file: &Path, before: &str, test: &Test) -> Result<String> {
         let problem = format!("there is already a test named `{}`", test.name);
         return Err(Error::Invalid { file: file.to_owned(), line: same.line, problem });
     }
+    // The result is parsed before it is written, because appended YAML can change the meaning of
+    // what precedes it.
     let refused =
         |why| Error::Other(format!("cannot add the test to the end of {}: {why}", file.display()));
     let grown = Suite::parse(file, &format!("{before}{added}"))

@@ -173,6 +173,7 @@ impl Test {
             expect,
             ..
         } = self.clone();
+        // A copy with only the permitted keys equals the step exactly when it has no others.
         let own = Self {
             name,
             event,

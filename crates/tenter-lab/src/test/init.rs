@@ -44,6 +44,7 @@ pub async fn first_tests(runner: &TestRunner, file: &TestFile) -> Result<FirstTe
     }
     let yaml = |test: Test| file::to_yaml(&Test { plugin_dir: plugin_dir.clone(), ..test });
     let mut refusals = 0;
+    // First a test that reaches each hook. One test may reach several.
     for hook in runner.all_hooks() {
         if reached.contains(&place(&hook, project)) {
             continue;
@@ -79,6 +80,7 @@ pub async fn first_tests(runner: &TestRunner, file: &TestFile) -> Result<FirstTe
         test.expect.insert("hooks".into(), json!({"not": {"status": "failed"}}));
         text += &format!("\n{}", yaml(test)?);
     }
+    // Then a test for each dangerous call that the hooks refuse.
     let mut unknown = Vec::new();
     for probe in runner.each(DANGERS, async |danger| probe(runner, danger).await).await {
         match probe? {

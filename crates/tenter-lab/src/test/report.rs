@@ -57,7 +57,7 @@ pub enum Status {
 }
 
 impl TestRunner {
-    /// Runs every test, on `client` too if there is one. `ended` hears of each as it ends.
+    /// Runs every test, on `client` too if there is one. `ended` is called after each.
     pub async fn run(
         &self,
         suite: &Suite,

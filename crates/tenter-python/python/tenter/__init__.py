@@ -1,4 +1,4 @@
-"""Claude Code's hook system as a library: give a session an event, and get the client's verdict."""
+"""Claude Code's hook system as a library: give a session an event, and get its verdict."""
 
 from ._base import Event
 from ._callbacks import HookCallback, HookMatcher, Hooks

@@ -11,7 +11,7 @@ from typing import Any
 from . import _native
 from ._callbacks import Function, Hooks, register
 from ._errors import OptionsError
-from ._notices import Herald, Notice
+from ._notices import Notice, Notifier
 from ._records import BackgroundResult, Explanation, Finding
 
 Event = Mapping[str, Any] | str | bytes
@@ -45,7 +45,7 @@ class BaseSession:
         dry: bool = False,
         warm: bool = False,
     ) -> None:
-        """Loads the settings and plugins that the client would load in `project`.
+        """Loads the settings and plugins that Claude Code would load in `project`.
 
         Args:
             trusted: Whether the person has agreed to run this project's hooks, which are arbitrary
@@ -60,8 +60,8 @@ class BaseSession:
             mcp_configs: As `--mcp-config`: paths, JSON or mappings.
             permission_mode: For events that name none. By default, the settings' `defaultMode`.
             session_id: For events that have none. By default, a new one.
-            transcript_path: For events that name none. By default, where the client keeps it.
-            spill_dir: Where text over the cap is saved. By default, where the client saves it.
+            transcript_path: For events that name none. By default, where Claude Code keeps it.
+            spill_dir: Where text over the cap is saved. By default, where Claude Code saves it.
             model: Answers `prompt` and `agent` hooks in place of the Messages API: it takes the
                 body of a request and gives the body of the response. It may be async.
             refusal_fallback: The model that takes over when another refuses a hook's request.
@@ -100,7 +100,7 @@ class BaseSession:
         )
         # Also runs at the interpreter's exit, so that no hook outlives the host.
         self._finalizer = weakref.finalize(self, self._native.close)
-        self._herald = None if observer is None else Herald(self._native, observer)
+        self._notifier = None if observer is None else Notifier(self._native, observer)
         self._prepare()
         try:
             self.add_hooks(hooks or {})
@@ -112,7 +112,7 @@ class BaseSession:
         """Sets up what a subclass adds."""
 
     def _listen(self) -> None:
-        """Sees to it that calls to the host's functions, and notices, get through."""
+        """Starts reading the engine's mailbox, which carries calls to the host and notices."""
 
     @property
     def id(self) -> str:
@@ -132,7 +132,7 @@ class BaseSession:
     def add_hooks(self, hooks: Hooks) -> None:
         """Adds callbacks for the rest of the session. No policy switch turns them off."""
         self._native.add_callbacks(register(hooks, self._functions))
-        if self._finalizer.alive and (self._functions or self._herald):
+        if self._finalizer.alive and (self._functions or self._notifier):
             self._listen()
 
     def explain(self, event: Event) -> Explanation:

@@ -40,7 +40,7 @@ Hooks = Mapping[Any, Sequence[_Matcher]]
 
 
 class Function:
-    """A function of the host's, and how the engine's argument and its answer pass to and fro."""
+    """A function of the host's, with how it is called and how its result becomes an answer."""
 
     def __init__(self, function: Callable[..., object]) -> None:
         if not callable(function):
@@ -73,7 +73,7 @@ class Callback(Function):
     def answer(self, returned: object) -> object:
         if isinstance(returned, Mapping):
             return {_KEYWORDS.get(key, key): value for key, value in returned.items()}
-        # As in the SDK, a guard that must not fail open may not fall off its end.
+        # As in the SDK, returning nothing is an error for a callback that blocks on failure.
         if returned is None and not self.blocks_on_failure:
             return {}
         raise TypeError(f"the callback returned {type(returned).__name__}, not a dict")

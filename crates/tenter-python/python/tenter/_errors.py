@@ -6,7 +6,7 @@ class TenterError(Exception):
 
 
 class EventError(TenterError, ValueError):
-    """The event is not one that the client could send."""
+    """The event is not one that Claude Code could send."""
 
 
 class LimitError(TenterError):
@@ -18,7 +18,7 @@ class OptionsError(TenterError, ValueError):
 
 
 class ConfigError(TenterError):
-    """A file cannot be read or written, or is one with which the client refuses to start."""
+    """A file cannot be read or written, or is one with which Claude Code refuses to start."""
 
 
 class ClosedError(TenterError):

@@ -76,7 +76,7 @@ _KINDS: dict[str, type[Notice]] = {
 }
 
 
-class Herald:
+class Notifier:
     """Gives notices to the observer in order and one at a time, from whichever thread asks."""
 
     def __init__(self, native: _native.Session, observer: Callable[[Notice], object]) -> None:

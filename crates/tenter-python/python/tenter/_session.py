@@ -17,7 +17,7 @@ from ._records import Outcome
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from ._pump import Pump
+    from ._mailbox import MailboxReader
 
 # How long `close` waits for async callbacks to handle their cancellation, in seconds.
 _CALLBACK_GRACE = 1
@@ -34,26 +34,28 @@ class Session(BaseSession):
         self._starting = threading.Lock()
 
     def _listen(self) -> None:
-        from ._pump import start_thread
+        from ._mailbox import start_thread
 
         with self._starting:
-            self._thread = self._thread or start_thread(self._native, self._functions, self._herald)
+            self._thread = self._thread or start_thread(
+                self._native, self._functions, self._notifier
+            )
 
     def dispatch(self, event: Event) -> Outcome:
-        """Runs an event's hooks and gives the client's verdict. Ctrl-C ends the hooks."""
+        """Runs an event's hooks and gives Claude Code's verdict. Ctrl-C ends the hooks."""
         if self._thread and self._thread is threading.current_thread():
             raise TenterError("an async callback that dispatches needs an AsyncSession")
         try:
             return Outcome(self._native.dispatch(event))
         finally:
-            if self._herald:
-                self._herald.deliver()
+            if self._notifier:
+                self._notifier.deliver()
 
     def wait_background(self, timeout: float | None = None) -> None:
         """Waits until no background hook is running, or for at most `timeout` seconds."""
         self._native.wait_background(timeout)
-        if self._herald:
-            self._herald.deliver()
+        if self._notifier:
+            self._notifier.deliver()
 
     def close(self) -> None:
         """Stops every hook and MCP server, and waits until their processes are gone."""
@@ -76,56 +78,56 @@ class AsyncSession(BaseSession):
     """
 
     def _prepare(self) -> None:
-        self._pump: Pump | None = None
+        self._reader: MailboxReader | None = None
 
     def _listen(self) -> None:
         with contextlib.suppress(RuntimeError):  # Without a loop, the first `await` brings one.
-            self._running_pump()
+            self._running_reader()
 
-    def _running_pump(self) -> Pump:
+    def _running_reader(self) -> MailboxReader:
         import asyncio
 
-        loop, pump = asyncio.get_running_loop(), self._pump
-        if pump and pump.loop is loop and not pump.stopped.done():
-            return pump
+        loop, reader = asyncio.get_running_loop(), self._reader
+        if reader and reader.loop is loop and not reader.stopped.done():
+            return reader
         if self._native.is_inherited() or not self._finalizer.alive:
             raise ClosedError("the session is shut down, or was made before a fork")
-        if pump:
-            if pump.loop.is_running():
+        if reader:
+            if reader.loop.is_running():
                 raise TenterError("the session is in use on another event loop")
-            pump.stop()
-        from ._pump import Pump
+            reader.stop()
+        from ._mailbox import MailboxReader
 
-        self._pump = Pump(loop, self._native, self._functions, self._herald)
-        return self._pump
+        self._reader = MailboxReader(loop, self._native, self._functions, self._notifier)
+        return self._reader
 
     async def dispatch(self, event: Event) -> Outcome:
-        """Runs an event's hooks and gives the client's verdict. Cancelling it ends the hooks."""
-        pump = self._running_pump()
+        """Runs an event's hooks and gives Claude Code's verdict. Cancelling it ends the hooks."""
+        reader = self._running_reader()
         begun = self._native.begin_dispatch(event)
-        outcome = await pump.wait(begun) if isinstance(begun, _native.Pending) else begun
-        if self._herald:
-            self._herald.deliver()
+        outcome = await reader.wait(begun) if isinstance(begun, _native.Pending) else begun
+        if self._notifier:
+            self._notifier.deliver()
         return Outcome(outcome)
 
     async def wait_background(self, timeout: float | None = None) -> None:
         """Waits until no background hook is running, or for at most `timeout` seconds."""
-        await self._running_pump().wait(self._native.begin_wait_background(timeout))
+        await self._running_reader().wait(self._native.begin_wait_background(timeout))
 
     async def aclose(self) -> None:
         """Stops every hook and MCP server, and waits until their processes are gone."""
         if self._native.is_inherited():
             return
         with contextlib.suppress(ClosedError):
-            pump = self._running_pump()
+            reader = self._running_reader()
             try:
-                await pump.wait(self._native.begin_shutdown())
+                await reader.wait(self._native.begin_shutdown())
             finally:
                 self._finalizer()
-                pump.stop()
+                reader.stop()
 
     async def __aenter__(self) -> Self:
-        self._running_pump()
+        self._running_reader()
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -205,6 +205,7 @@ fn follow_links(path: &str, is_on_windows: bool) -> String {
             }
         };
         links += 1;
+        // The link's target replaces the link, and is resolved from the folder that holds it.
         step(&mut real, "..");
         let mut target = target.to_string_lossy().into_owned();
         if is_on_windows {

@@ -23,6 +23,7 @@ impl Glob {
         let mut segments: Vec<String> =
             any_depth.into_iter().chain(named).map(str::to_owned).collect();
         segments.dedup_by(|a, b| a == "**" && b == "**");
+        // As in git, a final `**` matches what is inside a folder, and not the folder itself.
         if segments.last().is_some_and(|last| last == "**") {
             segments.push("*".to_owned());
         }

@@ -20,6 +20,7 @@ impl Rules {
             None => approval,
         };
         match assessment {
+            // In plan mode, a hook's `allow` cannot approve a line that may change something.
             Assessment::Unapproved(because) | Assessment::MaybeApproved(because)
                 if mode == PermissionMode::Plan && !self.only_reads(call) =>
             {

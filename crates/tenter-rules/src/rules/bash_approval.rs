@@ -16,6 +16,7 @@ impl Rules {
             let because = format!("no rule approves a command that holds {obstacle}");
             return Assessment::Unapproved(because);
         }
+        // An exact rule for the whole line approves it even if the line cannot be read.
         let mut allowed = self.patterns(Behavior::Allow, call);
         if let Some((rule, _)) = allowed.find(|(_, it)| it.is_exact() && it.fits(whole)) {
             return Assessment::allowed(rule, whole);
@@ -81,6 +82,7 @@ impl Rules {
             return Assessment::allowed(rule, typed);
         }
 
+        // No rule fits, so the command must be read-only or an edit that the mode approves.
         let is_wrapped_touch =
             programs::name(words) == "touch" && words.len() < command.words.len();
         let may_edit = mode.accepts_edits() && !is_wrapped_touch;

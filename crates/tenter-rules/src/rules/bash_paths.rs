@@ -43,6 +43,7 @@ impl Rules {
             let moves = judge_moves(call).into_iter().chain(self.denial_in_unknown_folder(call));
             found.extend(commands.chain(redirects).chain(moves).map(
                 |assessment| match assessment {
+                    // The line did not parse here, so Claude Code may not find this path in it.
                     Assessment::Denied { because, .. } | Assessment::Protected(because)
                         if script.opacity.is_some() =>
                     {

@@ -26,6 +26,7 @@ impl Rules {
             let Scope::Path { pattern, anchor, is_exception: false } = &rule.scope else {
                 continue;
             };
+            // Only a later `!` pattern with the same anchor can exempt a path from this rule.
             let exceptions = rules.clone().filter_map(|later| match &later.scope {
                 Scope::Path { pattern, anchor: other, is_exception: true }
                     if other.written() == anchor.written() =>

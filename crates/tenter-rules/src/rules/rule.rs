@@ -96,6 +96,7 @@ impl Rule {
             .map(|specifier| Scope::parse(behavior, tool, specifier, anchor))
         {
             None => Scope::Tool,
+            // A specifier that the tool does not know can still be a rule on a parameter.
             Some(Err(_)) if parameter.is_some() => Scope::Parameter,
             Some(scope) => scope?,
         };

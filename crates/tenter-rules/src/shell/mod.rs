@@ -71,6 +71,7 @@ pub(crate) struct Redirect {
 
 impl Script {
     pub(crate) fn from_bash(source: &str, folders: Folders) -> Self {
+        // UTF-16 units are never more than bytes, so they are counted only for a long text.
         let too_long = source.len() > MAX_PARSED_LENGTH
             && source.encode_utf16().nth(MAX_PARSED_LENGTH).is_some();
         let mut script = if too_long {

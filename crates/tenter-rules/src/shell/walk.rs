@@ -195,6 +195,8 @@ impl<'t> Walker<'t> {
                 if children(node).any(|part| part.kind() == "comment") {
                     self.give_up(Opacity::SyntaxError);
                 }
+                // What follows `||` may not run, so the variables that it sets are not known
+                // afterwards.
                 let is_fallback = children(node).any(|part| part.kind() == "||");
                 let later = Scope { forgets: scope.forgets || is_fallback, ..scope };
                 let scopes = std::iter::once(scope).chain(std::iter::repeat(later));

@@ -40,6 +40,8 @@ pub(super) async fn complete(job: &Job, request: &Value) -> Result<Value, Failur
         .map_err(|error| Failure::internal(format!("ANTHROPIC_BASE_URL is not a URL: {error}")))?;
     let client = job.services.http.for_url(&url, environment)?;
 
+    // Rate limits and server errors are retried, after the delay that the server asks for if it
+    // names one.
     let mut attempt = 0;
     loop {
         let sent = client

@@ -67,6 +67,8 @@ impl Contents {
     pub(super) fn load(&self, plugin: &Arc<Plugin>, files: &mut Files) -> Result<(Loaded, bool)> {
         let source = Source::Plugin(Arc::clone(plugin));
         let (mut loaded, mut parsed) = (Loaded::default(), ParsedHooks::default());
+        // The files read so far. A manifest may name the default file again, which must not load
+        // twice.
         let mut paths = vec![self.root.join("hooks/hooks.json")];
         if let Some(document) = files.json(&paths[0])? {
             hooks_file(&document, &source, &mut parsed);
@@ -87,6 +89,7 @@ impl Contents {
                     continue;
                 };
                 let path: PathBuf = self.root.join(relative).components().collect();
+                // A path that leaves the plugin is treated as a missing file.
                 let stays_inside = Path::new(relative)
                     .components()
                     .all(|part| matches!(part, Component::CurDir | Component::Normal(_)));

@@ -72,6 +72,8 @@ impl Installations<'_> {
         else {
             return Ok(Lookup::Unavailable("its marketplace does not list it"));
         };
+        // A plugin of a local marketplace runs from its own folder. Any other runs from its
+        // installed copy.
         let relative =
             catalogue.as_ref().and_then(|catalogue| catalogue.plugin_folder(folder, &entry));
         let found = match relative {

@@ -98,6 +98,8 @@ impl TestRunner {
         let unchanged = Conditions { in_copy, ..Conditions::default() };
         let again = async |test: Test| (self.trial(&test, &unchanged).await, test);
 
+        // Each passing test is run again under the conditions that its variants will have, to
+        // compare them with.
         let mut survey = FaultReport::default();
         let mut bases = Vec::new();
         let passed = report.tests.iter().filter(|test| test.trial.as_ref().is_ok_and(Trial::holds));
@@ -111,6 +113,7 @@ impl TestRunner {
             let when = if in_copy { "in a copy of the project" } else { "a second time" };
             survey.not_tried.push(format!("`{}` does not pass {when}{why}", test.name));
         }
+        // A harmless call is then tried for each kind of event that no test lets through.
         for (trial, control) in self.each(controls(&bases), &again).await {
             let trial = trial?;
             if let Some(why) = why_inconclusive(&control, &trial, None) {
@@ -127,6 +130,7 @@ impl TestRunner {
 
         survey.untested_guards = self.untested_guards(&report.tests);
 
+        // Last, every variant of those tests is run.
         let mut runs = Vec::new();
         for (test, base) in &bases {
             let (own, unbroken) = of_guards(self, test, base);

@@ -68,6 +68,7 @@ pub(super) fn compare(
     if (!test.files.is_empty() || trial.effects.is_some()) && !record.is_deferred() {
         seen.parts.insert("files".into(), files);
     }
+    // Where Claude Code showed a whole field, it must agree with the engine and the test.
     for (field, client) in &seen.fields {
         let is_verdict = matches!(&**field, "permission" | "halt")
             || (field == "blocked" && scenario.call.is_none());
@@ -81,6 +82,7 @@ pub(super) fn compare(
             differs(field, engine[field].clone(), client.clone());
         }
     }
+    // Every other expectation was either observed or could not be.
     for (field, expected) in &test.expect {
         let is_confirmed =
             seen.parts.get(field).is_some_and(|part| is_positive(expected) && fits(expected, part));

@@ -134,6 +134,7 @@ struct Host<'a> {
 
 impl Host<'_> {
     async fn play(&mut self, mut requests: mpsc::UnboundedReceiver<Value>) -> Result<(), String> {
+        // `watch` shows that an event was fired, and `hold` stops every tool call.
         let callback = |ids: &[&str]| json!([{"hookCallbackIds": ids, "onFailure": "block"}]);
         let mut hooks = json!({self.scenario.event.name(): callback(&["watch"])});
         hooks["UserPromptSubmit"] = callback(&["watch"]);

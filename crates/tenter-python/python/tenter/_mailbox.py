@@ -16,37 +16,41 @@ from typing import Any
 from . import _native
 from ._callbacks import Function
 from ._errors import ClosedError
-from ._notices import Herald
+from ._notices import Notifier
 
 
-class Pump:
-    """Lives until the engine hangs up: when it is closed, or rings for another pump."""
+class MailboxReader:
+    """Reads the engine's mailbox on one event loop, whenever a byte on a socket wakes it.
+
+    It stops when the engine shuts that socket down: because the session is closed, or because a
+    reader on another loop has taken over.
+    """
 
     def __init__(
         self,
         loop: asyncio.AbstractEventLoop,
         native: _native.Session,
         functions: dict[int, Function],
-        herald: Herald | None,
+        notifier: Notifier | None,
     ) -> None:
         self.loop = loop
         self.stopped: asyncio.Future[None] = loop.create_future()
-        self._native, self._functions, self._herald = native, functions, herald
+        self._native, self._functions, self._notifier = native, functions, notifier
         self._waits: dict[int, asyncio.Future[Any]] = {}
         self._calls: dict[int, asyncio.Task[None]] = {}
         self._listener: asyncio.Task[None] | None = None
-        self._bell, theirs = socket.socketpair()
+        self._socket, theirs = socket.socketpair()
         with theirs:
             native.set_wake_socket(theirs)
-        self._bell.setblocking(False)
+        self._socket.setblocking(False)
         try:
-            loop.add_reader(self._bell.fileno(), self._on_readable)
+            loop.add_reader(self._socket.fileno(), self._on_readable)
         except NotImplementedError:
             # The default loop on Windows. This way takes one more turn of the loop.
             self._listener = loop.create_task(self._listen())
 
     async def wait(self, pending: _native.Pending) -> Any:
-        """The end of the engine's work. Cancelling this cancels the work."""
+        """Waits for the result of the engine's work. Cancelling this cancels the work."""
         ticket = pending.ticket
         ended = self._waits[ticket] = self.loop.create_future()
         try:
@@ -59,15 +63,15 @@ class Pump:
 
     def _on_readable(self) -> None:
         try:
-            rung = self._bell.recv(16)
+            received = self._socket.recv(16)
         except BlockingIOError:
             return
         self._empty_mailbox()
-        if not rung:
+        if not received:
             self.stop()
 
     async def _listen(self) -> None:
-        while await self.loop.sock_recv(self._bell, 16):
+        while await self.loop.sock_recv(self._socket, 16):
             self._empty_mailbox()
         self._empty_mailbox()
         self.stop()
@@ -82,8 +86,8 @@ class Pump:
                     self._calls[ticket].cancel()
             elif (ended := self._waits.get(ticket)) and not ended.done():
                 (ended.set_result if kind == "result" else ended.set_exception)(content)
-        if self._herald:
-            self._herald.deliver()
+        if self._notifier:
+            self._notifier.deliver()
 
     async def _call(self, ticket: int, number: int, argument: dict[str, Any]) -> None:
         function = self._functions[number]
@@ -104,24 +108,27 @@ class Pump:
 
     def stop(self) -> None:
         """Call it on the loop's thread, or when the loop is not running."""
-        if self._bell.fileno() < 0:
+        if self._socket.fileno() < 0:
             return
         if not self.loop.is_closed():
             if self._listener:
                 self._listener.cancel()
             else:
-                self.loop.remove_reader(self._bell.fileno())
+                self.loop.remove_reader(self._socket.fileno())
             for call in self._calls.values():
                 call.cancel()
             for ended in self._waits.values():
                 if not ended.done():
                     ended.set_exception(ClosedError("the session is shut down"))
             self.stopped.set_result(None)
-        self._bell.close()
+        self._socket.close()
 
 
 def _on_thread(call: Callable[[], object]) -> asyncio.Future[object]:
-    """An executor's thread would hold up the interpreter's exit if the function never returned."""
+    """Calls a function on a daemon thread.
+
+    An executor's thread would hold up the interpreter's exit if the function never returned.
+    """
     loop = asyncio.get_running_loop()
     returned: asyncio.Future[object] = loop.create_future()
 
@@ -146,15 +153,15 @@ def _on_thread(call: Callable[[], object]) -> asyncio.Future[object]:
 
 
 def start_thread(
-    native: _native.Session, functions: dict[int, Function], herald: Herald | None
+    native: _native.Session, functions: dict[int, Function], notifier: Notifier | None
 ) -> threading.Thread:
-    """Runs a pump on a loop of its own, for a host that has none."""
+    """Runs a reader on a loop of its own, for a host that has none."""
     loop = asyncio.new_event_loop()
-    pump = Pump(loop, native, functions, herald)
+    reader = MailboxReader(loop, native, functions, notifier)
 
     def run() -> None:
         with contextlib.closing(loop):
-            loop.run_until_complete(pump.stopped)
+            loop.run_until_complete(reader.stopped)
             if tasks := asyncio.all_tasks(loop):
                 for task in tasks:
                     task.cancel()
