@@ -4,7 +4,7 @@
 use std::io::{self, StdinLock};
 
 use tenter_engine::limits::EVENT_BYTES;
-use tenter_system::own::{expect_much_input, read_input};
+use tenter_system::own::{expect_much_input, read_input, widen_input};
 
 /// What a pipe usually holds. An input that is longer is likely to be much longer.
 const SMALL: usize = 64 * 1024;
@@ -69,6 +69,7 @@ impl Reader {
     fn read_more(&mut self) -> io::Result<usize> {
         let length = self.buffer.len();
         if length >= SMALL && self.buffer.capacity() - length < STEP {
+            widen_input();
             expect_much_input(&mut self.buffer, EVENT_BYTES);
         }
         self.buffer.reserve(SMALL);

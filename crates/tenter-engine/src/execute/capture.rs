@@ -45,6 +45,7 @@ pub(super) enum End {
 
 impl Capture {
     pub(super) fn new(started: Started, input: Arc<Line>, may_detach: bool) -> Self {
+        tenter_system::child::make_room(&started.stdin, input.len());
         // A hook may print its whole event back, so the event's size is allowed on top of the
         // limit.
         let keep = limits::OUTPUT_BYTES + input.len();

@@ -60,6 +60,12 @@ pub fn adopt(adopted: Adopted, cleanup: &TaskTracker) -> io::Result<Started> {
     system::adopt(adopted, cleanup)
 }
 
+/// Asks for room to write this many bytes to a child without waiting for it to read them. The
+/// system may give less, which costs nothing but time.
+pub fn make_room(input: &Input, bytes: usize) {
+    system::make_room(input, bytes);
+}
+
 /// A process with all that it starts. Dropping it before [`Child::release`] ends them all.
 pub struct Child(system::Child);
 

@@ -62,6 +62,9 @@ fn quoted(word: &str) -> String {
     text + &"\\".repeat(backslashes) + "\""
 }
 
+/// A pipe's size is fixed when it is made.
+pub(super) fn make_room(_input: &Input, _bytes: usize) {}
+
 pub(super) fn adopt(adopted: Adopted, _cleanup: &TaskTracker) -> io::Result<Started> {
     match adopted {}
 }

@@ -64,13 +64,25 @@ pub fn read_input(stdin: &mut StdinLock, buffer: &mut Vec<u8>) -> io::Result<usi
     system::read_input(stdin, buffer)
 }
 
-/// Prepares for up to `most` bytes of input. On Linux it asks for a wider pipe, and for memory in
-/// huge pages. Either may be refused at no cost but time.
+/// On Linux, widens the pipe on standard input, so that its writer can get ahead while this process
+/// is still starting. A refusal costs nothing but time.
+pub fn widen_input() {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call takes no pointer, and fails cleanly if the input is not a pipe.
+    unsafe {
+        libc::fcntl(libc::STDIN_FILENO, libc::F_SETPIPE_SZ, 1 << 20);
+    }
+}
+
+/// Prepares `buffer` for up to `most` bytes of input. On Linux it asks for huge pages, because a
+/// fault for each ordinary page would cost more than the reading. A refusal costs nothing but time.
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables, clippy::ptr_arg))]
 pub fn expect_much_input(buffer: &mut Vec<u8>, most: usize) {
     #[cfg(target_os = "linux")]
     {
         const HUGE_PAGE: usize = 2 << 20;
+        /// The `libc` crate has this constant only for glibc.
+        const MADV_COLLAPSE: libc::c_int = 25;
         // With the allocator's header this is a whole number of huge pages, which the kernel then
         // aligns. Only the pages that are written to take up memory.
         let capacity = most + 2 * HUGE_PAGE - 64;
@@ -81,8 +93,9 @@ pub fn expect_much_input(buffer: &mut Vec<u8>, most: usize) {
         let first_page = large.as_mut_ptr().map_addr(|at| at & !0xfff);
         // SAFETY: neither call changes any contents, and the range is within the allocation's pages.
         unsafe {
-            libc::fcntl(libc::STDIN_FILENO, libc::F_SETPIPE_SZ, 1 << 20);
             libc::madvise(first_page.cast(), capacity, libc::MADV_HUGEPAGE);
+            // The allocator's header has already put an ordinary page at the start.
+            libc::madvise(first_page.cast(), HUGE_PAGE, MADV_COLLAPSE);
         }
         large.extend_from_slice(buffer);
         *buffer = large;

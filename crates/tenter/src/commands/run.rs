@@ -73,6 +73,8 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     if args.containment.allows_network() && !args.contained {
         bail!("--network goes with --contained; without that, the hooks already have the network");
     }
+    // A large event then arrives while the settings are being loaded.
+    tenter_system::own::widen_input();
     let progress = Progress::default();
     let mut options = args.config.options()?.observe(progress.observer());
     options.dry = true;

@@ -46,6 +46,16 @@ pub(super) fn adopt(adopted: Adopted, cleanup: &TaskTracker) -> io::Result<Start
     supervise(Leader::new(adopted.id), adopted.streams, cleanup)
 }
 
+pub(super) fn make_room(input: &Input, bytes: usize) {
+    /// About what a socket holds by default on Linux.
+    const USUAL_BYTES: usize = 200 << 10;
+    /// A larger buffer no longer fits the processor's cache, and is slower.
+    const MOST_BYTES: usize = 1 << 20;
+    if bytes > USUAL_BYTES {
+        _ = socket2::SockRef::from(input).set_send_buffer_size(bytes.min(MOST_BYTES));
+    }
+}
+
 fn supervise(
     leader: Leader,
     [stdin, stdout, stderr]: [net::UnixStream; 3],
