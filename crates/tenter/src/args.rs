@@ -1,4 +1,4 @@
-//! The arguments that several commands share.
+//! The arguments that several commands share: which configuration to load, and which event to fire.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -13,17 +13,17 @@ use tenter_lab::staging;
 use tenter_lab::test::{Test, TestFiles};
 use tenter_system::files::real_path;
 
-// Where the configuration comes from. (Clap would take a doc comment for the command's own.)
+// Where the configuration comes from. A doc comment here would replace each command's help text.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Configuration")]
 pub(crate) struct ConfigArgs {
-    /// The project, which is taken to be trusted [default: the working directory]
+    /// The project's folder, which is treated as trusted [default: the working directory]
     #[arg(long, value_name = "DIR")]
     project: Option<PathBuf>,
     /// More settings, as a file or as JSON
     #[arg(long, value_name = "FILE|JSON", overrides_with = "settings")]
     settings: Option<String>,
-    /// Read only these of user, project and local
+    /// Read only these settings: a comma-separated list of user, project and local
     #[arg(long, value_name = "LIST")]
     setting_sources: Option<SettingSources>,
     /// Load the plugin in this folder [default: the plugins that the project is, or is in]
@@ -44,14 +44,15 @@ pub(crate) struct ConfigArgs {
 }
 
 impl ConfigArgs {
-    /// The options, with the plugins that the command stands in.
+    /// The engine's options. If the project is a plugin or is inside one, that plugin is loaded
+    /// too.
     pub(crate) fn options(&self) -> Result<Options> {
         let mut options = self.client_options()?;
         options.plugin_dirs.extend(self.plugins_here());
         Ok(options)
     }
 
-    /// The folders of the plugins that are loaded without being named.
+    /// The folders of the plugins that the project is, or is inside, unless a flag overrides them.
     pub(crate) fn plugins_here(&self) -> Vec<PathBuf> {
         let project = self.project.as_deref().unwrap_or(Path::new("."));
         match tenter_system::files::whole_path(project) {
@@ -64,13 +65,13 @@ impl ConfigArgs {
     }
 
     /// Where tests are kept.
-    pub(crate) fn homes(&self, project: &Path) -> TestFiles {
+    pub(crate) fn test_files(&self, project: &Path) -> TestFiles {
         TestFiles::new(project, &[self.plugin_dir.clone(), self.plugins_here()].concat())
     }
 
-    /// The options as the client would take the same flags.
+    /// The engine's options, with only what Claude Code would load for the same flags.
     pub(crate) fn client_options(&self) -> Result<Options> {
-        // The client passes over a missing folder; here it is a typo that would hide a guard.
+        // Claude Code ignores a missing folder, but here it is probably a typo that hides a guard.
         if let Some(missing) = self.plugin_dir.iter().find(|folder| !folder.is_dir()) {
             bail!("--plugin-dir: there is no folder {}", missing.display());
         }
@@ -94,20 +95,23 @@ impl ConfigArgs {
         self.setting_sources.is_some()
     }
 
-    /// By the flag: the variable only says where the folder is.
+    /// Whether `--managed-dir` was given. Setting the variable alone does not count.
     pub(crate) fn names_managed_dir(&self) -> bool {
         let variable = std::env::var_os("TENTER_MANAGED_DIR").map(PathBuf::from);
         self.managed_dir.is_some() && self.managed_dir != variable
     }
 }
 
+/// The folder in which Tenter keeps its own files.
 pub(crate) fn state_dir(environment: &Environment) -> Option<PathBuf> {
     environment.get_os("TENTER_HOME").map(PathBuf::from).or_else(crate::state::usual_folder)
 }
 
 // Which event to fire.
 #[derive(clap::Args)]
-#[command(next_help_heading = "Event (without any of the first seven, JSON on standard input)")]
+#[command(
+    next_help_heading = "Event (if none is described, it is read as JSON from standard input)"
+)]
 pub(crate) struct EventArgs {
     /// A Bash call
     #[arg(long, value_name = "COMMAND", group = "topic", allow_hyphen_values = true)]
@@ -157,14 +161,13 @@ impl EventArgs {
             self.prompt.clone().map(Topic::Prompt),
         ];
         let topic = topics.into_iter().flatten().next();
-        (topic.is_some() || self.event.is_some()).then(|| Recipe {
-            event: self.event,
-            topic,
-            set: Vec::new(),
-        })
+        if topic.is_none() && self.event.is_none() {
+            return None;
+        }
+        Some(Recipe { event: self.event, topic, set: Vec::new() })
     }
 
-    /// A test with those of these arguments that the event itself does not show.
+    /// The start of a saved test: the arguments that are not part of the event itself.
     pub(crate) fn as_test(&self, name: &str, config: &ConfigArgs, project: &Path) -> Test {
         let from_project = |path: &Path| match real_path(path) {
             Ok(real) => Path::new(".").join(real.strip_prefix(project).unwrap_or(&real)),
@@ -183,12 +186,12 @@ impl EventArgs {
         }
     }
 
-    /// How a sandbox is to fire the event that [`EventArgs::prepare`] gave.
+    /// The request to fire an event from [`EventArgs::prepare`] in a sandbox.
     pub(crate) fn firing(&self, event: Event, background_wait: Duration) -> Firing {
         Firing { event, skills: self.skill.clone(), agent: None, background_wait }
     }
 
-    /// The event, with the session made ready for it.
+    /// Builds or reads the event, and activates the chosen skills and agent in the session.
     pub(crate) fn prepare(&self, session: &Session, config: &ConfigArgs) -> Result<Event> {
         let mut event = match self.recipe() {
             Some(recipe) => recipe.build(&session.config().places().project)?,
@@ -198,10 +201,10 @@ impl EventArgs {
             event = event.with("permission_mode", session.permission_mode().as_str())?;
         }
         event = staging::place_in_context(session, event, &self.skill, self.agent.as_deref())?;
-        Ok(self
-            .set
-            .iter()
-            .try_fold(event, |event, (field, value)| event.set_typed(field, value))?)
+        for (field, value) in &self.set {
+            event = event.set_typed(field, value)?;
+        }
+        Ok(event)
     }
 }
 

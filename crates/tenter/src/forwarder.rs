@@ -1,4 +1,6 @@
-//! Handing a hook's payload to the board on this machine. `tenter-hot` is built from this file too.
+//! The core of `tenter hook`, which sends a hook's payload to the board on this machine.
+//!
+//! `tenter-hot` is built from this file too, so it parses its few arguments without clap.
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
@@ -9,8 +11,8 @@ use anyhow::{Context, Result, anyhow, bail};
 use tenter_board::dialect::{self, claude};
 use tenter_board::local::{Client, Hook, VARIABLES, read_payload};
 
-/// One run of the forwarder.
-pub(crate) struct Errand {
+/// What one run of the forwarder has to send.
+pub(crate) struct Delivery {
     pub(crate) hook: Hook,
     pub(crate) payload: Vec<u8>,
     /// The state folder, unless `TENTER_HOME` names one.
@@ -26,7 +28,8 @@ pub(crate) fn words(arguments: &[OsString]) -> Option<&[OsString]> {
     }
 }
 
-/// Calls `forward`, and lets no failure out. Only a person is told of one.
+/// Calls `forward`, and swallows errors and panics so that the agent never sees them. An error is
+/// printed only in a terminal or when debugging.
 pub(crate) fn run(is_debugged: bool, forward: impl FnOnce() -> Result<()> + UnwindSafe) {
     _ = catch_unwind(|| {
         let is_by_hand = io::stdin().is_terminal();
@@ -43,23 +46,23 @@ pub(crate) fn run(is_debugged: bool, forward: impl FnOnce() -> Result<()> + Unwi
     });
 }
 
-/// None if the board is switched off.
-pub(crate) fn read(words: &[OsString]) -> Result<Option<Errand>> {
+/// Reads the arguments and the payload. Returns `None` if `TENTER_BOARD` is `off`.
+pub(crate) fn read(words: &[OsString]) -> Result<Option<Delivery>> {
     let payload = read_payload(io::stdin().lock()).context("the payload is over 32 MiB")?;
     let (words, is_connected) = match words {
         [before @ .., last] if last == "--connected" => (before, true),
         _ => (words, false),
     };
-    let errand = parse(words, payload)?;
-    if is_connected && let Some(neutral) = errand.hook.neutral_reply() {
+    let delivery = parse(words, payload)?;
+    if is_connected && let Some(neutral) = delivery.hook.neutral_reply() {
         writeln!(io::stdout(), "{neutral}")?;
     }
     let is_on = variable("TENTER_BOARD").as_deref() != Some("off");
-    Ok(is_on.then_some(errand))
+    Ok(is_on.then_some(delivery))
 }
 
 /// Sends the payload, and prints a person's answer if there is one.
-pub(crate) fn send(Errand { mut hook, payload, home: named }: Errand) -> Result<()> {
+pub(crate) fn send(Delivery { mut hook, payload, home: named }: Delivery) -> Result<()> {
     hook.variables.extend(VARIABLES.iter().filter_map(|&it| Some((it.into(), variable(it)?))));
     let home = variable(tenter_system::files::HOME_VARIABLE);
     hook.variables.extend(home.map(|home| ("HOME".into(), home)));
@@ -74,11 +77,12 @@ pub(crate) fn send(Errand { mut hook, payload, home: named }: Errand) -> Result<
     Ok(())
 }
 
+/// An environment variable's value, unless it is unset or empty.
 pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn parse(words: &[OsString], payload: Vec<u8>) -> Result<Errand> {
+fn parse(words: &[OsString], payload: Vec<u8>) -> Result<Delivery> {
     let mut home = None;
     let mut hook = Hook { agent: claude::NAME.to_owned(), ..Hook::default() };
     let mut words = words.iter().map(|word| word.to_string_lossy());
@@ -95,5 +99,5 @@ fn parse(words: &[OsString], payload: Vec<u8>) -> Result<Errand> {
             _ => bail!("cannot read `{word}`: see `tenter hook --help`"),
         }
     }
-    Ok(Errand { hook, payload, home })
+    Ok(Delivery { hook, payload, home })
 }

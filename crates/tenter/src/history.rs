@@ -1,4 +1,5 @@
-//! What the commands that read past sessions share: their arguments, and waiting for them.
+//! What `log`, `replay` and `profile` share: the arguments that select past sessions, and the
+//! progress bar that is shown while they are read.
 
 use std::path::PathBuf;
 use std::time::{Duration, UNIX_EPOCH};
@@ -21,7 +22,7 @@ pub(crate) struct HistoryArgs {
     /// Transcripts, or folders of them [default: the project's, in ~/.claude/projects]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Only what happened since this date, or for this long: 2027-01-31, 12h, 7d
+    /// Only what happened since this date, or within this time: 2027-01-31, 12h, 7d
     #[arg(long, value_name = "WHEN", value_parser = since)]
     pub(crate) since: Option<Timestamp>,
     /// Print the report as JSON
@@ -45,9 +46,10 @@ impl HistoryArgs {
     pub(crate) fn open(&self) -> Result<(Options, Config, History)> {
         let options = self.config.options()?;
         let config = Config::load(options.clone())?;
-        let mut transcripts = match self.paths.is_empty() {
-            true => transcript::of_project(&config)?,
-            false => transcript::find(&self.paths)?,
+        let mut transcripts = if self.paths.is_empty() {
+            transcript::of_project(&config)?
+        } else {
+            transcript::find(&self.paths)?
         };
         let since = self.since.and_then(|since| since.try_into().ok());
         transcripts.retain(|it| it.modified.is_none() || it.modified >= since);
@@ -77,7 +79,7 @@ impl HistoryArgs {
         self.since.is_some() || !self.paths.is_empty()
     }
 
-    /// Where and when transcripts were looked for.
+    /// A phrase for messages, which says where transcripts were looked for and since when.
     pub(crate) fn scope(&self, config: &Config) -> String {
         let place = self.paths.first().cloned().unwrap_or_else(|| config.transcript_folder());
         let since = self.since.map(|since| format!(" since {since:.0}"));
@@ -101,9 +103,11 @@ pub(crate) fn timed_calls() -> Vec<TimedCall> {
     folder.iter().flat_map(tenter_warm::Folder::calls).filter_map(timed).collect()
 }
 
-/// Does blocking work on another thread, and shows how far it is. A signal cancels `stop`, and
-/// gives the exit once the work has cleared up.
-pub(crate) fn attend<T: Send>(
+/// Runs `work` on another thread, and calls `show` regularly to update a progress bar.
+///
+/// A signal cancels `stop`. The inner result is then the `Err` with which to exit, and is returned
+/// once `work` has cleaned up.
+pub(crate) fn with_progress<T: Send>(
     stop: &CancellationToken,
     show: impl Fn(&ProgressBar),
     work: impl FnOnce() -> T + Send,
@@ -134,6 +138,9 @@ pub(crate) fn attend<T: Send>(
         stop.cancel();
         let result = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         bar.finish_and_clear();
-        Ok(signal.map_or(Ok(result), |signal| Err(Exit::Interrupted(signal))))
+        match signal {
+            Some(signal) => Ok(Err(Exit::Interrupted(signal))),
+            None => Ok(Ok(result)),
+        }
     })
 }

@@ -4,16 +4,13 @@
 use std::io::{self, StdinLock};
 
 use tenter_engine::limits::EVENT_BYTES;
+use tenter_rpc::Line;
 use tenter_system::own::{expect_much_input, read_input, widen_input};
 
-/// What a pipe usually holds. An input that is longer is likely to be much longer.
+/// The usual size of a pipe's buffer. An input that is longer is likely to be much longer.
 const SMALL: usize = 64 * 1024;
+/// The buffer is enlarged when a long input leaves less room than this.
 const STEP: usize = 256 * 1024;
-
-pub(crate) enum Line {
-    Whole(Vec<u8>),
-    TooLong,
-}
 
 pub(crate) struct Reader {
     stdin: StdinLock<'static>,
@@ -33,7 +30,7 @@ impl Reader {
         Ok(self.buffer)
     }
 
-    /// `None` at the end of the input.
+    /// The next line, or `None` at the end of the input.
     pub(crate) fn line(&mut self) -> io::Result<Option<Line>> {
         let (mut searched, mut is_too_long) = (0, false);
         let length = loop {
@@ -58,6 +55,7 @@ impl Reader {
     }
 
     fn take(&mut self, length: usize) -> Vec<u8> {
+        // A long line takes the buffer with it, so only the shorter rest is copied.
         if self.start == 0 && length > SMALL.max(self.buffer.len() / 2) {
             let rest = self.buffer.split_off(length);
             return std::mem::replace(&mut self.buffer, rest);

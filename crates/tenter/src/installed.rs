@@ -1,5 +1,7 @@
-//! The path by which an agent's settings or a login service can name this program, and still find
-//! it after an upgrade.
+//! Finds a path to this program that will still work after an upgrade.
+//!
+//! `tenter connect` and `tenter task service` write that path into other programs' settings. If
+//! Tenter runs from a temporary place, such as `npx`'s cache, it is copied to the state folder.
 
 use std::env::consts::EXE_EXTENSION;
 use std::fs;
@@ -15,7 +17,7 @@ const CACHES: [&str; 2] = ["_npx", "archive-v0"];
 
 pub(crate) struct Installed {
     running: PathBuf,
-    /// The native program, never a launcher. It may not exist until [`Installed::provide`].
+    /// The native program, never a launcher. It may not exist until [`Installed::copy_if_needed`].
     tenter: PathBuf,
     is_copy: bool,
 }
@@ -48,7 +50,7 @@ impl Installed {
     }
 
     /// Makes or refreshes the copies, where they are needed.
-    pub(crate) fn provide(&self) -> Result<()> {
+    pub(crate) fn copy_if_needed(&self) -> Result<()> {
         if !self.is_copy {
             return Ok(());
         }
@@ -65,13 +67,14 @@ impl Installed {
     }
 }
 
-/// Whether it is in a cache, or in a folder named after this version, as pnpm and our archive make.
+/// Whether the program is in a cache, or in a folder named after this version. pnpm and Tenter's
+/// release archive both make such folders.
 fn is_short_lived(program: &Path) -> bool {
-    let is_passing = |name: &str| {
+    let is_temporary = |name: &str| {
         CACHES.contains(&name)
             || (name.contains("tenter") && name.contains(env!("CARGO_PKG_VERSION")))
     };
-    program.iter().any(|name| is_passing(&name.to_string_lossy()))
+    program.iter().any(|name| is_temporary(&name.to_string_lossy()))
 }
 
 /// Replaces `copy` in one step, since an agent may start it at any moment.

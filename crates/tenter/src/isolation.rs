@@ -1,4 +1,5 @@
-//! Choosing how hooks are contained: by a flag, by what the system allows, or by asking.
+//! The flags that choose a sandbox for hooks. Without one, the best sandbox that works here is
+//! used, and if there is none the user is asked whether a copy of the project will do.
 
 use std::io::{self, IsTerminal, Write};
 
@@ -6,9 +7,9 @@ use anyhow::{Context, Result, bail};
 use tenter_engine::tools::Config;
 use tenter_lab::sandbox::{Isolation, Mechanism};
 
-use crate::render::{self, Plain};
+use crate::render::{self, Escaped};
 
-// (Clap would take a doc comment for the command's own.)
+// A doc comment here would replace each command's help text.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Containment")]
 pub(crate) struct ContainmentArgs {
@@ -47,7 +48,7 @@ impl ContainmentArgs {
         self.network
     }
 
-    /// `for_real` says how this command runs hooks with no containment.
+    /// Chooses the sandbox. `for_real` ends the error message, and says how to run without one.
     pub(crate) fn isolation(&self, config: &Config, for_real: &str) -> Result<Isolation> {
         let program = self.with(None)?.program;
         if let Some(mechanism) = self.containment {
@@ -83,7 +84,7 @@ impl ContainmentArgs {
 
 fn agrees_to_a_copy(problem: &str, config: &Config) -> io::Result<bool> {
     let mut stderr = anstream::stderr();
-    writeln!(stderr, "Note: {}\n", Plain(problem))?;
+    writeln!(stderr, "Note: {}\n", Escaped(problem))?;
     writeln!(
         stderr,
         "These hooks can run in a copy of the project, with a scratch home. They could still\n\

@@ -1,4 +1,12 @@
-//! The `tenter` command: arguments in, rendering out.
+//! The `tenter` command. It parses arguments, calls the other crates, and prints their results.
+//!
+//! | Module | Contents |
+//! |-|-|
+//! | `commands` | Each subcommand's arguments and its `execute` function |
+//! | `args`, `history`, `isolation` | Arguments that several subcommands share |
+//! | `render` | The text reports, and the escaping of untrusted text |
+//! | `browser` | The full-screen view of `tenter hooks` |
+//! | `forwarder`, `state` | Code that is shared with the small `tenter-hot` program |
 
 mod args;
 mod browser;
@@ -7,10 +15,8 @@ mod forwarder;
 mod history;
 mod input;
 mod installed;
-mod inventory;
 mod isolation;
 mod render;
-mod rpc;
 mod state;
 
 use std::io::{self, Write};
@@ -18,9 +24,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-/// Claude Code's hook system, without a model or a token.
+/// Run, check, test and speed up Claude Code hooks, without calling a model.
 ///
-/// Exit status: 0 if all is well, 1 if the answer is no, 2 if Tenter could not do the job.
+/// Exit status: 0 on success; 1 if an event is blocked, a check has findings or a test fails; 2 if
+/// Tenter could not do the job.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
 struct Cli {
@@ -31,54 +38,57 @@ struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Fire one event, and show the verdict, each hook's part, and who hears what
+    /// Run the hooks for one event, and show the verdict and each hook's answer
     Run(commands::run::Args),
     /// Say why each hook would or would not fire, without running any
     Explain(commands::explain::Args),
     /// Browse every configured hook: its source, timeout and findings, and why it is off
     Hooks(commands::hooks::Args),
-    /// Find the silent faults in hooks and in the scripts that they name, without running any
+    /// Find mistakes in hooks and their scripts, without running any
     Check(commands::check::Args),
     /// Show what each hook did in real sessions, and what went wrong, without running any
     Log(commands::log::Args),
-    /// Give those findings in an editor, as a language server on standard input and output
+    /// Show the findings of `check` in an editor, as a language server
     Lsp(commands::lsp::Args),
-    /// Run the project's hook tests: on the engine, under faults, or on Claude Code itself
+    /// Run the project's hook tests, optionally under faults or on Claude Code itself
     Test(commands::test::Args),
-    /// Put past sessions' tool calls through the configuration, and list the verdicts that change
+    /// Replay past sessions' tool calls, and list the verdicts that would now differ
     Replay(commands::replay::Args),
-    /// Time the hooks, weigh them by past sessions, and offer changes that make them faster
+    /// Measure how much time the hooks cost, and offer changes that make them faster
     Profile(commands::profile::Args),
-    /// Keep Python and Node ready for hooks: all of them with --on, or the one that follows
+    /// Speed hooks up by starting their interpreters in advance
     Warm(commands::warm::Args),
     /// Serve the engine as JSON-RPC on standard input and output
-    Rpc(rpc::Args),
+    Rpc(commands::rpc::Args),
     /// Watch, approve and answer every agent from a phone, a browser or a keypad
     Board(commands::board::Args),
     /// Install the hooks that show an agent on the board; check or undo them
     Connect(commands::connect::Args),
-    /// Hand a hook's payload to the board. Agents run this
+    /// Send a hook event to the board. Agents run this command
     Hook(commands::hook::Args),
-    /// Run Claude Code on a schedule, with its prompts on the board
+    /// Run Claude Code on a schedule, with its permission prompts on the board
     Task(commands::task::Args),
-    /// See what moved in the documentation, and which of your hooks it touches
+    /// See what changed in Claude Code's documentation, and which of your hooks it affects
     Drift(commands::drift::Args),
     /// Print the script that completes Tenter's commands in a shell
     Completions(commands::completions::Args),
 }
 
-/// How a command ends.
+/// How a command ends, which decides the exit status.
 #[derive(Clone, Copy, PartialEq)]
 enum Exit {
-    Yes,
-    No,
-    CouldNot,
-    /// By this signal.
+    Success,
+    /// The command did its job and the result is bad, such as a blocked event or a failed test.
+    Failure,
+    /// Tenter could not do the job.
+    Error,
+    /// The signal with this number stopped the command.
     Interrupted(u8),
 }
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().collect();
+    // `warm` and `hook` run inside an agent's hooks, where clap's status 2 would block a tool call.
     if let Some(status) = commands::warm::intercept(&arguments) {
         return status;
     }
@@ -100,33 +110,34 @@ fn main() -> ExitCode {
         Command::Profile(args) => commands::profile::execute(&args),
         Command::Replay(args) => commands::replay::execute(&args),
         Command::Warm(args) => commands::warm::execute(&args),
-        Command::Rpc(args) => rpc::execute(&args),
+        Command::Rpc(args) => commands::rpc::execute(&args),
         Command::Board(args) => commands::board::execute(&args),
         Command::Connect(args) => commands::connect::execute(&args),
         Command::Task(args) => commands::task::execute(&args),
-        Command::Hook(_) => Ok(Exit::Yes),
+        Command::Hook(_) => Ok(Exit::Success),
         Command::Drift(args) => commands::drift::execute(&args),
         Command::Completions(args) => commands::completions::execute(&args),
     };
     let exit = ended.unwrap_or_else(|error| {
-        report(&error);
-        Exit::CouldNot
+        print_error(&error);
+        Exit::Error
     });
     ExitCode::from(match exit {
-        Exit::Yes => 0,
-        Exit::No => 1,
-        Exit::CouldNot => 2,
+        Exit::Success => 0,
+        Exit::Failure => 1,
+        Exit::Error => 2,
         Exit::Interrupted(signal) => 128 + signal,
     })
 }
 
-fn report(error: &anyhow::Error) {
-    let (red, message) = (render::style::BAD, format!("{error:#}"));
+fn print_error(error: &anyhow::Error) {
+    let red = render::style::BAD;
+    let message = format!("{error:#}");
     // If stderr is gone too, the exit status is all that is left.
-    _ = writeln!(anstream::stderr(), "{red}error:{red:#} {}", render::Plain(&message));
+    _ = writeln!(anstream::stderr(), "{red}error:{red:#} {}", render::Escaped(&message));
 }
 
-/// Everything that a command runs shares one thread: hooks are processes, and waiting is the work.
+/// One thread is enough, because hooks are separate processes and Tenter mostly waits for them.
 fn runtime() -> io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
 }

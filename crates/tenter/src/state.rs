@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
-/// The platform's usual place for it.
+/// The platform's usual folder for an application's state.
 pub(crate) fn usual_folder() -> Option<PathBuf> {
     let folders = etcetera::choose_base_strategy().ok()?;
     Some(folders.state_dir().unwrap_or_else(|| folders.data_dir()).join("tenter"))
 }
 
-/// The folder that this process's own environment names, or else the usual one.
+/// The folder that `TENTER_HOME` names, or else the usual one.
 pub(crate) fn own_folder() -> Option<PathBuf> {
     let named = std::env::var_os("TENTER_HOME").filter(|folder| !folder.is_empty());
     named.map(PathBuf::from).or_else(usual_folder)

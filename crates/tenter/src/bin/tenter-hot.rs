@@ -1,5 +1,5 @@
-//! `tenter-hot`: the two commands that stand in front of every tool call, in a program that is small
-//! enough to start in a fraction of a millisecond. It hands any other command to `tenter`.
+//! `tenter-hot`: the two commands that stand in front of every tool call, in a program that is
+//! small enough to start in a fraction of a millisecond. It hands any other command to `tenter`.
 //!
 //! It has a C `main`, because Rust's would ignore SIGPIPE, and a hook must inherit that as it was.
 
@@ -28,6 +28,7 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     if let Some(status) = status {
         return status.into();
     }
+    // Only the full program can reach a remote board or explain a bad payload.
     let needs_more = ["TENTER_BOARD_URL", "TENTER_HOOK_DEBUG"].iter().any(|name| is_set(name));
     let words = forwarder::words(&arguments);
     if let Some(words) = words
@@ -39,7 +40,7 @@ unsafe extern "C" fn main(count: c_int, words: *const *const c_char) -> c_int {
     }
     let error = hand_to_tenter(arguments.get(1..).unwrap_or_default());
     _ = writeln!(io::stderr(), "tenter-hot: `tenter` must be beside it: {error}");
-    // To an agent, a forwarder's failure is an error on screen.
+    // `hook` must exit 0 even now, because an agent shows any other status as an error.
     words.is_none().into()
 }
 

@@ -5,22 +5,22 @@ use serde_json::Value;
 use tenter_engine::event::{Block, Subject};
 use tenter_engine::tools::{Handler, Off, Severity, Source};
 use tenter_engine::{EventKind, Finding};
+use tenter_inventory::{Entry, Health, Inventory, seconds};
 
 use super::keys::HELP;
 use super::listing::{Item, Topic};
 use super::sheet::Sheet;
 use super::state::State;
 use super::theme::{ACCENT, FAINT, NORMAL, STRONG, mark, severity_mark, style};
-use crate::inventory::{Entry, Health, Inventory, seconds};
 
-/// The selected item or, if there is none, why not.
+/// Describes the selected item, or says why there is none.
 pub(super) fn selection(sheet: &mut Sheet, state: &State) {
     let inventory = &state.inventory;
     match (state.selected(), state.current().topic) {
         (Some(Item::Hook(entry)), _) => hook(sheet, inventory, entry),
         (Some(Item::Finding(own)), _) => finding(sheet, inventory, own),
         (None, Topic::Event(kind)) => event(sheet, inventory, kind),
-        _ if !state.search.is_empty() => sheet.text(NORMAL, &state.search.in_vain()),
+        _ if !state.search.is_empty() => sheet.text(NORMAL, &state.search.no_match_message()),
         _ => {
             sheet.text(NORMAL, "No hooks are configured. One appears here as soon as it is saved in a plugin, a skill, an agent, or one of these files:");
             sheet.gap();
@@ -29,8 +29,10 @@ pub(super) fn selection(sheet: &mut Sheet, state: &State) {
             }
         }
     }
-    let worst = inventory.findings.first().filter(|worst| worst.severity == Severity::Error);
-    if let Some(error) = worst.filter(|_| state.selected().is_none()) {
+    if state.selected().is_none()
+        && let Some(error) = inventory.findings.first()
+        && error.severity == Severity::Error
+    {
         sheet.gap();
         sheet.text(NORMAL, "A fault in a file may be hiding some:");
         finding(sheet, inventory, error);

@@ -6,17 +6,17 @@ use ratatui::style::Color;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Borders, Padding, Paragraph};
 use tenter_base::counted;
+use tenter_inventory::Health;
 
 use super::listing::{Item, Topic};
 use super::sheet::{Sheet, cell, width};
 use super::state::{Mode, Pane, State, Viewport};
 use super::theme::{ACCENT, FAINT, NORMAL, STRONG, mark, style};
 use super::{details, rows};
-use crate::inventory::Health;
 use crate::render::single_line;
 
 const EVENTS_WIDTH: u16 = 28;
-/// Below these, panes take turns.
+/// On a screen narrower or shorter than this, only one pane is shown at a time.
 const WIDE: u16 = 72;
 const TALL: u16 = 14;
 
@@ -59,9 +59,12 @@ fn draw_body(frame: &mut Frame, area: Rect, state: &State) -> Viewport {
     }
 
     let is_on_events = state.focus() == Pane::Events;
-    let left = match area.width {
-        WIDE.. => EVENTS_WIDTH,
-        all => all * u16::from(is_on_events),
+    let left = if area.width >= WIDE {
+        EVENTS_WIDTH
+    } else if is_on_events {
+        area.width
+    } else {
+        0
     };
     let right = Rect { x: area.x + left, width: area.width - left, ..area };
     let length = u16::try_from(state.current().slots.len()).unwrap_or(u16::MAX);
@@ -113,7 +116,8 @@ fn enclose(frame: &mut Frame, area: Rect, block: Block) -> Rect {
     inner
 }
 
-/// Text that scrolls or, without `scroll`, its beginning. The first has no sides to spoil a copy.
+/// Draws text that scrolls, or only its beginning if `scroll` is `None`. Scrolling text has no side
+/// borders, so that it can be selected and copied.
 fn page(
     frame: &mut Frame,
     area: Rect,
@@ -196,7 +200,7 @@ fn draw_footer(frame: &mut Frame, area: Rect, state: &State) {
         line.push_span("   ");
     }
     let status = match state.watch_failure {
-        None if state.has_news => Span::styled("reloaded ", style(Health::On)),
+        None if state.was_reloaded => Span::styled("reloaded ", style(Health::On)),
         None => Span::styled("live ", FAINT),
         Some(_) => Span::styled("not live: r reloads ", style(Health::Warning)),
     };
@@ -205,7 +209,7 @@ fn draw_footer(frame: &mut Frame, area: Rect, state: &State) {
     let needed = |hints: &[(&str, &str)]| -> usize {
         hints.iter().map(|(key, meaning)| width(key) + meaning.len() + 3).sum()
     };
-    // The last hints are those that lead to all the others.
+    // Drop hints from the front, because the last ones are help and quit.
     while !hints.is_empty() && line.width() + needed(&hints) + kept > room + 2 {
         hints.remove(0);
     }

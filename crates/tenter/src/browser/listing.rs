@@ -1,8 +1,7 @@
 //! The inventory arranged for browsing: sections, and the items in each.
 
 use tenter_engine::{EventKind, Finding};
-
-use crate::inventory::{Entry, Health, Inventory, Query, Search};
+use tenter_inventory::{Entry, Health, Inventory, Query, Search};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Topic {

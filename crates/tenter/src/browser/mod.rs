@@ -20,6 +20,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use anyhow::{Context, Result, anyhow};
 use ratatui::crossterm::event::{self, Event};
 use tenter_engine::Options;
+use tenter_inventory::{Inventory, Query};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 use self::keys::Request;
@@ -27,7 +28,6 @@ use self::reload::Reloader;
 use self::screen::Screen;
 use self::state::{Action, State};
 use crate::Exit;
-use crate::inventory::{Inventory, Query};
 
 /// What the other threads tell the one that draws.
 enum Message {
@@ -66,12 +66,12 @@ pub(crate) fn run(options: Options, inventory: Inventory, query: Query) -> Resul
                     Some(Request::Act(action)) => state.apply(action, viewport),
                     Some(Request::Reload) => reload(),
                     Some(Request::Suspend) => screen.suspend()?,
-                    Some(Request::Quit) => return Ok(Exit::Yes),
+                    Some(Request::Quit) => return Ok(Exit::Success),
                     Some(Request::Interrupt) => return Ok(Exit::Interrupted(2)),
                     None => {}
                 },
             }
-            // Keys that come faster than frames share one, unless the next needs a new viewport.
+            // Skip drawing while keys are queued, unless the focus moved and the viewport is stale.
             if messages.is_empty() || state.focus() != focus {
                 viewport = screen.draw(&state)?;
             }
@@ -79,7 +79,7 @@ pub(crate) fn run(options: Options, inventory: Inventory, query: Query) -> Resul
     })
 }
 
-/// A thread whose failure ends the browser, which would otherwise go deaf or stale.
+/// Starts a thread whose failure ends the browser. Without it, keys or reloads would silently stop.
 fn spawn(
     tell: UnboundedSender<Message>,
     work: impl FnOnce(&UnboundedSender<Message>) -> Result<()> + Send + 'static,

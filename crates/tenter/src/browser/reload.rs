@@ -5,9 +5,9 @@ use std::sync::mpsc;
 
 use tenter_engine::tools::{Config, PathWatcher};
 use tenter_engine::{Error, Options};
+use tenter_inventory::Inventory;
 
 use super::state::Action;
-use crate::inventory::Inventory;
 
 pub(super) struct Reloader {
     options: Options,
@@ -18,7 +18,7 @@ pub(super) struct Reloader {
 
 impl Reloader {
     pub(super) fn new(options: Options, inputs: Vec<PathBuf>) -> Self {
-        // One waiting notice stands for any number.
+        // One queued request is enough, because a reload reads everything.
         let (wake, woken) = mpsc::sync_channel(1);
         Self { options, inputs, wake, woken }
     }
@@ -59,7 +59,7 @@ fn load(options: &Options, inputs: &mut Vec<PathBuf>) -> Action {
             Action::Loaded(Box::new(inventory))
         }
         Err(error) => {
-            // The cure will come in a file that was known before, or in the one at fault.
+            // The fix will be made in a file that is already watched, or in the one that failed.
             let at_fault = match &error {
                 Error::Unusable { location, .. } => Some(location.file.to_path_buf()),
                 Error::Io { path, .. } => Some(path.clone()),
@@ -76,7 +76,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::inventory::fixture::{Home, PROJECT, on_stop};
+    use tenter_inventory::fixture::{Home, PROJECT, on_stop};
 
     /// Each reload, as the commands that are on, or as `unloadable`.
     struct Reloads(mpsc::Receiver<String>);

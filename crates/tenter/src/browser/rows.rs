@@ -5,12 +5,12 @@ use std::ops::Range;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use tenter_engine::tools::HandlerKind;
+use tenter_inventory::{Entry, Health, seconds};
 
 use super::listing::{Item, Section, Topic};
 use super::sheet::{cell, width};
 use super::state::{Pane, State};
 use super::theme::{ACCENT, FAINT, FRONTMATTER, NORMAL, STRONG, mark, severity_mark};
-use crate::inventory::{Entry, Health, seconds};
 
 /// The pointer and the mark.
 const MARGIN: usize = 4;
@@ -74,7 +74,7 @@ pub(super) fn hooks(state: &State, room: usize, height: usize) -> Vec<Line<'stat
     window(section.slots.len(), state.row, height).map(line).collect()
 }
 
-/// Most commands begin alike, with a long placeholder, and differ in the script's name.
+/// Drops the folders from a command's paths, since the script's name is what tells hooks apart.
 fn without_folders(command: &str) -> String {
     let words = command.split(' ').map(|word| {
         let is_rooted = word.trim_start_matches(['"', '\'']).starts_with(['$', '~', '.', '/']);
@@ -125,7 +125,7 @@ impl Column {
 /// The columns that fit, most needed first, and their widths. The handler has the rest.
 fn columns(state: &State, room: usize) -> Vec<(Column, usize)> {
     const LEAST_HANDLER: usize = 16;
-    /// Enough to size a column by, however long the list.
+    /// In a longer list, only about this many entries are measured to size the columns.
     const SAMPLE: usize = 200;
     let section = state.current();
     let entries = section.slots.iter().step_by(section.slots.len() / SAMPLE + 1);
@@ -165,11 +165,10 @@ fn window(length: usize, chosen: usize, height: usize) -> Range<usize> {
 
 fn row(mut spans: Vec<Span<'static>>, is_chosen: bool, has_focus: bool) -> Line<'static> {
     spans.insert(0, Span::styled(if is_chosen { "› " } else { "  " }, ACCENT));
-    for span in spans.iter_mut().filter(|_| is_chosen) {
-        span.style = match has_focus {
-            true => NORMAL.reversed(),
-            false => span.style.not_dim().bold(),
-        };
+    if is_chosen {
+        for span in &mut spans {
+            span.style = if has_focus { NORMAL.reversed() } else { span.style.not_dim().bold() };
+        }
     }
     Line::from(spans)
 }

@@ -4,12 +4,12 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::theme::{FAINT, NORMAL};
-use crate::render::{Plain, single_line};
+use crate::render::{Escaped, single_line};
 
 /// The room for a field's name.
 const NAME: usize = 10;
 
-/// Lines of a fixed width, up to a limit: a preview has no use for the rest of a huge command.
+/// Text that is wrapped to a fixed width. It stops at `limit` lines, to keep previews cheap.
 pub(super) struct Sheet {
     pub(super) lines: Vec<Line<'static>>,
     width: usize,
@@ -59,7 +59,7 @@ impl Sheet {
         }
         let room = self.width - others.width();
         for line in text.trim_end_matches('\n').split('\n') {
-            let line = Plain(line).to_string().replace('\t', "    ");
+            let line = Escaped(line).to_string().replace('\t', "    ");
             let mut rest = &*line;
             while self.lines.len() < self.limit {
                 let (head, tail) = rest.split_at(break_point(rest, room));
@@ -91,7 +91,8 @@ fn fitting(text: &str, room: usize) -> (usize, usize) {
     (bytes, columns)
 }
 
-/// After the last space or else slash that fits, unless that wastes half the line; and never at the very start.
+/// Where to wrap: after the last space or slash that fits, unless that wastes half the line. It is
+/// never 0, so wrapping always makes progress.
 fn break_point(text: &str, room: usize) -> usize {
     match fitting(text, room) {
         (all, _) if all == text.len() => all,
@@ -137,7 +138,7 @@ mod tests {
             sheet.text(NORMAL, &text);
             prop_assert!(sheet.lines.iter().all(|line| line.width() <= room));
             let whole: String = sheet.lines.iter().map(Line::to_string).collect();
-            prop_assert_eq!(whole, Plain(&text).to_string().replace('\n', "").replace('\t', "    "));
+            prop_assert_eq!(whole, Escaped(&text).to_string().replace('\n', "").replace('\t', "    "));
         }
 
         #[test]

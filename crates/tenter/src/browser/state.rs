@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use tenter_engine::tools::Hook;
+use tenter_inventory::{Inventory, Query, Search};
 
 use super::listing::{Item, Section, Slot, Topic, sections};
-use crate::inventory::{Inventory, Query, Search};
 
 pub(super) enum Action {
     Move(Motion),
@@ -71,7 +71,7 @@ pub(super) struct State {
     pub(super) problem: Option<String>,
     pub(super) watch_failure: Option<String>,
     /// Whether files were loaded again since the last key.
-    pub(super) has_news: bool,
+    pub(super) was_reloaded: bool,
     pub(super) search: Search,
     pub(super) sections: Vec<Section>,
     pub(super) section: usize,
@@ -79,7 +79,8 @@ pub(super) struct State {
     pub(super) scroll: usize,
     pub(super) mode: Mode,
     wanted_focus: Pane,
-    /// Where the reader last chose to be. It outlasts a half-written file that hides the place.
+    /// The section, hook and row that the user last chose. It is kept through reloads, so the
+    /// selection comes back after a half-written file has hidden it.
     bookmark: (Topic, Option<Arc<Hook>>, usize),
 }
 
@@ -89,7 +90,7 @@ impl State {
             inventory,
             problem: None,
             watch_failure: None,
-            has_news: false,
+            was_reloaded: false,
             sections: Vec::new(),
             section: 0,
             row: 0,
@@ -111,7 +112,7 @@ impl State {
         &self.sections[self.section]
     }
 
-    /// The pane that takes the keys. A list that has emptied has them again when it fills.
+    /// The pane that gets the keys. An empty list loses the focus until it has items again.
     pub(super) fn focus(&self) -> Pane {
         match self.selected() {
             None if self.mode != Mode::Typing => Pane::Events,
@@ -125,9 +126,9 @@ impl State {
 
     pub(super) fn apply(&mut self, action: Action, viewport: Viewport) {
         let is_help = self.mode == Mode::Help;
-        self.has_news &= matches!(action, Action::Loaded(_) | Action::Watching(_));
+        self.was_reloaded &= matches!(action, Action::Loaded(_) | Action::Watching(_));
         match action {
-            Action::Changed => self.has_news = true,
+            Action::Changed => self.was_reloaded = true,
             Action::Loaded(inventory) => {
                 (self.inventory, self.problem) = (*inventory, None);
                 self.arrange();
@@ -137,11 +138,11 @@ impl State {
             Action::Move(motion)
                 if is_help || self.problem.is_some() || self.focus() == Pane::Details =>
             {
-                self.scroll = motion.from(self.scroll, viewport.overflow, viewport.rows);
+                self.scroll = motion.apply(self.scroll, viewport.overflow, viewport.rows);
             }
             _ if is_help => (self.mode, self.scroll) = (Mode::Browsing, 0),
             Action::Help => (self.mode, self.scroll) = (Mode::Help, 0),
-            Action::Move(motion) => self.travel(motion, viewport.rows),
+            Action::Move(motion) => self.move_selection(motion, viewport.rows),
             Action::Search => {
                 self.mode = Mode::Typing;
                 self.focus_on(Pane::Hooks);
@@ -150,7 +151,7 @@ impl State {
             Action::Open | Action::NextPane if self.mode == Mode::Typing => {
                 self.mode = Mode::Browsing;
                 self.focus_on(Pane::Hooks);
-                self.mark();
+                self.set_bookmark();
             }
             Action::Escape if self.focus() != Pane::Details && !self.search.text().is_empty() => {
                 (self.mode, self.search) = (Mode::Browsing, Search::default());
@@ -170,7 +171,7 @@ impl State {
                 } else {
                     Pane::Details
                 });
-                self.mark();
+                self.set_bookmark();
             }
         }
     }
@@ -179,17 +180,17 @@ impl State {
         (self.wanted_focus, self.scroll) = (pane, 0);
     }
 
-    fn travel(&mut self, motion: Motion, page: usize) {
+    fn move_selection(&mut self, motion: Motion, page: usize) {
         self.focus_on(self.focus());
         if self.focus() == Pane::Events {
-            let section = motion.from(self.section, self.sections.len() - 1, page);
+            let section = motion.apply(self.section, self.sections.len() - 1, page);
             if section != self.section {
                 (self.section, self.row) = (section, 0);
             }
         } else {
-            self.row = motion.from(self.row, self.current().slots.len().saturating_sub(1), page);
+            self.row = motion.apply(self.row, self.current().slots.len().saturating_sub(1), page);
         }
-        self.mark();
+        self.set_bookmark();
     }
 
     /// A search looks through every event, wherever it was begun.
@@ -205,7 +206,7 @@ impl State {
         self.arrange();
     }
 
-    fn mark(&mut self) {
+    fn set_bookmark(&mut self) {
         let hook = match self.selected() {
             Some(Item::Hook(entry)) => Some(Arc::clone(&entry.hook)),
             _ => None,
@@ -213,7 +214,7 @@ impl State {
         self.bookmark = (self.current().topic, hook, self.row);
     }
 
-    /// Lists what there now is, and returns to the bookmark, or as near as can be.
+    /// Rebuilds the sections, and selects the bookmarked item or the nearest one.
     fn arrange(&mut self) {
         self.sections = sections(&self.inventory, &self.search);
         let (topic, hook, row) = &self.bookmark;
@@ -224,7 +225,8 @@ impl State {
         self.row = same.unwrap_or(*row).min(slots.len().saturating_sub(1));
     }
 
-    /// The row of the hook that `old` has become: one with its text, or else the nearest to its line.
+    /// The row of the hook that `old` has become: one with its text, or else the nearest to its
+    /// line.
     fn find(&self, slots: &[Slot], old: &Hook) -> Option<usize> {
         let label = old.handler.label();
         let candidates = slots.iter().enumerate().filter_map(|(row, slot)| {
@@ -240,7 +242,7 @@ impl State {
 }
 
 impl Motion {
-    fn from(self, at: usize, last: usize, page: usize) -> usize {
+    fn apply(self, at: usize, last: usize, page: usize) -> usize {
         let (at, page) = (at.min(last), page.max(1));
         match self {
             Self::Up => at.saturating_sub(1),

@@ -5,13 +5,13 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::{Event, KeyCode};
 use ratatui::style::Color;
+use tenter_inventory::Query;
+use tenter_inventory::fixture::{Home, PROJECT, on_stop};
 
 use super::draw::draw;
 use super::keys::{Request, request};
 use super::listing::Item;
 use super::state::{Action, Pane, State, Viewport};
-use crate::inventory::Query;
-use crate::inventory::fixture::{Home, PROJECT, on_stop};
 
 struct Reader {
     state: State,

@@ -4,8 +4,7 @@
 use ratatui::style::Style;
 use ratatui::text::Span;
 use tenter_engine::tools::Severity;
-
-use crate::inventory::Health;
+use tenter_inventory::Health;
 
 pub(super) const NORMAL: Style = Style::new();
 pub(super) const STRONG: Style = Style::new().bold();

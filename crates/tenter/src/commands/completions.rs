@@ -1,4 +1,5 @@
-//! `tenter completions`.
+//! `tenter completions` prints a shell's completion script, generated from the argument
+//! definitions.
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
@@ -26,7 +27,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         clap_complete::generate(args.shell, &mut with_values(command), "tenter", out);
         Ok(())
     })?;
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }
 
 fn with_values(command: Command) -> Command {

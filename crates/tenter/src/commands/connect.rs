@@ -1,4 +1,5 @@
-//! `tenter connect`.
+//! `tenter connect` installs, removes or tests the hooks that send an agent's events to the board.
+//! [`tenter_connect`] works out the changes, and this module shows and applies them.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -17,8 +18,8 @@ use tenter_system::HAS_POSIX_SHELL;
 use crate::Exit;
 use crate::args::state_dir;
 use crate::installed::Installed;
-use crate::render::style::{BAD, GOOD, STRONG, WARY};
-use crate::render::{self, Plain};
+use crate::render::style::{BAD, GOOD, STRONG, WARNING};
+use crate::render::{self, Escaped};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,7 +34,7 @@ pub(crate) struct Args {
     /// Change nothing, and prove that the installed hooks reach the running board
     #[arg(long, conflicts_with_all = ["undo", "dry_run"])]
     check: bool,
-    /// Take the hooks out again
+    /// Remove the hooks
     #[arg(long)]
     undo: bool,
     /// Show the changes without making them
@@ -70,20 +71,22 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         return check(args, &connection, &Client::new(&state));
     }
     let installed = Installed::find(&environment, &state)?;
-    let changes = match args.undo {
-        true => connection.disconnect()?,
-        false => connection.connect(&forwarder(&installed, &environment, &state)?)?,
+    let changes = if args.undo {
+        connection.disconnect()?
+    } else {
+        connection.connect(&forwarder(&installed, &environment, &state)?)?
     };
     let is_installed = !args.undo && !args.dry_run;
     if is_installed {
-        installed.provide()?;
+        installed.copy_if_needed()?;
     }
     if !args.dry_run {
         tenter_connect::apply(&changes)?;
     }
-    let obstacle = match is_installed {
-        true => connection.obstacle().unwrap_or_else(|error| Some(error.to_string())),
-        false => None,
+    let obstacle = if is_installed {
+        connection.obstacle().unwrap_or_else(|error| Some(error.to_string()))
+    } else {
+        None
     };
     if args.json {
         let changes = changes.iter().map(|change| {
@@ -98,10 +101,11 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     } else {
         render::print(|out| report(out, args, &changes, obstacle.as_deref()))?;
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }
 
 fn forwarder(installed: &Installed, environment: &Environment, state: &Path) -> Result<Forwarder> {
+    // The agent may not have these variables, so the hook's command must name the folder.
     let is_unusual =
         ["TENTER_HOME", "XDG_STATE_HOME"].iter().any(|it| environment.get_os(it).is_some());
     let home = is_unusual.then(|| std::path::absolute(state)).transpose()?;
@@ -120,7 +124,7 @@ fn diff(Change { path, before, after }: &Change) -> String {
     let name = path.to_string_lossy();
     let [old, new] = [before, after].map(|it| if it.is_some() { &*name } else { "/dev/null" });
     let [before, after] = [before, after].map(|text| text.as_deref().unwrap_or_default());
-    // No context: the lines around may hold the user's keys.
+    // No context lines are shown, because they may contain the user's API keys.
     let diff = similar::TextDiff::from_lines(before, after);
     diff.unified_diff().context_radius(0).header(old, new).to_string()
 }
@@ -149,7 +153,7 @@ fn report(
     }
     match obstacle {
         Some(obstacle) => {
-            writeln!(out, "{WARY}They will not run yet.{WARY:#} {}", Plain(obstacle))?
+            writeln!(out, "{WARNING}They will not run yet.{WARNING:#} {}", Escaped(obstacle))?
         }
         None if changes.is_empty() => {}
         None => writeln!(out, "{}", tenter_connect::next_step(args.agent))?,
@@ -169,43 +173,53 @@ struct Step {
 }
 
 impl Step {
-    fn new(name: &'static str, well: String, problem: Option<String>) -> Self {
-        Self { name, ok: problem.is_none(), detail: problem.unwrap_or(well) }
+    fn new(name: &'static str, success: String, problem: Option<String>) -> Self {
+        Self { name, ok: problem.is_none(), detail: problem.unwrap_or(success) }
     }
 }
 
 fn check(args: &Args, connection: &Connection, board: &Client) -> Result<Exit> {
     let (name, title) = (args.agent.name(), args.agent.title());
     let missing = connection.missing_events()?;
-    let lack = match missing.as_deref() {
+    let problem = match missing.as_deref() {
         None => Some(format!("there are no hooks: run `tenter connect {name}`")),
         Some([]) => None,
         Some(events) => {
             Some(format!("{} has no hook: run `tenter connect {name}`", events.join(", ")))
         }
     };
-    let mut steps = vec![Step::new("installed", connection.file().display().to_string(), lack)];
+    let mut steps = vec![Step::new("installed", connection.file().display().to_string(), problem)];
     if missing.is_some() {
         let allowed = format!("nothing in {title}'s settings turns them off");
         steps.push(Step::new("enabled", allowed, connection.obstacle()?));
         let arrived = "a test event went through the installed command to the board".to_owned();
-        steps.push(Step::new("delivered", arrived, undelivered(args.agent, connection, board)?));
+        steps.push(Step::new(
+            "delivered",
+            arrived,
+            delivery_problem(args.agent, connection, board)?,
+        ));
     }
     let ok = steps.iter().all(|step| step.ok);
-    match args.json {
-        true => render::print_json(&json!({"agent": name, "ok": ok, "steps": steps}))?,
-        false => render::print(|out| {
-            steps.iter().try_for_each(|Step { name, ok, detail }| {
+    if args.json {
+        render::print_json(&json!({"agent": name, "ok": ok, "steps": steps}))?;
+    } else {
+        render::print(|out| {
+            for Step { name, ok, detail } in &steps {
                 let (style, mark) = if *ok { (GOOD, "yes") } else { (BAD, "no") };
-                writeln!(out, "{name:10} {style}{mark:3}{style:#}  {}", Plain(detail))
-            })
-        })?,
+                writeln!(out, "{name:10} {style}{mark:3}{style:#}  {}", Escaped(detail))?;
+            }
+            Ok(())
+        })?;
     }
-    Ok(if ok { Exit::Yes } else { Exit::No })
+    Ok(if ok { Exit::Success } else { Exit::Failure })
 }
 
-/// Why an event from the installed hooks does not reach the board.
-fn undelivered(agent: Agent, connection: &Connection, board: &Client) -> Result<Option<String>> {
+/// Sends a test event through each installed command. Returns the problem if one does not arrive.
+fn delivery_problem(
+    agent: Agent,
+    connection: &Connection,
+    board: &Client,
+) -> Result<Option<String>> {
     for command in connection.commands()? {
         let nonce = format!("{} {:?}", std::process::id(), SystemTime::now());
         connection.fire(&command, &probe_payload(&nonce))?;
@@ -216,9 +230,9 @@ fn undelivered(agent: Agent, connection: &Connection, board: &Client) -> Result<
                 Ok(Some(name)) if name == agent.name() => break,
                 Ok(_) if Instant::now() < end => std::thread::sleep(Duration::from_millis(20)),
                 Ok(_) => {
-                    let cure =
+                    let help =
                         format!("if tenter has moved, run `tenter connect {}`", agent.name());
-                    return Ok(Some(format!("the test event did not reach the board: {cure}")));
+                    return Ok(Some(format!("the test event did not reach the board: {help}")));
                 }
                 Err(down @ tenter_board::Error::NotRunning) => return Ok(Some(down.to_string())),
                 Err(error) => return Err(error.into()),

@@ -1,4 +1,4 @@
-//! `tenter explain`.
+//! `tenter explain` prints the engine's plan for one event, and runs no hook.
 
 use anyhow::Result;
 use tenter_engine::Session;
@@ -24,11 +24,10 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let session = Session::new(args.config.options()?)?;
     let event = args.event.prepare(&session, &args.config)?;
     let explanation = session.explain(&event)?;
-    match args.json {
-        true => render::print_json(&explanation)?,
-        false => {
-            render::print(|out| render::explanation(out, &event, &explanation, &session.config()))?
-        }
+    if args.json {
+        render::print_json(&explanation)?;
+    } else {
+        render::print(|out| render::explanation(out, &event, &explanation, &session.config()))?;
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }

@@ -27,11 +27,11 @@ Examples:
   tenter hook < payload.json
   tenter hook --agent codex < payload.json";
 
-// For `--help` and completions alone: `intercept` reads the real ones.
+// Clap uses these only for `--help` and completions. `intercept` parses the real arguments.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Whose payload it is
+    /// The agent that sent the payload
     #[arg(long, value_name = "NAME", default_value = claude::NAME)]
     #[arg(value_parser = Agent::ALL.map(Agent::name))]
     agent: String,
@@ -55,17 +55,17 @@ pub(crate) fn intercept(arguments: &[OsString]) -> bool {
 }
 
 fn forward(words: &[OsString], is_debugged: bool) -> Result<()> {
-    let Some(errand) = forwarder::read(words)? else { return Ok(()) };
+    let Some(delivery) = forwarder::read(words)? else { return Ok(()) };
     if is_debugged {
-        errand.hook.check(&errand.payload)?;
+        delivery.hook.check(&delivery.payload)?;
     }
-    let Some(url) = variable("TENTER_BOARD_URL") else { return forwarder::send(errand) };
+    let Some(url) = variable("TENTER_BOARD_URL") else { return forwarder::send(delivery) };
     let token = variable("TENTER_BOARD_TOKEN").context("TENTER_BOARD_TOKEN is not set")?;
     let certificate = variable("TENTER_BOARD_CERT").map(Into::into);
     let runtime = crate::runtime()?;
-    let sent =
-        runtime.block_on(Remote { url, token, certificate }.forward(&errand.hook, errand.payload));
-    // A name that does not resolve would keep its thread, and the agent, waiting.
+    let sent = runtime
+        .block_on(Remote { url, token, certificate }.forward(&delivery.hook, delivery.payload));
+    // A normal shutdown would wait for a stuck DNS lookup, and so would the agent.
     runtime.shutdown_background();
     Ok(sent?)
 }

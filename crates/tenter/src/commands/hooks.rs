@@ -1,12 +1,12 @@
-//! `tenter hooks`.
+//! `tenter hooks` shows the inventory of hooks: in a browser in a terminal, or as a table or JSON.
 
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 use tenter_engine::tools::Config;
+use tenter_inventory::{Inventory, Query};
 
 use crate::args::ConfigArgs;
-use crate::inventory::{Inventory, Query};
 use crate::{Exit, browser, render};
 
 #[derive(clap::Args)]
@@ -16,13 +16,13 @@ use crate::{Exit, browser, render};
   tenter hooks prettier --plain
   tenter hooks --json | jq '.hooks[] | select(.off)'")]
 pub(crate) struct Args {
-    /// An event's name, words to search for, or the one and then the other
+    /// An event's name, words to search for, or an event's name followed by words
     #[arg(value_name = "EVENT|WORD")]
     words: Vec<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Print a table, as in a pipe
+    /// Print a table, even in a terminal
     #[arg(long, conflicts_with = "json")]
     plain: bool,
     #[command(flatten)]
@@ -43,5 +43,5 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     } else {
         return browser::run(options, inventory, query);
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }

@@ -1,4 +1,4 @@
-//! `tenter lsp`.
+//! `tenter lsp` runs the language server in [`tenter_lsp`] on standard input and output.
 
 use anyhow::Result;
 use tenter_lsp::Connection;
@@ -22,5 +22,5 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let was_shut_down = tenter_lsp::serve(&connection, options, follows_editor)?;
     drop(connection);
     threads.join()?;
-    Ok(if was_shut_down { Exit::Yes } else { Exit::No })
+    Ok(if was_shut_down { Exit::Success } else { Exit::Failure })
 }

@@ -1,4 +1,5 @@
-//! One module for each command that reports.
+//! One module for each subcommand. Each has an `Args` struct, whose doc comments are the text of
+//! its `--help`, and an `execute` function.
 
 pub(crate) mod board;
 pub(crate) mod check;
@@ -12,6 +13,7 @@ pub(crate) mod log;
 pub(crate) mod lsp;
 pub(crate) mod profile;
 pub(crate) mod replay;
+pub(crate) mod rpc;
 pub(crate) mod run;
 pub(crate) mod task;
 pub(crate) mod test;

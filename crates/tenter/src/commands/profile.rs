@@ -1,4 +1,5 @@
-//! `tenter profile`.
+//! `tenter profile` times the hooks with [`tenter_lab::profile`], and shows or applies faster
+//! forms.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use tenter_engine::EventKind;
 use tenter_lab::profile::{Profile, Progress};
 use tenter_log::Log;
 
-use crate::history::{HistoryArgs, attend, timed_calls};
+use crate::history::{HistoryArgs, timed_calls, with_progress};
 use crate::isolation::IsolationArgs;
 use crate::{Exit, render};
 
@@ -20,7 +21,7 @@ use crate::{Exit, render};
 #[command(after_help = "Examples:
   tenter profile                       what each hook costs, and what would be faster
   tenter profile --event PreToolUse    run only these hooks
-  tenter profile --diff                the offers, as a patch
+  tenter profile --diff                the suggested changes, as a patch
   tenter profile --apply               write them to the settings
 
 The hooks run contained, some tens of times each: what they write is thrown away, and they
@@ -32,10 +33,10 @@ pub(crate) struct Args {
     /// Run prompt and agent hooks too, which costs tokens
     #[arg(long)]
     models: bool,
-    /// Print the offers as a patch, and exit 1 if there are any
+    /// Print the suggested changes as a patch, and exit 1 if there are any
     #[arg(long, conflicts_with_all = ["apply", "json"])]
     diff: bool,
-    /// Make the changes that are offered
+    /// Make the suggested changes
     #[arg(long)]
     apply: bool,
     #[command(flatten)]
@@ -72,7 +73,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         bar.set_position(done);
         bar.set_message(render::single_line(&what));
     };
-    let (report, patch) = match attend(&history.stop, show, || profile.run(&real))? {
+    let (report, patch) = match with_progress(&history.stop, show, || profile.run(&real))? {
         Ok(found) => found?,
         Err(exit) => return Ok(exit),
     };
@@ -82,15 +83,16 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         let here = std::env::current_dir().unwrap_or_default();
         render::print(|out| super::check::diff(out, &patch, &here))?;
         writeln!(anstream::stderr(), "Would change {hooks}.")?;
-        return Ok(if patch.repairs == 0 { Exit::Yes } else { Exit::No });
+        return Ok(if patch.repairs == 0 { Exit::Success } else { Exit::Failure });
     }
-    match args.history.json {
-        true => render::print_json(&report)?,
-        false => render::print(|out| render::profile(out, &report, &config, !args.apply))?,
+    if args.history.json {
+        render::print_json(&report)?;
+    } else {
+        render::print(|out| render::profile(out, &report, &config, !args.apply))?;
     }
     if args.apply {
         patch.save()?;
         writeln!(anstream::stderr(), "Changed {hooks}.")?;
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }

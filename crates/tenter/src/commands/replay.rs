@@ -1,4 +1,5 @@
-//! `tenter replay`.
+//! `tenter replay` judges past tool calls again with [`tenter_lab::replay`], and prints what
+//! changes.
 
 use std::num::NonZero;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,13 +8,13 @@ use anyhow::{Result, bail};
 use indicatif::{DecimalBytes, HumanCount, ProgressBar};
 use tenter_lab::replay::{Baseline, Replay};
 
-use crate::history::{HistoryArgs, attend};
+use crate::history::{HistoryArgs, with_progress};
 use crate::isolation::IsolationArgs;
 use crate::{Exit, render};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  tenter replay                               against what the client decided at the time
+  tenter replay                               against what Claude Code decided at the time
   tenter replay --against HEAD                what the edits since the last commit change
   tenter replay --against main --execute      the same for a branch, with both sides' hooks run
   tenter replay --against old.json --since 7d
@@ -41,7 +42,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     if history.transcripts.is_empty() {
         bail!("there are no transcripts to replay {}", args.history.scope(&config));
     }
-    // More than a few would only wait for the one that reads.
+    // One thread reads the transcripts, and it cannot keep more workers than this busy.
     let most = NonZero::new(if args.execute { 16 } else { 4 }).unwrap_or(NonZero::<usize>::MIN);
     let usual = || std::thread::available_parallelism().unwrap_or(NonZero::<usize>::MIN).min(most);
     let replay = Replay {
@@ -60,17 +61,18 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         bar.set_position(history.bytes.load(Relaxed));
         bar.set_message(format!("of {}, {calls} calls", DecimalBytes(size)));
     };
-    let report = match attend(&history.stop, show, || replay.run())? {
+    let report = match with_progress(&history.stop, show, || replay.run())? {
         Ok(report) => report?,
         Err(exit) => return Ok(exit),
     };
-    match args.history.json {
-        true => render::print_json(&report)?,
-        false => render::print(|out| render::replay(out, &report, &config))?,
+    if args.history.json {
+        render::print_json(&report)?;
+    } else {
+        render::print(|out| render::replay(out, &report, &config))?;
     }
     // An empty replay must not pass for one that found no change.
     if report.calls == 0 {
         bail!("there are no tool calls to judge {}", args.history.scope(&config));
     }
-    Ok(if report.changes.is_empty() { Exit::Yes } else { Exit::No })
+    Ok(if report.changes.is_empty() { Exit::Success } else { Exit::Failure })
 }

@@ -1,15 +1,13 @@
-//! `tenter run`.
+//! `tenter run` fires one event, for real or in a sandbox, and prints the outcome.
 
 use std::cell::LazyCell;
-use std::io::Write;
+
 use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use tenter_engine::tools::{Config, Source};
-use tenter_engine::{
-    BackgroundResult, CancellationToken, Event, HookRun, Outcome, Session, Status,
-};
+use tenter_engine::tools::Config;
+use tenter_engine::{BackgroundResult, CancellationToken, Event, Outcome, Session, Status};
 use tenter_lab::sandbox::{self, Effect, Fired};
 use tenter_lab::staging;
 use tenter_lab::test;
@@ -42,7 +40,8 @@ pub(crate) struct Args {
     /// Add this run to the hook tests, as a test with this name
     #[arg(long, value_name = "NAME")]
     save: Option<String>,
-    /// Throw away what the hooks write, keep them off the network, and list what they would have done
+    /// Throw away what the hooks write, keep them off the network, and list what they would have
+    /// done
     #[arg(long)]
     contained: bool,
     #[command(flatten)]
@@ -82,7 +81,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     let event = args.event.prepare(&session, &args.config)?;
     let to_save = args.save.as_ref().map(|name| (name, event.clone()));
     let title = render::title(&event);
-    let patience = if args.wait { Duration::MAX } else { BACKGROUND_GRACE };
+    let background_wait = if args.wait { Duration::MAX } else { BACKGROUND_GRACE };
     let isolate = || {
         args.containment.isolation(&session.config(), "leaving out --contained runs them for real")
     };
@@ -93,9 +92,9 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         let interruption = tenter_system::own::interruption()?;
         let mut work = std::pin::pin!(async {
             let Some(isolation) = &isolation else {
-                return fire(&session, event, patience, &stop).await;
+                return fire(&session, event, background_wait, &stop).await;
             };
-            let firing = args.event.firing(event, patience);
+            let firing = args.event.firing(event, background_wait);
             let config = session.config();
             let (fired, effects) =
                 sandbox::fire_once(&options, config, isolation, firing, &stop).await?;
@@ -119,11 +118,12 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         Err(signal) => return Ok(Exit::Interrupted(signal)),
     };
 
-    sharpen_findings(&mut report.outcome, &session.config());
+    refine_findings(&mut report.outcome, &session.config());
     let outcome = &report.outcome;
-    match args.json {
-        true => render::print_json(&report)?,
-        false => render::print(|out| {
+    if args.json {
+        render::print_json(&report)?;
+    } else {
+        render::print(|out| {
             render::outcome(out, &title, outcome, &report.background, &session.config())?;
             if let Some(effects) = &report.effects {
                 render::effects(out, effects, &session.config())?;
@@ -132,7 +132,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
                 render::note_on_copy(out)?;
             }
             Ok(())
-        })?,
+        })?;
     }
     if let Some(why) = &report.no_verdict {
         bail!("no verdict: {}", render::shorten(&session.config(), why));
@@ -140,19 +140,19 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     if let Some((name, event)) = to_save {
         save(args, name, &event, outcome, &session.config())?;
     }
-    match outcome.hooks.iter().find(|run| run.status == Status::OverLimit) {
-        _ if outcome.blocked => Ok(Exit::No),
-        Some(run) => bail!(
-            "no verdict: for the hook at {}, {}",
-            run.hook.location,
-            run.problem.as_deref().unwrap_or_default()
-        ),
-        None => Ok(Exit::Yes),
+    if outcome.blocked {
+        return Ok(Exit::Failure);
     }
+    if let Some(run) = outcome.hooks.iter().find(|run| run.status == Status::OverLimit) {
+        let problem = run.problem.as_deref().unwrap_or_default();
+        bail!("no verdict: for the hook at {}, {problem}", run.hook.location);
+    }
+    Ok(Exit::Success)
 }
 
-/// A script whose first line ends in CRLF fails as a missing program does. Reading it tells which.
-fn sharpen_findings(outcome: &mut Outcome, config: &Config) {
+/// Replaces a "not found" finding with the linter's, if that knows the cause. For example, a script
+/// with CRLF line endings fails in the same way as a missing program.
+fn refine_findings(outcome: &mut Outcome, config: &Config) {
     let checked = LazyCell::new(|| tenter_check::check_config(config));
     for finding in &mut outcome.findings {
         if ["program-not-found", "script-missing"].contains(&finding.rule)
@@ -170,41 +170,23 @@ fn save(args: &Args, name: &str, event: &Event, outcome: &Outcome, config: &Conf
     let project = &config.places().project;
     let mut test = args.event.as_test(name, &args.config, project);
     let ran = outcome.hooks.iter().filter(|run| run.status != Status::Skipped);
-    let file = args
-        .config
-        .homes(project)
-        .file_for(&mut test, &ran.map(|run| &run.hook).collect::<Vec<_>>());
+    let ran: Vec<_> = ran.map(|run| &run.hook).collect();
+    let file = args.config.test_files(project).file_for(&mut test, &ran);
     test::save(&file, (project, config.hook_environment()), test, event, outcome)?;
-    let mut stderr = anstream::stderr();
-    writeln!(
-        stderr,
-        "\nSaved to {}.",
-        render::Plain(&render::shorten(config, &file.to_string_lossy()))
-    )?;
-    let is_left_out = |run: &&HookRun| {
-        run.status != Status::Skipped && matches!(run.hook.source, Source::User | Source::Managed)
-    };
-    if let Some(run) = outcome.hooks.iter().find(is_left_out) {
-        let source = &run.hook.source;
-        writeln!(
-            stderr,
-            "A {source} hook took part, and `tenter test` leaves those out unless asked."
-        )?;
-    }
-    Ok(())
+    Ok(render::saved_test(&file, &ran, config)?)
 }
 
 async fn fire(
     session: &Session,
     event: Event,
-    patience: Duration,
+    background_wait: Duration,
     stop: &CancellationToken,
 ) -> Result<Report> {
     let (event, _transcript) = staging::with_transcript(session, event)?;
     let firing = async {
         let outcome = session.dispatch(event).await?;
         // Those that are not done by then are shown as still running.
-        _ = tokio::time::timeout(patience, session.background_finished()).await;
+        _ = tokio::time::timeout(background_wait, session.background_finished()).await;
         Ok(Report {
             outcome,
             background: session.take_background(),

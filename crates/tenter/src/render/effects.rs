@@ -1,4 +1,4 @@
-//! What contained hooks would have done.
+//! Lists what hooks in a sandbox tried to do, such as writing a file or opening a connection.
 
 use std::io::{self, Write};
 
@@ -8,7 +8,7 @@ use tenter_engine::tools::Config;
 use tenter_lab::sandbox::{Effect, EffectKind};
 
 use super::page::Page;
-use super::style::{BAD, FAINT, GOOD, NORMAL, WARY};
+use super::style::{BAD, FAINT, GOOD, NORMAL, WARNING};
 use super::text::one_line;
 
 /// Beyond these, `--json` has the rest.
@@ -23,7 +23,7 @@ struct Row<'a> {
     diff: Option<&'a str>,
 }
 
-/// A copy can change an answer in ways that nothing sees, so the reader is told of it.
+/// Warns that the hooks ran in a copy, which can change an answer without Tenter noticing.
 pub(crate) fn note_on_copy(out: &mut dyn Write) -> io::Result<()> {
     writeln!(
         out,
@@ -47,7 +47,7 @@ pub(super) fn list(
     most: usize,
 ) -> io::Result<()> {
     let mut rows = rows(effects);
-    // What was refused says why a hook failed, so it must not be what is cut.
+    // Refused actions come first, because they explain failures and the list may be cut.
     rows.sort_by_key(|row| !row.kind.is_refusal());
     for row in rows.iter().take(most) {
         let (style, verb) = verb(row.kind);
@@ -65,7 +65,7 @@ pub(super) fn list(
     Ok(())
 }
 
-/// A commit is one act to a person, and a dozen files to git.
+/// Makes the rows. Changes inside one `.git` share a row, because one commit writes many files.
 fn rows(effects: &[Effect]) -> Vec<Row<'_>> {
     let git_folder = |effect: &Effect| {
         let (top, _) = effect.target.split_once("/.git/")?;
@@ -104,13 +104,13 @@ fn rows(effects: &[Effect]) -> Vec<Row<'_>> {
 fn verb(kind: EffectKind) -> (Style, &'static str) {
     match kind {
         EffectKind::Created => (GOOD, "creates"),
-        EffectKind::Changed => (WARY, "changes"),
+        EffectKind::Changed => (WARNING, "changes"),
         EffectKind::Removed => (BAD, "removes"),
-        EffectKind::Write => (WARY, "writes"),
-        EffectKind::Connection => (WARY, "reaches"),
-        EffectKind::Listen => (WARY, "listens"),
+        EffectKind::Write => (WARNING, "writes"),
+        EffectKind::Connection => (WARNING, "reaches"),
+        EffectKind::Listen => (WARNING, "listens"),
         EffectKind::Signal => (BAD, "signals"),
-        EffectKind::SystemCall => (WARY, "uses"),
+        EffectKind::SystemCall => (WARNING, "uses"),
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn explanation(
             "Permission, if the hooks say nothing"
         })?;
         let (style, _) = permission_word(ruling.permission);
-        let doubt = if ruling.unsure { " (unsure: the client may allow it)" } else { "" };
+        let doubt = if ruling.unsure { " (unsure: Claude Code may allow it)" } else { "" };
         writeln!(page.out, "  {style}{}{style:#}{doubt}", ruling.permission)?;
         page.block(6, NORMAL, &page.short(&ruling.because))?;
     }

@@ -1,4 +1,7 @@
-//! What people see. All text from hooks and files goes through [`Plain`].
+//! The text reports of the commands, and the functions that print them.
+//!
+//! Text from hooks and files can contain terminal escape sequences, so all of it must pass through
+//! [`Escaped`], [`one_line`] or [`single_line`].
 
 mod effects;
 mod explanation;
@@ -16,25 +19,26 @@ mod text;
 use std::io::{self, Write};
 
 use serde::Serialize;
+pub(crate) use tenter_inventory::shorten;
 
 pub(crate) use self::effects::{effects, note_on_copy};
 pub(crate) use self::explanation::explanation;
 pub(crate) use self::log::{Timeline, call, log, timeline};
 pub(crate) use self::outcome::outcome;
-pub(crate) use self::page::{label, shorten, title};
+pub(crate) use self::page::title;
 pub(crate) use self::profile::{profile, real_times};
 pub(crate) use self::progress::{Progress, counter};
 pub(crate) use self::replay::replay;
 pub(crate) use self::table::{columns, table};
-pub(crate) use self::test_report::test_report;
-pub(crate) use self::text::{Plain, one_line, single_line};
+pub(crate) use self::test_report::{saved_test, test_report};
+pub(crate) use self::text::{Escaped, one_line, single_line};
 
 pub(crate) mod style {
     use anstyle::{AnsiColor, Style};
 
     pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
     pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
-    pub(crate) const WARY: Style = AnsiColor::Yellow.on_default().bold();
+    pub(crate) const WARNING: Style = AnsiColor::Yellow.on_default().bold();
     pub(crate) const STRONG: Style = Style::new().bold();
     pub(crate) const FAINT: Style = Style::new().dimmed();
     pub(crate) const NORMAL: Style = Style::new();
@@ -49,7 +53,7 @@ pub(crate) fn diff(out: &mut dyn Write, unified: &str) -> io::Result<()> {
             _ => style::NORMAL,
         };
         let (text, ending) = line.split_at(line.trim_end_matches(['\r', '\n']).len());
-        write!(out, "{colour}{}{colour:#}{ending}", Plain(text))
+        write!(out, "{colour}{}{colour:#}{ending}", Escaped(text))
     })
 }
 
@@ -77,9 +81,10 @@ pub(crate) fn write_json(out: &mut impl Write, value: &impl Serialize) -> io::Re
     out.write_all(b"\n")
 }
 
-/// A reader that has seen enough, such as `head`, must not change the exit status.
+/// Ignores a closed pipe, so that `tenter ... | head` keeps its exit status.
 fn unless_closed(written: io::Result<()>) -> io::Result<()> {
-    written.or_else(
-        |error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) },
-    )
+    match written {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other,
+    }
 }

@@ -1,4 +1,5 @@
-//! `run`'s report: the verdict, each hook's part, and who hears what.
+//! The report of `tenter run`: the verdict, what each hook did, and what the model and the user
+//! see.
 
 use std::io::{self, Write};
 use std::time::Duration;
@@ -8,7 +9,7 @@ use tenter_engine::tools::Config;
 use tenter_engine::{BackgroundResult, HookRun, Outcome, Permission, Status};
 
 use super::page::Page;
-use super::style::{BAD, FAINT, GOOD, NORMAL, WARY};
+use super::style::{BAD, FAINT, GOOD, NORMAL, WARNING};
 
 pub(crate) fn outcome(
     out: &mut dyn Write,
@@ -53,22 +54,21 @@ pub(crate) fn outcome(
             )),
         )?;
     }
-    // What was said beside a hook is not said again.
+    // A message that was already shown under its hook is not repeated.
     let mut findings = outcome.findings.clone();
-    let is_said =
-        |message: &String| outcome.hooks.iter().any(|run| run.problem.as_ref() == Some(message));
-    findings
-        .iter_mut()
-        .filter(|finding| is_said(&finding.message))
-        .for_each(|finding| finding.message.clear());
+    for finding in &mut findings {
+        if outcome.hooks.iter().any(|run| run.problem.as_ref() == Some(&finding.message)) {
+            finding.message.clear();
+        }
+    }
     page.findings(&findings)
 }
 
 pub(super) fn permission_word(permission: Permission) -> (Style, &'static str) {
     match permission {
         Permission::Allow => (GOOD, "ALLOWED"),
-        Permission::Ask => (WARY, "ASKS"),
-        Permission::Defer => (WARY, "DEFERRED"),
+        Permission::Ask => (WARNING, "ASKS"),
+        Permission::Defer => (WARNING, "DEFERRED"),
         Permission::Deny => (BAD, "DENIED"),
     }
 }
@@ -80,7 +80,7 @@ fn verdict(page: &mut Page, title: &str, outcome: &Outcome) -> io::Result<()> {
         None if outcome.halt => (BAD, "TURN ENDS"),
         None => (GOOD, "PROCEEDS"),
     };
-    let (style, doubt) = if outcome.unsure { (WARY, " (unsure)") } else { (style, "") };
+    let (style, doubt) = if outcome.unsure { (WARNING, " (unsure)") } else { (style, "") };
     let halt = if outcome.halt && word != "TURN ENDS" { ", and the turn ends" } else { "" };
     writeln!(page.out, "{style}{word}{halt}{doubt}{style:#}  {title}")?;
     page.block(2, NORMAL, outcome.reason.as_deref().unwrap_or_default())?;
@@ -114,7 +114,8 @@ fn hook(page: &mut Page, run: &HookRun, ended: Option<&BackgroundResult>) -> io:
     page.block(6, style, &page.short(&note))
 }
 
-/// Why a hook failed. The client shows the first line of stderr, which for a crash says nothing.
+/// Why a hook failed. Claude Code shows only the first line of stderr, which after a crash is just
+/// the start of a traceback, so the line with the error is added.
 pub(super) fn problem(run: &HookRun) -> String {
     let problem = run.problem.clone().unwrap_or_default();
     let error = tenter_scripts::error_line(&run.stderr);

@@ -1,17 +1,16 @@
-//! The parts that the reports share.
+//! [`Page`] writes the parts that most reports have: headings, indented text, hooks and findings.
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::path::MAIN_SEPARATOR_STR;
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use anstyle::Style;
 use tenter_engine::tools::{Config, Hook, Severity, Source};
 use tenter_engine::{Event, EventKind, Finding};
-use tenter_scripts::Cache;
+use tenter_inventory::{label, shorten};
 
-use super::style::{BAD, FAINT, NORMAL, STRONG, WARY};
-use super::text::{Plain, one_line};
+use super::style::{BAD, FAINT, NORMAL, STRONG, WARNING};
+use super::text::{Escaped, one_line};
 
 /// Beyond these, a text is shown in part. `--json` has all of it.
 const LINES: usize = 30;
@@ -49,32 +48,12 @@ pub(super) fn grouped<T, K: PartialEq>(
     groups.into_iter().map(|(_, group)| group).collect()
 }
 
-/// The first few of many things that share a cause.
+/// Joins a list of names, and shortens a long one to "a, b, c and 5 more".
 pub(super) fn some_of(names: &[String]) -> String {
     match names.split_at_checked(NAMES) {
         Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
         _ => names.join(", "),
     }
-}
-
-/// The engine's own words, with paths as a person would type them.
-pub(crate) fn shorten(config: &Config, text: &str) -> String {
-    let places = config.places();
-    let mut text = text.to_owned();
-    let in_home = format!("~{MAIN_SEPARATOR_STR}");
-    for (folder, short) in [(&places.project, ""), (&places.home, &*in_home)] {
-        let long = folder.to_string_lossy() + MAIN_SEPARATOR_STR;
-        if text.contains(&*long) && folder.parent().is_some() {
-            text = text.replace(&*long, short);
-        }
-    }
-    text
-}
-
-/// What a hook is called: the script that does its work, and not its launcher.
-pub(crate) fn label(hook: &Hook, config: &Config) -> String {
-    static SCRIPTS: LazyLock<Cache> = LazyLock::new(Cache::default);
-    tenter_scripts::label_or_command(hook, config, &SCRIPTS)
 }
 
 impl Page<'_> {
@@ -86,7 +65,7 @@ impl Page<'_> {
         writeln!(self.out, "\n{STRONG}{heading}{STRONG:#}")
     }
 
-    /// Indented text. No line of it can pass for one of the report's own headings.
+    /// Writes escaped text with every line indented, so that it cannot imitate a heading.
     pub(super) fn block(&mut self, indent: usize, style: Style, text: &str) -> io::Result<()> {
         let mut lines = text.trim_end().lines();
         for line in lines.by_ref().take(LINES) {
@@ -136,7 +115,7 @@ impl Page<'_> {
             places.retain(|place| seen.insert(place.clone()));
             let style = match finding.severity {
                 Severity::Error => BAD,
-                Severity::Warning => WARY,
+                Severity::Warning => WARNING,
                 Severity::Info => STRONG,
             };
             let place = some_of(&places);
@@ -145,7 +124,7 @@ impl Page<'_> {
                 "  {style}{}[{}]{style:#}  {}",
                 finding.severity,
                 finding.rule,
-                Plain(&place)
+                Escaped(&place)
             )?;
             self.block(6, NORMAL, &self.short(&finding.message))?;
             if let Some(fix) = &finding.fix {
@@ -155,8 +134,8 @@ impl Page<'_> {
         Ok(())
     }
 
-    /// Lists the event's hooks that wait for a skill or an agent, which are not among those `shown`.
-    /// If there are none of either, says so.
+    /// Lists the event's hooks that wait for a skill or an agent, which are not among those
+    /// `shown`. If there are none of either, says so.
     pub(super) fn other_hooks(&mut self, event: EventKind, shown: &[&Arc<Hook>]) -> io::Result<()> {
         let mut waiting = self.config.components().hooks;
         waiting.retain(|hook| {

@@ -12,7 +12,7 @@ use tenter_log::Summary;
 
 use super::outcome::milliseconds as time;
 use super::page::{Page, grouped};
-use super::style::{FAINT, GOOD, NORMAL, STRONG, WARY};
+use super::style::{FAINT, GOOD, NORMAL, STRONG, WARNING};
 use super::text::one_line;
 
 /// The cells of the longest bar.
@@ -40,7 +40,8 @@ fn bar(fill: &str, start: f64, end: f64, most: f64) -> String {
     format!("{:<1$}", " ".repeat(from) + &fill.repeat(cells), WIDTH as usize)
 }
 
-/// A line of a table: `start`, a bar or a gain, a time, and as much of the hook as the terminal holds.
+/// A line of a table: `start`, a bar or a gain, a time, and as much of the hook as the terminal
+/// holds.
 fn row(
     page: &mut Page,
     start: &str,
@@ -71,7 +72,7 @@ pub(crate) fn real_times(out: &mut dyn Write, real: &Summary, config: &Config) -
         writeln!(page.out, "  {:>7}  {label}  {FAINT}{}, {runs}{FAINT:#}", time(ms), hook.event)?;
     }
     if !real.troubles.is_empty() {
-        page.block(2, WARY, "some runs failed or timed out: see `tenter log`")?;
+        page.block(2, WARNING, "some runs failed or timed out: see `tenter log`")?;
     }
     writeln!(page.out)
 }
@@ -80,14 +81,13 @@ pub(crate) fn profile(
     out: &mut dyn Write,
     report: &ProfileReport,
     config: &Config,
-    advises: bool,
+    suggests_apply: bool,
 ) -> io::Result<()> {
     let mut page = Page { out, config };
-    match report.hooks.is_empty() {
-        true => {
-            page.block(0, NORMAL, &format!("No hooks in {}.", config.places().project.display()))?
-        }
-        false => summary(&mut page, report)?,
+    if report.hooks.is_empty() {
+        page.block(0, NORMAL, &format!("No hooks in {}.", config.places().project.display()))?;
+    } else {
+        summary(&mut page, report)?;
     }
     if !report.paths.is_empty() {
         page.heading("Each time (█ is the critical path; ░ runs beside it)")?;
@@ -98,7 +98,7 @@ pub(crate) fn profile(
     let most = drawn.iter().map(length).fold(0.0, f64::max);
     drawn.iter().try_for_each(|it| path(&mut page, it, &report.hooks, most))?;
     hooks(&mut page, report)?;
-    offers(&mut page, report, advises)?;
+    offers(&mut page, report, suggests_apply)?;
     let faults = config.findings().iter().filter(|it| it.severity > Severity::Info);
     page.findings(&faults.cloned().collect::<Vec<_>>())
 }
@@ -115,9 +115,10 @@ fn summary(page: &mut Page, report: &ProfileReport) -> io::Result<()> {
         page.block(2, GOOD, &format!("with the changes below, {call} and {hour}"))?;
     }
     let calls = counted(report.calls, "call");
-    let basis = match report.assumed {
-        true => format!("there are no calls in transcripts, so an hour of {calls} is assumed"),
-        false => format!("from {calls} in {} of past sessions", work(report.hours)),
+    let basis = if report.assumed {
+        format!("there are no calls in transcripts, so an hour of {calls} is assumed")
+    } else {
+        format!("from {calls} in {} of past sessions", work(report.hours))
     };
     page.block(2, FAINT, &basis)?;
     if report.hooks.iter().any(|cost| !cost.effects.is_empty()) {
@@ -148,7 +149,7 @@ fn path(page: &mut Page, path: &HookPath, hooks: &[HookCost], most: f64) -> io::
         for (rank, cost) in stage.hooks.iter().map(|&at| &hooks[at]).enumerate() {
             let Some(ms) = cost.best_ms() else { continue };
             let (event, fill, style) =
-                if rank == 0 { (stage.event, "█", WARY) } else { ("", "░", FAINT) };
+                if rank == 0 { (stage.event, "█", WARNING) } else { ("", "░", FAINT) };
             row(
                 page,
                 &column(event, hooks),
@@ -181,7 +182,7 @@ fn hooks(page: &mut Page, report: &ProfileReport) -> io::Result<()> {
         if std::mem::replace(&mut section, heading) != heading {
             page.heading(heading)?;
         }
-        row(page, &column(cost.event, &report.hooks), (WARY, &bar), &total, cost)?;
+        row(page, &column(cost.event, &report.hooks), (WARNING, &bar), &total, cost)?;
         let origin = if cost.best_ms() == cost.ms { "" } else { " in real sessions" };
         let each = cost
             .best_ms()
@@ -207,7 +208,7 @@ fn hooks(page: &mut Page, report: &ProfileReport) -> io::Result<()> {
     Ok(())
 }
 
-fn offers(page: &mut Page, report: &ProfileReport, advises: bool) -> io::Result<()> {
+fn offers(page: &mut Page, report: &ProfileReport, suggests_apply: bool) -> io::Result<()> {
     let offers: Vec<_> =
         report.hooks.iter().filter_map(|it| Some((it, it.offer.as_ref()?))).collect();
     if !offers.is_empty() {
@@ -219,7 +220,7 @@ fn offers(page: &mut Page, report: &ProfileReport, advises: bool) -> io::Result<
         let gain = format!("{:<17} {:>7} →", steps.join(", "), time(ms));
         row(page, "", (GOOD, &gain), &time(after_ms), cost)?;
     }
-    if advises && !offers.is_empty() {
+    if suggests_apply && !offers.is_empty() {
         page.block(2, FAINT, "--diff shows the patch, and --apply makes it")?;
     }
     Ok(())

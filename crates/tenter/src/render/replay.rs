@@ -6,10 +6,11 @@ use indicatif::{DecimalBytes, HumanCount};
 use tenter_base::counted;
 use tenter_client::transcript::{LINE_BYTES, Shown};
 use tenter_engine::tools::Config;
+use tenter_inventory::label;
 use tenter_lab::replay::{Change, HookCount, ReplayReport};
 
-use super::page::{Page, label};
-use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
+use super::page::Page;
+use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARNING};
 use super::text::one_line;
 
 /// The calls that are shown for each kind of change.
@@ -37,15 +38,15 @@ pub(crate) fn replay(
     if !report.hindered.is_empty() {
         page.heading("Unsure because of containment")?;
     }
-    report.hindered.iter().try_for_each(|why| page.block(2, WARY, &page.short(why)))?;
+    report.hindered.iter().try_for_each(|why| page.block(2, WARNING, &page.short(why)))?;
     let faults_before: Vec<_> =
         report.failed_before.iter().chain(&report.findings_before).collect();
     if !faults_before.is_empty() {
         page.heading("Faults of the other configuration")?;
     }
-    faults_before.iter().try_for_each(|fault| page.block(2, WARY, &page.short(fault)))?;
+    faults_before.iter().try_for_each(|fault| page.block(2, WARNING, &page.short(fault)))?;
     page.findings(&report.findings)?;
-    passed_over(&mut page, report)
+    skipped(&mut page, report)
 }
 
 fn summary(page: &mut Page, report: &ReplayReport) -> io::Result<()> {
@@ -62,16 +63,16 @@ fn summary(page: &mut Page, report: &ReplayReport) -> io::Result<()> {
         )?;
     }
     let (style, headline) = match (calls(true), calls(false)) {
-        _ if report.calls == 0 => (WARY, "NOTHING".to_owned()),
+        _ if report.calls == 0 => (WARNING, "NOTHING".to_owned()),
         (0, 0) if verdicts.up_to_hooks + verdicts.unsure + report.unjudged_calls > 0 => {
             (STRONG, "NO CHANGE SEEN".to_owned())
         }
         (0, 0) => (GOOD, "NO CHANGE".to_owned()),
-        (0, doubtful) => (WARY, format!("{} MAY CHANGE", number(doubtful))),
+        (0, doubtful) => (WARNING, format!("{} MAY CHANGE", number(doubtful))),
         (sure, 0) => (BAD, format!("{} CHANGED", number(sure))),
         (sure, doubtful) => (BAD, format!("{} CHANGED, {} MAY", number(sure), number(doubtful))),
     };
-    let against = report.against.as_deref().unwrap_or("what the client decided then");
+    let against = report.against.as_deref().unwrap_or("what Claude Code decided then");
     writeln!(
         page.out,
         "{style}{headline}{style:#}  of {} in {} ({}), against {}",
@@ -98,10 +99,12 @@ fn summary(page: &mut Page, report: &ReplayReport) -> io::Result<()> {
 
 fn change(page: &mut Page, change: &Change, report: &ReplayReport) -> io::Result<()> {
     let Change { before, after, calls, cases, .. } = change;
-    let note = match before == after {
-        false => "",
-        true if report.executed && *before != "unsure" => ", rewritten otherwise",
-        true => ", with other hooks, code, files or variables",
+    let note = if before != after {
+        ""
+    } else if report.executed && *before != "unsure" {
+        ", rewritten otherwise"
+    } else {
+        ", with other hooks, code, files or variables"
     };
     writeln!(
         page.out,
@@ -113,7 +116,7 @@ fn change(page: &mut Page, change: &Change, report: &ReplayReport) -> io::Result
         writeln!(page.out, "  {:>7}  {tool} · {subject}", format!("{}×", number(case.calls)))?;
         let reason = match &case.rewritten {
             Some(rewritten) => format!("rewritten to {rewritten}"),
-            // What matters is what stood in its way.
+            // For a call that is no longer denied, the old reason is the useful one.
             None if *before == "deny" && report.against.is_some() => format!("was: {}", case.was),
             None if before == after => continue,
             None => case.because.clone(),
@@ -150,7 +153,7 @@ fn hooks(page: &mut Page, all: &[HookCount]) -> io::Result<()> {
             let place = format!("{}, {}", when.trim_end(), page.short(&hook.location.to_string()));
             page.block(11, FAINT, &one_line(&place, 200))?;
             if let Some(why) = off {
-                page.block(11, WARY, &page.short(&format!("off: {why}")))?;
+                page.block(11, WARNING, &page.short(&format!("off: {why}")))?;
             }
             for (count, style, what) in [(*denied, NORMAL, "denied"), (*failed, BAD, "failed on")] {
                 if count > 0 {
@@ -162,14 +165,14 @@ fn hooks(page: &mut Page, all: &[HookCount]) -> io::Result<()> {
     Ok(())
 }
 
-fn passed_over(page: &mut Page, report: &ReplayReport) -> io::Result<()> {
+fn skipped(page: &mut Page, report: &ReplayReport) -> io::Result<()> {
     let totals = &report.totals;
     let first = report.first_unjudged.as_deref().unwrap_or_default();
     let kinds = [
         (totals.torn_lines, "torn line", String::new()),
         (totals.long_lines, "line", format!(" over {} MiB", LINE_BYTES >> 20)),
         (totals.repeated_calls, "call", " that another session had already made".to_owned()),
-        (totals.invalid_calls, "call", " that the client threw out before any hook".to_owned()),
+        (totals.invalid_calls, "call", " that Claude Code rejected before any hook".to_owned()),
         (report.unjudged_calls, "call", format!(" that cannot be judged, such as {first}")),
     ];
     let mut kinds = kinds.iter().filter(|(count, ..)| *count > 0).peekable();

@@ -3,10 +3,11 @@
 use std::io;
 
 use tenter_base::counted;
+use tenter_inventory::label;
 use tenter_lab::test::faults::{FaultReport, Weakness};
 
-use super::page::{Page, grouped, label, some_of};
-use super::style::{BAD, FAINT, NORMAL, STRONG, WARY};
+use super::page::{Page, grouped, some_of};
+use super::style::{BAD, FAINT, NORMAL, STRONG, WARNING};
 use super::text::one_line;
 
 pub(super) fn survey(page: &mut Page, survey: &FaultReport) -> io::Result<()> {
@@ -91,7 +92,7 @@ fn not_tried(page: &mut Page, survey: &FaultReport) -> io::Result<()> {
     if !survey.untested_guards.is_empty() {
         let advice =
             "These can refuse a call, and did in no test; add one with `tenter run … --save NAME`:";
-        page.block(2, WARY, advice)?;
+        page.block(2, WARNING, advice)?;
     }
     for hook in &survey.untested_guards {
         let line = format!("{}  {}", one_line(&label(hook, page.config), 100), hook.location);

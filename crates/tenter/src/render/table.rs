@@ -5,11 +5,11 @@ use std::io::{self, Write};
 use ratatui::text::Span;
 use tenter_engine::EventKind;
 use tenter_engine::tools::Severity;
+use tenter_inventory::{Entry, Inventory, Query, seconds};
 
 use super::page::Page;
 use super::style::{FAINT, NORMAL, STRONG};
 use super::text::single_line;
-use crate::inventory::{Entry, Inventory, Query, seconds};
 
 const HEADINGS: [&str; 8] =
     ["EVENT", "MATCHER", "STATE", "TIMEOUT", "SOURCE", "DEFINED AT", "TYPE", "HANDLER"];
@@ -21,7 +21,7 @@ pub(crate) fn table(out: &mut dyn Write, inventory: &Inventory, query: &Query) -
     let entries: Vec<_> = inventory.matching(query).collect();
     match query.event {
         _ if !entries.is_empty() => rows(page.out, inventory, &entries)?,
-        _ if !query.search.is_empty() => page.block(0, NORMAL, &query.search.in_vain())?,
+        _ if !query.search.is_empty() => page.block(0, NORMAL, &query.search.no_match_message())?,
         Some(event) => writeln!(page.out, "No hooks on {event}.")?,
         None => {
             let project = inventory.config.places().project.display();
@@ -99,4 +99,34 @@ pub(crate) fn columns<const COLUMNS: usize>(
         writeln!(out, "{last}{style:#}")?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use tenter_inventory::fixture::Home;
+
+    use super::*;
+
+    fn table(inventory: &Inventory, words: &str) -> String {
+        let query = Query::parse(&words.split_whitespace().map(String::from).collect::<Vec<_>>());
+        let mut out = anstream::StripStream::new(Vec::new());
+        super::table(&mut out, inventory, &query).unwrap();
+        tenter_testing::slashed(&String::from_utf8(out.into_inner()).unwrap())
+    }
+
+    #[test]
+    fn the_table() {
+        insta::assert_snapshot!(table(&Home::sample().inventory(), ""));
+    }
+
+    #[test]
+    fn finding_nothing_still_shows_the_dropped_file() {
+        let inventory = Home::sample().inventory();
+        let misspelt = table(&inventory, "PreTolUse");
+        assert!(
+            misspelt.starts_with("No hook matches `PreTolUse`. Did you mean the event PreToolUse?")
+        );
+        let empty = table(&inventory, "Setup");
+        assert!(empty.starts_with("No hooks on Setup.") && empty.contains("drops the whole file"));
+    }
 }

@@ -1,20 +1,23 @@
-//! `test`'s report.
+//! The report of `tenter test`: a line for each test, the details of each failure, and a summary.
 
 use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
 use tenter_base::counted;
 use tenter_engine::Finding;
-use tenter_engine::tools::{Config, Severity};
+use tenter_engine::tools::{Config, Hook, Severity, Source};
+use tenter_inventory::shorten;
 use tenter_lab::test::{Status, SuiteReport, TestReport};
 use tenter_scripts::error_line;
 
 use super::effects::{effects, note_on_copy};
 use super::outcome::{duration, outcome};
 use super::page::{Page, grouped, some_of, title};
-use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
-use super::text::one_line;
+use super::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARNING};
+use super::text::{Escaped, one_line};
 
 /// Characters shown of a name or a value. `--json` has them whole.
 const WIDTH: usize = 300;
@@ -40,7 +43,7 @@ pub(crate) fn test_report(
         page.heading("No test reached")?;
     }
     for hook in &report.unreached {
-        page.hook(WARY, hook.event.name(), hook)?;
+        page.hook(WARNING, hook.event.name(), hook)?;
         if let Some(off) = &hook.off {
             page.block(6, FAINT, &page.short(&format!("it is off: {off}")))?;
         }
@@ -49,18 +52,35 @@ pub(crate) fn test_report(
     summary(&mut page, report, took)
 }
 
+/// Says on stderr where `--save` put a test, and warns if the test would run without a hook that
+/// `ran`.
+pub(crate) fn saved_test(file: &Path, ran: &[&Arc<Hook>], config: &Config) -> io::Result<()> {
+    let mut stderr = anstream::stderr();
+    writeln!(stderr, "\nSaved to {}.", Escaped(&shorten(config, &file.to_string_lossy())))?;
+    let mut sources = ran.iter().map(|hook| &hook.source);
+    if let Some(source) = sources.find(|it| matches!(it, Source::User | Source::Managed)) {
+        writeln!(
+            stderr,
+            "A {source} hook took part, and `tenter test` leaves those out unless asked."
+        )?;
+    }
+    Ok(())
+}
+
 fn line(page: &mut Page, test: &TestReport) -> io::Result<()> {
     let (style, word) = match test.status() {
         Status::Passed => (GOOD, "pass"),
         Status::Failed => (BAD, "FAIL"),
-        Status::NotObserved => (WARY, "not observed"),
+        Status::NotObserved => (WARNING, "not observed"),
     };
     let width = if test.live.is_some() { "not observed".len() } else { word.len() };
     writeln!(page.out, "{style}{word:<width$}{style:#}  {}", one_line(&test.test.name, WIDTH))?;
-    if let Some(run) = test.blocked_by_failure().filter(|_| test.status() != Status::Failed) {
+    if test.status() != Status::Failed
+        && let Some(run) = test.blocked_by_failure()
+    {
         let problem = run.problem.as_deref().unwrap_or_default();
         let note = format!("but only because the hook at {} failed: {problem}", run.hook.location);
-        page.block(width + 2, WARY, &page.short(&note))?;
+        page.block(width + 2, WARNING, &page.short(&note))?;
     }
     if test.status() != Status::Failed
         && let Some(hindrance) = test.unexpected_hindrance()
@@ -69,9 +89,10 @@ fn line(page: &mut Page, test: &TestReport) -> io::Result<()> {
             hindrance.hook.as_ref().map_or("a hook".to_owned(), |hook| hook.location.to_string());
         page.block(width + 2, FAINT, &page.short(&format!("{hook} {}", hindrance.what())))?;
     }
-    let Some(live) = test.live.as_ref().filter(|_| test.status() == Status::NotObserved) else {
+    if test.status() != Status::NotObserved {
         return Ok(());
-    };
+    }
+    let Some(live) = &test.live else { return Ok(()) };
     for same in live.not_observed.chunk_by(|one, other| one.why == other.why) {
         let fields: Vec<_> = same.iter().map(|unseen| &*unseen.field).collect();
         page.block(width + 2, FAINT, &format!("{}: {}", fields.join(", "), same[0].why))?;
@@ -79,7 +100,7 @@ fn line(page: &mut Page, test: &TestReport) -> io::Result<()> {
     Ok(())
 }
 
-/// What a test's failure has in common with others: the errors of its hooks, if that is its cause.
+/// The key by which failures are grouped: the hooks' errors, or the test's name if there are none.
 fn cause(test: &TestReport) -> Vec<String> {
     let hooks = test.trial.iter().flat_map(|trial| &trial.outcome().hooks);
     let failures = hooks.filter(|run| run.status == tenter_engine::Status::Failed);
@@ -155,7 +176,8 @@ fn sides(page: &mut Page, field: &str, sides: &[(&str, Option<&Value>)]) -> io::
     Ok(())
 }
 
-/// A test can pass because its hook broke: an interpreter that cannot find its script exits 2.
+/// Shows the findings of tests that passed. A broken hook can pass a test: an interpreter that
+/// cannot find its script exits 2, which looks like a refusal.
 fn findings(page: &mut Page, report: &SuiteReport) -> io::Result<()> {
     let passed = report.tests.iter().filter(|test| test.status() != Status::Failed);
     let unforeseen = passed.filter(|test| !test.test.expect.contains_key("findings"));

@@ -225,7 +225,7 @@ fn a_path_that_is_no_regular_file_is_refused() {
 #[test]
 fn a_baseline_puts_the_findings_off_until_they_are_asked_for() {
     let project = faulty();
-    assert!(project.screen(&["check", "--write-baseline"], "").contains("Put off 3 findings"));
+    assert!(project.screen(&["check", "--write-baseline"], "").contains("Recorded 3 findings"));
     assert!(project.output(&["check"], "").status.success());
     assert_eq!(rules(&project, &["--no-baseline"]).len(), 3);
 }

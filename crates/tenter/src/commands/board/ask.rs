@@ -10,7 +10,7 @@ use tenter_board::{Answer, Content, Detail, Offer, Question, Request};
 
 use super::Format;
 use crate::Exit;
-use crate::render::{self, Plain};
+use crate::render::{self, Escaped};
 
 const EXAMPLES: &str = "\
 Exit status: 0 if it is allowed or answered, 1 if it is denied, 2 if there is no answer.
@@ -25,7 +25,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// What to ask. By itself, it is allowed or denied
+    /// What to ask. Without --option or --text, the answer is to allow or to deny
     #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
     question: String,
     /// A choice to offer; the person may also type their own
@@ -40,7 +40,7 @@ pub(super) struct Args {
     /// Show this command for approval. It is not run
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["option", "text"])]
     command: Option<String>,
-    /// The tile's name [default: the working directory's]
+    /// The name to show on the board [default: the working directory's name]
     #[arg(long)]
     name: Option<String>,
     /// Give up after this long [default: never]
@@ -81,14 +81,14 @@ pub(super) fn execute(args: &Args, state_dir: &Path) -> Result<Exit> {
         render::print_json(&outcome)?;
     } else {
         let mut lines = outcome.answers.iter().flatten();
-        render::print(|out| lines.try_for_each(|line| writeln!(out, "{}", Plain(line))))?;
+        render::print(|out| lines.try_for_each(|line| writeln!(out, "{}", Escaped(line))))?;
         if let Some(reason) = outcome.reason {
-            writeln!(std::io::stderr(), "{}", Plain(reason))?;
+            writeln!(std::io::stderr(), "{}", Escaped(reason))?;
         }
     }
     match answered.as_ref().map(|it| &it.answer) {
         None => bail!("nobody answered in time"),
-        Some(Answer::Deny { .. }) => Ok(Exit::No),
-        Some(_) => Ok(Exit::Yes),
+        Some(Answer::Deny { .. }) => Ok(Exit::Failure),
+        Some(_) => Ok(Exit::Success),
     }
 }

@@ -20,7 +20,7 @@ Examples:
   tenter board status --json
   tenter board ask 'Deploy now?' && ./deploy
 
-No command pairs a device or answers a request: an agent could run it.";
+There is no command to pair a device or answer a request, because an agent could run it.";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
@@ -44,13 +44,13 @@ enum Command {
     /// Lock out a device or a token, at once
     #[command(after_help = "Examples:\n  tenter board revoke 3fa9c210")]
     Revoke {
-        /// As `tenter board devices` shows it
+        /// Its id, as `tenter board devices` shows it
         id: String,
     },
     /// Make a token with which a script can publish sessions and ask, but never answer
     #[command(after_help = "Examples:\n  TOKEN=$(tenter board token nightly)")]
     Token {
-        /// What its tiles show as their agent
+        /// The agent name that the board shows for its sessions
         name: String,
         #[command(flatten)]
         format: Format,
@@ -86,5 +86,5 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         Some(Command::Token { name, format }) => reports::token(&state_dir, name, *format),
         Some(Command::Audit { limit, format }) => reports::audit(&state_dir, *limit, *format),
     }
-    .map(|()| Exit::Yes)
+    .map(|()| Exit::Success)
 }

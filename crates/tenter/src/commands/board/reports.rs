@@ -41,7 +41,7 @@ pub(super) fn devices(state_dir: &Path, format: Format) -> Result<()> {
 
 pub(super) fn revoke(state_dir: &Path, id: &str) -> Result<()> {
     let revoked = Store::open(state_dir)?.revoke(&command_line(), id);
-    // The store is what counts: a board that misses this finds out before it next sends anything.
+    // A board that misses this notice still checks the store before it next sends anything.
     _ = Client::new(state_dir).announce_revocation();
     let unknown = || format!("no device or token has the id `{id}`: see `tenter board devices`");
     let name = single_line(&revoked?.with_context(unknown)?.name);
@@ -51,10 +51,12 @@ pub(super) fn revoke(state_dir: &Path, id: &str) -> Result<()> {
 pub(super) fn token(state_dir: &Path, name: &str, format: Format) -> Result<()> {
     let (Device { id, name }, token) =
         Store::open(state_dir)?.add_adapter(&command_line(), name)?;
-    Ok(match format.json {
-        true => render::print_json(&json!({"id": id, "name": name, "token": token})),
-        false => render::print(|out| writeln!(out, "{token}")),
-    }?)
+    if format.json {
+        render::print_json(&json!({"id": id, "name": name, "token": token}))?;
+    } else {
+        render::print(|out| writeln!(out, "{token}"))?;
+    }
+    Ok(())
 }
 
 pub(super) fn audit(state_dir: &Path, limit: u32, format: Format) -> Result<()> {
@@ -76,7 +78,7 @@ fn command_line() -> Device {
 }
 
 fn brief(text: &str) -> String {
-    // The first line of a tool's input is only a brace.
+    // Lines are joined because the first line of a tool's input is often only a brace.
     render::one_line(&text.lines().map(str::trim).collect::<Vec<_>>().join(r"\n"), 72)
 }
 

@@ -1,4 +1,4 @@
-//! The board's own process.
+//! `tenter board` with no subcommand runs the server, the keypad and the scheduled tasks.
 
 use std::io::ErrorKind;
 use std::net::IpAddr;
@@ -32,7 +32,7 @@ pub(super) struct Args {
     /// Its private key, in PEM
     #[arg(long, value_name = "FILE", requires = "cert")]
     key: Option<PathBuf>,
-    /// A name that the board goes by: your certificate's, or that of a TLS proxy before it
+    /// A host name for the board: your certificate's, or that of a TLS proxy in front of it
     #[arg(long, value_name = "NAME")]
     host: Vec<String>,
     /// How long a request may keep an agent's own prompt hidden while the board is open
@@ -41,22 +41,22 @@ pub(super) struct Args {
     /// How long the audit log keeps an entry
     #[arg(long, value_name = "DAYS", default_value_t = 90)]
     keep_days: u16,
-    /// How long sessions' stories are kept; 0 erases them, and writes none to the disk
+    /// How long session history is kept; 0 erases it, and writes no more to disk
     #[arg(long, value_name = "DAYS", default_value_t = 30)]
     history_days: u16,
     /// Send notifications to this push service too, such as one that you run yourself
     #[arg(long, value_name = "ORIGIN", value_parser = origin)]
     push_service: Vec<String>,
-    /// Leave an MX Creative Keypad alone, if one is plugged in
+    /// Do not use an MX Creative Keypad, even if one is plugged in
     #[arg(long)]
     no_keypad: bool,
-    /// The Claude Code that scheduled tasks run [default: claude, on PATH]
+    /// The Claude Code program that scheduled tasks run [default: claude, on PATH]
     #[arg(long, value_name = "PATH", env = "TENTER_CLIENT", hide_env_values = true)]
     client: Option<PathBuf>,
 }
 
 pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) -> Result<Exit> {
-    // Tokens pass through this process.
+    // This process holds access tokens, so other processes must not be able to read its memory.
     tenter_system::own::shield_memory();
     let mut options = Options::new(state_dir);
     options.hold = Duration::from_secs(args.hold.into());
@@ -73,7 +73,7 @@ pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) 
         client: options.claude.clone().unwrap_or_else(|| client.to_owned()),
         tenter: std::env::current_exe()?,
     };
-    let is_overseen = started_by_agent(environment, options.config_dir.as_deref());
+    let is_under_agent = started_by_agent(environment, options.config_dir.as_deref());
     let listen = Listen {
         port: args.port,
         lan: args.lan,
@@ -87,15 +87,17 @@ pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) 
         let interruption = tenter_system::own::interruption()?;
         let server = Server::bind(&board, listen).await.map_err(with_advice)?;
         let _demo = args.demo.then(|| demo::start(&board));
-        let server = guests(server, &board, args)?;
+        if !args.no_keypad {
+            keypad::watch_for_device(&board, terminal::print_keypad_status)?;
+        }
         let tasks = Tasks::open(state_dir, environment.clone())?;
         let server = server.mount(tenter_tasks::routes(tasks.clone()));
         let runner = Runner::start(tasks, board.clone(), programs).await?;
-        terminal::attend(&board, &server, is_overseen)?;
+        terminal::start(&board, &server, is_under_agent)?;
         tokio::select! {
             never = server.run() => match never {},
-            // This is how a board is meant to end.
-            () = runner.run(async { _ = interruption.await }) => Ok(Exit::Yes),
+            // A signal is the normal way to stop the board, so it counts as success.
+            () = runner.run(async { _ = interruption.await }) => Ok(Exit::Success),
         }
     });
     board.save_history();
@@ -108,14 +110,6 @@ fn origin(text: &str) -> Result<String, &'static str> {
         return Ok(text.to_owned());
     }
     Err("give it as in https://push.example.net")
-}
-
-/// Starts what else lives in the board's process.
-fn guests(server: Server, board: &Board, args: &Args) -> Result<Server> {
-    if !args.no_keypad {
-        keypad::watch_for_device(board, terminal::tell_of_keypad)?;
-    }
-    Ok(server)
 }
 
 fn with_advice(error: Error) -> anyhow::Error {

@@ -9,17 +9,20 @@ use anyhow::Result;
 use tenter_board::keypad::News;
 use tenter_board::{Board, Server};
 
-use crate::render::style::{FAINT, GOOD, STRONG, WARY};
+use crate::render::style::{FAINT, GOOD, STRONG, WARNING};
 use crate::render::{self, single_line};
 
-/// Greets, then shows a code at each Enter and says when a device pairs.
-pub(super) fn attend(board: &Board, server: &Server, is_overseen: bool) -> Result<()> {
+/// Prints the board's address. From then on, Enter shows a pairing code and new devices are
+/// announced.
+pub(super) fn start(board: &Board, server: &Server, is_under_agent: bool) -> Result<()> {
     let address = server.address().to_owned();
     let is_unpaired = !board.is_paired_at(&address)?;
-    let no_code = if is_overseen {
+    let no_code = if is_under_agent {
         Some("an agent seems to have started this board")
+    } else if !io::stdout().is_terminal() {
+        Some("this output is not a terminal")
     } else {
-        (!io::stdout().is_terminal()).then_some("this output is not a terminal")
+        None
     };
     let bound = server.local_addr()?;
     render::print(|out| {
@@ -43,7 +46,7 @@ pub(super) fn attend(board: &Board, server: &Server, is_overseen: bool) -> Resul
         match no_code {
             Some(why) => writeln!(
                 out,
-                "{WARY}No pairing code is shown{WARY:#}, since {why}.\n\
+                "{WARNING}No pairing code is shown{WARNING:#}, since {why}.\n\
                  To pair, run `tenter board` yourself in a terminal, or get a code from a paired device."
             ),
             None if is_unpaired => Ok(()),
@@ -63,10 +66,10 @@ pub(super) fn attend(board: &Board, server: &Server, is_overseen: bool) -> Resul
     Ok(())
 }
 
-pub(super) fn tell_of_keypad(news: &News) {
+pub(super) fn print_keypad_status(news: &News) {
     _ = render::print(|out| match news {
         News::Connected => writeln!(out, "{GOOD}The keypad is connected.{GOOD:#}"),
-        News::Lost(why) => writeln!(out, "{WARY}The keypad is not in use{WARY:#}: {why}"),
+        News::Lost(why) => writeln!(out, "{WARNING}The keypad is not in use{WARNING:#}: {why}"),
     });
 }
 
@@ -82,19 +85,19 @@ fn at_each_enter(mut act: impl FnMut()) {
 
 fn show_code(board: &Board, address: &str) {
     let code = board.pairing_code();
-    // Not through `render`: without its colours, the code would be inverted on a dark terminal.
+    // `render` can strip colours, and the QR code would then be inverted on a dark terminal.
     let mut out = io::stdout().lock();
     _ = writeln!(
         out,
         "\n{}\nTo pair a device, scan this or open\n  {}\n\
          It works once, for 5 minutes. Press Enter for a new one.",
-        drawn(&code.modules(address)),
+        draw_qr_code(&code.modules(address)),
         code.link(address),
     );
 }
 
 /// Black on white, two rows to a line, with the margin that scanners need.
-fn drawn(modules: &[Vec<bool>]) -> String {
+fn draw_qr_code(modules: &[Vec<bool>]) -> String {
     const MARGIN: usize = 4;
     const INK: Style =
         Ansi256Color(16).on_default().bg_color(Some(anstyle::Color::Ansi256(Ansi256Color(231))));

@@ -12,13 +12,13 @@ use tenter_engine::limits;
 use tenter_engine::tools::load::Drafts;
 
 use super::{Args, relative};
-use crate::render::{self, Plain};
+use crate::render::{self, Escaped};
 
 /// More than these would not fit in what a hook may tell the model.
-const MOST_FINDINGS: usize = 12;
-const MOST_CHARACTERS: usize = 700;
-/// How the files of a hook end. A script may also have no ending.
-const ENDINGS: [&str; 13] =
+const MAX_FINDINGS: usize = 12;
+const MAX_CHARACTERS: usize = 700;
+/// The extensions of files that can be part of a hook. A script may also have none.
+const EXTENSIONS: [&str; 13] =
     ["bash", "cjs", "cmd", "cts", "js", "json", "md", "mjs", "mts", "py", "sh", "ts", "zsh"];
 
 /// A failure of Tenter's own is shown to the person, and never stops the agent's work.
@@ -44,7 +44,7 @@ fn findings(args: &Args) -> Result<Option<String>> {
     let Some(file) = event["tool_input"]["file_path"].as_str().map(Path::new) else {
         return Ok(None);
     };
-    if file.extension().is_some_and(|ending| !ENDINGS.iter().any(|known| ending == *known))
+    if file.extension().is_some_and(|ending| !EXTENSIONS.iter().any(|known| ending == *known))
         || !file.is_file()
     {
         return Ok(None);
@@ -55,7 +55,7 @@ fn findings(args: &Args) -> Result<Option<String>> {
     }
     let (file, project) = (real_path(file)?, real_path(&options.project)?);
     let mut checker = Checker::new(options);
-    checker.lint_options = args.choices(LintOptions::load(&project, &Drafts::default())?);
+    checker.lint_options = args.override_options(LintOptions::load(&project, &Drafts::default())?);
 
     let mut found = checker.check_around(&file, &Drafts::default())?.diagnostics;
     let is_about_the_file = |it: &Diagnostic| {
@@ -67,19 +67,19 @@ fn findings(args: &Args) -> Result<Option<String>> {
         return Ok(None);
     }
     let mut text = "`tenter check` found faults in the hook that you have just edited. Claude Code reports none of them.".to_owned();
-    for Diagnostic { finding, .. } in found.iter().take(MOST_FINDINGS) {
+    for Diagnostic { finding, .. } in found.iter().take(MAX_FINDINGS) {
         let place = &finding.location;
-        let cure = finding.fix.as_ref().map_or(String::new(), |cure| format!(" Fix: {cure}."));
+        let help = finding.fix.as_ref().map_or(String::new(), |help| format!(" Fix: {help}."));
         let (path, rule) = (relative(&place.file, &project).display(), finding.rule);
         let line = format!(
-            "{path}:{}: {}[{rule}]: {}.{cure}",
+            "{path}:{}: {}[{rule}]: {}.{help}",
             place.line, finding.severity, finding.message
         );
-        let line: String = line.chars().take(MOST_CHARACTERS).collect();
-        write!(text, "\n- {}", Plain(&line.replace('\n', " ")))?;
+        let line: String = line.chars().take(MAX_CHARACTERS).collect();
+        write!(text, "\n- {}", Escaped(&line.replace('\n', " ")))?;
     }
-    if found.len() > MOST_FINDINGS {
-        write!(text, "\n`tenter check` lists {} more.", found.len() - MOST_FINDINGS)?;
+    if found.len() > MAX_FINDINGS {
+        write!(text, "\n`tenter check` lists {} more.", found.len() - MAX_FINDINGS)?;
     }
     Ok(Some(text + "\n`tenter check --rule RULE` explains a rule."))
 }

@@ -1,4 +1,4 @@
-//! Findings, for programs.
+//! The output of `tenter check` for other programs: JSON, SARIF and GitHub annotations.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,7 +9,7 @@ use tenter_engine::Finding;
 use tenter_engine::tools::{Location, Severity};
 
 use super::relative;
-use crate::render::Plain;
+use crate::render::Escaped;
 
 pub(super) fn json(checked: &CheckResult) -> Value {
     let finding = |diagnostic: &Diagnostic| {
@@ -49,11 +49,18 @@ pub(super) fn json(checked: &CheckResult) -> Value {
 }
 
 pub(super) fn rules(rules: &[&Rule]) -> Value {
-    let rule = |rule: &&Rule| json!({"id": rule.id, "severity": rule.severity, "summary": rule.summary, "page": rule.page()});
+    let rule = |rule: &&Rule| {
+        json!({
+            "id": rule.id,
+            "severity": rule.severity,
+            "summary": rule.summary,
+            "page": rule.page(),
+        })
+    };
     json!({"rules": rules.iter().map(rule).collect::<Value>()})
 }
 
-fn with_cure(finding: &Finding) -> String {
+fn message_with_help(finding: &Finding) -> String {
     finding
         .fix
         .as_ref()
@@ -89,7 +96,7 @@ pub(super) fn sarif(diagnostics: &[Diagnostic], here: &Path) -> Value {
         json!({
             "ruleId": finding.rule,
             "level": level(finding.severity),
-            "message": {"text": with_cure(finding).replace('{', "{{").replace('}', "}}")},
+            "message": {"text": message_with_help(finding).replace('{', "{{").replace('}', "}}")},
             "locations": [place(&finding.location)],
             "relatedLocations": diagnostic.also.iter().map(place).collect::<Value>(),
         })
@@ -131,7 +138,7 @@ pub(super) fn github(
     diagnostics: &[Diagnostic],
     here: &Path,
 ) -> io::Result<()> {
-    let escape = |text: &str| Plain(text).to_string().replace('%', "%25").replace('\n', "%0A");
+    let escape = |text: &str| Escaped(text).to_string().replace('%', "%25").replace('\n', "%0A");
     for diagnostic in diagnostics {
         let (finding, start) = (&diagnostic.finding, &diagnostic.finding.location);
         let level = if finding.severity == Severity::Info {
@@ -149,7 +156,7 @@ pub(super) fn github(
             }
             end => format!("endLine={}", end.line),
         };
-        let (line, rule, message) = (start.line, finding.rule, escape(&with_cure(finding)));
+        let (line, rule, message) = (start.line, finding.rule, escape(&message_with_help(finding)));
         writeln!(out, "::{level} file={file},line={line},{extent},title={rule}::{message}")?;
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! `tenter check`.
+//! `tenter check` runs the linter in [`tenter_check`], and prints or fixes what it finds.
 
 mod after_edit;
 mod formats;
@@ -31,16 +31,16 @@ pub(crate) struct Args {
     /// Settings, plugin files, skills or agents, or folders that hold them
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Of the skills and agents, take only this skill to be active
+    /// Treat only this skill as active [default: every skill and agent]
     #[arg(long, value_name = "NAME", conflicts_with = "paths")]
     skill: Vec<String>,
-    /// The same for an agent
+    /// Treat only this agent as active
     #[arg(long, value_name = "NAME", conflicts_with = "paths")]
     agent: Vec<String>,
     /// Apply the fixes that cannot change what a working hook does
     #[arg(long)]
     fix: bool,
-    /// Apply those, and the fixes that turn a dead hook on
+    /// Also apply the fixes that change behaviour, such as turning on a hook that never ran
     #[arg(long)]
     unsafe_fixes: bool,
     /// Show the fixes as a patch, and change nothing
@@ -52,22 +52,23 @@ pub(crate) struct Args {
     /// Do not report these rules
     #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = Rule::id_of)]
     ignore: Vec<&'static str>,
-    /// Also give advice
+    /// Also report findings of severity info, which are only advice
     #[arg(long)]
     info: bool,
     /// The oldest Claude Code on which the hooks must work [default: the one that Tenter models]
     #[arg(long, value_name = "VERSION")]
     target_version: Option<Version>,
-    /// Where the hooks must work, of linux, macos and windows [default: all for a plugin, else this one]
+    /// Where the hooks must work: any of linux, macos and windows [default: all for a plugin, else
+    /// this one]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     systems: Vec<System>,
-    /// Put off the present findings, so that later checks report only new ones
+    /// Record the current findings in a baseline file, so that later checks report only new ones
     #[arg(long, conflicts_with_all = ["fix", "unsafe_fixes", "diff", "json", "format"])]
     write_baseline: bool,
-    /// Also report the findings that were put off
+    /// Also report the findings in the baseline
     #[arg(long)]
     no_baseline: bool,
-    /// Be a PostToolUse hook: check the file that the event names, and tell the model
+    /// Run as a PostToolUse hook: check the file that the event names, and tell the model
     #[arg(long, conflicts_with_all = ["paths", "fix", "unsafe_fixes", "diff", "json", "format", "write_baseline"])]
     after_edit: bool,
     /// Print a rule's page
@@ -95,22 +96,22 @@ enum Format {
 }
 
 impl Args {
-    /// The project's choices, with those of the command line laid over them.
-    fn choices(&self, mut choices: LintOptions) -> LintOptions {
+    /// Overrides the project's lint options with those of the command line.
+    fn override_options(&self, mut options: LintOptions) -> LintOptions {
         if !self.select.is_empty() {
-            choices.select.clone_from(&self.select);
-            choices.ignore.clear();
+            options.select.clone_from(&self.select);
+            options.ignore.clear();
         }
-        choices.ignore.extend(&self.ignore);
-        choices.info |= self.info;
-        choices.target = self.target_version.unwrap_or(choices.target);
+        options.ignore.extend(&self.ignore);
+        options.info |= self.info;
+        options.target = self.target_version.unwrap_or(options.target);
         if !self.systems.is_empty() {
-            choices.systems = Some(self.systems.clone());
+            options.systems = Some(self.systems.clone());
         }
         if self.no_baseline || self.write_baseline {
-            choices.baseline = Baseline::default();
+            options.baseline = Baseline::default();
         }
-        choices
+        options
     }
 
     /// The files of the skills and agents that are not active. Unless some are named, all are.
@@ -129,10 +130,9 @@ impl Args {
                 let active = config
                     .component(kind, name)?
                     .with_context(|| format!("there is no {noun} `{name}`"))?;
-                active
-                    .documents
-                    .iter()
-                    .for_each(|(_, document)| _ = inactive.remove(document.path()));
+                for (_, document) in &active.documents {
+                    inactive.remove(document.path());
+                }
             }
         }
         Ok(inactive)
@@ -151,18 +151,18 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
                 rules.iter().try_for_each(|rule| out.write_all(rule.page().as_bytes()))
             })?,
         }
-        return Ok(Exit::Yes);
+        return Ok(Exit::Success);
     }
 
     if args.after_edit {
         after_edit::answer(args)?;
-        return Ok(Exit::Yes);
+        return Ok(Exit::Success);
     }
 
     let mut checker = Checker::new(args.config.client_options()?);
     checker.paths.clone_from(&args.paths);
     checker.lint_options =
-        args.choices(LintOptions::load(&checker.options.project, &Drafts::default())?);
+        args.override_options(LintOptions::load(&checker.options.project, &Drafts::default())?);
     let wants = |it: &Diagnostic| checker.lint_options.wants(&it.finding);
     let inactive = args.inactive_files(&checker.options)?;
     let is_active = |it: &Diagnostic| {
@@ -175,7 +175,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         if args.diff {
             render::print(|out| text::diff(out, &fixed, &here))?;
             writeln!(anstream::stderr(), "{}", text::fixes(&fixed, "Would make", &here))?;
-            return Ok(if fixed.repairs == 0 { Exit::Yes } else { Exit::No });
+            return Ok(if fixed.repairs == 0 { Exit::Success } else { Exit::Failure });
         }
         fixed.save()?;
         writeln!(anstream::stderr(), "{}", text::fixes(&fixed, "Made", &here))?;
@@ -194,9 +194,9 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         baseline.save(root)?;
         let (count, path) = (counted(baseline.count(), "finding"), root.join(Baseline::FILE));
         render::print(|out| {
-            writeln!(out, "Put off {count} in {}.", relative(&path, &here).display())
+            writeln!(out, "Recorded {count} in {}.", relative(&path, &here).display())
         })?;
-        return Ok(Exit::Yes);
+        return Ok(Exit::Success);
     }
     checked.diagnostics = grouped(checked.diagnostics);
     let diagnostics = &checked.diagnostics;
@@ -212,10 +212,13 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
     std::mem::forget(checker);
     let is_faulty =
         diagnostics.iter().any(|diagnostic| diagnostic.finding.severity > Severity::Info);
-    Ok(if is_faulty { Exit::No } else { Exit::Yes })
+    Ok(if is_faulty { Exit::Failure } else { Exit::Success })
 }
 
-/// A path as it would be typed in `here`.
+/// `path` relative to `here` if it is inside it. Paths stay absolute when `here` is the root.
 fn relative<'a>(path: &'a Path, here: &Path) -> &'a Path {
-    path.strip_prefix(here).ok().filter(|_| here.parent().is_some()).unwrap_or(path)
+    if here.parent().is_none() {
+        return path;
+    }
+    path.strip_prefix(here).unwrap_or(path)
 }

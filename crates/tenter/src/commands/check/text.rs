@@ -1,4 +1,7 @@
-//! Findings and fixes, for people.
+//! The output of `tenter check` for people: findings in the style of rustc, a summary, and diffs.
+//!
+//! `annotate-snippets` draws the same style, but it does not wrap messages to the terminal's width,
+//! and text from hooks would still have to be escaped and its spans moved to match.
 
 use std::collections::BTreeMap;
 use std::io::{self, IsTerminal, Write};
@@ -11,8 +14,8 @@ use tenter_check::{CheckResult, Diagnostic, FixPlan, Rule, Safety};
 use tenter_engine::tools::Severity;
 
 use super::relative;
-use crate::render::Plain;
-use crate::render::style::{BAD, GOOD, STRONG, WARY};
+use crate::render::Escaped;
+use crate::render::style::{BAD, GOOD, STRONG, WARNING};
 
 const MARGIN: Style = AnsiColor::Blue.on_default().bold();
 /// How much of a long line is shown: characters before the span, and in all.
@@ -22,14 +25,14 @@ const WIDTH: usize = 70;
 fn style(severity: Severity) -> Style {
     match severity {
         Severity::Error => BAD,
-        Severity::Warning => WARY,
+        Severity::Warning => WARNING,
         Severity::Info => MARGIN,
     }
 }
 
-/// On one line, so that none of it can pass for a part of the report.
-fn plain(text: &str) -> String {
-    Plain(text).to_string().replace('\n', "\\n").replace('\t', " ")
+/// Escapes text and keeps it on one line, so that it cannot imitate a line of the report.
+fn escaped(text: &str) -> String {
+    Escaped(text).to_string().replace('\n', "\\n").replace('\t', " ")
 }
 
 /// Breaks text between words to fit a terminal. Its first line starts at `column`.
@@ -74,7 +77,7 @@ pub(super) fn report(
     }
     unread(out, checked, here)?;
     for (path, agent) in &checked.other_agents_files {
-        let path = plain(&relative(path, here).to_string_lossy());
+        let path = escaped(&relative(path, here).to_string_lossy());
         writeln!(out, "Skipped {path}: it is for {agent}, whose rules are not Claude Code's.")?;
     }
     if checked.silenced > 0 {
@@ -83,7 +86,7 @@ pub(super) fn report(
     if checked.baselined > 0 {
         writeln!(
             out,
-            "Put off by the baseline: {}; see them with --no-baseline.",
+            "Hidden by the baseline: {}; see them with --no-baseline.",
             counted(checked.baselined, "finding")
         )?;
     }
@@ -105,7 +108,7 @@ pub(super) fn report(
     }
 }
 
-/// Each piece of code once, however many hooks run it.
+/// Lists the code that could not be read. Each piece is listed once, however many hooks run it.
 fn unread(out: &mut dyn Write, checked: &CheckResult, here: &Path) -> io::Result<()> {
     let mut pieces: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for unread in &checked.unread {
@@ -120,7 +123,7 @@ fn unread(out: &mut dyn Write, checked: &CheckResult, here: &Path) -> io::Result
             [only] => format!("{}:{}", relative(&only.file, here).display(), only.line),
             _ => counted(hooks.len(), "hook"),
         };
-        writeln!(out, "  {}", wrap(&plain(&format!("{code}: {reason} ({users})")), 2, 4))?;
+        writeln!(out, "  {}", wrap(&escaped(&format!("{code}: {reason} ({users})")), 2, 4))?;
     }
     Ok(())
 }
@@ -129,7 +132,7 @@ fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Res
     let (finding, at) = (&diagnostic.finding, &diagnostic.finding.location);
     let prefix = format!("{}{MAIN_SEPARATOR}", here.display());
     let short = |text: &str| {
-        plain(&if here.parent().is_some() { text.replace(&prefix, "") } else { text.to_owned() })
+        escaped(&if here.parent().is_some() { text.replace(&prefix, "") } else { text.to_owned() })
     };
     let (colour, pad) = (style(finding.severity), " ".repeat(at.line.to_string().len()));
     let message = wrap(
@@ -150,16 +153,20 @@ fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Res
         writeln!(out, "{MARGIN}{} |{MARGIN:#} {before}{marked}{after}", at.line)?;
         writeln!(out, "{pad} {MARGIN}|{MARGIN:#} {indent}{colour}{carets}{colour:#}")?;
     }
-    let lines: Vec<_> = diagnostic.also.iter().map(|other| other.line.to_string()).collect();
-    let notes = [
-        (
-            "hook",
-            diagnostic.hook.as_ref().filter(|hook| hook.file != at.file).map(ToString::to_string),
-        ),
-        ("also", (!lines.is_empty()).then(|| format!("line {}", lines.join(", ")))),
-        ("help", finding.fix.clone()),
-    ];
-    for (label, note) in notes.iter().filter_map(|(label, note)| Some((label, note.as_ref()?))) {
+    let mut notes = Vec::new();
+    if let Some(hook) = &diagnostic.hook
+        && hook.file != at.file
+    {
+        notes.push(("hook", hook.to_string()));
+    }
+    if !diagnostic.also.is_empty() {
+        let lines: Vec<_> = diagnostic.also.iter().map(|other| other.line.to_string()).collect();
+        notes.push(("also", format!("line {}", lines.join(", "))));
+    }
+    if let Some(help) = &finding.fix {
+        notes.push(("help", help.clone()));
+    }
+    for (label, note) in &notes {
         writeln!(
             out,
             "{pad} {MARGIN}={MARGIN:#} {STRONG}{label}{STRONG:#}: {}",
@@ -169,7 +176,7 @@ fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Res
     writeln!(out)
 }
 
-/// The span's first line, in three parts, cut to fit a narrow terminal.
+/// The first line of a finding, as the text before, in and after its span. Long parts are cut.
 fn excerpt(diagnostic: &Diagnostic) -> Option<[String; 3]> {
     let (text, span) = (diagnostic.document.as_ref()?.text(), &diagnostic.finding.location.span);
     let (head, tail) = text.split_at_checked(span.start)?;
@@ -178,16 +185,16 @@ fn excerpt(diagnostic: &Diagnostic) -> Option<[String; 3]> {
     let (marked, after) = rest.split_at_checked(span.len().min(rest.len()))?;
     let before = match before.char_indices().rev().nth(LEAD) {
         Some((cut, _)) if before.len() + rest.len() > WIDTH => {
-            format!("…{}", plain(&before[cut..]))
+            format!("…{}", escaped(&before[cut..]))
         }
-        _ => plain(before),
+        _ => escaped(before),
     };
     let mut room = WIDTH.saturating_sub(before.chars().count()).max(LEAD);
     let [marked, after] = [marked, after].map(|part| {
         let shown: String = part.chars().take(room).collect();
         let ellipsis = if shown.len() < part.len() && room > 0 { "…" } else { "" };
         room -= shown.chars().count();
-        plain(&shown) + ellipsis
+        escaped(&shown) + ellipsis
     });
     Some([before, marked, after])
 }
@@ -197,7 +204,8 @@ pub(super) fn fixes(fixed: &FixPlan, verb: &str, here: &Path) -> String {
         .files
         .keys()
         .chain(fixed.executables.iter().filter(|it| !fixed.files.contains_key(*it)));
-    let names: Vec<_> = paths.map(|path| plain(&relative(path, here).to_string_lossy())).collect();
+    let names: Vec<_> =
+        paths.map(|path| escaped(&relative(path, here).to_string_lossy())).collect();
     match fixed.repairs {
         0 => "There is nothing to fix at this level.".to_owned(),
         1 => format!("{verb} 1 fix, in {}.", names.join(", ")),
@@ -207,7 +215,7 @@ pub(super) fn fixes(fixed: &FixPlan, verb: &str, here: &Path) -> String {
 
 pub(crate) fn diff(out: &mut dyn Write, fixed: &FixPlan, here: &Path) -> io::Result<()> {
     for (path, file) in &fixed.files {
-        let name = plain(&relative(path, here).to_string_lossy());
+        let name = escaped(&relative(path, here).to_string_lossy());
         let diff = similar::TextDiff::from_lines(&*file.before, &*file.after);
         let is_outside = relative(path, here).is_absolute();
         let [old, new] =
@@ -215,7 +223,7 @@ pub(crate) fn diff(out: &mut dyn Write, fixed: &FixPlan, here: &Path) -> io::Res
         crate::render::diff(out, &diff.unified_diff().header(&old, &new).to_string())?;
     }
     let chmod = |path: &std::path::PathBuf| {
-        writeln!(out, "# chmod +x {}", plain(&relative(path, here).to_string_lossy()))
+        writeln!(out, "# chmod +x {}", escaped(&relative(path, here).to_string_lossy()))
     };
     fixed.executables.iter().try_for_each(chmod)
 }

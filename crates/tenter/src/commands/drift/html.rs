@@ -1,4 +1,4 @@
-//! A report as one page, which runs no script and loads nothing.
+//! `tenter drift show --html`: the report as one web page, which runs no script and loads nothing.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -6,7 +6,7 @@ use tenter_base::counted;
 use tenter_drift::{Hunk, Line, Moved, Unread};
 
 use super::wording::{self, NEXT, View};
-use crate::render::Plain;
+use crate::render::Escaped;
 
 const HEAD: &str = concat!(
     r#"<!doctype html>
@@ -22,13 +22,13 @@ const HEAD: &str = concat!(
 
 pub(super) struct Page<'a>(pub(super) &'a View<'a>);
 
-/// Other people's text, between tags.
+/// Untrusted text, escaped for use between tags. It is not safe in an attribute.
 struct Text<'a>(&'a str);
 
 impl Display for Text<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(
-            &Plain(self.0)
+            &Escaped(self.0)
                 .to_string()
                 .replace('&', "&amp;")
                 .replace('<', "&lt;")
@@ -99,7 +99,7 @@ fn touches(f: &mut Formatter<'_>, view: &View) -> fmt::Result {
     Ok(())
 }
 
-/// The last line and the place of each significant hunk, in the later version and in the earlier.
+/// The last line number and the index of each significant hunk: in the new version, then the old.
 fn hunk_ends(page: &Moved) -> [Vec<(usize, usize)>; 2] {
     [false, true].map(|is_earlier| {
         let hunks = page.hunks.iter().enumerate().filter(|(_, hunk)| hunk.significant);
@@ -148,10 +148,11 @@ fn hunk(f: &mut Formatter<'_>, hunk: &Hunk) -> fmt::Result {
         let row = if line.text.starts_with('|') { " row" } else { "" };
         write!(f, "<tr class=\"{tag}{row}\"><td>{number}<td>{sign}<td>")?;
         for (piece, is_marked) in line.pieces() {
-            match is_marked {
-                true => write!(f, "<{tag}>{}</{tag}>", Text(piece)),
-                false => write!(f, "{}", Text(piece)),
-            }?;
+            if is_marked {
+                write!(f, "<{tag}>{}</{tag}>", Text(piece))?;
+            } else {
+                write!(f, "{}", Text(piece))?;
+            }
         }
         writeln!(f, "</tr>")?;
     }

@@ -1,4 +1,4 @@
-//! `tenter drift`.
+//! `tenter drift` stores captures of the documentation with [`tenter_drift`], and compares them.
 
 mod html;
 mod text;
@@ -27,7 +27,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Read a set of Markdown pages, and store it
+    /// Download or read the documentation's Markdown pages, and store them as a capture
     Capture(Capture),
     /// Compare two captures, and say which of this project's hooks the changes concern
     Show(Box<Show>),
@@ -60,14 +60,14 @@ struct Capture {
   tenter drift show --html drift.html
   tenter drift show --json | jq '.pages[].touches[]'")]
 struct Show {
-    /// The start of a capture's id or corpus hash [default: the last but one]
+    /// The earlier capture, by the start of its id or corpus hash [default: the last but one]
     from: Option<String>,
-    /// Likewise [default: the last]
+    /// The later capture [default: the last]
     to: Option<String>,
     /// Leave the diffs out
     #[arg(long, group = "form")]
     brief: bool,
-    /// Show the diffs of links and layout too
+    /// Also show the changes that affect only links and layout
     #[arg(long, group = "form")]
     all: bool,
     /// Write one self-contained page, to FILE or to standard output
@@ -121,7 +121,7 @@ fn capture(args: &Capture, store: &Store, environment: &Environment) -> Result<E
         let is_first = store.ids()?.len() == 1;
         render::print(|out| text::captured(out, &summary, is_first))?;
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }
 
 fn show(args: &Show, store: &Store) -> Result<Exit> {
@@ -141,7 +141,7 @@ fn show(args: &Show, store: &Store) -> Result<Exit> {
         None if args.json => render::print_json(&report)?,
         None => render::print(|out| text::report(out, &view, args))?,
     }
-    Ok(if args.exit_code && !view.touched.is_empty() { Exit::No } else { Exit::Yes })
+    Ok(if args.exit_code && !view.touched.is_empty() { Exit::Failure } else { Exit::Success })
 }
 
 fn list(args: &List, store: &Store) -> Result<Exit> {
@@ -152,5 +152,5 @@ fn list(args: &List, store: &Store) -> Result<Exit> {
     } else {
         render::print(|out| text::list(out, &summaries))?;
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }

@@ -1,4 +1,4 @@
-//! Captures and reports in a terminal.
+//! The output of `tenter drift` in a terminal.
 
 use std::io::{self, Write};
 
@@ -8,12 +8,12 @@ use tenter_drift::{Hunk, Line, Moved, Summary, Unread};
 
 use super::Show;
 use super::wording::{self, NEXT, View};
-use crate::render::style::{FAINT, STRONG, WARY};
-use crate::render::{Plain, one_line, single_line};
+use crate::render::style::{FAINT, STRONG, WARNING};
+use crate::render::{Escaped, one_line, single_line};
 
 const ADDED: Style = AnsiColor::Green.on_default();
 const REMOVED: Style = AnsiColor::Red.on_default();
-/// Reasons for one hook, and new headings of one page.
+/// The most reasons that are listed for one hook, and the most new headings for one page.
 const LISTED: usize = 6;
 
 pub(super) fn captured(out: &mut dyn Write, summary: &Summary, is_first: bool) -> io::Result<()> {
@@ -46,17 +46,18 @@ pub(super) fn report(out: &mut dyn Write, view: &View, args: &Show) -> io::Resul
     writeln!(out, "  {FAINT}for   {}{FAINT:#}", single_line(&view.project))?;
     unread(out, &report.unread)?;
     let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
-    let mut is_spaced = true;
+    let mut previous_had_hunks = true;
     for page in &report.pages {
         let hunks = page.hunks.iter().filter(|hunk| !args.brief && (hunk.significant || args.all));
         let hunks = Vec::from_iter(hunks);
-        if std::mem::replace(&mut is_spaced, !hunks.is_empty()) || is_spaced {
+        if previous_had_hunks || !hunks.is_empty() {
             writeln!(out)?;
         }
+        previous_had_hunks = !hunks.is_empty();
         heading(out, page)?;
         hunks.into_iter().try_for_each(|own| hunk(out, own, args.all, has_colour))?;
     }
-    // Last, where the eye is when the diffs have scrolled by.
+    // The affected hooks come last, so that they are still on screen after a long diff.
     if !report.pages.is_empty() {
         touches(out, view)?;
     }
@@ -65,7 +66,7 @@ pub(super) fn report(out: &mut dyn Write, view: &View, args: &Show) -> io::Resul
 
 fn unread(out: &mut dyn Write, pages: &[Unread]) -> io::Result<()> {
     if !pages.is_empty() {
-        writeln!(out, "\n{WARY}{} could not be read{WARY:#}", counted(pages.len(), "page"))?;
+        writeln!(out, "\n{WARNING}{} could not be read{WARNING:#}", counted(pages.len(), "page"))?;
     }
     pages.iter().try_for_each(|Unread { name, error, .. }| {
         writeln!(out, "  {}: {}", single_line(name), single_line(error))
@@ -109,7 +110,7 @@ fn hunk(out: &mut dyn Write, hunk: &Hunk, all: bool, has_colour: bool) -> io::Re
         for (piece, is_marked) in line.pieces() {
             // Tables are padded to their widest cell.
             let piece = if text.starts_with('|') { &unpadded(piece) } else { piece };
-            let (piece, mark) = (Plain(piece), style.invert());
+            let (piece, mark) = (Escaped(piece), style.invert());
             match (is_marked, has_colour) {
                 (false, _) => write!(out, "{piece}"),
                 (true, true) => write!(out, "{mark}{piece}{mark:#}{style}"),
@@ -118,18 +119,20 @@ fn hunk(out: &mut dyn Write, hunk: &Hunk, all: bool, has_colour: bool) -> io::Re
         }
         writeln!(out, "{style:#}")?;
     }
-    wording::respaced(hunk)
-        .filter(|_| !all)
-        .map_or(Ok(()), |note| writeln!(out, "          {FAINT}{note}{FAINT:#}"))
+    if !all && let Some(note) = wording::respaced(hunk) {
+        writeln!(out, "          {FAINT}{note}{FAINT:#}")?;
+    }
+    Ok(())
 }
 
+/// Reduces each run of spaces to one.
 fn unpadded(text: &str) -> String {
     let mut last = '|';
     text.chars().filter(|&c| std::mem::replace(&mut last, c) != ' ' || c != ' ').collect()
 }
 
 fn touches(out: &mut dyn Write, view: &View) -> io::Result<()> {
-    let style = if view.touched.is_empty() { STRONG } else { WARY };
+    let style = if view.touched.is_empty() { STRONG } else { WARNING };
     writeln!(out, "\n{style}{}{style:#}", view.verdict())?;
     for hook in &view.touched {
         let (title, place) = (single_line(&hook.title), single_line(&hook.place));

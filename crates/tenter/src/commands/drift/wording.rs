@@ -1,4 +1,4 @@
-//! What the terminal and the page both say of a report.
+//! The sentences and the grouping that the terminal and HTML forms of a drift report share.
 
 use std::collections::BTreeMap;
 
@@ -9,25 +9,26 @@ use tenter_engine::tools::{Config, Severity};
 use crate::render::shorten;
 
 pub(super) const NEXT: (&str, &str) =
-    ("To see what your hooks do on the client that you have, run", "tenter test --live");
+    ("To see what your hooks do on your installed Claude Code, run", "tenter test --live");
 
+/// A report, with its changes regrouped by the hooks that they affect.
 pub(super) struct View<'a> {
     pub(super) report: &'a Report,
     pub(super) touched: Vec<Touched<'a>>,
     /// The folder whose hooks they are.
     pub(super) project: String,
     hooks: usize,
-    /// Whether the configuration has a fault that may hide some.
+    /// Whether the configuration has an error that may keep some hooks from loading.
     is_damaged: bool,
 }
 
-/// One hook, over all pages.
+/// A hook that some change affects, with the reasons from every page.
 pub(super) struct Touched<'a> {
     /// Its event and matcher.
     pub(super) title: String,
     pub(super) label: &'a str,
     pub(super) place: String,
-    /// Each with its page's place in the report.
+    /// Each reason, with the index of its page in the report.
     pub(super) reasons: Vec<(usize, &'a Reason)>,
 }
 
@@ -82,7 +83,7 @@ impl<'a> View<'a> {
         format!("{}:{}{removed}", self.report.pages[page].name, reason.line)
     }
 
-    /// The pages with changes for hooks in general, each with its place in the report.
+    /// The pages with changes for hooks in general, each with its index in the report.
     pub(super) fn general(&self) -> impl Iterator<Item = (usize, &Moved)> {
         self.report.pages.iter().enumerate().filter(|(_, page)| !page.general.is_empty())
     }
@@ -101,10 +102,10 @@ pub(super) fn status(page: &Moved) -> &'static str {
     }
 }
 
-/// Stands for the lines that are left out of a hunk.
+/// The note that replaces the lines of a hunk in which only the spacing changed.
 pub(super) fn respaced(hunk: &Hunk) -> Option<String> {
     let count = hunk.lines.iter().filter(|line| line.respaced && line.new.is_some()).count();
-    (count > 0).then(|| format!("… and {} spaced anew", counted(count, "line")))
+    (count > 0).then(|| format!("… and {} with new spacing", counted(count, "line")))
 }
 
 pub(super) fn capture(summary: &Summary) -> String {

@@ -1,7 +1,7 @@
 //! `tenter log --follow`.
 //!
-//! The latest session is read again whenever its files have grown. That also picks up its subagents,
-//! and a newer session when one begins.
+//! The latest session is read again whenever its files have grown. That also picks up its
+//! subagents, and a newer session when one begins.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -21,12 +21,12 @@ use crate::render::{self, Timeline};
 
 const PAUSE: Duration = Duration::from_millis(200);
 /// The pause is at least this many times as long as the reading, however large the session.
-const IDLENESS: u32 = 10;
-/// The events from before the start that are shown.
+const PAUSE_FACTOR: u32 = 10;
+/// How many events from before the command started are shown.
 const EARLIER: usize = 10;
 
-/// What has been shown of each occasion, by its transcript and line, its event, and whether it is
-/// a late end.
+/// What has been shown of each event. The key is its transcript, its line, its kind, and whether it
+/// is the late result of a background hook.
 type Shown = HashMap<(Arc<Path>, u64, EventKind, bool), Progress>;
 
 #[derive(Default)]
@@ -37,7 +37,8 @@ struct Progress {
 
 pub(super) fn follow(args: &Args, mut log: Log) -> Result<Exit> {
     let scope = args.history.scope(log.hooks().config());
-    let notice = format!("Following the latest session {}. Ctrl-C ends it.", render::Plain(&scope));
+    let notice =
+        format!("Following the latest session {}. Ctrl-C ends it.", render::Escaped(&scope));
     writeln!(anstream::stderr(), "{FAINT}{notice}{FAINT:#}")?;
     let mut sizes: Vec<(PathBuf, u64)> = Vec::new();
     let (mut shown, mut timeline) = (Shown::new(), Timeline::default());
@@ -50,7 +51,7 @@ pub(super) fn follow(args: &Args, mut log: Log) -> Result<Exit> {
         let now: Vec<_> = transcripts.iter().map(|it| (it.path.clone(), it.bytes)).collect();
         if now != sizes {
             sizes = now;
-            // Whoever follows a session is often editing its hooks, and may be halfway through.
+            // The user may be editing the hooks, so a configuration that fails to load is ignored.
             log = args.open().unwrap_or(log);
             let mut news = Vec::new();
             log.read(Reader::default(), &transcripts, |hooks, occasion| {
@@ -68,11 +69,13 @@ pub(super) fn follow(args: &Args, mut log: Log) -> Result<Exit> {
                 }
             }
             match anstream::stdout().write_all(&text) {
-                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(Exit::Yes),
+                Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {
+                    return Ok(Exit::Success);
+                }
                 written => written?,
             }
         }
-        std::thread::sleep(PAUSE.max(started.elapsed() * IDLENESS));
+        std::thread::sleep(PAUSE.max(started.elapsed() * PAUSE_FACTOR));
     }
 }
 

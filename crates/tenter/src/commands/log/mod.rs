@@ -1,4 +1,5 @@
-//! `tenter log`.
+//! `tenter log` reads past sessions with [`tenter_log`], and shows a summary, a timeline or one
+//! call.
 
 mod follow;
 mod save;
@@ -16,7 +17,7 @@ use tenter_engine::tools::Config;
 use tenter_lab::history::History;
 use tenter_log::{Log, Moment, Occasion, Summary};
 
-use crate::history::{HistoryArgs, attend, timed_calls};
+use crate::history::{HistoryArgs, timed_calls, with_progress};
 use crate::{Exit, render};
 
 /// How many sessions are read, unless more are asked for.
@@ -41,10 +42,10 @@ pub(crate) struct Args {
     /// Show the last session, event by event
     #[arg(long, group = "scope")]
     last: bool,
-    /// Show the session whose id begins so, event by event
+    /// Show the session whose id begins with ID, event by event
     #[arg(long, value_name = "ID", group = "scope")]
     session: Option<String>,
-    /// Show the latest tool call whose id ends so, or with `last`, the latest of all
+    /// Show the latest tool call whose id ends with ID; `last` means the latest of all
     #[arg(long, value_name = "ID", group = "scope")]
     call: Option<String>,
     /// Show the latest session's events as they happen
@@ -92,9 +93,13 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         bar.set_message(format!("of {}", DecimalBytes(size)));
     };
     let mut occasions = Vec::new();
-    let keep = |occasion: Occasion| occasions.extend(has_timeline.then_some(occasion));
+    let keep = |occasion: Occasion| {
+        if has_timeline {
+            occasions.push(occasion);
+        }
+    };
     let read = || log.summary(history.reader(), &history.transcripts, &timed, keep);
-    let summary = match attend(&history.stop, show, read)? {
+    let summary = match with_progress(&history.stop, show, read)? {
         Ok(summary) => summary?,
         Err(exit) => return Ok(exit),
     };
@@ -111,7 +116,7 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
             render::log(out, &summary, unread, &config)
         })?;
     }
-    Ok(if summary.troubles.is_empty() { Exit::Yes } else { Exit::No })
+    Ok(if summary.troubles.is_empty() { Exit::Success } else { Exit::Failure })
 }
 
 impl Args {
@@ -120,7 +125,7 @@ impl Args {
         Ok(Log::new(config, self.history.config.plugins_here(), self.history.since))
     }
 
-    /// The sessions to read, out of these, which are the latest first.
+    /// Picks the sessions to read. `sessions` must be sorted with the latest first.
     fn choose<'a>(&self, sessions: &'a [PathBuf]) -> Result<&'a [PathBuf]> {
         if let Some(id) = &self.session {
             let is_it = |path: &PathBuf| {
@@ -162,9 +167,9 @@ fn show_call(args: &Args, log: &mut Log, sessions: &[PathBuf], id: &str) -> Resu
     }
     if let Some(name) = &args.save {
         save::save(args, name, &first, log.hooks())?;
-        return Ok(Exit::Yes);
+        return Ok(Exit::Success);
     }
-    Ok(if is_faulty { Exit::No } else { Exit::Yes })
+    Ok(if is_faulty { Exit::Failure } else { Exit::Success })
 }
 
 /// The events of the latest call whose id has this ending.

@@ -1,6 +1,4 @@
-//! `tenter log --call ID --save NAME`.
-
-use std::io::Write;
+//! `tenter log --call ID --save NAME` turns a tool call from a past session into a hook test.
 
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
@@ -11,7 +9,7 @@ use tenter_lab::test::{self, Test};
 use tenter_log::{Hooks, Occasion};
 
 use super::Args;
-use crate::render::{self, Plain};
+use crate::render;
 
 pub(super) fn permission(word: &str) -> Result<Permission, &'static str> {
     serde_json::from_value(word.into()).map_err(|_| "it must be allow, ask or deny")
@@ -34,29 +32,18 @@ pub(super) fn save(args: &Args, name: &str, occasion: &Occasion, hooks: &Hooks) 
             _ => {}
         }
     }
-    let file = args.history.config.homes(&places.project).file_for(&mut test, &ran);
+    let file = args.history.config.test_files(&places.project).file_for(&mut test, &ran);
     let event = tenter_lab::history::moved_here((**entry).clone(), places).event(&places.home)?;
     test::save_event(&file, (&places.project, config.hook_environment()), test, &event)?;
 
-    let mut stderr = anstream::stderr();
-    writeln!(stderr, "\nSaved to {}.", Plain(&render::shorten(config, &file.to_string_lossy())))?;
-    if let Some(hook) =
-        ran.iter().find(|hook| matches!(hook.source, Source::User | Source::Managed))
-    {
-        let source = &hook.source;
-        writeln!(
-            stderr,
-            "A {source} hook took part, and `tenter test` leaves those out unless asked."
-        )?;
-    }
-    Ok(())
+    Ok(render::saved_test(&file, &ran, config)?)
 }
 
 fn expectation(wanted: Option<Permission>, occasion: &Occasion) -> Result<Value> {
     if let Some(permission) = wanted {
         return Ok(json!({"permission": permission}));
     }
-    // A test must not hold a broken guard to its mistake.
+    // If a hook failed, what happened is probably not what the test should expect.
     if occasion
         .runs
         .iter()

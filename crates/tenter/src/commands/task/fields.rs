@@ -11,18 +11,18 @@ use tenter_tasks::{Fields, Schedule, TimeLimit};
 pub(super) struct FieldArgs {
     /// In local time: manual, hourly, 'daily 09:00', 'weekdays 09:00', 'weekly mon 09:00', five
     /// cron fields, or 'once 2030-01-31 09:00'
-    #[arg(long, value_name = "S")]
+    #[arg(long, value_name = "WHEN")]
     schedule: Option<String>,
-    /// Where it runs
+    /// The folder in which it runs
     #[arg(long, value_name = "DIR")]
     folder: Option<PathBuf>,
-    /// What each run is asked
+    /// The prompt for each run
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     prompt: Option<String>,
     /// Copy the prompt from this file
     #[arg(long, value_name = "FILE", conflicts_with = "prompt")]
     prompt_file: Option<PathBuf>,
-    /// One line; a new task takes its prompt's first
+    /// A one-line description [new tasks: the prompt's first line]
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     description: Option<String>,
     /// manual, acceptEdits, plan, auto, dontAsk or bypassPermissions [new tasks: manual]
@@ -50,13 +50,12 @@ impl FieldArgs {
             let text = text.context("there is no such file").with_context(cannot)?;
             Ok(text.trim_start_matches('\u{feff}').to_owned())
         };
-        let whole = |path: &PathBuf| match path.starts_with("~") {
-            true => Ok(path.clone()),
-            false => std::path::absolute(path),
+        let absolute = |path: &PathBuf| {
+            if path.starts_with("~") { Ok(path.clone()) } else { std::path::absolute(path) }
         };
         Ok(Fields {
             schedule: self.schedule.as_deref().map(str::parse::<Schedule>).transpose()?,
-            folder: self.folder.as_ref().map(whole).transpose()?,
+            folder: self.folder.as_ref().map(absolute).transpose()?,
             prompt: self.prompt_file.as_ref().map(from_file).transpose()?.or(self.prompt.clone()),
             description: self.description.clone(),
             permission_mode: self.permission_mode,

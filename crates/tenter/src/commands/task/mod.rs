@@ -1,4 +1,5 @@
-//! `tenter task`: scheduled runs.
+//! `tenter task` manages scheduled runs of Claude Code. [`tenter_tasks`] stores them, and the
+//! board's process runs them.
 
 mod fields;
 mod reports;
@@ -13,7 +14,7 @@ use tenter_tasks::{Applied, Change, Error, Fields, Name, Status, Tasks, mcp};
 
 use self::fields::FieldArgs;
 use crate::Exit;
-use crate::render::{self, Plain};
+use crate::render::{self, Escaped};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -32,7 +33,7 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
-    /// Add a task. Its folder is taken to be trusted: runs use its hooks and MCP servers
+    /// Add a task. Its folder is treated as trusted: runs use its hooks and MCP servers
     #[command(after_help = "Examples:
   tenter task add review --schedule 'weekdays 09:00' --folder . --prompt 'Review new commits'
   tenter task add deps --schedule '0 6 * * 1' --folder ~/app --prompt-file deps.md --worktree
@@ -43,7 +44,7 @@ enum Command {
         name: Name,
         #[command(flatten)]
         fields: FieldArgs,
-        /// Take on the prompt that is already in scheduled-tasks/NAME/SKILL.md
+        /// Use the prompt that is already in scheduled-tasks/NAME/SKILL.md
         #[arg(long, conflicts_with_all = ["prompt", "prompt_file", "description"])]
         adopt: bool,
     },
@@ -72,10 +73,10 @@ enum Command {
     /// End the run that is under way
     #[command(after_help = "Examples:\n  tenter task stop review")]
     Stop { name: Name },
-    /// Set a task's schedule aside
+    /// Stop starting a task on its schedule
     #[command(after_help = "Examples:\n  tenter task pause review")]
     Pause { name: Name },
-    /// Take its schedule up again. Times that passed meanwhile are not made up
+    /// Resume a paused task. The runs that it missed are skipped
     #[command(after_help = "Examples:\n  tenter task resume review")]
     Resume { name: Name },
     /// Show a task's runs and skips, newest first
@@ -96,10 +97,10 @@ enum Command {
   tenter task revoke review --all")]
     Revoke {
         name: Name,
-        /// As `tenter task approvals` shows it
+        /// The approval's id or rule, as `tenter task approvals` shows it
         #[arg(value_name = "ID|RULE", required_unless_present = "all")]
         approval: Option<String>,
-        /// Every one
+        /// Forget all of the task's approvals
         #[arg(long, conflicts_with = "approval")]
         all: bool,
     },
@@ -113,7 +114,7 @@ enum Command {
     },
     /// Keep the board running as a user service
     Service(service::Args),
-    /// Serve agents the tools to list and change tasks; a person approves each change on the board
+    /// Run an MCP server with which agents can list tasks and propose changes for approval
     #[command(
         after_help = "Examples:\n  claude mcp add --scope user scheduled-tasks -- tenter task mcp"
     )]
@@ -145,26 +146,27 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
             (name, Change::Remove { delete_prompt: *delete_prompt })
         }
     };
-    let applied = match make(&tasks, name, &change)? {
+    let applied = match apply_or_propose(&tasks, name, &change)? {
         Err(Error::NotApproved(why)) => {
             remark(&why);
-            return Ok(Exit::No);
+            return Ok(Exit::Failure);
         }
         made => made?,
     };
     match (&args.command, applied.run) {
         (Command::Run { wait: true, .. }, Some(id)) => return wait(&tasks, id, json),
         _ if json => render::print_json(&applied)?,
-        _ => render::print(|out| writeln!(out, "{}", Plain(&applied.message)))?,
+        _ => render::print(|out| writeln!(out, "{}", Escaped(&applied.message)))?,
     }
     if matches!(args.command, Command::Add { .. } | Command::Resume { .. }) && !json {
         reports::warn_if_unserved(&tasks);
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }
 
-/// A run that may use this command must not be able to free itself with it.
-fn make(tasks: &Tasks, name: &Name, change: &Change) -> Result<Result<Applied, Error>> {
+/// Applies a change. Inside a scheduled run it needs approval first, or the run could give itself
+/// more permissions.
+fn apply_or_propose(tasks: &Tasks, name: &Name, change: &Change) -> Result<Result<Applied, Error>> {
     let Some(origin) = tasks.enclosing_run()? else { return Ok(tasks.apply(name, change)) };
     remark("This is a scheduled run, so the change needs a person's approval on the board.");
     Ok(crate::runtime()?.block_on(tasks.propose(name, change, origin)))
@@ -180,7 +182,7 @@ fn wait(tasks: &Tasks, id: i64, json: bool) -> Result<Exit> {
             status if status.is_active() => {}
             status => {
                 reports::ending(&run, json)?;
-                return Ok(if status == Status::Succeeded { Exit::Yes } else { Exit::No });
+                return Ok(if status == Status::Succeeded { Exit::Success } else { Exit::Failure });
             }
         }
         was = run.status;
@@ -193,9 +195,9 @@ fn serve(tasks: Tasks) -> Result<Exit> {
     let served = runtime.block_on(mcp::serve(tasks, tokio::io::stdin(), tokio::io::stdout()));
     // A read of standard input cannot be cancelled.
     runtime.shutdown_background();
-    Ok(served.map(|()| Exit::Yes)?)
+    Ok(served.map(|()| Exit::Success)?)
 }
 
 fn remark(text: &str) {
-    _ = writeln!(std::io::stderr(), "{}", Plain(text));
+    _ = writeln!(std::io::stderr(), "{}", Escaped(text));
 }

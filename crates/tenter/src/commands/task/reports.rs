@@ -11,18 +11,19 @@ use tenter_base::counted;
 use tenter_tasks::{Name, Run, Status, Summary, Tasks, Trigger};
 
 use crate::Exit;
-use crate::render::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
-use crate::render::{self, Plain, one_line, single_line};
+use crate::render::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARNING};
+use crate::render::{self, Escaped, one_line, single_line};
 
-/// `--json` has the rest.
+/// How many lines of each run's result the history shows.
 const RESULT_LINES: usize = 3;
 
+/// Prints `json` if it is given, and otherwise the text.
 fn report(
     json: Option<impl Serialize>,
     text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<Exit> {
     json.map_or_else(|| render::print(text), |value| render::print_json(&value))?;
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }
 
 pub(super) fn list(tasks: &Tasks, json: bool) -> Result<Exit> {
@@ -87,8 +88,10 @@ pub(super) fn show(tasks: &Tasks, name: &Name, json: bool) -> Result<Exit> {
         }
         writeln!(out)?;
         match &task.problem {
-            Some(problem) => writeln!(out, "{BAD}{}{BAD:#}", Plain(problem)),
-            None => details.prompt.lines().try_for_each(|line| writeln!(out, "  {}", Plain(line))),
+            Some(problem) => writeln!(out, "{BAD}{}{BAD:#}", Escaped(problem)),
+            None => {
+                details.prompt.lines().try_for_each(|line| writeln!(out, "  {}", Escaped(line)))
+            }
         }
     })
 }
@@ -98,17 +101,23 @@ pub(super) fn approvals(tasks: &Tasks, name: &Name, json: bool) -> Result<Exit> 
     let rows = approvals
         .iter()
         .map(|it| [it.id.to_string(), when(it.granted_at), it.device.clone(), it.rule.clone()]);
-    report(json.then(|| json!({"approvals": approvals})), |out| match approvals.is_empty() {
-        true => writeln!(out, "{name} has no saved approvals."),
-        false => render::columns(out, ["ID", "GIVEN", "ON", "RULE"], rows),
+    report(json.then(|| json!({"approvals": approvals})), |out| {
+        if approvals.is_empty() {
+            writeln!(out, "{name} has no saved approvals.")
+        } else {
+            render::columns(out, ["ID", "GIVEN", "ON", "RULE"], rows)
+        }
     })
 }
 
 pub(super) fn history(tasks: &Tasks, name: &Name, limit: u32, json: bool) -> Result<Exit> {
     let runs = tasks.history(name, limit)?;
-    report(json.then(|| json!({"runs": runs})), |out| match runs.is_empty() {
-        true => writeln!(out, "{name} has not run yet."),
-        false => runs.iter().try_for_each(|run| entry(out, run, RESULT_LINES)),
+    report(json.then(|| json!({"runs": runs})), |out| {
+        if runs.is_empty() {
+            writeln!(out, "{name} has not run yet.")
+        } else {
+            runs.iter().try_for_each(|run| entry(out, run, RESULT_LINES))
+        }
     })
 }
 
@@ -119,7 +128,7 @@ pub(super) fn ending(run: &Run, json: bool) -> Result<Exit> {
 fn entry(out: &mut dyn Write, run: &Run, most_lines: usize) -> io::Result<()> {
     let style = match run.status {
         Status::Succeeded => GOOD,
-        Status::Waiting => WARY,
+        Status::Waiting => WARNING,
         Status::Failed | Status::TimedOut | Status::Interrupted => BAD,
         _ => NORMAL,
     };
@@ -145,7 +154,7 @@ fn entry(out: &mut dyn Write, run: &Run, most_lines: usize) -> io::Result<()> {
         let text = tenter_board::without_colours(text);
         let mut lines = text.lines();
         for line in lines.by_ref().take(most_lines) {
-            writeln!(out, "  {}", Plain(line))?;
+            writeln!(out, "  {}", Escaped(line))?;
         }
         if lines.next().is_some() {
             writeln!(out, "  {FAINT}… --json has the rest{FAINT:#}")?;

@@ -1,4 +1,4 @@
-//! `tenter task service`.
+//! `tenter task service` installs or removes the user service that starts the board at login.
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Parser;
@@ -8,11 +8,11 @@ use tenter_tasks::Tasks;
 use tenter_tasks::service::{Manager, Service};
 
 use crate::installed::Installed;
-use crate::render::{self, Plain};
+use crate::render::{self, Escaped};
 use crate::{Cli, Exit};
 
-/// How the variables begin that say who runs log in as and where, and that the service will lack.
-const LEFT_BEHIND: [&str; 4] =
+/// The prefixes of variables that Claude Code needs to log in. The service does not inherit them.
+const LOGIN_VARIABLES: [&str; 4] =
     ["ANTHROPIC_", "CLAUDE_CODE_OAUTH_", "CLAUDE_CODE_USE_", "HTTPS_PROXY"];
 
 #[derive(clap::Args)]
@@ -33,7 +33,7 @@ pub(super) struct Args {
     /// Start the board in the background and do no more, as Windows asks at login
     #[arg(long, hide = true, conflicts_with_all = ["print", "remove", "flags"])]
     launch: bool,
-    /// For `tenter board`
+    /// Options to pass to `tenter board`
     #[arg(last = true)]
     flags: Vec<String>,
 }
@@ -47,12 +47,13 @@ pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
     }
     if args.launch {
         service.launch()?;
-        return Ok(Exit::Yes);
+        return Ok(Exit::Success);
     }
     let message = if args.remove {
-        match service.remove()? {
-            true => format!("Stopped the service, and deleted {}\n", path.display()),
-            false => "No service is installed.\n".to_owned(),
+        if service.remove()? {
+            format!("Stopped the service, and deleted {}\n", path.display())
+        } else {
+            "No service is installed.\n".to_owned()
         }
     } else if args.print {
         text(&service, &installed, &args.flags)?
@@ -61,21 +62,22 @@ pub(super) fn execute(args: &Args, tasks: &Tasks, json: bool) -> Result<Exit> {
         if tasks.is_served() && !path.exists() {
             bail!("a board is running: stop it, so that the service can take its place");
         }
-        installed.provide()?;
+        installed.copy_if_needed()?;
         service.install(&text)?;
         for name in environment.iter().filter_map(|(name, _)| name.to_str()) {
-            if LEFT_BEHIND.iter().any(|start| name.to_uppercase().starts_with(start)) {
+            if LOGIN_VARIABLES.iter().any(|start| name.to_uppercase().starts_with(start)) {
                 let advice = "If runs need it, put it under `env` in Claude Code's settings.";
                 super::remark(&format!("{name} is not copied to the service. {advice}"));
             }
         }
         format!("Wrote {}\nThe board starts now, and at each login.\n", path.display())
     };
-    match json {
-        true => render::print_json(&json!({"file": path, "message": message}))?,
-        false => render::print(|out| write!(out, "{}", Plain(&message)))?,
+    if json {
+        render::print_json(&json!({"file": path, "message": message}))?;
+    } else {
+        render::print(|out| write!(out, "{}", Escaped(&message)))?;
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }
 
 fn text(service: &Service, installed: &Installed, flags: &[String]) -> Result<String> {

@@ -1,4 +1,4 @@
-//! `tenter test --init`.
+//! `tenter test --init` writes a first file of tests, from what the hooks do now.
 
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
@@ -8,7 +8,7 @@ use tenter_lab::test::{FirstTests, first_tests};
 
 use super::Args;
 use crate::Exit;
-use crate::render::{self, Plain};
+use crate::render::{self, Escaped};
 
 #[derive(Serialize)]
 struct Written {
@@ -20,18 +20,18 @@ struct Written {
 /// Writes a file for each plugin that has hooks, and one for the project's own.
 pub(super) async fn init(args: &Args, stop: &CancellationToken) -> Result<Exit> {
     let (mut written, mut present, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
-    for home in args.homes()? {
-        let runner = args.runner(&home, stop)?;
-        let name = render::shorten(runner.config(), &home.file.to_string_lossy());
-        if home.file.symlink_metadata().is_ok() {
+    for test_file in args.test_files()? {
+        let runner = args.runner(&test_file, stop)?;
+        let name = render::shorten(runner.config(), &test_file.file.to_string_lossy());
+        if test_file.file.symlink_metadata().is_ok() {
             present.push(name);
             continue;
         }
         let FirstTests { text, tests, refusals, unknown: doubts } =
-            first_tests(&runner, &home).await?;
+            first_tests(&runner, &test_file).await?;
         unknown.extend(doubts.iter().map(|why| render::shorten(runner.config(), why)));
         if tests > 0 {
-            replace_file(&home.file, &text).with_context(|| format!("cannot write {name}"))?;
+            replace_file(&test_file.file, &text).with_context(|| format!("cannot write {name}"))?;
             written.push(Written { file: name, tests, refusals });
         }
     }
@@ -49,18 +49,18 @@ pub(super) async fn init(args: &Args, stop: &CancellationToken) -> Result<Exit> 
         let tests: usize = written.iter().map(|it| it.tests).sum();
         let report = serde_json::json!({"file": first.file, "tests": tests, "files": written, "unknown": unknown});
         render::print_json(&report)?;
-        return Ok(Exit::Yes);
+        return Ok(Exit::Success);
     }
     render::print(|out| {
         for Written { file, tests, refusals } in &written {
             let of_refusals =
                 if *refusals > 0 { format!(", {refusals} of refusals,") } else { String::new() };
-            writeln!(out, "Wrote {}{of_refusals} to {}.", counted(*tests, "test"), Plain(file))?;
+            writeln!(out, "Wrote {}{of_refusals} to {}.", counted(*tests, "test"), Escaped(file))?;
         }
         for why in &unknown {
-            writeln!(out, "Some dangers could not be tried: {}.", Plain(why))?;
+            writeln!(out, "Some dangers could not be tried: {}.", Escaped(why))?;
         }
         writeln!(out, "Add one for each thing that must be refused, then run `tenter test`.")
     })?;
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }

@@ -1,4 +1,4 @@
-//! `tenter test --watch`.
+//! `tenter test --watch` runs the tests again whenever they, the settings or a script change.
 
 use std::io::{IsTerminal, Write};
 
@@ -18,7 +18,7 @@ pub(super) async fn watch(args: &Args, stop: &CancellationToken) -> Result<Exit>
     let (wake, mut changes) = watch::channel(());
     let mut watcher = PathWatcher::new(move || _ = wake.send(()))?;
     let project = args.options()?.project;
-    let files = args.homes()?.into_iter().map(|home| home.file);
+    let files = args.test_files()?.into_iter().map(|test_file| test_file.file);
     let own: Vec<_> = files.chain([project.join(".claude/settings.json")]).collect();
     while !stop.is_cancelled() {
         if std::io::stdout().is_terminal() && !args.json {
@@ -32,7 +32,7 @@ pub(super) async fn watch(args: &Args, stop: &CancellationToken) -> Result<Exit>
         }
         // A file that is half edited is no reason to stop watching.
         if let Err(error) = async { args.run(&runners?, stop).await }.await {
-            crate::report(&error);
+            crate::print_error(&error);
         }
         if args.isolation.is_in_place() {
             // What the hooks themselves wrote must not start them again.
@@ -45,5 +45,5 @@ pub(super) async fn watch(args: &Args, stop: &CancellationToken) -> Result<Exit>
             tokio::time::sleep(PathWatcher::SETTLE).await;
         }
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }

@@ -1,4 +1,7 @@
-//! `tenter warm`.
+//! `tenter warm` starts hooks' interpreters in advance, with [`tenter_warm`].
+//!
+//! With a command after `--` it runs as that hook, and `intercept` handles it before clap does. The
+//! other forms turn warming on or off for all hooks, or report on it.
 
 mod status;
 mod switch;
@@ -12,7 +15,7 @@ use tenter_warm::Folder;
 use self::switch::Switch;
 use crate::{Exit, state};
 
-// A hook's own options are here for the help alone: `intercept` reads them.
+// `--idle` is here only for `--help`. `intercept` parses it.
 #[derive(clap::Args)]
 #[command(
     override_usage = "tenter warm --on | --off | --status [--json] | --stop | --reset
@@ -29,7 +32,7 @@ pub(crate) struct Args {
     /// Warm every shell-form hook, plugins' included, through one line in your settings
     #[arg(long, group = "action")]
     on: bool,
-    /// Take that line out again
+    /// Undo --on
     #[arg(long, group = "action")]
     off: bool,
     /// Show each hook's recent calls, and why any runs cold
@@ -38,7 +41,7 @@ pub(crate) struct Args {
     /// Print JSON
     #[arg(long, conflicts_with_all = ["stop", "reset"])]
     json: bool,
-    /// End every standby. The next call starts afresh
+    /// Stop every standby (an interpreter that waits for its hook's next call)
     #[arg(long, group = "action")]
     stop: bool,
     /// Stop, and delete the record of calls
@@ -49,7 +52,7 @@ pub(crate) struct Args {
     idle: Option<String>,
 }
 
-/// Becomes the hook, if that is what the arguments ask. It must be the first thing that `main` does.
+/// Runs as a hook if the arguments name a command. `main` must call this before anything else.
 pub(crate) fn intercept(arguments: &[OsString]) -> Option<ExitCode> {
     let prepare = || {
         tenter_system::handover::restore_pipe_signal();
@@ -67,7 +70,9 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
         Switch::open()?.turn_on(&state)?.print(args.json)?;
     } else if args.off {
         Switch::open()?.turn_off()?.print(args.json)?;
-        open().iter().for_each(Folder::stop);
+        if let Ok(folder) = open() {
+            folder.stop();
+        }
     } else if args.status {
         status::print(&open()?, Switch::open().and_then(|it| it.state()).ok(), args.json)?;
     } else {
@@ -77,5 +82,5 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
             folder.forget_calls().context("cannot delete the record of calls")?;
         }
     }
-    Ok(Exit::Yes)
+    Ok(Exit::Success)
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 use tenter_warm::{CallRecord, Folder, Report};
 
 use super::switch::State;
-use crate::render::{self, Plain};
+use crate::render::{self, Escaped};
 
 const COMMAND_WIDTH: usize = 70;
 
@@ -31,7 +31,7 @@ pub(super) fn print(folder: &Folder, switch: Option<State>, json: bool) -> Resul
     }
     render::print(|out| {
         if let Some(switch) = &switch {
-            writeln!(out, "{}\n", Plain(&switch.sentences()))?;
+            writeln!(out, "{}\n", Escaped(&switch.sentences()))?;
         }
         calls(out, &summaries)?;
         standbys(out, &reports)
@@ -84,7 +84,7 @@ fn calls(out: &mut dyn Write, summaries: &[Summary]) -> io::Result<()> {
     render::columns(out, ["WARM", "COLD", "LATEST", "HOOK"], summaries.iter().map(cells))?;
     for summary in summaries {
         if let Some(why) = &summary.latest.why_cold {
-            writeln!(out, "\n{}\n  last ran cold: {}", shortened(&summary.command), Plain(why))?;
+            writeln!(out, "\n{}\n  last ran cold: {}", shortened(&summary.command), Escaped(why))?;
         }
     }
     Ok(())
@@ -97,7 +97,7 @@ fn standbys(out: &mut dyn Write, reports: &[Report]) -> io::Result<()> {
                 out,
                 "\n{}\n  has no standby: {}",
                 shortened(&report.command.join(" ")),
-                Plain(why)
+                Escaped(why)
             )?;
         }
     }

@@ -1,7 +1,8 @@
 //! `--on` and `--off`: naming Tenter's prefix program in the user's settings.
 //!
-//! The program is a copy, kept in `tenter/` beside the settings. Claude Code runs every hook and every
-//! Bash call through it, so it must outlive Tenter's removal, and a session that began before `--off`.
+//! The program is a copy, kept in `tenter/` beside the settings. Claude Code runs every hook and
+//! every Bash call through it, so it must outlive Tenter's removal, and a session that began before
+//! `--off`.
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
@@ -24,7 +25,7 @@ pub(super) struct Switch {
     program: PathBuf,
 }
 
-/// Where the switch stands.
+/// Whether warming is on, as `--status` reports it.
 #[derive(Serialize)]
 pub(super) struct State {
     on: bool,
@@ -34,7 +35,7 @@ pub(super) struct State {
     is_outdated: bool,
 }
 
-/// What `--off` needs to give back the very bytes.
+/// What `--off` needs to restore the settings file exactly.
 #[derive(Serialize, Deserialize)]
 struct Undo {
     /// The variable's value in the settings, before.
@@ -130,7 +131,7 @@ impl Switch {
         if !tenter_system::HAS_POSIX_SHELL {
             replace_file(&self.program.with_extension(""), &setup.script())?;
         }
-        // It could not run from a disk that forbids programs, and then no hook would.
+        // Try it now: on a disk mounted `noexec` it would fail later, and every hook with it.
         let mut trial = std::process::Command::new(&self.program);
         let output = trial.args(["warm", "--"]).output().context("it does not start")?;
         if output.status.code() != Some(1) {
@@ -139,7 +140,8 @@ impl Switch {
         Ok(())
     }
 
-    /// Bash calls start the program inside Claude Code's sandbox, which rules about reading can close.
+    /// Bash calls start the program inside Claude Code's sandbox, where a rule may forbid reading
+    /// it.
     fn sandbox_may_hide_program(&self) -> bool {
         let project =
             [".claude/settings.json", ".claude/settings.local.json"].map(fs::read_to_string);
@@ -162,7 +164,7 @@ impl State {
             return Ok(render::print_json(self)?);
         }
         render::print(|out| {
-            writeln!(out, "{}", render::Plain(&self.sentences()))?;
+            writeln!(out, "{}", render::Escaped(&self.sentences()))?;
             writeln!(out, "Sessions that are already open may need to be started again.")
         })?;
         Ok(())
@@ -188,7 +190,7 @@ fn is_ours(prefix: &str) -> bool {
     Path::new(prefix).file_stem().is_some_and(|name| name == PREFIX_PROGRAM)
 }
 
-/// This program, and the smallest that can do its work.
+/// This program, and `tenter-hot` if it is installed or else this program again.
 fn own_programs() -> Result<(PathBuf, PathBuf)> {
     let tenter = std::env::current_exe().context("cannot tell where tenter is")?;
     Ok((tenter.clone(), hot_program_beside(tenter)))

@@ -16,10 +16,10 @@ use tenter_log::{Summary, Trouble, TroubleKind};
 
 pub(crate) use self::timeline::{Timeline, call, timeline};
 use super::page::Page;
-use super::style::{BAD, FAINT, NORMAL, STRONG, WARY};
+use super::style::{BAD, FAINT, NORMAL, STRONG, WARNING};
 use super::text::one_line;
 
-/// The troubles that are set out in full.
+/// How many problems are described in full. The rest get one line each.
 const TROUBLES: usize = 8;
 /// The characters at the end of a call's id that are shown, and that `--call` takes.
 const ID_LENGTH: usize = 6;
@@ -83,7 +83,8 @@ fn headline(page: &mut Page, trouble: &Trouble) -> io::Result<()> {
     );
     text.extend(trouble.since.map(|since| format!(" since {}", when::day_or_time(since))));
     text.extend(trouble.consequence.iter().map(|what| format!(", so {what}")));
-    let style = if trouble.unguarded > 0 || trouble.count == trouble.out_of { BAD } else { WARY };
+    let style =
+        if trouble.unguarded > 0 || trouble.count == trouble.out_of { BAD } else { WARNING };
     writeln!(page.out, "{style}`{}` {text}{style:#}", one_line(&trouble.label, 60))
 }
 
@@ -110,7 +111,7 @@ fn trouble(page: &mut Page, trouble: &Trouble) -> io::Result<()> {
     last.extend(trouble.call.as_deref().map(|id| format!(": tenter log --call {}", short_id(id))));
     field(page, "last", &last)?;
     if let Some(file) = &trouble.changed {
-        field(page, "since", &format!("{file} has been edited, so this may be mended"))?;
+        field(page, "since", &format!("{file} has been edited, so this may be fixed"))?;
     }
     writeln!(page.out)
 }
@@ -119,7 +120,7 @@ fn field(page: &mut Page, name: &str, text: &str) -> io::Result<()> {
     writeln!(page.out, "  {FAINT}{name:<5}{FAINT:#}  {}", one_line(&page.short(text), 400))
 }
 
-/// What the figures do not show.
+/// Prints the reasons why the figures may be incomplete.
 fn caveats(page: &mut Page, summary: &Summary, unread: usize) -> io::Result<()> {
     let mut notes = Vec::new();
     if !summary.other_versions.is_empty() {
@@ -127,13 +128,13 @@ fn caveats(page: &mut Page, summary: &Summary, unread: usize) -> io::Result<()> 
         let text = format!(
             "Claude Code {theirs} wrote sessions here, and Tenter follows {ours}, so records may be missed."
         );
-        notes.push((WARY, text));
+        notes.push((WARNING, text));
     }
     let totals = &summary.totals;
     if totals.torn_lines + totals.long_lines > 0 {
         let lines = counted(totals.torn_lines + totals.long_lines, "line");
         notes.push((
-            WARY,
+            WARNING,
             format!("{lines} could not be read, being torn or over {} MiB.", LINE_BYTES >> 20),
         ));
     }

@@ -16,7 +16,7 @@ use tenter_scripts::error_line;
 use super::{short_id, when};
 use crate::render::outcome::milliseconds;
 use crate::render::page::Page;
-use crate::render::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARY};
+use crate::render::style::{BAD, FAINT, GOOD, NORMAL, STRONG, WARNING};
 use crate::render::text::one_line;
 
 /// Where the lines under an event begin: after its time.
@@ -109,14 +109,16 @@ fn heading(page: &mut Page, moment: &Moment) -> io::Result<()> {
     if !subject.is_empty() {
         write!(page.out, " {subject}")?;
     }
-    if let Some(call) = moment.entry.call().filter(|_| !moment.is_late) {
+    if !moment.is_late
+        && let Some(call) = moment.entry.call()
+    {
         let (style, fate) = match call.gate {
-            _ if call.was_interrupted => (WARY, "stopped by the person"),
+            _ if call.was_interrupted => (WARNING, "stopped by the user"),
             _ if call.ending.is_some() => (FAINT, "ran"),
-            Gate::DeniedByHook => (WARY, "refused by a hook"),
-            Gate::Denied => (WARY, "denied by a rule or the mode"),
+            Gate::DeniedByHook => (WARNING, "refused by a hook"),
+            Gate::Denied => (WARNING, "denied by a rule or the mode"),
             Gate::Unknown => (FAINT, "no result"),
-            _ => (WARY, "refused"),
+            _ => (WARNING, "refused"),
         };
         write!(
             page.out,
@@ -162,12 +164,12 @@ fn ending(run: &Run) -> (Style, String) {
         Ending::Failed => (BAD, "failed"),
         Ending::TimedOut if run.blocked => (BAD, "timed out, and so refused"),
         Ending::TimedOut => (BAD, "timed out"),
-        Ending::Interrupted => (WARY, "interrupted"),
+        Ending::Interrupted => (WARNING, "interrupted"),
         Ending::Background => (FAINT, "async"),
         Ending::Unknown => (FAINT, "ending unknown"),
         Ending::Finished if run.is_missing_script() => (BAD, "not found, and so refused"),
-        Ending::Finished if run.blocked => (WARY, "refused"),
-        Ending::Finished if run.halted => (WARY, "ended the turn"),
+        Ending::Finished if run.blocked => (WARNING, "refused"),
+        Ending::Finished if run.halted => (WARNING, "ended the turn"),
         Ending::Finished if is_silent(run) => (FAINT, "silent"),
         Ending::Finished => (GOOD, "ok"),
     };
@@ -177,7 +179,7 @@ fn ending(run: &Run) -> (Style, String) {
 
 /// What a run said, in a few words.
 fn remark(run: &Run) -> String {
-    let status = run.exit_code.filter(|_| run.ending == Ending::Failed && !run.discarded);
+    let status = if run.ending == Ending::Failed && !run.discarded { run.exit_code } else { None };
     let said = match error_line(&run.detail) {
         _ if run.context_bytes > 0 && !run.discarded => {
             format!("adds {} to the context", DecimalBytes(run.context_bytes as u64))
@@ -192,7 +194,7 @@ fn remark(run: &Run) -> String {
     }
 }
 
-/// An answer without the wrapping that all answers have.
+/// An answer's fields on one line, without `hookSpecificOutput` and `hookEventName`.
 fn gist_of_answer(stdout: &str) -> String {
     let Ok(Value::Object(mut answer)) = serde_json::from_str(stdout) else {
         return stdout.trim().to_owned();

@@ -1,4 +1,4 @@
-//! The inventory as JSON.
+//! The inventory in the form that `tenter hooks --json` prints.
 
 use serde::Serialize;
 use tenter_engine::tools::{Hook, Object};
@@ -6,12 +6,13 @@ use tenter_engine::{EventKind, Finding};
 
 use super::{Inventory, Query};
 
+/// The selected hooks, ready to be serialized.
 #[derive(Serialize)]
-pub(crate) struct Report<'a> {
+pub struct JsonReport<'a> {
     hooks: Vec<HookReport<'a>>,
     events_without_hooks: Vec<EventKind>,
     session_end_budget: f64,
-    /// Never narrowed: a file that cannot be read may hold the very hook that was looked for.
+    /// The query does not filter these, because a broken file may hold the hook that it looks for.
     findings: &'a [Finding],
 }
 
@@ -28,7 +29,8 @@ struct HookReport<'a> {
 }
 
 impl Inventory {
-    pub(crate) fn report<'a>(&'a self, query: &'a Query) -> Report<'a> {
+    /// The report on the hooks that the query selects.
+    pub fn report<'a>(&'a self, query: &'a Query) -> JsonReport<'a> {
         let hooks = self.matching(query).map(|entry| HookReport {
             event: entry.hook.event,
             hook: &entry.hook,
@@ -38,7 +40,7 @@ impl Inventory {
             off: entry.off.as_deref(),
             findings: &entry.findings,
         });
-        Report {
+        JsonReport {
             hooks: hooks.collect(),
             events_without_hooks: self.empty_events(query),
             session_end_budget: self.session_end_budget.as_secs_f64(),

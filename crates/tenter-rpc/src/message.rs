@@ -1,11 +1,11 @@
-//! Reading one line as a JSON-RPC message.
+//! Parses one line of input as a JSON-RPC message, and defines the errors that the host can get.
 
 use serde::Serialize;
 use serde_json::Value;
 use tenter_engine::event::Outline;
 use tenter_engine::{Error, limits};
 
-use crate::input::Line;
+use crate::Line;
 
 pub(super) enum Incoming {
     Request(Request),
@@ -18,7 +18,7 @@ pub(super) enum Incoming {
 }
 
 pub(super) struct Request {
-    /// Without one, nothing is sent back.
+    /// A request without an id is a notification, and gets no response.
     pub(super) id: Option<Value>,
     pub(super) method: String,
     pub(super) params: Outline,
@@ -26,12 +26,12 @@ pub(super) struct Request {
 
 /// A JSON-RPC error.
 #[derive(Serialize)]
-pub(super) struct Fault {
+pub(super) struct RpcError {
     code: i32,
     message: String,
 }
 
-impl Fault {
+impl RpcError {
     pub(super) const PARSE: i32 = -32700;
     pub(super) const INVALID_REQUEST: i32 = -32600;
     pub(super) const NO_METHOD: i32 = -32601;
@@ -46,7 +46,7 @@ impl Fault {
     }
 }
 
-impl From<Error> for Fault {
+impl From<Error> for RpcError {
     fn from(error: Error) -> Self {
         let code = match error {
             Error::Event(_) | Error::Options(_) => Self::INVALID_PARAMS,
@@ -54,16 +54,16 @@ impl From<Error> for Fault {
             Error::Closed => Self::CANCELLED,
             _ => Self::FAILED,
         };
-        Self::new(code, format!("{:#}", anyhow::Error::from(error)))
+        Self::new(code, tenter_base::causes(&error))
     }
 }
 
-/// The error carries the id to answer under: `null` if the line has none that can be read.
-pub(super) fn parse(line: Line) -> Result<Incoming, (Value, Fault)> {
-    let anonymous = |code, message: String| (Value::Null, Fault::new(code, message));
+/// An error comes with the id to respond to, which is `null` if none can be read from the line.
+pub(super) fn parse(line: Line) -> Result<Incoming, (Value, RpcError)> {
+    let without_id = |code, message: String| (Value::Null, RpcError::new(code, message));
     let Line::Whole(bytes) = line else {
-        return Err(anonymous(
-            Fault::LIMIT,
+        return Err(without_id(
+            RpcError::LIMIT,
             format!("the line is over the limit of {} MiB", limits::EVENT_BYTES >> 20),
         ));
     };
@@ -71,23 +71,23 @@ pub(super) fn parse(line: Line) -> Result<Incoming, (Value, Fault)> {
         return Ok(Incoming::Blank);
     }
     let Outline { value: message, texts } = Outline::parse(bytes).map_err(|(error, bytes)| {
-        (id_alone(&bytes), Fault::new(Fault::PARSE, format!("cannot read the line: {error}")))
+        (id_alone(&bytes), RpcError::new(RpcError::PARSE, format!("cannot read the line: {error}")))
     })?;
     let Value::Object(mut message) = message else {
-        return Err(anonymous(
-            Fault::INVALID_REQUEST,
+        return Err(without_id(
+            RpcError::INVALID_REQUEST,
             "a message must be one object; batches are not taken".to_owned(),
         ));
     };
     let id = message.remove("id");
     if id.as_ref().is_some_and(|id| !(id.is_string() || id.is_number() || id.is_null())) {
-        return Err(anonymous(
-            Fault::INVALID_REQUEST,
+        return Err(without_id(
+            RpcError::INVALID_REQUEST,
             "`id` must be a string or a number".to_owned(),
         ));
     }
     let invalid = |id: Option<Value>, why| {
-        Err((id.unwrap_or_default(), Fault::new(Fault::INVALID_REQUEST, why)))
+        Err((id.unwrap_or_default(), RpcError::new(RpcError::INVALID_REQUEST, why)))
     };
     if message.get("jsonrpc").is_none_or(|version| version != "2.0") {
         return invalid(id, "`jsonrpc` must be \"2.0\"");
@@ -110,7 +110,7 @@ pub(super) fn parse(line: Line) -> Result<Incoming, (Value, Fault)> {
     }
 }
 
-/// A request that is only too deep still has an id, and its sender is waiting on it.
+/// Reads only the id. A request that is nested too deeply still has one, and its sender is waiting.
 fn id_alone(bytes: &[u8]) -> Value {
     #[derive(serde::Deserialize)]
     struct Identified {

@@ -1,4 +1,4 @@
-//! Narrowing the inventory.
+//! Selects hooks from the inventory, by event and by a search for words.
 
 use tenter_base::nearest;
 use tenter_engine::EventKind;
@@ -7,29 +7,34 @@ use super::Entry;
 
 /// Words that must all occur, in any case.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Search {
+pub struct Search {
     text: String,
     words: Vec<String>,
 }
 
 impl Search {
-    pub(crate) fn new(text: String) -> Self {
+    /// A search for the words of `text`.
+    pub fn new(text: String) -> Self {
         Self { words: text.split_whitespace().map(str::to_lowercase).collect(), text }
     }
 
-    pub(crate) fn text(&self) -> &str {
+    /// The text as it was typed.
+    pub fn text(&self) -> &str {
         &self.text
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    /// Whether there are no words, so that everything is found.
+    pub fn is_empty(&self) -> bool {
         self.words.is_empty()
     }
 
-    pub(crate) fn finds_hook(&self, entry: &Entry) -> bool {
+    /// Whether every word occurs in the hook's configuration, state or findings.
+    pub fn finds_hook(&self, entry: &Entry) -> bool {
         self.finds_lower(&entry.haystack)
     }
 
-    pub(crate) fn finds(&self, text: &str) -> bool {
+    /// Whether every word occurs in `text`.
+    pub fn finds(&self, text: &str) -> bool {
         self.finds_lower(&text.to_lowercase())
     }
 
@@ -37,8 +42,9 @@ impl Search {
         self.words.iter().all(|word| text.contains(word))
     }
 
-    /// What to say when it finds nothing, which a misspelt event's name must not pass for.
-    pub(crate) fn in_vain(&self) -> String {
+    /// The message for a search that finds nothing. It suggests an event if one is spelled
+    /// similarly.
+    pub fn no_match_message(&self) -> String {
         let near = nearest(&self.text, EventKind::ALL.iter().map(|event| event.name()));
         let hint = near.filter(|name| !self.finds(name));
         let hint = hint.map(|name| format!(" Did you mean the event {name}?"));
@@ -46,15 +52,19 @@ impl Search {
     }
 }
 
+/// Which hooks to show.
 #[derive(Debug, Default)]
-pub(crate) struct Query {
-    pub(crate) event: Option<EventKind>,
-    pub(crate) search: Search,
+pub struct Query {
+    /// Only the hooks of this event.
+    pub event: Option<EventKind>,
+    /// Only the hooks that this search finds.
+    pub search: Search,
 }
 
 impl Query {
-    /// The first word is an event if it is one's name.
-    pub(crate) fn parse(words: &[String]) -> Self {
+    /// Reads a command's arguments. The first selects an event if it names one, and the rest are
+    /// searched for.
+    pub fn parse(words: &[String]) -> Self {
         let named = |word: &String| {
             EventKind::ALL.iter().copied().find(|event| event.name().eq_ignore_ascii_case(word))
         };
@@ -62,11 +72,11 @@ impl Query {
         Self { event, search: Search::new(words[usize::from(event.is_some())..].join(" ")) }
     }
 
-    pub(super) fn admits(&self, entry: &Entry) -> bool {
+    pub(super) fn matches(&self, entry: &Entry) -> bool {
         self.event.is_none_or(|event| event == entry.hook.event) && self.search.finds_hook(entry)
     }
 
-    pub(super) fn names(&self, event: EventKind) -> bool {
+    pub(super) fn asks_about(&self, event: EventKind) -> bool {
         self.event.map_or_else(|| self.search.finds(event.name()), |asked| asked == event)
     }
 }

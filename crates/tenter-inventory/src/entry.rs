@@ -1,4 +1,4 @@
-//! One hook, ready to show.
+//! An [`Entry`] is one hook in the inventory, with everything that is shown about it.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,33 +7,40 @@ use serde_json::{Value, json};
 use tenter_engine::tools::{Config, Handler, Hook, Object, Severity, Source, TimeLimits};
 use tenter_engine::{EventKind, Finding};
 
-use crate::render::shorten;
+use crate::{label, shorten};
 
-pub(crate) struct Entry {
-    pub(crate) hook: Arc<Hook>,
-    /// Why it never runs.
-    pub(crate) off: Option<String>,
+/// One configured hook.
+pub struct Entry {
+    /// The hook, as the engine loaded it.
+    pub hook: Arc<Hook>,
+    /// The reason, if the hook can never run.
+    pub off: Option<String>,
     /// The script that does its work, or else its command.
-    pub(crate) label: String,
-    /// When it is stopped, if ever.
-    pub(crate) timeout: Option<Duration>,
-    /// The worst first.
-    pub(crate) findings: Vec<Finding>,
+    pub label: String,
+    /// The time limit that is enforced, which can differ from the configured one.
+    pub timeout: Option<Duration>,
+    /// The linter's findings about the hook, the most severe first.
+    pub findings: Vec<Finding>,
     /// All that a search looks through, in lower case.
     pub(super) haystack: String,
 }
 
-/// How a hook stands, from best to worst.
+/// A hook's overall state, ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Health {
+pub enum Health {
+    /// It runs, and has no warning or error.
     On,
+    /// Its most severe finding is a warning.
     Warning,
+    /// It can never run.
     Off,
+    /// It has a finding that is an error.
     Error,
 }
 
 impl Health {
-    pub(crate) fn word(self) -> &'static str {
+    /// The state's name, in lower case.
+    pub fn word(self) -> &'static str {
         match self {
             Self::On => "on",
             Self::Warning => "warning",
@@ -61,14 +68,14 @@ impl Entry {
         config: &Config,
     ) -> Self {
         let limits = match hook.source {
-            // In force only while its agent runs, so it raises a budget for nobody else.
+            // An agent's hook raises SessionEnd's budget only while that agent runs.
             Source::Agent(_) if hook.event == EventKind::SessionEnd => {
                 &TimeLimits::new(config, config.hooks().iter().chain([&hook]).map(|hook| &**hook))
             }
             _ => limits,
         };
         let timeout = limits.enforced(&hook);
-        let label = crate::render::label(&hook, config);
+        let label = label(&hook, config);
         let mut entry =
             Self { hook, label, off, timeout, findings: Vec::new(), haystack: String::new() };
         let (hook, options) = (&entry.hook, entry.options());
@@ -98,26 +105,28 @@ impl Entry {
         self.findings.push(finding);
     }
 
-    /// Whether it is sound, and fires only once its skill or agent is in use.
-    pub(crate) fn waits(&self) -> bool {
+    /// Whether the hook is healthy, but fires only once its skill or agent is in use.
+    pub fn waits(&self) -> bool {
         self.health() == Health::On
             && matches!(self.hook.source, Source::Skill(_) | Source::Agent(_))
     }
 
-    pub(crate) fn health(&self) -> Health {
+    /// The hook's overall state.
+    pub fn health(&self) -> Health {
         match self.off {
             Some(_) => Health::Off,
             None => self.findings.first().map_or(Health::On, |worst| worst.severity.into()),
         }
     }
 
-    /// The matcher, as a column shows it.
-    pub(crate) fn matcher(&self) -> &str {
-        Some(self.hook.matcher.text()).filter(|text| !text.is_empty()).unwrap_or("*")
+    /// The matcher's text, or `*` if it is empty.
+    pub fn matcher(&self) -> &str {
+        let text = self.hook.matcher.text();
+        if text.is_empty() { "*" } else { text }
     }
 
-    /// When a hook from frontmatter is in force.
-    pub(crate) fn scope(&self) -> Option<String> {
+    /// For a skill's or an agent's hook, a phrase that says when it applies.
+    pub fn scope(&self) -> Option<String> {
         match &self.hook.source {
             Source::Skill(skill) => Some(format!("once the skill `{}` is invoked", skill.name)),
             Source::Agent(agent) => Some(format!("while the agent `{}` runs", agent.name)),
@@ -125,8 +134,8 @@ impl Entry {
         }
     }
 
-    /// The handler's further fields that are set, under the names that a file gives them.
-    pub(crate) fn options(&self) -> Object {
+    /// The handler's optional fields that are set, under their names in a settings file.
+    pub fn options(&self) -> Object {
         let hook = &self.hook;
         let flag = |is_set: bool| json!(is_set.then_some(true));
         let own = match &hook.handler {
@@ -156,7 +165,7 @@ impl Entry {
     }
 }
 
-/// `1.5s`, `600s`.
-pub(crate) fn seconds(time: Duration) -> String {
+/// Formats a timeout, as in `1.5s` or `600s`.
+pub fn seconds(time: Duration) -> String {
     format!("{}s", time.as_secs_f64())
 }

@@ -7,7 +7,8 @@ use tenter_engine::{Environment, Finding, Options, Trust};
 
 use super::Inventory;
 
-pub(crate) const PROJECT: &str = "shop/.claude/settings.json";
+/// The project's settings file, relative to the home folder.
+pub const PROJECT: &str = "shop/.claude/settings.json";
 
 const SAMPLE: [(&str, &str); 6] = [
     (
@@ -45,22 +46,26 @@ const SAMPLE: [(&str, &str); 6] = [
     ),
 ];
 
-pub(crate) struct Home(tempfile::TempDir);
+/// A temporary home folder that contains the project `shop`.
+pub struct Home(tempfile::TempDir);
 
 impl Home {
-    pub(crate) fn empty() -> Self {
+    /// A home with no configuration.
+    pub fn empty() -> Self {
         let home = Self(tempfile::tempdir().unwrap());
         std::fs::create_dir(home.path("shop")).unwrap();
         home
     }
 
-    pub(crate) fn sample() -> Self {
+    /// A home with hooks from settings, a skill and a plugin.
+    pub fn sample() -> Self {
         let home = Self::empty();
         SAMPLE.iter().for_each(|(path, text)| home.write(path, text));
         home
     }
 
-    pub(crate) fn path(&self, relative: &str) -> PathBuf {
+    /// The absolute path of something in the home.
+    pub fn path(&self, relative: &str) -> PathBuf {
         tenter_system::files::real_path(self.0.path())
             .unwrap()
             .join(relative)
@@ -68,13 +73,15 @@ impl Home {
             .collect()
     }
 
-    pub(crate) fn write(&self, relative: &str, text: &str) {
+    /// Writes a file, and creates its folders.
+    pub fn write(&self, relative: &str, text: &str) {
         let path = self.path(relative);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     }
 
-    pub(crate) fn options(&self) -> Options {
+    /// Options that read this home and nothing else.
+    pub fn options(&self) -> Options {
         let mut environment = Environment::default();
         for name in ["HOME", "USERPROFILE"] {
             environment.set(name, tenter_system::files::real_path(self.0.path()).unwrap());
@@ -84,8 +91,9 @@ impl Home {
         options
     }
 
-    /// With one made-up finding in the linter's place, so that a new rule changes no snapshot.
-    pub(crate) fn inventory(&self) -> Inventory {
+    /// The inventory, with one fixed finding instead of the linter's, so that a new rule changes no
+    /// snapshot.
+    pub fn inventory(&self) -> Inventory {
         let config = Config::load(self.options()).unwrap();
         let guards = config.hooks().iter().filter(|hook| hook.handler.label() == "./guard.sh");
         let own = guards.map(|hook| {
@@ -95,12 +103,12 @@ impl Home {
         });
         let all =
             config.findings().iter().map(|finding| (finding.clone(), None)).chain(own).collect();
-        Inventory::annotated(config, all)
+        Inventory::with_findings(config, all)
     }
 }
 
 /// A settings file with these commands under Stop, one a line.
-pub(crate) fn on_stop(commands: &[&str]) -> String {
+pub fn on_stop(commands: &[&str]) -> String {
     let handler = |command| serde_json::json!({"type": "command", "command": command}).to_string();
     let handlers: Vec<_> = commands.iter().map(handler).collect();
     format!(r#"{{"hooks": {{"Stop": [{{"hooks": [{}]}}]}}}}"#, handlers.join(",\n"))

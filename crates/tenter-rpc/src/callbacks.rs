@@ -1,4 +1,5 @@
-//! Hooks that the host answers, as requests in the other direction.
+//! Callbacks are hooks that the host implements. When one fires, the server sends the host a
+//! `callback` request and waits for the response.
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -12,10 +13,10 @@ use tenter_engine::tools::Unanswerable;
 use tenter_engine::{CallbackError, CallbackHook, Event, EventKind};
 use tokio::sync::oneshot;
 
-use super::message::Fault;
-use super::stdio::Outbox;
+use super::message::RpcError;
+use super::outbox::Outbox;
 
-/// The `params` of `add_callback`. A misspelt key would leave a guard wider or weaker than meant.
+/// The `params` of `add_callback`. Unknown keys are refused, since a typo could weaken a guard.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Registration {
@@ -29,7 +30,7 @@ pub(super) struct Registration {
     block_on_failure: bool,
 }
 
-/// `None` once the host can no longer answer.
+/// The callbacks that await a response, by request id. `None` once the host's input has ended.
 type Waiting = Option<HashMap<String, oneshot::Sender<Result<Value, String>>>>;
 
 #[derive(Clone)]
@@ -48,7 +49,7 @@ impl Callbacks {
         lock(&self.waiting)
     }
 
-    pub(super) fn hook(&self, registration: Registration) -> Result<CallbackHook, Fault> {
+    pub(super) fn hook(&self, registration: Registration) -> Result<CallbackHook, RpcError> {
         let Registration { event, name, matcher, timeout, block_on_failure } = registration;
         let (callbacks, own_name) = (self.clone(), name.clone());
         let mut hook = CallbackHook::new(event, &name, move |event| {
@@ -59,8 +60,8 @@ impl Callbacks {
             let timeout =
                 Duration::try_from_secs_f64(seconds).ok().filter(|timeout| !timeout.is_zero());
             hook = hook.timeout(timeout.ok_or_else(|| {
-                Fault::new(
-                    Fault::INVALID_PARAMS,
+                RpcError::new(
+                    RpcError::INVALID_PARAMS,
                     "`timeout` must be a number of seconds above zero",
                 )
             })?);
@@ -78,7 +79,7 @@ impl Callbacks {
         let (sender, answer) = oneshot::channel();
         self.waiting().as_mut().ok_or(Unanswerable)?.insert(id.clone(), sender);
         self.outbox.request(&id, "callback", &Params { name, event });
-        let _asked = Asked { callbacks: &self, id };
+        let _pending = CancelOnDrop { callbacks: &self, id };
         Ok(answer.await.map_err(|_| Unanswerable)??)
     }
 
@@ -89,18 +90,19 @@ impl Callbacks {
         }
     }
 
+    /// Fails the callbacks that are waiting, and all later ones.
     pub(super) fn hang_up(&self) {
         self.waiting().take();
     }
 }
 
 /// Tells the host when its answer is no longer wanted.
-struct Asked<'a> {
+struct CancelOnDrop<'a> {
     callbacks: &'a Callbacks,
     id: String,
 }
 
-impl Drop for Asked<'_> {
+impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         if self.callbacks.waiting().as_mut().and_then(|waiting| waiting.remove(&self.id)).is_some()
         {

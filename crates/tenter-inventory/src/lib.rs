@@ -1,8 +1,12 @@
-//! Every configured hook with what the engine knows of it: what `tenter hooks` shows, in any form.
+//! The list of every configured hook, with its timeout, its findings, and the reason if it is off.
+//!
+//! `tenter hooks` shows an [`Inventory`] as a table, as JSON or in a browser. A [`Query`] narrows
+//! it to one event or to a search. No hook is run.
 
 mod entry;
-#[cfg(test)]
-pub(crate) mod fixture;
+#[cfg(any(test, feature = "fixture"))]
+pub mod fixture;
+mod names;
 mod query;
 mod report;
 #[cfg(test)]
@@ -17,27 +21,32 @@ use std::time::Duration;
 use tenter_engine::tools::{Config, Location, TimeLimits, obstacles};
 use tenter_engine::{EventKind, Finding};
 
-pub(crate) use self::entry::{Entry, Health, seconds};
-pub(crate) use self::query::{Query, Search};
-use crate::render::shorten;
+pub use self::entry::{Entry, Health, seconds};
+pub use self::names::{label, shorten};
+pub use self::query::{Query, Search};
+pub use self::report::JsonReport;
 
-pub(crate) struct Inventory {
-    pub(crate) config: Config,
-    /// By event, then in configuration order, with skills and agents last.
-    pub(crate) entries: Vec<Entry>,
+/// Every hook of a configuration, those of skills and agents included.
+pub struct Inventory {
+    /// The configuration that the hooks come from.
+    pub config: Config,
+    /// The hooks, sorted by event, then in configuration order, with skills and agents last.
+    pub entries: Vec<Entry>,
     /// The findings that belong to no hook, the worst first.
-    pub(crate) findings: Vec<Finding>,
-    pub(crate) session_end_budget: Duration,
+    pub findings: Vec<Finding>,
+    /// The time that all SessionEnd hooks share.
+    pub session_end_budget: Duration,
 }
 
 impl Inventory {
-    pub(crate) fn new(config: Config) -> Self {
+    /// Lists a configuration's hooks, and runs the linter on them.
+    pub fn new(config: Config) -> Self {
         let checked = tenter_check::check_config(&config).into_iter();
-        Self::annotated(config, checked.map(|found| (found.finding, found.hook)).collect())
+        Self::with_findings(config, checked.map(|found| (found.finding, found.hook)).collect())
     }
 
     /// Each finding comes with the place of the hook that it is about.
-    fn annotated(config: Config, mut diagnostics: Vec<(Finding, Option<Location>)>) -> Self {
+    fn with_findings(config: Config, mut diagnostics: Vec<(Finding, Option<Location>)>) -> Self {
         let components = config.components();
         let mut hooks = config.hooks().to_vec();
         hooks.extend(components.hooks.into_iter().map(Arc::new));
@@ -63,39 +72,44 @@ impl Inventory {
         let mut findings = Vec::new();
         for (finding, hook) in diagnostics {
             match hook.and_then(|place| by_place.get(&key(&place))) {
-                Some(owners) => owners.iter().for_each(|&at| entries[at].add(finding.clone())),
+                Some(owners) => {
+                    for &index in owners {
+                        entries[index].add(finding.clone());
+                    }
+                }
                 None => findings.push(finding),
             }
         }
         Self { session_end_budget: limits.session_end_budget(), config, entries, findings }
     }
 
-    /// The engine's own words, with paths as a person would type them.
-    pub(crate) fn short(&self, text: &impl ToString) -> String {
+    /// Shortens the paths in a text, as [`shorten`] does.
+    pub fn short(&self, text: &impl ToString) -> String {
         shorten(&self.config, &text.to_string())
     }
 
-    pub(crate) fn has_hooks(&self, event: EventKind) -> bool {
+    fn has_hooks(&self, event: EventKind) -> bool {
         self.entries.binary_search_by_key(&event, |entry| entry.hook.event).is_ok()
     }
 
-    pub(crate) fn matching<'a>(&'a self, query: &'a Query) -> impl Iterator<Item = &'a Entry> {
-        self.entries.iter().filter(|entry| query.admits(entry))
+    /// The hooks that the query selects.
+    pub fn matching<'a>(&'a self, query: &'a Query) -> impl Iterator<Item = &'a Entry> {
+        self.entries.iter().filter(|entry| query.matches(entry))
     }
 
     /// The events that the query asks about and that have no hooks at all.
-    pub(crate) fn empty_events(&self, query: &Query) -> Vec<EventKind> {
+    pub fn empty_events(&self, query: &Query) -> Vec<EventKind> {
         let events = EventKind::ALL.iter().copied();
-        events.filter(|&event| query.names(event) && !self.has_hooks(event)).collect()
+        events.filter(|&event| query.asks_about(event) && !self.has_hooks(event)).collect()
     }
 
-    /// Those of files, then those of hooks.
-    pub(crate) fn all_findings(&self) -> impl Iterator<Item = &Finding> + Clone {
+    /// The findings about files, then the findings about hooks.
+    pub fn all_findings(&self) -> impl Iterator<Item = &Finding> + Clone {
         self.findings.iter().chain(self.entries.iter().flat_map(|entry| &entry.findings))
     }
 
     /// The paths to watch: the configuration's, and the scripts in which something was found.
-    pub(crate) fn inputs(&self) -> Vec<PathBuf> {
+    pub fn inputs(&self) -> Vec<PathBuf> {
         let files: HashSet<_> = self.all_findings().map(|own| &*own.location.file).collect();
         let on_disk = files.into_iter().filter(|file| file.is_absolute()).map(PathBuf::from);
         self.config.inputs().into_iter().chain(on_disk).collect()

@@ -1,5 +1,5 @@
-//! Standard input and output, each on a thread, so that a host that is slow to read or write never
-//! holds up a hook's timeout.
+//! Sends messages to the host. They are written on a separate thread, so that a host that reads
+//! slowly never delays a hook's timeout.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -10,12 +10,10 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use super::message::Fault;
-use crate::input::{Line, Reader};
+use super::message::RpcError;
 
+/// With more output than this waiting, the server reads no more requests until it is written.
 const BACKLOG_BYTES: usize = 64 << 20;
-
-pub(super) struct Inbox(mpsc::Receiver<Line>);
 
 #[derive(Clone)]
 pub(super) struct Outbox {
@@ -27,36 +25,6 @@ pub(super) struct Outbox {
 enum Output {
     Line(Vec<u8>),
     Flushed(oneshot::Sender<()>),
-}
-
-pub(super) fn open() -> io::Result<(Inbox, Outbox)> {
-    let (lines, inbox) = mpsc::channel(1);
-    thread::Builder::new().name("stdin".into()).spawn(move || {
-        let mut stdin = Reader::new(io::stdin().lock());
-        while let Ok(Some(line)) = stdin.line()
-            && lines.blocking_send(line).is_ok()
-        {}
-    })?;
-    let (queue, mut outputs) = mpsc::unbounded_channel();
-    let backlog = Arc::new(AtomicUsize::new(0));
-    let outbox = Outbox { queue, backlog: Arc::clone(&backlog) };
-    thread::Builder::new().name("stdout".into()).spawn(move || {
-        let mut stdout = io::stdout().lock();
-        while let Some(output) = outputs.blocking_recv() {
-            match output {
-                Output::Line(line) if stdout.write_all(&line).is_err() => return,
-                Output::Line(line) => _ = backlog.fetch_sub(line.len(), Ordering::Relaxed),
-                Output::Flushed(done) => _ = done.send(()),
-            }
-        }
-    })?;
-    Ok((Inbox(inbox), outbox))
-}
-
-impl Inbox {
-    pub(super) async fn next(&mut self) -> Option<Line> {
-        self.0.recv().await
-    }
 }
 
 #[derive(Serialize)]
@@ -73,10 +41,29 @@ struct Message<'a, T> {
 enum Body<'a, T> {
     Call { method: &'a str, params: T },
     Result { result: T },
-    Error { error: Fault },
+    Error { error: RpcError },
 }
 
 impl Outbox {
+    pub(super) fn start(mut writer: impl Write + Send + 'static) -> io::Result<Self> {
+        let (queue, mut outputs) = mpsc::unbounded_channel();
+        let backlog = Arc::new(AtomicUsize::new(0));
+        let outbox = Self { queue, backlog: Arc::clone(&backlog) };
+        thread::Builder::new().name("rpc output".into()).spawn(move || {
+            while let Some(output) = outputs.blocking_recv() {
+                match output {
+                    Output::Line(line) => {
+                        if writer.write_all(&line).and_then(|()| writer.flush()).is_err() {
+                            return;
+                        }
+                        backlog.fetch_sub(line.len(), Ordering::Relaxed);
+                    }
+                    Output::Flushed(done) => _ = done.send(()),
+                }
+            }
+        })?;
+        Ok(outbox)
+    }
     fn send<T: Serialize>(&self, id: Option<&Value>, body: Body<T>) {
         let mut line =
             serde_json::to_vec(&Message { jsonrpc: "2.0", id, body }).expect("a message is JSON");
@@ -86,7 +73,8 @@ impl Outbox {
         _ = self.queue.send(Output::Line(line));
     }
 
-    pub(super) fn respond<T: Serialize>(&self, id: Option<&Value>, result: Result<T, Fault>) {
+    /// Answers a request. One without an id is a notification, and gets no answer.
+    pub(super) fn respond<T: Serialize>(&self, id: Option<&Value>, result: Result<T, RpcError>) {
         if id.is_some() {
             self.send(
                 id,
@@ -103,14 +91,14 @@ impl Outbox {
         self.send(None, Body::Call { method, params });
     }
 
-    /// Waits until all that was sent has been written, or never can be.
+    /// Waits until every queued message is written, or writing has failed.
     pub(super) async fn flush(&self) {
         let (done, flushed) = oneshot::channel();
         _ = self.queue.send(Output::Flushed(done));
         _ = flushed.await;
     }
 
-    /// Waits for a host that sends much and reads nothing.
+    /// Waits if too much output is queued, so that a host that does not read cannot fill memory.
     pub(super) async fn catch_up(&self) {
         if self.backlog.load(Ordering::Relaxed) > BACKLOG_BYTES {
             self.flush().await;

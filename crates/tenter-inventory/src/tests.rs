@@ -9,29 +9,18 @@ fn query(words: &str) -> Query {
     Query::parse(&words.split_whitespace().map(String::from).collect::<Vec<_>>())
 }
 
-fn table(inventory: &Inventory, words: &str) -> String {
-    let mut out = anstream::StripStream::new(Vec::new());
-    crate::render::table(&mut out, inventory, &query(words)).unwrap();
-    slashed(&String::from_utf8(out.into_inner()).unwrap())
-}
-
 fn found(inventory: &Inventory, words: &str) -> Vec<String> {
     inventory.matching(&query(words)).map(|entry| entry.hook.handler.label().into()).collect()
 }
 
 /// Each hook's handler, and why it is off.
-fn standing(home: &Home) -> String {
+fn off_reasons(home: &Home) -> String {
     let inventory = home.inventory();
     let lines = inventory.entries.iter().map(|entry| {
         let why = entry.off.as_deref().unwrap_or("on");
         format!("{}: {}\n", entry.hook.handler.label(), inventory.short(&why))
     });
     slashed(&lines.collect::<String>())
-}
-
-#[test]
-fn the_table() {
-    insta::assert_snapshot!(table(&Home::sample().inventory(), ""));
 }
 
 #[test]
@@ -52,17 +41,6 @@ fn words_narrow_by_event_and_by_text() {
     assert_eq!(found(&inventory, "plugin:stats"), ["upload --all"]);
     assert_eq!(found(&inventory, "bash project relative-path"), ["./guard.sh"]);
     assert_eq!(found(&inventory, "is:off"), ["Is the branch clean?", "npm test"]);
-}
-
-#[test]
-fn finding_nothing_still_shows_the_dropped_file() {
-    let inventory = Home::sample().inventory();
-    let misspelt = table(&inventory, "PreTolUse");
-    assert!(
-        misspelt.starts_with("No hook matches `PreTolUse`. Did you mean the event PreToolUse?")
-    );
-    let empty = table(&inventory, "Setup");
-    assert!(empty.starts_with("No hooks on Setup.") && empty.contains("drops the whole file"));
 }
 
 #[test]
@@ -90,7 +68,7 @@ fn hooks_that_no_event_can_fire_say_why() {
     home.write(".claude/skills/a/SKILL.md", &skill("Stop", "users"));
     home.write("shop/.claude/skills/a/SKILL.md", &skill("Stop", "shadowed"));
     home.write("shop/.claude/skills/b/SKILL.md", &skill("SessionEnd", "too-late"));
-    insta::assert_snapshot!(standing(&home));
+    insta::assert_snapshot!(off_reasons(&home));
 }
 
 #[test]
@@ -98,11 +76,11 @@ fn a_policy_switch_reaches_frontmatter_and_spares_managed_hooks() {
     let home = Home::sample();
     home.write("managed/managed-settings.json", r#"{"allowManagedHooksOnly": true}"#);
     home.write("managed/managed-settings.d/audit.json", &on_stop(&["audit"]));
-    let standing = standing(&home);
+    let off_reasons = off_reasons(&home);
     let switch = "`allowManagedHooksOnly` is set at ~/managed/managed-settings.json:1";
-    assert!(standing.contains(&format!("check-env: {switch}")), "{standing}");
+    assert!(off_reasons.contains(&format!("check-env: {switch}")), "{off_reasons}");
     assert_eq!(
-        standing.lines().filter(|line| line.ends_with(": on")).collect::<Vec<_>>(),
+        off_reasons.lines().filter(|line| line.ends_with(": on")).collect::<Vec<_>>(),
         ["audit: on"]
     );
 }
