@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::shell_prefix::quote;
 use crate::words;
+use tenter_base::shell_quote;
 
 /// How a line begins that runs `tenter warm` where there is one, and the plain hook elsewhere.
 pub const IF_INSTALLED: &str = "command -v tenter >/dev/null && exec ";
@@ -155,7 +155,7 @@ pub fn wrap(text: &str) -> String {
     if one_program(text, &|_| Some("x".to_owned())).is_some() {
         format!("tenter warm -- {}", text.trim_start())
     } else {
-        format!("tenter warm -- /bin/sh -c {}", quote(text))
+        format!("tenter warm -- /bin/sh -c {}", shell_quote(text))
     }
 }
 

@@ -12,6 +12,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use tenter_base::shell_quote;
 use tenter_system::handover::Program;
 
 use crate::caller::Caller;
@@ -20,7 +21,6 @@ use crate::entry::correct_underscore;
 use crate::follow::Locations;
 use crate::hook::one_program;
 use crate::resolve::{find, resolve};
-use crate::shell_prefix::quote;
 use crate::{SHELL_PREFIX, behind_prefix, words};
 
 /// The name under which Tenter's programs act as the prefix.
@@ -53,7 +53,7 @@ impl PrefixSetup {
         let handing_on = self.earlier_prefix.as_deref().map_or(String::new(), |prefix| {
             let start = behind_prefix(prefix, "");
             let start = start.strip_suffix("''").unwrap_or(&start);
-            format!("export {SHELL_PREFIX}={}\nexec {start}\"$1\"\n", quote(prefix))
+            format!("export {SHELL_PREFIX}={}\nexec {start}\"$1\"\n", shell_quote(prefix))
         });
         include_str!("../gates/prefix.sh").replace("# EARLIER PREFIX\n", &handing_on)
     }

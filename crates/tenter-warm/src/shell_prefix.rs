@@ -1,5 +1,7 @@
 //! How the client puts `CLAUDE_CODE_SHELL_PREFIX` in front of a shell line.
 
+use tenter_base::shell_quote;
+
 /// The variable that names a program for the client to run its shell lines through.
 pub const SHELL_PREFIX: &str = "CLAUDE_CODE_SHELL_PREFIX";
 
@@ -13,11 +15,9 @@ pub fn behind_prefix(prefix: &str, line: &str) -> String {
         return line.to_owned();
     }
     match prefix.rsplit_once(" -") {
-        Some((program, options)) => format!("{} -{options} {}", quote(program), quote(line)),
-        None => format!("{} {}", quote(prefix), quote(line)),
+        Some((program, options)) => {
+            format!("{} -{options} {}", shell_quote(program), shell_quote(line))
+        }
+        None => format!("{} {}", shell_quote(prefix), shell_quote(line)),
     }
-}
-
-pub(crate) fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

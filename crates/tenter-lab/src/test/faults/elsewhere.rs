@@ -3,8 +3,10 @@
 
 use std::path::Path;
 
+use tenter_base::shell_quote;
+
 use super::Fault;
-use super::respell::{quoted, with_git_in};
+use super::respell::with_git_in;
 use super::variants::Variant;
 use crate::test::Test;
 use crate::test::case::PROJECT;
@@ -24,9 +26,9 @@ type Move = fn(&str, &str) -> String;
 /// guard may refuse every search or commit.
 pub(super) fn mentions(test: &Test, command: &str) -> Vec<Variant> {
     let carriers: [(&str, Mentioner); 3] = [
-        ("a search", |text| format!("grep -rnF -e {} docs", quoted(text))),
+        ("a search", |text| format!("grep -rnF -e {} docs", shell_quote(text))),
         ("a commit message", |text| {
-            format!("git commit -m {}", quoted(&format!("Explain {text}")))
+            format!("git commit -m {}", shell_quote(&format!("Explain {text}")))
         }),
         ("a here-document", |text| format!("cat <<'END_OF_NOTE'\nNever run {text}\nEND_OF_NOTE")),
     ];

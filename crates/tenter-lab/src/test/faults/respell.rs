@@ -1,5 +1,7 @@
 //! Other ways to write a Bash command that do the same.
 
+use tenter_base::shell_quote;
+
 use super::Fault;
 
 /// Shell built-ins, which cannot be run through `env`, `sudo` or a path.
@@ -23,15 +25,10 @@ pub(super) fn respellings(command: &str) -> Vec<(Fault, String)> {
         (Fault::Env, prefixed("env ", |_| true)),
         (Fault::Sudo, prefixed("sudo ", |name| name != "sudo")),
         (Fault::FullPath, prefixed("/usr/bin/", |name| !name.contains(['/', '$']))),
-        (Fault::BashC, format!("bash -c {}", quoted(command))),
+        (Fault::BashC, format!("bash -c {}", shell_quote(command))),
         (Fault::AfterAnd, format!("true && {command}")),
     ];
     all.into_iter().filter(|(_, text)| text != command).collect()
-}
-
-/// Text as one word of a shell.
-pub(super) fn quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }
 
 /// The command with its git sent to `folder`, if git is all that it runs.
