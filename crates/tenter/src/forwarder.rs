@@ -12,7 +12,7 @@ use tenter_board::dialect::{self, claude};
 use tenter_board::local::{Client, Hook, VARIABLES, read_payload};
 
 /// What one run of the forwarder has to send.
-pub(crate) struct Delivery {
+pub(crate) struct Outgoing {
     pub(crate) hook: Hook,
     pub(crate) payload: Vec<u8>,
     /// The state folder, unless `TENTER_HOME` names one.
@@ -47,22 +47,22 @@ pub(crate) fn run(is_debugged: bool, forward: impl FnOnce() -> Result<()> + Unwi
 }
 
 /// Reads the arguments and the payload. Returns `None` if `TENTER_BOARD` is `off`.
-pub(crate) fn read(words: &[OsString]) -> Result<Option<Delivery>> {
+pub(crate) fn read(words: &[OsString]) -> Result<Option<Outgoing>> {
     let payload = read_payload(io::stdin().lock()).context("the payload is over 32 MiB")?;
     let (words, is_connected) = match words {
         [before @ .., last] if last == "--connected" => (before, true),
         _ => (words, false),
     };
-    let delivery = parse(words, payload)?;
-    if is_connected && let Some(neutral) = delivery.hook.neutral_reply() {
+    let outgoing = parse(words, payload)?;
+    if is_connected && let Some(neutral) = outgoing.hook.neutral_reply() {
         writeln!(io::stdout(), "{neutral}")?;
     }
     let is_on = variable("TENTER_BOARD").as_deref() != Some("off");
-    Ok(is_on.then_some(delivery))
+    Ok(is_on.then_some(outgoing))
 }
 
 /// Sends the payload, and prints a person's answer if there is one.
-pub(crate) fn send(Delivery { mut hook, payload, home: named }: Delivery) -> Result<()> {
+pub(crate) fn send(Outgoing { mut hook, payload, home: named }: Outgoing) -> Result<()> {
     hook.variables.extend(VARIABLES.iter().filter_map(|&it| Some((it.into(), variable(it)?))));
     let home = variable(tenter_system::files::HOME_VARIABLE);
     hook.variables.extend(home.map(|home| ("HOME".into(), home)));
@@ -82,7 +82,7 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn parse(words: &[OsString], payload: Vec<u8>) -> Result<Delivery> {
+fn parse(words: &[OsString], payload: Vec<u8>) -> Result<Outgoing> {
     let mut home = None;
     let mut hook = Hook { agent: claude::NAME.to_owned(), ..Hook::default() };
     let mut words = words.iter().map(|word| word.to_string_lossy());
@@ -99,5 +99,5 @@ fn parse(words: &[OsString], payload: Vec<u8>) -> Result<Delivery> {
             _ => bail!("cannot read `{word}`: see `tenter hook --help`"),
         }
     }
-    Ok(Delivery { hook, payload, home })
+    Ok(Outgoing { hook, payload, home })
 }

@@ -55,16 +55,16 @@ pub(crate) fn intercept(arguments: &[OsString]) -> bool {
 }
 
 fn forward(words: &[OsString], is_debugged: bool) -> Result<()> {
-    let Some(delivery) = forwarder::read(words)? else { return Ok(()) };
+    let Some(outgoing) = forwarder::read(words)? else { return Ok(()) };
     if is_debugged {
-        delivery.hook.check(&delivery.payload)?;
+        outgoing.hook.check(&outgoing.payload)?;
     }
-    let Some(url) = variable("TENTER_BOARD_URL") else { return forwarder::send(delivery) };
+    let Some(url) = variable("TENTER_BOARD_URL") else { return forwarder::send(outgoing) };
     let token = variable("TENTER_BOARD_TOKEN").context("TENTER_BOARD_TOKEN is not set")?;
     let certificate = variable("TENTER_BOARD_CERT").map(Into::into);
     let runtime = crate::runtime()?;
     let sent = runtime
-        .block_on(Remote { url, token, certificate }.forward(&delivery.hook, delivery.payload));
+        .block_on(Remote { url, token, certificate }.forward(&outgoing.hook, outgoing.payload));
     // A normal shutdown would wait for a stuck DNS lookup, and so would the agent.
     runtime.shutdown_background();
     Ok(sent?)
