@@ -2,7 +2,7 @@
 
 import { titleOf } from "./content.js";
 import { announce, notify } from "./notices.js";
-import { recall } from "./prefs.js";
+import { getPref } from "./prefs.js";
 import { board, listen, waitingCount, waits } from "./store.js";
 import { plain } from "./text.js";
 
@@ -13,8 +13,8 @@ let audio;
 let resting = 0;
 
 /** Opens the sound device for a moment. Left open, it would drain a phone's battery. */
-function wake() {
-  if (recall("sound") === "off") return undefined;
+function openAudio() {
+  if (getPref("sound") === "off") return undefined;
   audio ??= new AudioContext();
   audio.resume().catch(() => {});
   clearTimeout(resting);
@@ -22,9 +22,11 @@ function wake() {
   return audio;
 }
 
-/** Two soft notes. Says whether they were played: browsers refuse until the page is touched. */
+/**
+ * Plays two soft notes. Returns false if it could not: browsers refuse until the page is touched.
+ */
 export function chime() {
-  const audio = navigator.userActivation.hasBeenActive && wake();
+  const audio = navigator.userActivation.hasBeenActive && openAudio();
   if (!audio) return false;
   for (const [index, frequency] of [659, 988].entries()) {
     const start = audio.currentTime + index * 0.13;
@@ -39,7 +41,7 @@ export function chime() {
   return true;
 }
 
-/** Everything that waits, by a name that lasts as long as the wait, with what to say about it. */
+/** Everything that waits, as a map from a stable key to the words that announce it. */
 function allWaits() {
   const waiting = [...board.sessions.values()].filter(waits);
   /** @type {Map<string, string>} */
@@ -53,7 +55,7 @@ function allWaits() {
 
 export function startAlerts() {
   // Safari lets a page sound later only if it first opens the device during a touch.
-  const allowSound = () => audio ?? wake();
+  const allowSound = () => audio ?? openAudio();
   for (const gesture of ["pointerup", "keydown"]) addEventListener(gesture, allowSound, true);
 
   /** @type {Map<string, string> | undefined} */
@@ -62,8 +64,8 @@ export function startAlerts() {
   let pairings = Infinity;
   listen(() => {
     const count = waitingCount();
-    const title =
-      board.link === "lost" ? "Offline · Tenter" : count ? `(${count}) Tenter` : "Tenter";
+    const liveTitle = count ? `(${count}) Tenter` : "Tenter";
+    const title = board.link === "lost" ? "Offline · Tenter" : liveTitle;
     if (document.title !== title) {
       document.title = title;
       navigator.setAppBadge?.(count).catch(() => {});

@@ -1,10 +1,13 @@
-// Calls to the board.
+// Calling the board's HTTP API with this browser's token.
 
-import { recall, remember } from "./prefs.js";
+import { getPref, setPref } from "./prefs.js";
 
-const PATIENCE_MS = 15_000;
+const TIMEOUT_MS = 15_000;
 
-/** The board said no, with a sentence to show. A `status` of 0 means that it was not reached. */
+/**
+ * A call that failed, with a sentence to show. A `status` of 0 means that the board was not
+ * reached.
+ */
 export class Refusal extends Error {
   /**
    * @param {string} message
@@ -23,7 +26,7 @@ export class Refusal extends Error {
  * @param {RequestInit} init
  */
 export async function request(path, init) {
-  const token = recall("token");
+  const token = getPref("token");
   const headers = new Headers(init.body ? { "Content-Type": "application/json" } : {});
   if (token) headers.set("Authorization", `Bearer ${token}`);
   const response = await fetch(path, { ...init, headers, cache: "no-store" }).catch(() => {
@@ -32,8 +35,8 @@ export async function request(path, init) {
   if (response.ok) return response;
 
   const problem = await response.json().catch(() => ({}));
-  if (problem.error === "unpaired" && recall("token") === token) {
-    remember("token", null);
+  if (problem.error === "unpaired" && getPref("token") === token) {
+    setPref("token", null);
     dispatchEvent(new Event("unpaired"));
   }
   const message = problem.message ?? `The board replied ${response.status}.`;
@@ -47,12 +50,12 @@ export async function request(path, init) {
  * @returns {Promise<any>} The reply's JSON.
  */
 export async function call(method, path, body) {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
   const response = await request(path, { method, body: JSON.stringify(body), signal });
   return response.status === 204 ? null : response.json();
 }
 
 /** @param {unknown} error */
-export function why(error) {
+export function errorText(error) {
   return error instanceof Error ? error.message : String(error);
 }

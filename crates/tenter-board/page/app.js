@@ -1,4 +1,9 @@
-// The frame around the screens: pairing, addresses, the connection and the way to what waits.
+// The page's entry point. It pairs the browser, follows the board, and shows the screen that the
+// address names.
+//
+// The page has no framework and no build step. `stream.js` keeps `store.js` up to date, each screen
+// watches the store and builds its elements with `dom.js`, and all text from agents goes through
+// `text.js`.
 
 import { startAlerts } from "./alerts.js";
 import { decisions } from "./decisions.js";
@@ -6,13 +11,13 @@ import { fill, find, h, icon } from "./dom.js";
 import { stories } from "./history.js";
 import { keypad } from "./keypad.js";
 import { pairFromLink, showPairing } from "./pair.js";
-import { address, addressParts, arrive, isShowing, leave, readdress } from "./place.js";
-import { applyChoices, recall } from "./prefs.js";
+import { address, addressParts, isShowing, restorePlace, savePlace, setAddress } from "./place.js";
+import { applyPrefs, getPref } from "./prefs.js";
 import { guardPresses } from "./press.js";
 import { goToNextRequest, goToRequest, startRequests } from "./requests.js";
 import { sessions } from "./sessions.js";
 import { settings } from "./settings.js";
-import { board, forget, waitingCount, watch } from "./store.js";
+import { board, resetStore, waitingCount, watch } from "./store.js";
 import { story } from "./story.js";
 import { follow } from "./stream.js";
 import { taskDetail } from "./tasks-detail.js";
@@ -49,9 +54,12 @@ let following;
 /** @type {(() => void) | void} */
 let unmount;
 
-/** @param {string} id */
+/**
+ * Unmounts the current screen, and returns an empty root for the next.
+ * @param {string} id
+ */
 function freshRoot(id) {
-  leave();
+  savePlace();
   unmount?.();
   unmount = undefined;
   const root = h("div", { class: "view", "data-view": id });
@@ -70,20 +78,23 @@ function show([asked = "", ...about]) {
   const hadFocus = main.contains(document.activeElement);
   unmount = screen.mount(freshRoot(id), ...about);
   if (hadFocus) main.focus({ preventScroll: true });
-  arrive(address(id, ...about));
+  restorePlace(address(id, ...about));
 }
 
 function route() {
   const [id, request] = addressParts();
   if (id !== "request" || !request) return show(addressParts());
   show(["sessions"]);
-  readdress("sessions");
+  setAddress("sessions");
   goToRequest(request);
 }
 
-/** @param {string} [problem] Why pairing is needed, if it is. */
+/**
+ * Shows the board if this browser is paired, or else the pairing form.
+ * @param {string} [problem] Why pairing is needed, if it is.
+ */
 function enter(problem = "") {
-  const paired = recall("token") !== null;
+  const paired = getPref("token") !== null;
   nav.hidden = link.hidden = !paired;
   if (paired) {
     if (!following) follow((following = new AbortController()).signal);
@@ -91,7 +102,7 @@ function enter(problem = "") {
   }
   following?.abort();
   following = undefined;
-  forget();
+  resetStore();
   showPairing(freshRoot("pairing"), problem, () => enter());
   sessionStorage.clear();
 }
@@ -104,7 +115,7 @@ function goToWaiting() {
   goToNextRequest(isThere);
 }
 
-applyChoices();
+applyPrefs();
 guardPresses();
 startAlerts();
 startRequests();

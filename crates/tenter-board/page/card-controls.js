@@ -1,13 +1,13 @@
 // A card's buttons, and sending what they decide.
 
-import { call, Refusal, why } from "./api.js";
-import { drafted, saveDraft } from "./drafts.js";
+import { call, errorText, Refusal } from "./api.js";
+import { saveDraft, withDraft } from "./drafts.js";
 import { fill, h, icon } from "./dom.js";
 import { holdButton } from "./hold.js";
 import { notify } from "./notices.js";
 import { block, tapButton } from "./press.js";
 import { board, redraw } from "./store.js";
-import { exact, plain, ticking, visible } from "./text.js";
+import { exact, liveTime, plain, visible } from "./text.js";
 
 /** @import { questionForm } from "./questions.js" */
 /** @import { Answer, Request } from "./types.js" */
@@ -43,7 +43,7 @@ export class Controls {
       "aria-label": "Reason",
       placeholder: isPlan ? "What to change, if you deny" : "Reason, if you deny",
     });
-    this.#reason = drafted(reason, `request ${request.id}`, "reason");
+    this.#reason = withDraft(reason, `request ${request.id}`, "reason");
     this.#draw();
   }
 
@@ -62,7 +62,7 @@ export class Controls {
     if (this.#obstacle.textContent !== obstacle) this.#obstacle.textContent = obstacle;
     for (const button of this.element.querySelectorAll("button")) {
       const isHindered = obstacle !== "" && button.matches(".hold");
-      // What the board cannot vouch for is not offered for an answer.
+      // Without a connection the request may be out of date, so it cannot be answered.
       const isLacking = isHindered || board.link !== "live";
       block(button, "lacking", isLacking);
       block(button, "answering", answering.has(this.#request.id));
@@ -70,7 +70,10 @@ export class Controls {
     }
   }
 
-  /** An agent is told nothing with an approval, so a reason would be lost. */
+  /**
+   * Why the request cannot be approved yet, or "". An approval carries no text, so a typed reason
+   * would be lost.
+   */
   #findObstacle() {
     if (!this.#request.can_allow) return "";
     if (this.#reason.value.trim() !== "") {
@@ -94,14 +97,14 @@ export class Controls {
     this.#drawRelease();
   }
 
-  /** Apart from the rest, since it can change during a hold or while a reason is typed. */
+  /** Drawn separately, since it can change while a button is held or a reason is typed. */
   #drawRelease() {
     const { releasable, expires_at } = this.#request;
     const release = () => this.#post("release", undefined, "Sent to the terminal");
     this.#release.hidden = !releasable;
     fill(
       this.#release,
-      expires_at !== null && h("span", {}, "Goes to the terminal in ", ticking(expires_at)),
+      expires_at !== null && h("span", {}, "Goes to the terminal in ", liveTime(expires_at)),
       tapButton("Answer in terminal", release, "quiet"),
     );
   }
@@ -111,8 +114,9 @@ export class Controls {
     const form = this.#form;
     const deny = () =>
       this.#answer({ kind: "deny", reason: this.#reason.value.trim() || undefined });
+    const allowLabel = content.kind === "plan" ? "Approve plan" : "Allow";
     const yes = holdButton({
-      label: form ? "Send" : content.kind === "plan" ? "Approve plan" : "Allow",
+      label: form ? "Send" : allowLabel,
       onHeld: () =>
         this.#answer(form ? { kind: "answers", answers: form.answers() } : { kind: "allow" }),
     });
@@ -135,7 +139,7 @@ export class Controls {
   async #answer(answer) {
     const { id, digest } = this.#request;
     const isSent = await this.#post("answer", { digest, answer }, `${SENT[answer.kind]} sent`);
-    // A denial takes no typed answers with it. They stay in the draft, and a notice gives them back.
+    // A denial does not send typed answers. They stay in the draft, and a notice then shows them.
     if (isSent && answer.kind === "deny") {
       this.#reason.value = "";
       this.#reason.dispatchEvent(new Event("input"));
@@ -161,7 +165,10 @@ export class Controls {
     } catch (error) {
       // With no reply there is no knowing whether the answer arrived.
       const isRefused = error instanceof Refusal && error.status !== 0;
-      notify(isRefused ? `Not sent: ${why(error)}` : "Perhaps not sent: no reply came.", "bad");
+      notify(
+        isRefused ? `Not sent: ${errorText(error)}` : "Perhaps not sent: no reply came.",
+        "bad",
+      );
       return false;
     } finally {
       answering.delete(id);

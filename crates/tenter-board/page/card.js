@@ -1,11 +1,12 @@
-// One request. A card is made for one id and one digest, and answers with those alone.
+// The card of one request. It is built for one id and one digest, and its answer carries those, so
+// it can never approve content other than what it shows.
 
 import { Controls } from "./card-controls.js";
 import { contentOf, titleOf } from "./content.js";
-import { fill, freshId, h, icon } from "./dom.js";
+import { fill, h, icon, uniqueId } from "./dom.js";
 import { address } from "./place.js";
 import { questionForm } from "./questions.js";
-import { exact, shortFolder, shortId, ticking, visible } from "./text.js";
+import { exact, liveTime, shortFolder, shortId, visible } from "./text.js";
 import { badges } from "./tile.js";
 
 /** @import { Request, Session } from "./types.js" */
@@ -24,12 +25,12 @@ export class Card {
   #request;
   /** @type {Session | undefined} */
   #session;
-  #hasTwin = false;
+  #hasLookalike = false;
   #controls;
   #header = h("header");
   /** Says again whose request it is, since the header may be many screens up. */
   #whose = h("p", { class: "whose" });
-  #heading = freshId();
+  #heading = uniqueId();
 
   /**
    * @param {Request} request
@@ -60,9 +61,9 @@ export class Card {
   /**
    * @param {Request} request The same request, with the same digest.
    * @param {Session | undefined} session
-   * @param {boolean} hasTwin Whether another session that asks has the same name and folder.
+   * @param {boolean} hasLookalike Whether another session that asks has the same name and folder.
    */
-  update(request, session, hasTwin) {
+  update(request, session, hasLookalike) {
     if (this.element.dataset.status !== request.status) {
       this.element.dataset.status = request.status;
       if (this.#controls.element.contains(document.activeElement)) {
@@ -73,9 +74,9 @@ export class Card {
       }
     }
     this.#controls.update(request);
-    const isRenamed = session?.name !== this.#session?.name || hasTwin !== this.#hasTwin;
+    const isRenamed = session?.name !== this.#session?.name || hasLookalike !== this.#hasLookalike;
     if (!this.#header.firstChild || isRenamed) {
-      this.#hasTwin = hasTwin;
+      this.#hasLookalike = hasLookalike;
       this.#session = session;
       this.#drawNames();
     }
@@ -95,7 +96,7 @@ export class Card {
         h("span", { class: "unseen" }, ": "),
         h("span", { class: "title" }, visible(title)),
       ),
-      ticking(request.at),
+      liveTime(request.at),
       h(
         "p",
         { class: "badges" },
@@ -114,7 +115,8 @@ export class Card {
       this.#whose,
       h("b", {}, visible(name)),
       session?.cwd && h("span", { class: "project" }, exact(shortFolder(session.cwd))),
-      this.#hasTwin && h("span", { class: "project" }, exact(shortId(session?.id ?? "", name))),
+      this.#hasLookalike &&
+        h("span", { class: "project" }, exact(shortId(session?.id ?? "", name))),
     );
   }
 }

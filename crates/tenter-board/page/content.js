@@ -1,5 +1,5 @@
-// What a request asks for, and why. Only unchanged lines fold, and nothing scrolls on its own, so
-// the way to the buttons leads past all that would change.
+// The body of a card: what the request asks for, and why. Only unchanged lines are folded, and no
+// part has its own scrollbar, so a person scrolls past every change to reach the buttons.
 
 import { ACTIONS, diff } from "./diff.js";
 import { h, icon } from "./dom.js";

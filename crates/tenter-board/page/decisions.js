@@ -3,7 +3,7 @@
 import { fill, h } from "./dom.js";
 import { historyTabs } from "./history.js";
 import { pagedList } from "./live.js";
-import { address, readdress } from "./place.js";
+import { address, setAddress } from "./place.js";
 import { board } from "./store.js";
 import { verdictLine } from "./story.js";
 import { exact, shortFolder, shortId, stamp, visible } from "./text.js";
@@ -45,7 +45,7 @@ export const decisions = {
       autocapitalize: "none",
       "aria-label": "Search decisions",
       placeholder: "Search by command, session or device",
-      oninput: () => readdress("decisions", ...(search.value ? [search.value] : [])),
+      oninput: () => setAddress("decisions", ...(search.value ? [search.value] : [])),
     });
     const empty = h("p", { class: "empty", role: "status", hidden: true });
     const list = pagedList({

@@ -1,14 +1,14 @@
-// Who may use the board: listing, renaming, revoking and inviting.
+// The Devices panel in Settings: listing, renaming, revoking and pairing devices.
 
 import { call } from "./api.js";
-import { draftOf, drafted, saveDraft } from "./drafts.js";
+import { draftOf, saveDraft, withDraft } from "./drafts.js";
 import { arrange, fill, h, icon } from "./dom.js";
 import { holdButton } from "./hold.js";
 import { keepFresh } from "./live.js";
-import { complain, notify } from "./notices.js";
+import { notify, showError } from "./notices.js";
 import { tapButton } from "./press.js";
 import { now } from "./store.js";
-import { ago, plain, ticking, visible } from "./text.js";
+import { ago, liveTime, plain, visible } from "./text.js";
 
 /** @import { Device } from "./types.js" */
 
@@ -21,12 +21,12 @@ function deviceRow({ id, name, kind }, refresh) {
   const [path, owner] = [`/api/devices/${encodeURIComponent(id)}`, `device ${id}`];
   const [title, about] = [h("b"), h("small")];
   const input = h("input", { required: true, maxlength: 60, "aria-label": "New name" });
-  drafted(input, owner, "name");
+  withDraft(input, owner, "name");
 
   /** @param {Event} event */
   async function onsubmit(event) {
     event.preventDefault();
-    const renamed = await call("PATCH", path, { name: input.value.trim() }).catch(complain);
+    const renamed = await call("PATCH", path, { name: input.value.trim() }).catch(showError);
     if (!renamed) return;
     saveDraft(owner, {});
     input.value = "";
@@ -48,7 +48,7 @@ function deviceRow({ id, name, kind }, refresh) {
     notify(`Revoked: ${name}`);
     await refresh();
   };
-  const onHeld = () => revoke().catch(complain);
+  const onHeld = () => revoke().catch(showError);
   const button = holdButton({ label: "Revoke", class: "danger", onHeld });
   const element = h(
     "li",
@@ -111,7 +111,7 @@ export function devicesPanel() {
     const { code, url, expires_at, qr } = await call("POST", "/api/pairings");
     const { hostname, origin } = new URL(url);
     const local = ["localhost", "127.0.0.1", "[::1]"].includes(hostname);
-    const lifetime = ["It works once, for ", ticking(expires_at), "."];
+    const lifetime = ["It works once, for ", liveTime(expires_at), "."];
     fill(
       invitation,
       h("img", { src: qr, alt: "QR code of the pairing link", width: 208, height: 208 }),
@@ -133,7 +133,7 @@ export function devicesPanel() {
     fresh.warning,
     list,
     invitation,
-    tapButton("Pair another device", () => invite().catch(complain)),
+    tapButton("Pair another device", () => invite().catch(showError)),
   );
   return { element, stop: fresh.stop };
 }

@@ -1,5 +1,5 @@
-// Drawing the rows of a change. A long one would stall a phone, so it is cut into blocks, each of
-// which is one plain text until it comes near the screen.
+// Drawing the rows of a diff. Drawing a long one at once would stall a phone, so it is cut into
+// blocks, and each stays plain text until it comes near the screen.
 
 import { fill, h, icon } from "./dom.js";
 import { counted, exact, spelt } from "./text.js";
@@ -121,7 +121,7 @@ export function drawRows(rows, tokenise) {
   function elementOf(row) {
     const index = rows.indexOf(row);
     const at = blocks.findLastIndex(({ from }) => from <= index);
-    // Its neighbours too, or they would move it as they took their real heights.
+    // Its neighbours are drawn too, or they would move it when they took their real heights.
     for (const { block } of blocks.slice(Math.max(0, at - 1), at + 2)) finish(block);
     return blocks[at]?.block.children[index - (blocks[at]?.from ?? 0)];
   }

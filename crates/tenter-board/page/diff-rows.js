@@ -23,7 +23,7 @@ const CONTEXT = 3;
 /** With fewer lines than this to hide, a fold would save no room. */
 const SHORTEST_FOLD = 3;
 /** Up to this many changes of spacing are shown in their places, as other changes are. */
-const MOST_IN_PLACE = 20;
+const MAX_IN_PLACE = 20;
 
 /** @param {string} line */
 function indentOf(line) {
@@ -38,7 +38,9 @@ function indentOf(line) {
  */
 function respaced([old, line], number) {
   const [before, after] = [indentOf(old), indentOf(line)];
-  const kept = after.startsWith(before) ? before : before.startsWith(after) ? after : "";
+  let kept = "";
+  if (after.startsWith(before)) kept = before;
+  else if (before.startsWith(after)) kept = after;
   const end = Math.max(line.trimEnd().length, after.length);
   const pieces = [kept, after.slice(kept.length), line.slice(after.length, end), line.slice(end)];
   const sign = ["←", "·", "→"][Math.sign(after.length - before.length) + 1] ?? "";
@@ -86,7 +88,7 @@ function number(runs, first) {
 function fold(all) {
   const spacing = all.filter(({ kind }) => kind === "spacing").length;
   const isChange = (/** @type {Row} */ { kind }) =>
-    kind === "added" || kind === "removed" || (kind === "spacing" && spacing <= MOST_IN_PLACE);
+    kind === "added" || kind === "removed" || (kind === "spacing" && spacing <= MAX_IN_PLACE);
   const isNear = new Uint8Array(all.length);
   for (const [index, row] of all.entries()) {
     if (isChange(row)) isNear.fill(1, Math.max(0, index - CONTEXT), index + CONTEXT + 1);
@@ -127,7 +129,7 @@ function fold(all) {
 
 /**
  * @param {FileChange} file
- * @param {boolean} isPlain For a text that is no file: whole, and without numbers.
+ * @param {boolean} isPlain For text that is not a file, which is shown whole and without numbers.
  */
 export function layOut({ runs, is_whole }, isPlain) {
   const hasHeadings = runs.some(({ kind }) => kind === "heading");

@@ -85,7 +85,7 @@ function stepper(changes, elementOf, end) {
 /**
  * @param {FileChange} file
  * @param {string} folder The session's.
- * @param {boolean} isPlain For a text that is no file.
+ * @param {boolean} isPlain For text that is not a file, such as a task's settings.
  */
 export function diff(file, folder, isPlain) {
   const layout = layOut(file, isPlain);

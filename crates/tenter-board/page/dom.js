@@ -1,4 +1,4 @@
-// Building elements. Strings only ever become text nodes.
+// Building and updating elements. Strings only ever become text nodes, never markup.
 
 /** @typedef {Node | string | null | undefined | false} Child */
 
@@ -59,8 +59,9 @@ export function arrange(parent, children) {
 }
 
 /**
- * Gives a way to draw items into `parent`. An item that has not changed keeps its element, and with
- * it whatever is open, typed or pressed there. Focus stays on the control in the same place.
+ * Returns a function that draws a list of items into `parent`. An unchanged item keeps its element,
+ * along with whatever is open, typed or pressed in it. Focus stays on the control in the same
+ * place.
  * @template Item
  * @param {Element} parent
  * @param {(item: Item) => Element} build
@@ -86,7 +87,7 @@ export function keyed(parent, build) {
 let ids = 0;
 
 /** An id that no other element has. */
-export function freshId() {
+export function uniqueId() {
   return `id${++ids}`;
 }
 

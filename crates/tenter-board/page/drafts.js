@@ -1,4 +1,5 @@
-// What has been typed and not yet sent. It lasts through other screens and reloads, in this tab.
+// Drafts: text that has been typed and not yet sent. They survive changes of screen and reloads,
+// within this tab.
 
 const PREFIX = "draft ";
 
@@ -30,7 +31,7 @@ export function draftOwners() {
  * @param {string} owner
  * @param {string} field
  */
-export function drafted(input, owner, field) {
+export function withDraft(input, owner, field) {
   input.value = draftOf(owner)[field] ?? input.value;
   input.addEventListener("input", () => {
     const fields = { ...draftOf(owner), [field]: input.value };

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { fill, h, icon, keyed } from "./dom.js";
 import { pagedList } from "./live.js";
-import { complain } from "./notices.js";
+import { showError } from "./notices.js";
 import { address } from "./place.js";
 import { tapButton } from "./press.js";
 import { board } from "./store.js";
@@ -57,7 +57,7 @@ function tally(news) {
   ];
 }
 
-/** The endings that nobody has seen. What is past its limit is only counted. */
+/** The panel of endings that nobody has seen. Those past its limit are only counted. */
 export function newsPanel() {
   const list = h("ol", { class: "list", "aria-label": "While you were away" });
   const drawRows = keyed(list, storyRow);
@@ -66,10 +66,10 @@ export function newsPanel() {
   let news = [];
   let limit = Infinity;
 
-  // An ending that comes during the press stays news.
+  // `until` leaves an ending unseen if it arrives during the press.
   const markSeen = () => {
     const until = Math.max(...news.map(({ latest }) => latest));
-    return call("POST", "/api/history/seen", { until }).catch(complain);
+    return call("POST", "/api/history/seen", { until }).catch(showError);
   };
   const heading = h(
     "div",

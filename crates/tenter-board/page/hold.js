@@ -1,26 +1,29 @@
-// A button that has to be held.
+// A button that must be held, so that a stray tap cannot approve anything.
 
 import { h } from "./dom.js";
 import { announce, notify } from "./notices.js";
-import { recall } from "./prefs.js";
+import { getPref } from "./prefs.js";
 import { isBlocked } from "./press.js";
 
 /** @import { Child } from "./dom.js" */
 
 export const HOLD_MS = 600;
-/** A stalled page may have a release waiting in its queue, so a long frame counts as this much. */
+/**
+ * A stalled page may not have handled a release yet, so a long frame counts for only this much of a
+ * hold.
+ */
 export const LONGEST_FRAME_MS = 120;
 const DRIFT_PX = 24;
 export const SECOND_PRESS_MS = 6000;
 
-/** Ends the latest hold. A page that loses the screen may never hear of the release. */
+/** Cancels the latest hold. A page that loses focus may never get the release. */
 let interrupt = () => {};
 addEventListener("blur", () => interrupt());
 document.addEventListener("visibilitychange", () => interrupt());
 
 /** Whether this person presses twice instead of holding. */
-export function twice() {
-  return recall("confirm") === "twice";
+export function pressesTwice() {
+  return getPref("confirm") === "twice";
 }
 
 /** @param {KeyboardEvent} event */
@@ -58,7 +61,7 @@ export function holdButton({ label, onHeld, class: kind = "primary" }) {
   }
 
   function begin() {
-    if (twice() || frame || isBlocked(button)) return;
+    if (pressesTwice() || frame || isBlocked(button)) return;
     clearTimeout(lapse);
     let [held, last] = [0, performance.now()];
     const advance = () => {
@@ -82,7 +85,8 @@ export function holdButton({ label, onHeld, class: kind = "primary" }) {
   }
 
   function cancel() {
-    // Removal blurs a button while it is still connected; the next frame tells of that.
+    // Removing a button blurs it while it is still connected. Waiting lets the next frame report
+    // the removal.
     queueMicrotask(() => {
       if (!button.isConnected || button.dataset.hold === "again") return;
       cancelAnimationFrame(frame);
@@ -103,11 +107,11 @@ export function holdButton({ label, onHeld, class: kind = "primary" }) {
   });
   button.addEventListener("keydown", (event) => {
     if (!isPressKey(event)) return cancel();
-    if (!twice() || event.repeat) event.preventDefault();
+    if (!pressesTwice() || event.repeat) event.preventDefault();
     if (!event.repeat) begin();
   });
   button.addEventListener("keyup", (event) => {
-    if (!twice() && isPressKey(event)) event.preventDefault();
+    if (!pressesTwice() && isPressKey(event)) event.preventDefault();
     cancel();
   });
   for (const ending of ["pointerup", "pointercancel", "lostpointercapture", "blur"]) {
@@ -115,7 +119,7 @@ export function holdButton({ label, onHeld, class: kind = "primary" }) {
   }
   button.addEventListener("contextmenu", (event) => event.preventDefault());
   button.addEventListener("click", (event) => {
-    if (event.detail > 0 && !twice()) return;
+    if (event.detail > 0 && !pressesTwice()) return;
     if (button.dataset.hold === "again") {
       // As slow as a hold, so that a double click is not enough.
       if (event.timeStamp - firstPress >= HOLD_MS) finish();

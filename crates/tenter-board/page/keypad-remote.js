@@ -1,5 +1,5 @@
-// The page's end of a keypad. The board runs its state machine, the same one that drives the
-// device; this reports which keys are down, and is given their faces.
+// The connection of the page's keypad. The board runs the state machine, the same one that drives
+// the device. This reports which keys are down, and gets back what each key shows.
 
 import { call } from "./api.js";
 import { LONGEST_FRAME_MS } from "./hold.js";
@@ -7,7 +7,9 @@ import { board } from "./store.js";
 
 /** @import { PadScreen } from "./types.js" */
 
-/** One pad on the board. It hears every change of keys, in order, or it is given up. */
+/**
+ * One pad on the board. Every change of keys reaches it in order; after a lost one it is abandoned.
+ */
 export class Remote {
   /** @type {Set<number>} */
   held = new Set();
@@ -18,7 +20,7 @@ export class Remote {
   /** @type {unknown[]} */
   #queue = [];
   #clock = 0;
-  /** @type {number | undefined} A key that the page is holding for someone. */
+  /** @type {number | undefined} A key that the page holds down for someone who cannot. */
   #lent;
   #last = performance.now();
   #draw;
@@ -83,7 +85,8 @@ export class Remote {
         this.press(lent, false);
       }
     } catch {
-      // The report that was lost may have been a release. The queue is never emptied again.
+      // The lost report may have been a release, so this pad must send no more. Its queue stays
+      // full.
       this.#draw(null);
     }
   }

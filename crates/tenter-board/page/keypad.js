@@ -1,7 +1,7 @@
 // The Keypad screen: nine keys and two page buttons, as on the device.
 
 import { fill, h, icon } from "./dom.js";
-import { HOLD_MS, isPressKey, SECOND_PRESS_MS, twice } from "./hold.js";
+import { HOLD_MS, isPressKey, pressesTwice, SECOND_PRESS_MS } from "./hold.js";
 import { Remote } from "./keypad-remote.js";
 import { announce } from "./notices.js";
 import { isSecondTap } from "./press.js";
@@ -31,7 +31,7 @@ function drawKey(key, number, { role, title, lines, state, progress }) {
   drawn.set(key, look);
   key.ariaPressed = role === "chosen" ? "true" : role === "option" ? "false" : null;
   Object.assign(key.dataset, { role, state: state ?? "" });
-  const caption = role === "allow" && twice() ? ["press twice"] : lines;
+  const caption = role === "allow" && pressesTwice() ? ["press twice"] : lines;
   const rows = caption.map((line) => h("span", {}, exact(line)));
   fill(
     key,
@@ -92,7 +92,7 @@ export const keypad = {
 
     /** @param {number} number */
     function keyDown(number) {
-      if (twice()) pressOnce(number);
+      if (pressesTwice()) pressOnce(number);
       else remote.press(number, true);
     }
 
@@ -104,13 +104,14 @@ export const keypad = {
     function button(number, properties, ...children) {
       const key = h("button", { type: "button", ...properties }, ...children);
       key.addEventListener("pointerdown", (event) => {
-        // The key is the same, but the first tap has given it another meaning. A hold is no tap.
+        // Ignore the second half of a double tap if the first changed the key's meaning. Allow is
+        // exempt, since it needs a hold.
         const isStray = isSecondTap() && scene !== sceneOfLastPress && key.dataset.role !== "allow";
         sceneOfLastPress = scene;
         if (event.button === 0 && !isStray) keyDown(number);
       });
       for (const ending of ["pointerup", "pointercancel", "pointerleave"]) {
-        key.addEventListener(ending, () => twice() || remote.press(number, false));
+        key.addEventListener(ending, () => pressesTwice() || remote.press(number, false));
       }
       key.addEventListener("keydown", (event) => {
         if (isPressKey(event)) event.preventDefault();
@@ -141,9 +142,9 @@ export const keypad = {
       h(
         "p",
         { class: "muted pad-help" },
-        twice() ? "Press a session to open it. " : "Hold a session to open it. ",
+        pressesTwice() ? "Press a session to open it. " : "Hold a session to open it. ",
         "Key 9 opens the first that waits. Then key 7 denies, and ",
-        twice() ? "pressing key 9 twice allows. " : "holding key 9 allows. ",
+        pressesTwice() ? "pressing key 9 twice allows. " : "holding key 9 allows. ",
         "The digits on a keyboard press the keys too.",
       ),
     );
@@ -153,8 +154,9 @@ export const keypad = {
       if (/^[1-9]$/.test(event.key) && !event.repeat && !chord) keyDown(Number(event.key));
     };
     addEventListener("keydown", onDigit, { signal });
-    // Any key coming up ends a hold: with Shift or a new focus, it may not come up as it went down.
-    addEventListener("keyup", () => twice() || releaseAll(), { signal });
+    // Any key's release ends a hold, since Shift or a change of focus can alter which key is
+    // reported.
+    addEventListener("keyup", () => pressesTwice() || releaseAll(), { signal });
     addEventListener("blur", releaseAll, { signal });
     document.addEventListener("visibilitychange", releaseAll, { signal });
     const ticking = setInterval(() => remote.tick(), TICK_MS);

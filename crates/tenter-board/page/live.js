@@ -1,8 +1,9 @@
-// Keeping what a screen reads by a route of its own as fresh as the stream.
+// Keeping data fresh that a screen fetches itself, such as the history and the tasks. The stream
+// carries only sessions and requests, and counters that say when to fetch the rest again.
 
-import { call, why } from "./api.js";
+import { call, errorText } from "./api.js";
 import { fill, h, keyed } from "./dom.js";
-import { keepingPlace } from "./place.js";
+import { keepScrollPosition } from "./place.js";
 import { tapButton } from "./press.js";
 import { board, listen } from "./store.js";
 
@@ -38,7 +39,7 @@ export function keepFresh(load, version = () => Math.floor(performance.now() / P
         if (warning.firstChild) fill(warning);
       } catch (error) {
         loaded = "";
-        if (board.link === "live") fill(warning, `This may be out of date. ${why(error)}`);
+        if (board.link === "live") fill(warning, `This may be out of date. ${errorText(error)}`);
       }
       setTimeout(() => (isDue = true), pause);
     });
@@ -95,7 +96,7 @@ export function pagedList({ label, route, field, version, row, onLoad }) {
     }
     if (asked !== route()) return;
     older = next;
-    keepingPlace([...list.children], () => {
+    keepScrollPosition([...list.children], () => {
       onLoad(first);
       draw(items);
       more.hidden = older === null;

@@ -1,13 +1,13 @@
-// Telling the person what became of something.
+// Notices: the toasts that report how an action ended, and announcements for screen readers.
 
-import { Refusal, why } from "./api.js";
+import { errorText, Refusal } from "./api.js";
 import { find, h, icon } from "./dom.js";
 import { restButtons } from "./press.js";
 import { board, listen } from "./store.js";
 import { sentence, visible } from "./text.js";
 
 const GOOD_NEWS_MS = 3500;
-const MOST_NOTICES = { good: 1, bad: 3 };
+const MAX_NOTICES = { good: 1, bad: 3 };
 
 /** @param {Element} toast */
 function dismiss(toast) {
@@ -17,7 +17,8 @@ function dismiss(toast) {
 }
 
 /**
- * Good news goes by itself. Bad news stays until it is dismissed or newer bad news pushes it out.
+ * Shows a toast. A good one disappears by itself. A bad one stays until it is dismissed or pushed
+ * out.
  * @param {string | Node} text
  * @param {"good" | "bad"} [tone]
  */
@@ -33,17 +34,17 @@ export function notify(text, tone = "good") {
   );
   const notices = find("#notices");
   const alike = [...notices.querySelectorAll(`[data-tone=${tone}]`)];
-  if (alike[0] && alike.length >= MOST_NOTICES[tone]) dismiss(alike[0]);
+  if (alike[0] && alike.length >= MAX_NOTICES[tone]) dismiss(alike[0]);
   notices.append(toast);
   if (tone === "good") setTimeout(onclick, GOOD_NEWS_MS);
   return toast;
 }
 
 /** @param {unknown} error */
-export function complain(error) {
-  const toast = notify(sentence(why(error)), "bad");
+export function showError(error) {
+  const toast = notify(sentence(errorText(error)), "bad");
   if (!(error instanceof Refusal) || error.status !== 0) return;
-  // That the board cannot be reached is true only until it is next heard from.
+  // "The board cannot be reached" is dismissed as soon as the connection is back.
   const stop = listen(() => {
     if (board.link !== "live") return;
     stop();

@@ -1,10 +1,10 @@
 // Pairing this browser, from a link or a typed code.
 
-import { call, why } from "./api.js";
+import { call, errorText } from "./api.js";
 import { fill, h } from "./dom.js";
-import { recall, remember } from "./prefs.js";
+import { getPref, setPref } from "./prefs.js";
 
-/** A name that its owner will know in the list of devices. */
+/** A default name for this device, such as "Firefox on Android". */
 function guessName() {
   const first = (/** @type {string[][]} */ ...kinds) =>
     kinds.find(([sign = ""]) => navigator.userAgent.includes(sign))?.at(-1);
@@ -19,17 +19,17 @@ function guessName() {
  */
 async function pair(code, name) {
   const { token } = await call("POST", "/api/pair", { code, name });
-  remember("token", token);
+  setPref("token", token);
 }
 
-/** Pairs with the code in the address, if there is one. Gives what went wrong, if anything did. */
+/** Pairs with the code in the address, if there is one. Returns an error message, or "". */
 export async function pairFromLink() {
   const code = /^#pair=(.+)/.exec(location.hash)?.[1];
   if (!code) return "";
   history.replaceState(null, "", "/");
-  // This forgets a credential that no longer works. One that does work needs no second.
-  if (recall("token")) await call("GET", "/api/devices").catch(() => {});
-  return recall("token") ? "" : pair(code, guessName()).then(() => "", why);
+  // This call drops a token that no longer works. A browser whose token works is not paired again.
+  if (getPref("token")) await call("GET", "/api/devices").catch(() => {});
+  return getPref("token") ? "" : pair(code, guessName()).then(() => "", errorText);
 }
 
 /**
@@ -50,7 +50,7 @@ export function showPairing(root, problem, onPaired) {
   const error = h("p", { class: "problem", role: "alert" }, problem);
   const onsubmit = (/** @type {Event} */ event) => {
     event.preventDefault();
-    pair(code.value, name.value).then(onPaired, (failure) => fill(error, why(failure)));
+    pair(code.value, name.value).then(onPaired, (failure) => fill(error, errorText(failure)));
   };
   fill(
     root,

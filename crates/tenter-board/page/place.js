@@ -1,5 +1,5 @@
-// Addresses, and keeping a reader's place: between screens, through a reload, and while the
-// content above them changes.
+// Addresses within the page, and keeping the scroll position: between screens, through a reload,
+// and while the content above changes.
 
 import { find } from "./dom.js";
 import { restButtons } from "./press.js";
@@ -10,7 +10,7 @@ let stopReturning = () => {};
 let isReturning = false;
 
 history.scrollRestoration = "manual";
-addEventListener("pagehide", leave);
+addEventListener("pagehide", savePlace);
 for (const gesture of ["pointerdown", "wheel", "keydown"]) {
   addEventListener(gesture, () => stopReturning(), { capture: true, passive: true });
 }
@@ -29,10 +29,10 @@ export function addressParts() {
 }
 
 /**
- * Goes to another screen, and leaves this one out of Back: it is finished, or gone.
+ * Goes to another screen, and removes this one from the browser's history.
  * @param {string[]} parts
  */
-export function moveOn(...parts) {
+export function replaceScreen(...parts) {
   location.replace(address(...parts));
 }
 
@@ -40,7 +40,7 @@ export function moveOn(...parts) {
  * Changes the address of the screen that is showing.
  * @param {string[]} parts
  */
-export function readdress(...parts) {
+export function setAddress(...parts) {
   current = address(...parts);
   history.replaceState(null, "", current);
 }
@@ -50,17 +50,18 @@ export function isShowing(screen) {
   return current === screen;
 }
 
-export function leave() {
+/** Saves the scroll position of the screen that is being left. */
+export function savePlace() {
   if (current && !isReturning) sessionStorage.setItem(`place ${current}`, String(scrollY));
   stopReturning();
   current = "";
 }
 
 /**
- * Goes back to where a screen was left, as soon as enough of it has loaded.
+ * Restores a screen's scroll position, as soon as enough of it has loaded.
  * @param {string} screen An address.
  */
-export function arrive(screen) {
+export function restorePlace(screen) {
   current = screen;
   const place = Number(sessionStorage.getItem(`place ${screen}`));
   const attempt = () => {
@@ -88,18 +89,18 @@ export function goTo(element) {
   restButtons();
 }
 
-/** How far down the screen the content begins, below the bars that stay. */
+/** How far down the screen the content begins, below the fixed bars. */
 export function readingLine() {
   return parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop);
 }
 
 /**
- * Makes a change, and keeps still the first of `parts` that is in view. If the change removes that
- * one, the next is shown from its beginning.
+ * Makes a change without moving the first of `parts` that is in view. If the change removes that
+ * part, the next is shown from its beginning.
  * @param {Element[]} parts In their order on the page.
  * @param {() => void} change
  */
-export function keepingPlace(parts, change) {
+export function keepScrollPosition(parts, change) {
   if (scrollY === 0 || isReturning) return change();
   const line = readingLine();
   const index = parts.findIndex((part) => part.getBoundingClientRect().bottom > line);

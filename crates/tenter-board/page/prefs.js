@@ -1,9 +1,9 @@
-// What this browser remembers.
+// This browser's token and preferences, in local storage.
 
 /** @typedef {"token" | "theme" | "sound" | "confirm"} Name */
 
 /** @param {Name} name */
-export function recall(name) {
+export function getPref(name) {
   return localStorage.getItem(`tenter.${name}`);
 }
 
@@ -11,14 +11,14 @@ export function recall(name) {
  * @param {Name} name
  * @param {string | null} value
  */
-export function remember(name, value) {
+export function setPref(name, value) {
   if (value === null) localStorage.removeItem(`tenter.${name}`);
   else localStorage.setItem(`tenter.${name}`, value);
-  applyChoices();
+  applyPrefs();
 }
 
 /** Tells the style sheets of the choices that they act on. */
-export function applyChoices() {
-  document.documentElement.dataset.confirm = recall("confirm") ?? "hold";
-  document.documentElement.dataset.theme = recall("theme") ?? "system";
+export function applyPrefs() {
+  document.documentElement.dataset.confirm = getPref("confirm") ?? "hold";
+  document.documentElement.dataset.theme = getPref("theme") ?? "system";
 }

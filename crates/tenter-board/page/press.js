@@ -1,9 +1,9 @@
-// What makes a press count, on every screen. It listens before any control does, and stops a press
-// that was probably meant for something else:
+// Guarding every screen against presses that were meant for something else. It listens before any
+// control does, and applies three rules:
 //
 // - A press acts only on the control that it began on, whatever is under the finger when it lifts.
-// - The second half of a double tap presses no button, and nothing that has come in its way.
-// - A button rests for a moment after it appears, moves or is tapped.
+// - The second half of a double tap presses no button, nor anything that has just moved under it.
+// - A button "rests", and ignores presses, for a moment after it appears, moves or is tapped.
 
 import { h } from "./dom.js";
 
@@ -34,7 +34,7 @@ const restTimers = new WeakMap();
 let places = new Map();
 
 /**
- * A button takes no press while it has any reason not to.
+ * Adds or removes one reason for a button to ignore presses. It is blocked while it has any.
  * @param {Element} button
  * @param {string} reason
  * @param {boolean} applies
@@ -91,7 +91,7 @@ function rest(button) {
 }
 
 /**
- * For what the page cannot notice by itself: a jump, or a notice that uncovers a band of the screen.
+ * Rests the buttons in a band of the screen, after a jump or after a notice has uncovered them.
  * @param {{ top: number, bottom: number }} [band]
  */
 export function restButtons(band = { top: -Infinity, bottom: Infinity }) {
@@ -177,7 +177,7 @@ export function guardPresses() {
   addEventListener("mousedown", (event) => counts(event) || event.preventDefault(), first);
   addEventListener("click", judgeClick, first);
 
-  // What a person moves themselves surprises nobody.
+  // Movement that the person causes is no surprise, so it rests no button.
   for (const own of ["scroll", "resize", "input"]) addEventListener(own, notePlaces, first);
   const changes = { subtree: true, childList: true, attributeFilter: ["hidden", "open"] };
   new MutationObserver(restMovedButtons).observe(document.body, changes);

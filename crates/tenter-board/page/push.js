@@ -1,4 +1,4 @@
-// Notifications for when the page is closed.
+// Subscribing to Web Push, for notifications while the page is closed. `sw.js` shows them.
 
 import { call } from "./api.js";
 
@@ -7,7 +7,7 @@ let registering;
 
 function worker() {
   registering ??= (async () => {
-    // Under Trusted Types a worker's address has to come from a policy, and this one has no other.
+    // Under Trusted Types a worker's address must come from a policy. This one allows only `sw.js`.
     const only = { createScriptURL: () => "sw.js" };
     const policy = Reflect.get(window, "trustedTypes")?.createPolicy("worker", only) ?? only;
     await navigator.serviceWorker.register(policy.createScriptURL(""));
@@ -36,13 +36,13 @@ export async function isSubscribed() {
 }
 
 export async function subscribe() {
-  // First, while the tap still counts: Safari asks only in answer to one.
+  // This comes first, because Safari shows the prompt only in direct response to a tap.
   if ((await Notification.requestPermission()) !== "granted") {
     throw new Error("The browser did not allow notifications.");
   }
   const { pushManager } = await worker();
   const { key } = await call("GET", "/api/push");
-  // One that is left from before may be tied to another key.
+  // An old subscription may be tied to another board's key.
   await (await pushManager.getSubscription())?.unsubscribe();
   const options = { userVisibleOnly: true, applicationServerKey: key };
   await call("PUT", "/api/push", await pushManager.subscribe(options));

@@ -1,7 +1,7 @@
 // The form for an agent's questions.
 
-import { drafted } from "./drafts.js";
-import { freshId, h } from "./dom.js";
+import { withDraft } from "./drafts.js";
+import { h, uniqueId } from "./dom.js";
 import { exact, visible } from "./text.js";
 
 /** @import { Choice, Question } from "./types.js" */
@@ -11,7 +11,7 @@ import { exact, visible } from "./text.js";
  * @param {HTMLInputElement} own The field for an answer that is no option.
  */
 function group({ question, header, multiple, options }, own) {
-  const name = freshId();
+  const name = uniqueId();
   const boxes = options.map(() => h("input", { type: multiple ? "checkbox" : "radio", name }));
   const rows = options.map(({ label, description, preview }, index) =>
     h(
@@ -62,7 +62,7 @@ export function questionForm(questions, owner) {
       "aria-label": "Your own answer",
       placeholder: question.options.length > 0 ? "Or type your own answer" : "Type your answer",
     });
-    return group(question, drafted(own, owner, `answer ${index}`));
+    return group(question, withDraft(own, owner, `answer ${index}`));
   });
   const isOpen = (/** @type {Choice} */ { options, text }) => options.length === 0 && !text;
   return {

@@ -1,4 +1,4 @@
-// The requests that wait: their cards, and a strip that leads to each.
+// The list of waiting requests on the Sessions screen: their cards, and a strip of links to them.
 
 import { answering } from "./card-controls.js";
 import { Card } from "./card.js";
@@ -69,10 +69,10 @@ function draw() {
     const session = board.sessions.get(request.session);
     const card = cards.get(key) ?? new Card(request, session);
     cards.set(key, card);
-    const hasTwin = askers.some(
+    const hasLookalike = askers.some(
       (it) => it !== session && it?.name === session?.name && it?.cwd === session?.cwd,
     );
-    card.update(request, session, hasTwin);
+    card.update(request, session, hasLookalike);
     return card.element;
   });
   arrange(list, elements);
@@ -126,7 +126,7 @@ function markCardInView() {
   }
 }
 
-/** Gives back what was typed for a request that can no longer take it. */
+/** Shows in a notice whatever was typed for a request that has ended, so that it is not lost. */
 function returnUnsent() {
   if (board.link !== "live") return;
   for (const owner of draftOwners()) {

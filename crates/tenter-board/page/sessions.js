@@ -4,7 +4,7 @@ import { call } from "./api.js";
 import { arrange, fill, h } from "./dom.js";
 import { newsPanel } from "./history.js";
 import { keepFresh } from "./live.js";
-import { keepingPlace } from "./place.js";
+import { keepScrollPosition } from "./place.js";
 import { requests } from "./requests.js";
 import { board, watch } from "./store.js";
 import { Tile } from "./tile.js";
@@ -81,7 +81,7 @@ export const sessions = {
     );
     fill(root, requests.strip, news.element, requests.element, all);
     const steadily = (/** @type {() => void} */ change) =>
-      keepingPlace([...requests.cards(), all], change);
+      keepScrollPosition([...requests.cards(), all], change);
 
     async function loadNews() {
       const reply = await call("GET", "/api/history/news");
@@ -90,7 +90,7 @@ export const sessions = {
     const fresh = keepFresh(loadNews, () => board.versions.news);
     const stop = watch(() =>
       steadily(() => {
-        // It must not keep a request off the first screen.
+        // The news must not push a request off the first screen.
         news.limitTo(board.requests.size > 0 ? 0 : NEWS_SHOWN);
         requests.draw();
         drawTiles(tileList);

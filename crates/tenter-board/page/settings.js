@@ -1,14 +1,14 @@
-// This browser's own choices, the devices, and what the board keeps.
+// The Settings screen: this browser's preferences, the paired devices, and the history.
 
 import { chime } from "./alerts.js";
 import { call } from "./api.js";
 import { devicesPanel } from "./devices.js";
-import { fill, freshId, h, keyed } from "./dom.js";
+import { fill, h, keyed, uniqueId } from "./dom.js";
 import { describeKeeping } from "./history.js";
 import { holdButton } from "./hold.js";
 import { keepFresh } from "./live.js";
-import { complain, notify } from "./notices.js";
-import { recall, remember } from "./prefs.js";
+import { notify, showError } from "./notices.js";
+import { getPref, setPref } from "./prefs.js";
 import { tapButton } from "./press.js";
 import * as push from "./push.js";
 import { board } from "./store.js";
@@ -22,8 +22,8 @@ import { visible } from "./text.js";
  * @param {HTMLElement} control
  */
 function setting(name, about, control) {
-  const help = h("small", { id: freshId() }, about);
-  control.id = freshId();
+  const help = h("small", { id: uniqueId() }, about);
+  control.id = uniqueId();
   control.setAttribute("aria-describedby", help.id);
   const label = h("label", { for: control.id }, name);
   return {
@@ -43,12 +43,12 @@ function toggle(checked, onChange) {
 }
 
 function pushRows() {
-  const test = () => call("POST", "/api/push/test").then(() => notify("Test sent"), complain);
+  const test = () => call("POST", "/api/push/test").then(() => notify("Test sent"), showError);
   const button = tapButton("Send a test", test);
   button.hidden = true;
   const input = toggle(false, async (on) => {
-    await (on ? push.subscribe() : push.unsubscribe()).catch(complain);
-    await refresh().catch(complain);
+    await (on ? push.subscribe() : push.unsubscribe()).catch(showError);
+    await refresh().catch(showError);
   });
   const about = "When a session has waited ten seconds, even with this page closed.";
   const { row, help } = setting("Notifications", about, input);
@@ -61,7 +61,7 @@ function pushRows() {
     button.hidden = !input.checked;
   }
   input.disabled = true;
-  refresh().catch(complain);
+  refresh().catch(showError);
   return [row, button];
 }
 
@@ -72,8 +72,8 @@ function themeRow() {
     {},
     ...themes.map((name) => h("option", { value: name.toLowerCase() }, name)),
   );
-  select.value = recall("theme") ?? "system";
-  select.addEventListener("change", () => remember("theme", select.value));
+  select.value = getPref("theme") ?? "system";
+  select.addEventListener("change", () => setPref("theme", select.value));
   return setting("Theme", "Light or dark.", select).row;
 }
 
@@ -87,7 +87,7 @@ function historyPanel() {
    * @param {string} success
    */
   const act = (method, route, body, success) => () =>
-    call(method, route, body).then(() => notify(success) && fresh.refresh(), complain);
+    call(method, route, body).then(() => notify(success) && fresh.refresh(), showError);
   const clear = act("DELETE", "/api/history", undefined, "History cleared");
   const turnOff = act("PUT", "/api/history/keeping", { on: false }, "History is off, and erased");
   const turnOn = act("PUT", "/api/history/keeping", { on: true }, "History is on");
@@ -119,12 +119,12 @@ function historyPanel() {
 export const settings = {
   tab: "settings",
   mount(root) {
-    const sound = toggle(recall("sound") !== "off", (on) => {
-      remember("sound", on ? "on" : "off");
+    const sound = toggle(getPref("sound") !== "off", (on) => {
+      setPref("sound", on ? "on" : "off");
       chime();
     });
-    const twice = toggle(recall("confirm") === "twice", (on) =>
-      remember("confirm", on ? "twice" : null),
+    const twice = toggle(getPref("confirm") === "twice", (on) =>
+      setPref("confirm", on ? "twice" : null),
     );
     const [devices, history] = [devicesPanel(), historyPanel()];
     fill(

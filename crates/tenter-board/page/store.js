@@ -1,4 +1,4 @@
-// The board as this page knows it.
+// The page's copy of the board, which `stream.js` updates and the screens watch.
 
 /** @import { Request, Session, Update } from "./types.js" */
 
@@ -9,9 +9,9 @@ export const board = {
   sessions: new Map(),
   /** @type {Map<string, Request>} Oldest first. */
   requests: new Map(),
-  /** Each changes when something that is read by a route of its own has. */
+  /** Counters for the data that screens fetch separately. See `live.js`. */
   versions: { history: 0, news: 0, decisions: 0, pairings: 0 },
-  /** How many times it has connected. Anything may have happened between two. */
+  /** How many times the stream has connected. Changes may have been missed between two. */
   connections: 0,
 };
 
@@ -59,7 +59,7 @@ export function redraw() {
   for (const listener of listeners) listener();
 }
 
-export function forget() {
+export function resetStore() {
   Object.assign(board, { sessions: new Map(), requests: new Map() });
   setLink("connecting");
 }
@@ -85,7 +85,7 @@ export function waitingCount() {
 const listeners = new Set();
 
 /**
- * Calls `listener` at every change, in a hidden tab too. Gives the way to stop.
+ * Calls `listener` at every change, even in a hidden tab. Returns a function that stops it.
  * @param {() => void} listener
  */
 export function listen(listener) {
@@ -94,7 +94,8 @@ export function listen(listener) {
 }
 
 /**
- * Calls `draw` now, and then at most once a frame while the board changes. Gives the way to stop.
+ * Calls `draw` now, and then at most once a frame while the board changes. Returns a function that
+ * stops it.
  * @param {() => void} draw
  */
 export function watch(draw) {

@@ -6,7 +6,7 @@ import { fill, h, icon, keyed } from "./dom.js";
 import { ENDINGS } from "./history.js";
 import { pagedList } from "./live.js";
 import { markdown } from "./markdown.js";
-import { address, keepingPlace } from "./place.js";
+import { address, keepScrollPosition } from "./place.js";
 import { board, watch } from "./store.js";
 import { exact, stamp, visible } from "./text.js";
 import { badges, stateOf } from "./tile.js";
@@ -162,7 +162,7 @@ export const story = {
     });
     const back = h("a", { class: "back", href: address("history") }, icon("left"), "All stories");
     fill(root, back, top, links, list.element, empty);
-    const stop = watch(() => keepingPlace([list.element], drawHeader));
+    const stop = watch(() => keepScrollPosition([list.element], drawHeader));
     return () => {
       stop();
       list.stop();

@@ -1,4 +1,5 @@
-// Keeping the store up to date, through sleeps, restarts and changes of network.
+// Following the board's event stream into the store, and reconnecting after a sleep, a restart or a
+// change of network.
 
 import { request } from "./api.js";
 import { apply, board, setLink } from "./store.js";

@@ -58,7 +58,7 @@ const LANGUAGES = [
 ];
 
 /**
- * Gives a function that finds the tokens in a line of this file.
+ * Returns a function that finds the tokens in a line of this file.
  * @param {string} path
  * @returns {(line: string) => Token[]}
  */

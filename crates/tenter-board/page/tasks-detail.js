@@ -1,21 +1,21 @@
-// One task: its settings, prompt, saved approvals and history.
+// The screen of one task: its settings, prompt, saved approvals and history.
 
 import { call, Refusal } from "./api.js";
 import { fill, h, icon, keyed } from "./dom.js";
 import { holdButton } from "./hold.js";
 import { keepFresh } from "./live.js";
 import { markdown } from "./markdown.js";
-import { address, moveOn } from "./place.js";
+import { address, replaceScreen } from "./place.js";
 import { tapButton } from "./press.js";
 import { change, controls, facts, MODES, pathOf, statusChip, when } from "./tasks-parts.js";
-import { exact, plain, sentence, span, visible } from "./text.js";
+import { duration, exact, plain, sentence, visible } from "./text.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Approval, Run, TaskDetails } from "./tasks-types.js" */
 /** @import { Screen, Step } from "./types.js" */
 
 const RUNS_AT_FIRST = 10;
-const MOST_RUNS = 1000;
+const MAX_RUNS = 1000;
 /** An older result with more characters than this is folded, so as not to bury the runs before it. */
 const SHORT_RESULT = 200;
 
@@ -63,7 +63,7 @@ function entry(run, isLatest) {
     until && until !== run.due && [`${run.times ?? "All"} times until `, when(until)],
     run.trigger === "catch_up" && ["Catching up on ", when(run.due)],
     run.trigger === "manual" && ["On request"],
-    started_at && ended_at && [span(Date.parse(ended_at) - Date.parse(started_at))],
+    started_at && ended_at && [duration(Date.parse(ended_at) - Date.parse(started_at))],
     cost_usd !== null && [`$${cost_usd.toFixed(4)}`],
   ];
   const line = notes.flatMap((note) => (note ? [" · ", ...note] : [])).slice(1);
@@ -149,10 +149,10 @@ export const taskDetail = {
         drawAbout([task]);
         drawRuns(runs);
         none.hidden = runs.length > 0;
-        more.hidden = runs.length < limit() || limit() >= MOST_RUNS;
+        more.hidden = runs.length < limit() || limit() >= MAX_RUNS;
       } catch (error) {
         if (!(error instanceof Refusal && error.status === 404)) throw error;
-        if (root.isConnected) moveOn("tasks");
+        if (root.isConnected) replaceScreen("tasks");
       }
     });
 

@@ -1,6 +1,6 @@
 // The fields of the task form. Each has room for what the board says about it.
 
-import { fill, freshId, h } from "./dom.js";
+import { fill, h, uniqueId } from "./dom.js";
 import { MODES } from "./tasks-parts.js";
 
 /** @import { Child } from "./dom.js" */
@@ -10,7 +10,7 @@ const LITERAL = { autocapitalize: "none", autocomplete: "off", spellcheck: "fals
 
 export class Field {
   #control;
-  #problem = h("div", { class: "problem", role: "alert", id: freshId() });
+  #problem = h("div", { class: "problem", role: "alert", id: uniqueId() });
 
   /**
    * @param {string} label
@@ -18,9 +18,9 @@ export class Field {
    * @param {string} [hint]
    */
   constructor(label, control, hint) {
-    const note = h("small", { class: "muted", id: freshId() }, hint);
+    const note = h("small", { class: "muted", id: uniqueId() }, hint);
     this.#control = control;
-    control.id = freshId();
+    control.id = uniqueId();
     control.setAttribute("aria-describedby", `${note.id} ${this.#problem.id}`);
     const name = h("label", { for: control.id }, label);
     this.element = h("div", { class: "field" }, name, control, this.#problem, hint && note);
@@ -56,7 +56,7 @@ export class Field {
  * @returns {Record<string, Field>}
  */
 export function taskFields(zone) {
-  const presets = h("datalist", { id: freshId() }, ...SCHEDULES.map((it) => h("option", {}, it)));
+  const presets = h("datalist", { id: uniqueId() }, ...SCHEDULES.map((it) => h("option", {}, it)));
   const schedule = new Field(
     "Schedule",
     h("input", { ...LITERAL, required: true, list: presets.id }),

@@ -1,13 +1,13 @@
 // Adding and editing a task. What is typed is kept as a draft until it is saved or discarded, and
 // the board overwrites no value that the form has not shown.
 
-import { call, Refusal, why } from "./api.js";
+import { call, errorText, Refusal } from "./api.js";
 import { draftOf, saveDraft } from "./drafts.js";
 import { fill, h, icon } from "./dom.js";
 import { holdButton } from "./hold.js";
 import { keepFresh } from "./live.js";
 import { notify } from "./notices.js";
-import { address, moveOn } from "./place.js";
+import { address, replaceScreen } from "./place.js";
 import { tapButton, whileBusy } from "./press.js";
 import { taskFields } from "./tasks-fields.js";
 import { pathOf } from "./tasks-parts.js";
@@ -58,7 +58,7 @@ function form(name, task, zone) {
 
   function finish() {
     for (const owner of [typedOwner, seenOwner]) saveDraft(owner, {});
-    if (element.isConnected) moveOn(...(name ? ["task", name] : ["tasks"]));
+    if (element.isConnected) replaceScreen(...(name ? ["task", name] : ["tasks"]));
   }
 
   /** An edit sends only what was touched, so that it undoes nothing that was changed elsewhere. */
@@ -82,8 +82,8 @@ function form(name, task, zone) {
     } catch (error) {
       const { field: key = "", current } = error instanceof Refusal ? error.details : {};
       const field = fields[key];
-      if (!field) fill(problem, sentence(why(error)));
-      else if (current === undefined) field.complain(sentence(why(error)));
+      if (!field) fill(problem, sentence(errorText(error)));
+      else if (current === undefined) field.complain(sentence(errorText(error)));
       else if (name) offerChanged(field, key, current);
       else offerLeftover(field, current);
     }
@@ -167,7 +167,7 @@ export const taskForm = {
   mount(root, name = "") {
     const back = { class: "back", href: name ? address("task", name) : address("tasks") };
     const title = name ? ["Edit ", visible(name)] : ["New task"];
-    // It loads until it once succeeds. After that the fields are the person's.
+    // The task is loaded until that first succeeds. Loading again would overwrite what was typed.
     const fresh = keepFresh(async () => {
       const { time_zone } = await call("GET", "/api/tasks");
       const task = name ? await call("GET", pathOf(name)) : { ...NEW_TASK, worktree: false };

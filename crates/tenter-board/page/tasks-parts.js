@@ -1,8 +1,8 @@
-// What the screens of tasks share.
+// The pieces that the task list, the task's screen and the form share.
 
 import { call } from "./api.js";
 import { h } from "./dom.js";
-import { complain, notify } from "./notices.js";
+import { notify, showError } from "./notices.js";
 import { address } from "./place.js";
 import { tapButton } from "./press.js";
 import { board } from "./store.js";
@@ -68,7 +68,10 @@ export function statusChip(status) {
  * @param {Task} task
  */
 export function facts({ schedule, paused, next_run, problem }) {
-  const next = paused ? [" · Paused"] : next_run ? [" · Next ", when(next_run)] : [];
+  /** @type {Child[]} */
+  let next = [];
+  if (paused) next = [" · Paused"];
+  else if (next_run) next = [" · Next ", when(next_run)];
   return h(
     "div",
     {},
@@ -88,7 +91,7 @@ export function change(method, path, body, refresh) {
   return call(method, path, body).then(({ message }) => {
     notify(message);
     return refresh();
-  }, complain);
+  }, showError);
 }
 
 /**

@@ -1,11 +1,11 @@
-// Showing other people's text so that it reads as what it is, and telling the time.
+// Showing untrusted text with its hidden characters spelt out, and formatting times.
 
 import { h } from "./dom.js";
 import { now } from "./store.js";
 
 /** @import { State } from "./types.js" */
 
-/** Whatever draws nothing, passes for a space, or turns the text around. */
+/** Characters that draw nothing, look like a space, or change the direction of the text. */
 const HIDDEN = String.raw`(?![ \t\n])[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\u{1d159}\ufffc]`;
 const IN_CODE = new RegExp(HIDDEN, "gu");
 /** Prose keeps the joiner and the selector that an emoji is made with. */
@@ -14,10 +14,10 @@ const IN_PROSE = new RegExp(
     HIDDEN,
   "gu",
 );
-/** Most text is this, and is much quicker to tell. */
+/** Most text is plain ASCII, which is much quicker to check for. */
 const PLAIN = /^[ -~\t\n·…]*$/;
 /** Past this many in one text they are spelt without an element each, to keep the page quick. */
-const MOST_MARKS = 200;
+const MAX_MARKS = 200;
 
 /** @param {string} character */
 function spell(character) {
@@ -33,7 +33,7 @@ function marked(text, hidden) {
   const fragment = new DocumentFragment();
   let from = 0;
   for (const { 0: character, index } of text.matchAll(hidden)) {
-    if (fragment.childElementCount === MOST_MARKS) break;
+    if (fragment.childElementCount === MAX_MARKS) break;
     const mark = h("mark", { class: "hidden-character" }, spell(character));
     fragment.append(text.slice(from, index), mark);
     from = index + character.length;
@@ -137,7 +137,7 @@ export const STATES = {
  * A length of time in its largest unit.
  * @param {number} ms
  */
-export function span(ms) {
+export function duration(ms) {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   if (seconds < 60) return `${seconds}s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)}m`;
@@ -147,21 +147,21 @@ export function span(ms) {
 
 /** @param {number} at A time on the board's clock. */
 export function ago(at) {
-  return now() - at < 60_000 ? "just now" : `${span(now() - at)} ago`;
+  return now() - at < 60_000 ? "just now" : `${duration(now() - at)} ago`;
 }
 
 /**
  * The time since `at`, or until it, which keeps itself up to date.
  * @param {number} at
  */
-export function ticking(at) {
-  return h("time", { "data-at": at }, span(Math.abs(now() - at)));
+export function liveTime(at) {
+  return h("time", { "data-at": at }, duration(Math.abs(now() - at)));
 }
 
 setInterval(() => {
   if (document.hidden) return;
   for (const time of document.querySelectorAll("time[data-at]")) {
-    const text = span(Math.abs(now() - Number(time.getAttribute("data-at"))));
+    const text = duration(Math.abs(now() - Number(time.getAttribute("data-at"))));
     if (time.textContent !== text) time.textContent = text;
   }
 }, 1000);

@@ -1,9 +1,9 @@
-// One session at a glance. It leads to the session's story.
+// The tile of one session, which links to its story.
 
 import { fill, h } from "./dom.js";
 import { address } from "./place.js";
 import { waits } from "./store.js";
-import { counted, exact, shortFolder, STATES, ticking, visible } from "./text.js";
+import { counted, exact, liveTime, shortFolder, STATES, visible } from "./text.js";
 
 /** @import { Session, Subject } from "./types.js" */
 
@@ -72,7 +72,7 @@ export class Tile {
       fill(
         this.#status,
         stateOf(session),
-        ticking(session.since),
+        liveTime(session.since),
         isElsewhere && h("span", {}, "in its terminal"),
         session.subagents > 0 && h("span", {}, counted(session.subagents, "subagent")),
       );

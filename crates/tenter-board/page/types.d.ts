@@ -1,4 +1,4 @@
-// What the board sends and takes. Every string is other people's text.
+// The JSON that the board sends and takes. Every string in it is untrusted.
 
 export type State = "thinking" | "tool" | "permission" | "question" | "done" | "error" | "idle";
 
@@ -40,7 +40,9 @@ export type Step =
   | { text: string }
   | { aside: string };
 
-/** Neighbouring lines with the same fate. In a changed line, every second piece is marked. */
+/**
+ * Consecutive lines that change in the same way. In a changed line, every second piece is marked.
+ */
 export type Run =
   | { kind: "kept"; lines: string[] }
   | { kind: "skipped"; count: number }
@@ -176,6 +178,6 @@ export interface PadScreen {
 export interface Screen {
   /** The tab that it belongs to. */
   tab: string;
-  /** Fills `root`, given the rest of its address, and gives what to call when it is left. */
+  /** Fills `root`, given the rest of the address. Returns a function to call when it is left. */
   mount(root: HTMLElement, ...about: string[]): (() => void) | void;
 }
