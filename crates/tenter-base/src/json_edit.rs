@@ -50,8 +50,10 @@ impl Document {
         let parsed = parse_to_ast(&bare, &collect, &ParseOptions::default());
         let tokens = parsed.map_err(NotJson::new)?.tokens;
         let comments: Vec<_> = (tokens.into_iter().flatten())
-            .filter(|it| matches!(it.token, Token::CommentLine(_) | Token::CommentBlock(_)))
-            .map(|it| span(&it))
+            .filter(|scanned| {
+                matches!(scanned.token, Token::CommentLine(_) | Token::CommentBlock(_))
+            })
+            .map(|scanned| span(&scanned))
             .collect();
         for comment in comments {
             blank(&mut bare, comment);
@@ -153,11 +155,15 @@ impl Document {
 
     fn find(&self, path: &[impl AsRef<str>]) -> Place {
         let parsed = parse_to_ast(&self.bare, &CollectOptions::default(), &ParseOptions::default());
-        let root = parsed.ok().and_then(|it| it.value).expect("it has been parsed before");
+        let root =
+            parsed.ok().and_then(|parsed| parsed.value).expect("parsed has been parsed before");
         let found = path.iter().try_fold((span(&root), &root), |(_, value), step| match value {
             ast::Value::Object(object) => {
                 // Of two equal keys, the last counts.
-                let member = object.properties.iter().rfind(|it| it.name.as_str() == step.as_ref());
+                let member = object
+                    .properties
+                    .iter()
+                    .rfind(|property| property.name.as_str() == step.as_ref());
                 member.map(|member| (span(member), &member.value))
             }
             _ => {

@@ -1,4 +1,7 @@
-//! The running board: the model behind a lock, with the store and those who wait.
+//! [`Board`], the handle through which everything else reads and changes the board.
+//!
+//! It keeps the pure [`Model`] behind a lock and carries out its effects: after each change it
+//! sends answers to the hooks that wait, queues records for the history, and wakes the streams.
 
 use std::collections::{HashMap, VecDeque};
 use std::fs::{File, TryLockError};
@@ -14,12 +17,13 @@ use crate::history::History;
 use crate::model::{Key, Model, Owner, Sender, story_key};
 use crate::pairing::Codes;
 use crate::{
-    Answer, Answered, AuditEntry, Device, Error, Happening, Millis, Published, Refusal, Report,
-    Request, Store, Update, inspect, lock, now, secret,
+    Answer, Answered, AuditEntry, Device, Error, Event, Millis, Published, Refusal, Request,
+    SessionReport, Store, Update, inspect, lock, now, secret,
 };
 
-/// A page that reloads, or a phone that changes network, is still in use.
-const RECONNECTION: Millis = 10_000;
+/// How long the board still counts as in use after its last viewer leaves. This covers a page that
+/// reloads, or a phone that changes network.
+const RECONNECT_GRACE: Millis = 10_000;
 
 /// How to open a board.
 #[derive(Clone, Debug)]
@@ -76,22 +80,26 @@ pub(crate) struct Shared {
     history: Arc<History>,
     live: Mutex<Live>,
     changes: watch::Sender<u64>,
-    sole_use: File,
+    lock_file: File,
 }
 
 impl Drop for Shared {
     fn drop(&mut self) {
-        // Closing would not do while a child that is being started still shares the descriptor.
-        _ = self.sole_use.unlock();
+        // Closing the file would not release the lock while a child process that is being started
+        // still shares the descriptor.
+        _ = self.lock_file.unlock();
     }
 }
 
+/// The state that changes together, under one lock.
 #[derive(Default)]
 struct Live {
     model: Model,
+    /// Where to send the answer to each open card.
     askers: HashMap<Key, oneshot::Sender<Answered>>,
-    attending: usize,
-    attended_until: Millis,
+    /// How many [`InUse`] guards exist.
+    in_use: usize,
+    in_use_until: Millis,
 }
 
 impl Board {
@@ -101,11 +109,13 @@ impl Board {
         let store = Store::open(&options.state_dir)?;
         let path = store.folder().join("lock");
         let cannot = || Error::io(format!("lock {}", path.display()));
-        let sole_use = File::create(&path).map_err(cannot())?;
-        sole_use.try_lock().map_err(|error| match error {
+        let lock_file = File::create(&path).map_err(cannot())?;
+        lock_file.try_lock().map_err(|error| match error {
             TryLockError::WouldBlock => Error::AlreadyRunning(store.folder().to_owned()),
             TryLockError::Error(cause) => cannot()(cause),
         })?;
+        // A random start keeps ids from repeating after a restart. The shift leaves room to count
+        // up.
         let first_key = u64::from_be_bytes(secret::random()) >> 12;
         let history = History::of(&options, &store)?;
         let mut model = Model::new(first_key);
@@ -121,7 +131,7 @@ impl Board {
             history,
             live: Mutex::new(Live { model, ..Live::default() }),
             changes: watch::Sender::new(0),
-            sole_use,
+            lock_file,
         })))
     }
 
@@ -134,21 +144,22 @@ impl Board {
         &self.0.history
     }
 
-    /// Replaces the system's folder of managed settings, if anything does.
+    /// The folder of managed settings to use instead of the system's, if one was given.
     pub fn managed_dir(&self) -> Option<&Path> {
         self.0.options.managed_dir.as_deref()
     }
 
-    /// Drops what has expired. `ran` is how long the board has run since it last did.
+    /// Deletes expired audit entries and history. `ran` is the running time since the last call.
     pub(crate) fn prune(&self, ran: Duration) -> Result<(), Error> {
-        let calendar = self.store().advance_calendar(now(), ran)?;
-        if self.store().prune(calendar, self.0.options.retention)? {
-            self.change(|model, _| model.revise_decisions());
+        let clock = self.store().advance_retention_clock(now(), ran)?;
+        if self.store().prune(clock, self.0.options.retention)? {
+            self.change(|model, _| model.note_decisions_changed());
         }
-        // A history that is off is bounded by its size, and goes with the process.
+        // When the history is off, its retention is zero, but the copy in memory is still useful.
+        // That copy is limited in size and ends with the process.
         let retention = self.0.options.history_retention.max(Duration::from_hours(24));
-        if self.history().prune(calendar, retention)? {
-            self.change(|model, _| model.revise_history());
+        if self.history().prune(clock, retention)? {
+            self.change(|model, _| model.note_history_changed());
         }
         Ok(())
     }
@@ -168,15 +179,16 @@ impl Board {
         lock(&self.0.live).model.update(since, now())
     }
 
-    /// Ticks on each change. A slow reader misses ticks, and holds nobody up.
+    /// A receiver of the latest revision. A slow reader skips revisions, and delays nobody.
     pub fn changes(&self) -> watch::Receiver<u64> {
         self.0.changes.subscribe()
     }
 
-    /// Counts the board as in use, so that requests which hide a dialog are held for it.
-    pub fn attend(&self) -> Attending {
-        lock(&self.0.live).attending += 1;
-        Attending(self.clone())
+    /// Counts the board as in use until the guard is dropped. Only then does it hold requests that
+    /// hide their agent's own dialog.
+    pub fn mark_in_use(&self) -> InUse {
+        lock(&self.0.live).in_use += 1;
+        InUse(self.clone())
     }
 
     /// Answers the request with this id, if `digest` is that of its content and it is still open.
@@ -203,8 +215,12 @@ impl Board {
                 return Err(Refusal::invalid("This request is not being kept from a terminal."));
             }
             self.record(&AuditEntry::decision(device, session, request, None))?;
-            model.let_go(key, &format!("This was sent to the terminal from {}.", device.name), now);
-            model.revise_decisions();
+            model.release(
+                key,
+                &format!("This was sent to the terminal from {}.", device.name),
+                now,
+            );
+            model.note_decisions_changed();
             Ok(())
         })
     }
@@ -213,31 +229,37 @@ impl Board {
         self.store().record(entry).map_err(|error| Refusal::Unrecorded(error.to_string()))
     }
 
-    /// Shows a session of the hosting program's, or changes it. `agent` says what kind it is.
-    /// Nothing is shown past the limit of sessions, or for an id of over 256 bytes.
+    /// Adds or updates a session that belongs to the program hosting the board, such as a task's
+    /// run. `agent` says what kind it is. The call is ignored if the board is full, or if the id is
+    /// over 256 bytes.
     pub fn publish(&self, agent: &str, id: &str, published: Published) {
         _ = self.publish_as(&Sender::new(Owner::Program, agent), id, &published);
     }
 
-    /// Takes such a session away, with its requests.
+    /// Removes a published session, with its requests.
     pub fn unpublish(&self, agent: &str, id: &str) {
         self.unpublish_as(&Sender::new(Owner::Program, agent), id);
     }
 
-    /// Tells of a prompt or a call in such a session, for its tile and its story.
-    pub fn tell(&self, agent: &str, id: &str, happening: Happening) {
+    /// Reports a prompt or a call in a published session, for its tile and its story.
+    pub fn tell(&self, agent: &str, id: &str, event: Event) {
         let report =
-            Report { session: id.to_owned(), cwd: None, title: None, subagent: None, happening };
+            SessionReport { session: id.to_owned(), cwd: None, title: None, subagent: None, event };
         drop(self.report(&Sender::new(Owner::Program, agent), report));
     }
 
-    /// Raises a request in such a session.
+    /// Raises a request in a published session.
     pub fn ask(&self, agent: &str, id: &str, request: Request) -> Result<Asked, Refusal> {
         self.ask_as(&Sender::new(Owner::Program, agent), id, request)
     }
 
-    pub(crate) fn publish_as(&self, by: &Sender, id: &str, it: &Published) -> Result<(), Refusal> {
-        self.change(|model, now| model.publish(by, id, it, now).map(drop))
+    pub(crate) fn publish_as(
+        &self,
+        by: &Sender,
+        id: &str,
+        session: &Published,
+    ) -> Result<(), Refusal> {
+        self.change(|model, now| model.publish(by, id, session, now).map(drop))
     }
 
     pub(crate) fn unpublish_as(&self, by: &Sender, id: &str) {
@@ -261,10 +283,11 @@ impl Board {
         })
     }
 
-    /// Takes in an event, and gives what to wait on if it raised a request.
-    pub(crate) fn report(&self, sender: &Sender, report: Report) -> Option<Asked> {
+    /// Applies a report. If it raised a request, returns the future of its answer.
+    pub(crate) fn report(&self, sender: &Sender, report: SessionReport) -> Option<Asked> {
         let id = &report.session;
-        if matches!(report.happening, Happening::Asked { .. })
+        // A card shows its session's last prompt. After a restart, only the history has that.
+        if matches!(report.event, Event::Asked { .. })
             && !self.change(|model, _| model.knows_prompt(sender, id))
             && let Some(prompt) = self.history().prompt(&story_key(sender, id))
         {
@@ -273,24 +296,32 @@ impl Board {
         self.raise(|model, now| model.report(sender, report, now).ok_or(())).ok()
     }
 
-    fn raise<E>(&self, it: impl FnOnce(&mut Model, Millis) -> Result<Key, E>) -> Result<Asked, E> {
+    /// Runs a change that creates a card. The asker is registered under the same lock, so no answer
+    /// can arrive before it.
+    fn raise<E>(
+        &self,
+        create: impl FnOnce(&mut Model, Millis) -> Result<Key, E>,
+    ) -> Result<Asked, E> {
         self.step(|live, now| {
-            let card = it(&mut live.model, now)?;
+            let card = create(&mut live.model, now)?;
             let (asker, answer) = oneshot::channel();
             live.askers.insert(card, asker);
             Ok(Asked { board: self.clone(), card, answer })
         })
     }
 
-    pub(crate) fn change<T>(&self, it: impl FnOnce(&mut Model, Millis) -> T) -> T {
-        self.step(|live, now| it(&mut live.model, now))
+    /// Runs `change` on the model, with the current time.
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&mut Model, Millis) -> T) -> T {
+        self.step(|live, now| change(&mut live.model, now))
     }
 
-    /// Runs one step of the model, then tells the askers and the watchers.
+    /// Runs one step of the model, then passes its effects to the askers, the history and the
+    /// streams.
     fn step<T>(&self, step: impl FnOnce(&mut Live, Millis) -> T) -> T {
-        let (live, now) = (&mut *lock(&self.0.live), now());
-        let is_in_use = live.attending > 0 || now < live.attended_until;
-        live.model.patience = is_in_use.then_some(self.0.options.hold.as_millis() as Millis);
+        let live = &mut *lock(&self.0.live);
+        let now = now();
+        let is_in_use = live.in_use > 0 || now < live.in_use_until;
+        live.model.hold_limit = is_in_use.then_some(self.0.options.hold.as_millis() as Millis);
         let before = live.model.revision;
         let result = step(live, now);
         for (card, answered) in live.model.settled.drain(..) {
@@ -316,14 +347,14 @@ pub struct Asked {
 }
 
 impl Asked {
-    /// As awaiting it, but withdraws the request once `limit` has passed.
+    /// Waits for the answer, and withdraws the request once `limit` has passed.
     pub async fn within(mut self, limit: Option<Duration>) -> Option<Answered> {
         let Some(limit) = limit else { return self.await };
         if let Ok(answered) = tokio::time::timeout(limit, &mut self).await {
             return answered;
         }
         // An answer that the board took at the last moment is still delivered.
-        self.board.change(|model, now| model.hang_up(self.card, now));
+        self.board.change(|model, now| model.withdraw(self.card, now));
         self.answer.try_recv().ok()
     }
 }
@@ -338,18 +369,18 @@ impl Future for Asked {
 
 impl Drop for Asked {
     fn drop(&mut self) {
-        self.board.change(|model, now| model.hang_up(self.card, now));
+        self.board.change(|model, now| model.withdraw(self.card, now));
     }
 }
 
-/// While this lives, the board is in use.
+/// A guard that counts the board as in use for as long as it lives.
 #[must_use]
-pub struct Attending(Board);
+pub struct InUse(Board);
 
-impl Drop for Attending {
+impl Drop for InUse {
     fn drop(&mut self) {
         let mut live = lock(&self.0.0.live);
-        live.attending -= 1;
-        live.attended_until = now() + RECONNECTION;
+        live.in_use -= 1;
+        live.in_use_until = now() + RECONNECT_GRACE;
     }
 }

@@ -10,7 +10,7 @@ use crate::dialect::claude;
 use crate::model::{Owner, Sender};
 use crate::review::{Action, FileChange};
 use crate::{
-    Answer, Board, Call, Content, Happening, Part, Published, Report, Request, State, Why,
+    Answer, Board, Call, Content, Event, Part, Published, Request, SessionReport, State, Why,
 };
 
 const STEP: Duration = Duration::from_secs(6);
@@ -63,7 +63,7 @@ pub fn start(board: &Board) -> JoinSet<()> {
         "Allow Bash(npm run migrate *), saved in the project's .claude/settings.local.json".into(),
     );
     let checkout = tile("claude", "checkout", "Add gift cards");
-    checkout.tell(Happening::Prompted("Add gift cards, and try them on staging.".into()));
+    checkout.tell(Event::Prompted("Add gift cards, and try them on staging.".into()));
     running.spawn(checkout.keep_asking(command));
 
     let options = [
@@ -85,7 +85,7 @@ pub fn start(board: &Board) -> JoinSet<()> {
     let edit =
         Request { branch: Some("cents".into()), ..Request::new("Edit", Content::file(file)) };
     let ledger = tile("codex", "ledger", "Fix the missing cent");
-    ledger.tell(Happening::Prompted("Some invoices are a cent short. Find out why.".into()));
+    ledger.tell(Event::Prompted("Some invoices are a cent short. Find out why.".into()));
     running.spawn(ledger.keep_asking(edit));
 
     let plan = "# Search without the network\n\n1. Build the index with the site.\n\
@@ -105,7 +105,7 @@ pub fn start(board: &Board) -> JoinSet<()> {
         (State::Thinking, "Two strings have no plural form yet."),
     ]));
     let invoices = tile("codex", "invoices", "Upgrade the PDF library");
-    invoices.tell(Happening::Prompted("Move to version 4 of the PDF library.".into()));
+    invoices.tell(Event::Prompted("Move to version 4 of the PDF library.".into()));
     invoices.run("npm install pdf-writer@4", None);
     invoices.run("npm test", Some("2 of 214 failed: margins are now in points"));
     invoices.run("npm test", None);
@@ -117,10 +117,12 @@ pub fn start(board: &Board) -> JoinSet<()> {
     running
 }
 
+/// The request that Claude Code would make for this tool call.
 fn call(tool: &str, input: Value) -> Request {
     claude::request(tool, &input)
 }
 
+/// One made-up session.
 struct Tile {
     board: Board,
     sender: Sender,
@@ -137,18 +139,19 @@ impl Tile {
         self.publish(&Published { state, words, ..Published::default() });
     }
 
-    fn tell(&self, happening: Happening) {
+    fn tell(&self, event: Event) {
         let session = self.id.clone();
-        let report = Report { session, cwd: None, title: None, subagent: None, happening };
+        let report = SessionReport { session, cwd: None, title: None, subagent: None, event };
         drop(self.board.report(&self.sender, report));
     }
 
     fn run(&self, command: &str, error: Option<&str>) {
         let call = Call { tool: "Bash".into(), summary: command.into(), ..Call::default() };
-        self.tell(Happening::ToolStarted(call.clone()));
-        self.tell(Happening::ToolEnded { call, error: error.map(str::to_owned) });
+        self.tell(Event::ToolStarted(call.clone()));
+        self.tell(Event::ToolEnded { call, error: error.map(str::to_owned) });
     }
 
+    /// Shows each step in turn, for ever.
     fn cycle(self, steps: &'static [(State, &str)]) -> impl Future<Output = ()> {
         self.show(steps[0].0, steps[0].1);
         async move {
@@ -159,6 +162,7 @@ impl Tile {
         }
     }
 
+    /// Asks at once, pretends to act on the answer, and after a pause asks again.
     fn keep_asking(self, request: Request) -> impl Future<Output = ()> {
         let mut asked = self.board.ask_as(&self.sender, &self.id, request.clone());
         async move {

@@ -1,4 +1,5 @@
-//! What can go wrong, and what the board turns down.
+//! The two kinds of failure. An [`Error`] is the board's own, and a [`Refusal`] is its reply to a
+//! request or an answer that it will not accept.
 
 use std::io;
 use std::path::PathBuf;
@@ -13,14 +14,14 @@ pub enum Error {
     /// Another process has this folder.
     #[error("a board is already running from {}", .0.display())]
     AlreadyRunning(PathBuf),
-    /// The store's format is past ours.
+    /// The database was written by a newer version of Tenter.
     #[error("{} is in format {found}, from a newer Tenter; this one reads format {known}", path.display())]
     NewerStore {
         /// The database.
         path: PathBuf,
         /// Its format.
         found: i64,
-        /// Ours.
+        /// The newest format that this version reads.
         known: i64,
     },
     /// The database failed.
@@ -55,22 +56,22 @@ impl Error {
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// The request has ended, or never was.
+    /// The request has ended, or never existed.
     #[error("This request is over: it was answered elsewhere or withdrawn.")]
     Gone,
-    /// It has its answer, from this device.
+    /// It was already answered, on the device with this name.
     #[error("This request was already answered on {0}.")]
     Answered(String),
     /// The digest is not this request's.
     #[error("The answer is for other content than this request has.")]
     Changed,
-    /// It is only shown.
+    /// The request is shown, but only its terminal can answer it.
     #[error("This request can only be answered in its terminal.")]
     Unanswerable,
     /// The session is on another host.
     #[error("A session on another host is shown, but cannot ask.")]
     Remote,
-    /// It does not fit; the text says how.
+    /// The request or answer is malformed; the text says how.
     #[error("{0}")]
     Invalid(String),
     /// A limit is reached.

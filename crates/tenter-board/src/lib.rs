@@ -1,12 +1,19 @@
 //! Watch, approve and answer coding agents from a phone, a browser or a keypad.
 //!
-//! An agent's hook hands its payload to the [`local`] socket. A [`dialect`] reads it into a
-//! [`Report`], which a pure reducer folds into sessions and requests. The [`Server`] shows those to
-//! paired devices, and an answer travels back down the connection that asked. What happened
-//! is kept as each session's story, which outlives the session and the process.
+//! A request takes this path:
 //!
-//! Only [`Board::answer`] decides anything. Every other way for a request to end gives the agent no
-//! answer at all, and leaves the choice to its own prompt.
+//! 1. The agent's hook, `tenter hook`, sends its payload to the [`local`] socket.
+//! 2. That agent's [`dialect`] translates the payload into a [`SessionReport`].
+//! 3. The model, a pure state machine, updates its sessions and requests.
+//! 4. The [`Server`] streams the changes to paired devices.
+//! 5. A person's answer goes back over the hook's connection, and the hook prints it.
+//!
+//! Only [`Board::answer`] decides anything. If a request ends in any other way, the agent gets no
+//! answer and falls back on its own dialog.
+//!
+//! Three words recur in the code and on the page. A *tile* shows one session, and a *card* shows
+//! one request. A *story* is the history of one session, which outlives the session and the
+//! process.
 
 mod board;
 pub mod demo;
@@ -35,11 +42,11 @@ pub use tenter_keypad::State;
 
 use tenter_base::lock;
 
-pub use self::board::{Asked, Attending, Board, Options};
+pub use self::board::{Asked, Board, InUse, Options};
 pub use self::error::{Error, Refusal};
 pub use self::inspect::{Inspection, Part, Why};
 pub use self::pairing::{PairingCode, started_by_agent};
-pub use self::report::{Call, Happening, Hold, Published, Report, Subagent};
+pub use self::report::{Call, Event, Hold, Published, SessionReport, Subagent};
 pub use self::request::{
     Answer, Answered, Choice, Content, Detail, Offer, Outcome, Question, Request,
 };
@@ -48,7 +55,7 @@ pub use self::store::{AuditEntry, Credential, Device, Role, Store};
 pub use self::text::without_colours;
 pub use self::view::{RequestStatus, RequestView, Sent, SessionView, Update, Versions};
 
-/// How much the board takes before it refuses.
+/// The limits beyond which the board refuses a session, a request or an answer.
 pub mod limits {
     /// Sessions shown at once.
     pub const SESSIONS: usize = 2_000;

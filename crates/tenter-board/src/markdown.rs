@@ -1,7 +1,8 @@
 //! Markdown, parsed into steps from which the page builds elements.
 //!
-//! A plan is approved as a whole, so no word of it may vanish. What a renderer would drop (a link's
-//! address, a comment, a definition) is kept as an aside, and nothing becomes a link or an image.
+//! A plan is approved as a whole, so none of its words may be hidden. What a renderer would drop (a
+//! link's address, a comment, a definition) is kept as an aside, and nothing becomes a link or an
+//! image.
 
 use std::ops::Range;
 
@@ -9,7 +10,7 @@ use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 use serde::Serialize;
 
 /// With more steps than this, the elements would stall a phone, and the text is shown as typed.
-const MOST_STEPS: usize = 30_000;
+const MAX_STEPS: usize = 30_000;
 
 /// One step in building the elements. The list is flat, so that no depth of nesting can overflow.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,7 +35,7 @@ pub fn parse(source: &str) -> Vec<Step> {
     let mut builder = Builder { source, steps: Vec::new(), shown_until: 0, literal: Vec::new() };
     for (event, range) in Parser::new_ext(source, options).into_offset_iter() {
         builder.take(event, range);
-        if builder.steps.len() > MOST_STEPS {
+        if builder.steps.len() > MAX_STEPS {
             return vec![Step::Open("pre"), Step::Text(source.to_owned()), Step::Close(())];
         }
     }
@@ -159,7 +160,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Shows whatever the parser passed over on its way to `place`, unless it is only marks.
+    /// Shows the source that the parser skipped on its way to `place`, unless it is only
+    /// punctuation.
     fn catch_up(&mut self, place: usize) {
         let Some(passed) = self.source.get(self.shown_until..place) else { return };
         self.shown_until = place;

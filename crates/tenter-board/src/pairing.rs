@@ -1,4 +1,7 @@
-//! One-time codes. They live only in this process's memory, hashed.
+//! Pairing a device with the board.
+//!
+//! The terminal or a paired device shows a one-time code, which the new device exchanges for a
+//! token. Codes exist only in this process's memory, hashed, so an agent cannot read one from disk.
 
 use std::collections::VecDeque;
 use std::path::Path;
@@ -42,7 +45,7 @@ impl PairingCode {
     /// The link as a QR code: rows of modules, true for dark, with no margin.
     pub fn modules(&self, address: &str) -> Vec<Vec<bool>> {
         let rows = |qr: QRCode| {
-            (0..qr.size).map(|row| qr[row].iter().map(|it| it.value()).collect()).collect()
+            (0..qr.size).map(|row| qr[row].iter().map(|module| module.value()).collect()).collect()
         };
         self.qr(address).map(rows).unwrap_or_default()
     }
@@ -53,6 +56,7 @@ impl PairingCode {
     }
 }
 
+/// The codes that are valid, and the times of recent wrong guesses.
 #[derive(Default)]
 pub(crate) struct Codes {
     issued: Vec<Issued>,
@@ -67,7 +71,7 @@ struct Issued {
 }
 
 #[derive(Debug)]
-pub(crate) enum Unpaired {
+pub(crate) enum PairingError {
     BadCode,
     TooMany,
     Failed(Error),
@@ -79,24 +83,24 @@ impl Codes {
         let letters = secret::random::<12>().map(|byte| ALPHABET[usize::from(byte % 32)]);
         let groups: Vec<_> = letters.chunks(4).map(String::from_utf8_lossy).collect();
         let expires_at = now + LIFETIME;
-        self.issued.retain(|it| it.issuer != issuer && it.expires_at > now);
+        self.issued.retain(|old| old.issuer != issuer && old.expires_at > now);
         self.issued.push(Issued { hash: secret::hash(letters), expires_at, issuer });
         PairingCode { code: groups.join("-"), expires_at }
     }
 
     /// Uses a code up, and gives its issuer.
-    fn redeem(&mut self, typed: &str, now: Millis) -> Result<Option<Device>, Unpaired> {
+    fn redeem(&mut self, typed: &str, now: Millis) -> Result<Option<Device>, PairingError> {
         self.wrong_at.retain(|at| at + 60_000 > now);
         if self.wrong_at.len() >= WRONG_CODES_A_MINUTE {
-            return Err(Unpaired::TooMany);
+            return Err(PairingError::TooMany);
         }
         let letters = typed.to_ascii_uppercase().replace(|c: char| !c.is_alphanumeric(), "");
         let hash = secret::hash(letters.replace('O', "0").replace(['I', 'L'], "1"));
-        match self.issued.iter().position(|it| it.hash == hash && it.expires_at > now) {
+        match self.issued.iter().position(|code| code.hash == hash && code.expires_at > now) {
             Some(at) => Ok(self.issued.remove(at).issuer),
             None => {
                 self.wrong_at.push_back(now);
-                Err(Unpaired::BadCode)
+                Err(PairingError::BadCode)
             }
         }
     }
@@ -108,10 +112,10 @@ impl Board {
         lock(&self.0.codes).issue(None, now())
     }
 
-    /// Whether a device is paired that can use the board at `address`. A browser that was paired
-    /// over plain HTTP is on this machine, and says nothing of a phone.
+    /// Whether a paired device can use the board at `address`. A browser that was paired over plain
+    /// HTTP is on this machine, so it does not count for an HTTPS address.
     pub fn is_paired_at(&self, address: &str) -> Result<bool, Error> {
-        let has_device = self.store().credentials()?.iter().any(|it| it.kind == Role::Device);
+        let has_device = self.store().credentials()?.iter().any(|known| known.kind == Role::Device);
         let is_reached = self.store().setting(REACHED_SECURELY)?.is_some();
         Ok(has_device && (is_reached || address.starts_with("http:")))
     }
@@ -133,15 +137,16 @@ impl Board {
     }
 
     /// Exchanges a code for a device's token.
-    pub(crate) fn pair(&self, code: &str, name: &str) -> Result<(Device, String), Unpaired> {
+    pub(crate) fn pair(&self, code: &str, name: &str) -> Result<(Device, String), PairingError> {
         let issuer = lock(&self.0.codes).redeem(code, now())?;
         if issuer.as_ref().is_some_and(|issuer| !self.store().is_valid(&issuer.id)) {
-            return Err(Unpaired::BadCode);
+            return Err(PairingError::BadCode);
         }
         let issuer = issuer.unwrap_or_else(|| Device::built_in("the terminal"));
-        let (device, token) = self.store().admit(Role::Device, name).map_err(Unpaired::Failed)?;
+        let (device, token) =
+            self.store().admit(Role::Device, name).map_err(PairingError::Failed)?;
         let entry = AuditEntry::credential(&issuer, "paired", &device);
-        self.store().record(&entry).map_err(Unpaired::Failed)?;
+        self.store().record(&entry).map_err(PairingError::Failed)?;
         let text = format!("Paired {}, with a code from {}", device.name, issuer.name);
         _ = self.0.pairings.send(text);
         self.change(|model, _| model.count_pairing());
@@ -151,8 +156,9 @@ impl Board {
     /// Ends the streams, waits and sessions of credentials that are no longer in the store.
     pub(crate) fn notice_revocations(&self) {
         self.0.revocations.send_replace(());
-        let is_gone = |it: &Owner| matches!(it, Owner::Token(id) if !self.store().is_valid(id));
-        self.change(|model, now| model.disown(is_gone, now));
+        let is_gone =
+            |owner: &Owner| matches!(owner, Owner::Token(id) if !self.store().is_valid(id));
+        self.change(|model, now| model.remove_sessions_of(is_gone, now));
     }
 
     /// Resolves when this credential is revoked.
@@ -174,7 +180,8 @@ pub fn started_by_agent(environment: &Environment, config_dir: Option<&Path>) ->
         "GEMINI_CLI",
         "ZCODE_SESSION_ID",
     ];
-    let is_client = |it| config_dir.is_some_and(|folder| registry::read(folder, it).is_some());
+    let is_client =
+        |process| config_dir.is_some_and(|folder| registry::read(folder, process).is_some());
     MARKS.iter().any(|name| environment.get_os(name).is_some_and(|value| !value.is_empty()))
         || Process::ancestors().any(is_client)
 }
@@ -189,7 +196,7 @@ mod tests {
         let code = codes.issue(None, 0).code;
         let typed = code.to_lowercase().replace('-', " ").replace('0', "o").replace('1', "l");
         assert!(codes.redeem(&typed, 1).is_ok());
-        assert!(matches!(codes.redeem(&code, 2), Err(Unpaired::BadCode)));
+        assert!(matches!(codes.redeem(&code, 2), Err(PairingError::BadCode)));
     }
 
     #[test]
@@ -206,9 +213,9 @@ mod tests {
         let mut codes = Codes::default();
         let code = codes.issue(None, 0).code;
         for _ in 0..WRONG_CODES_A_MINUTE {
-            assert!(matches!(codes.redeem("wrong", 0), Err(Unpaired::BadCode)));
+            assert!(matches!(codes.redeem("wrong", 0), Err(PairingError::BadCode)));
         }
-        assert!(matches!(codes.redeem(&code, 59_999), Err(Unpaired::TooMany)));
+        assert!(matches!(codes.redeem(&code, 59_999), Err(PairingError::TooMany)));
         assert!(codes.redeem(&code, 60_000).is_ok());
     }
 }

@@ -1,4 +1,5 @@
-//! Sending a hook's payload to a board on another host, which shows the session and no more.
+//! Sending a hook's payload to a board on another host. That board shows the session, but cannot
+//! answer its requests.
 
 use std::net::IpAddr;
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use crate::Error;
 use crate::local::Hook;
 
 /// The agent waits this long at most, at each event, for a board that cannot be reached.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 
 /// A board to send to.
 #[derive(Clone)]
@@ -28,7 +29,7 @@ impl Remote {
     pub async fn forward(&self, hook: &Hook, payload: Vec<u8>) -> Result<(), Error> {
         let failed = |why: reqwest::Error| {
             let causes =
-                std::iter::successors(Some(&why as &dyn std::error::Error), |it| it.source());
+                std::iter::successors(Some(&why as &dyn std::error::Error), |error| error.source());
             let cause = causes.last().map(ToString::to_string).unwrap_or_default();
             Error::Invalid(format!("cannot send to {}: {cause}", self.url))
         };
@@ -41,7 +42,7 @@ impl Remote {
             // Reading the system's authorities takes longer than all the rest.
             client = client.tls_certs_only([]);
         }
-        let request = client.timeout(PATIENCE).build().map_err(failed)?.post(route);
+        let request = client.timeout(TIMEOUT).build().map_err(failed)?.post(route);
         let response = request.bearer_auth(self.token.trim()).body(payload).send().await;
         response.and_then(reqwest::Response::error_for_status).map(drop).map_err(failed)
     }
@@ -50,7 +51,7 @@ impl Remote {
         let is_safe = |url: &Url| {
             let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
             let is_loopback =
-                host == "localhost" || host.parse().is_ok_and(|it: IpAddr| it.is_loopback());
+                host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
             url.scheme() == "https" || (url.scheme() == "http" && is_loopback)
         };
         let unsafe_url = || Error::Invalid(format!("{} is not an https:// address", self.url));

@@ -1,10 +1,11 @@
-//! What the board is told, in no agent's dialect.
+//! The board's own form of an agent's events. Each dialect translates payloads into these types, so
+//! the model knows nothing of any one agent.
 
 use crate::{Request, State};
 
 /// One event of one session.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Report {
+pub struct SessionReport {
     /// The agent's own id for the session.
     pub session: String,
     /// Where it works.
@@ -14,7 +15,7 @@ pub struct Report {
     /// Who in the session it happened to, if not the main thread.
     pub subagent: Option<Subagent>,
     /// What happened.
-    pub happening: Happening,
+    pub event: Event,
 }
 
 /// A thread of a session other than the main one.
@@ -41,7 +42,7 @@ pub struct Call {
 
 /// What can happen in a session.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Happening {
+pub enum Event {
     /// It began or was resumed.
     Started,
     /// A turn began, with this prompt.
@@ -90,9 +91,9 @@ pub enum Happening {
     Interrupted,
     /// The turn ended in this error.
     Failed(String),
-    /// [`Report::subagent`] began.
+    /// [`SessionReport::subagent`] began.
     SubagentStarted,
-    /// [`Report::subagent`] ended.
+    /// [`SessionReport::subagent`] ended.
     SubagentStopped,
     /// The session ended, and its process goes on with a new one.
     Cleared,
@@ -102,17 +103,20 @@ pub enum Happening {
     Seen,
 }
 
-/// How long a request may be kept waiting for the board.
+/// What keeping a request waiting does to its agent, and so how long the board may hold it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hold {
-    /// The agent shows its own dialog meanwhile, and the first answer wins: as long as that is up.
-    Racing,
-    /// Waiting hides the agent's own dialog: only while the board is in use, and not for long.
-    Blocking,
-    /// Waiting stalls a script: only if a dialog turns out to be up.
+    /// The agent shows its own dialog meanwhile, and the first answer wins. The request is held for
+    /// as long as that dialog is open.
+    AlongsideDialog,
+    /// The agent shows no dialog until the hook ends. The request is held only while the board is
+    /// in use, and for a limited time.
+    HidesDialog,
+    /// The session runs unattended, so waiting would stall it. The request is held only if a dialog
+    /// turns out to be open.
     Unattended,
-    /// The board is the only place to answer: as long as the asker waits.
-    Patient,
+    /// The board is the only place to answer. The request is held for as long as the asker waits.
+    BoardOnly,
     /// The agent takes no answer from a hook.
     Never,
 }

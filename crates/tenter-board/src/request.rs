@@ -1,4 +1,7 @@
-//! What an agent asks, and what a person answers.
+//! A [`Request`], which is what an agent asks, and the [`Answer`] that a person gives.
+//!
+//! These types are the JSON of the page, the socket and the adapter API. The checks that an answer
+//! fits its request are here too.
 
 use std::borrow::Cow;
 
@@ -178,7 +181,7 @@ impl Request {
         }
     }
 
-    /// The part of the content that says most in a line.
+    /// The main part of the content: the command, the paths, the plan or the first question.
     pub fn summary(&self) -> Cow<'_, str> {
         match &self.content {
             Content::Command { command: text }
@@ -191,12 +194,12 @@ impl Request {
                 paths.map(String::as_str).collect::<Vec<_>>().join(", ").into()
             }
             Content::Questions { questions } => {
-                questions.first().map_or("", |it| &it.question).into()
+                questions.first().map_or("", |first| &first.question).into()
             }
         }
     }
 
-    /// For a tile, where a plan goes by its title.
+    /// The summary for a tile, where a plan is shown by its title.
     pub(crate) fn gist(&self) -> Cow<'_, str> {
         match &self.content {
             Content::Plan { plan } => {
@@ -207,7 +210,7 @@ impl Request {
     }
 
     /// The rule, reason or answers that go with an answer.
-    pub(crate) fn words_of(&self, answer: &Answer) -> Option<String> {
+    pub(crate) fn details_of(&self, answer: &Answer) -> Option<String> {
         match answer {
             Answer::Allow => None,
             Answer::Always => self.always.clone(),
@@ -235,16 +238,16 @@ impl Request {
 
     /// What to tell the script that asked.
     pub fn outcome<'a>(&'a self, answered: Option<&'a Answered>) -> Outcome<'a> {
-        let answer = answered.map(|it| &it.answer);
+        let answer = answered.map(|answered| &answered.answer);
+        let reason = match answer {
+            Some(Answer::Deny { reason }) => reason.as_deref(),
+            _ => None,
+        };
         Outcome {
             decision: answer.map_or("none", Answer::word),
-            answers: answer.map(|it| self.chosen(it)).unwrap_or_default(),
-            reason: if let Some(Answer::Deny { reason }) = answer {
-                reason.as_deref()
-            } else {
-                None
-            },
-            device: answered.map(|it| &*it.device),
+            answers: answer.map(|answer| self.chosen(answer)).unwrap_or_default(),
+            reason,
+            device: answered.map(|answered| &*answered.device),
         }
     }
 
@@ -255,7 +258,7 @@ impl Request {
         }
     }
 
-    /// Whether a person could be shown all of it, and answer.
+    /// Refuses a request that a person could not read in full, or could not answer.
     pub(crate) fn ensure_showable(&self) -> Result<(), Refusal> {
         if matches!(&self.content, Content::Questions { questions } if questions.is_empty()) {
             return Err(Refusal::invalid("There must be at least one question."));
@@ -294,7 +297,8 @@ impl Request {
 }
 
 impl Content {
-    /// As a page shows it, which is never as a [`Content::Diff`].
+    /// Converts a [`Content::Diff`] to [`Content::Files`], which is the only form that the page
+    /// draws.
     pub(crate) fn laid_out(self) -> Self {
         match self {
             Self::Diff { path, diff } => Self::file(FileChange::from_signed(&path, &diff)),
@@ -343,10 +347,10 @@ impl Answer {
 }
 
 fn ensure_short(typed: Option<&str>) -> Result<(), Refusal> {
-    match typed.map_or(0, str::len) {
-        ..=limits::TYPED_BYTES => Ok(()),
-        _ => Err(Refusal::invalid("The text is over 16 KiB.")),
+    if typed.is_some_and(|text| text.len() > limits::TYPED_BYTES) {
+        return Err(Refusal::invalid("The text is over 16 KiB."));
     }
+    Ok(())
 }
 
 #[cfg(test)]

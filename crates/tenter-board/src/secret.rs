@@ -1,4 +1,4 @@
-//! Random values and hashes.
+//! Random values and hashes, for tokens, pairing codes and digests.
 
 pub(crate) use base16ct::lower::encode_string as hex;
 use sha2::{Digest, Sha256};

@@ -1,4 +1,5 @@
-//! What devices are shown. All text in it is other people's.
+//! What the board sends to devices, as JSON. All text in it comes from agents and scripts, so a
+//! device must treat it as untrusted.
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -7,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Millis, Request, State, markdown};
 
-/// A tile.
+/// A session, as its tile shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SessionView {
     /// The agent's own id, which changes with `/clear`.
@@ -58,7 +59,7 @@ pub enum RequestStatus {
     Watch,
 }
 
-/// A card. It dereferences to its [`Request`].
+/// A request, as its card shows it. It dereferences to its [`Request`].
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct RequestView {
     /// Never used twice, even after a restart.
@@ -105,7 +106,7 @@ pub struct Sent {
     pub device: String,
 }
 
-/// Each changes when what a page reads by a route of its own has changed.
+/// Counters for the data that a page fetches separately. When one changes, the page fetches again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Versions {
     /// Any story.

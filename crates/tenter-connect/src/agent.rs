@@ -46,9 +46,9 @@ impl AgentSettings for Agent {
             Self::Claude => named("CLAUDE_CONFIG_DIR")
                 .or_else(|| in_home(".claude"))
                 .map(|config| plugin::hooks_file(&config)),
-            Self::Codex => {
-                named("CODEX_HOME").or_else(|| in_home(".codex")).map(|it| it.join("hooks.json"))
-            }
+            Self::Codex => named("CODEX_HOME")
+                .or_else(|| in_home(".codex"))
+                .map(|folder| folder.join("hooks.json")),
             Self::Gemini => named("GEMINI_CLI_HOME")
                 .or_else(|| environment.home())
                 .map(|home| home.join(".gemini/settings.json")),

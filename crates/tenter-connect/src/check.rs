@@ -99,7 +99,8 @@ impl Connection {
 /// same file as the hooks.
 fn switched_off(agent: Agent, document: &Document, ours: &[Found]) -> Option<&'static str> {
     let is = |path: [&str; 2], state: bool| document.get(&path) == Some(&state.into());
-    let lists_us = |names: &Value| names.as_array().is_some_and(|it| it.contains(&"tenter".into()));
+    let lists_us =
+        |names: &Value| names.as_array().is_some_and(|names| names.contains(&"tenter".into()));
     match agent {
         Agent::Gemini if is(["hooksConfig", "enabled"], false) => {
             Some("`hooksConfig.enabled` is false")
@@ -108,7 +109,7 @@ fn switched_off(agent: Agent, document: &Document, ours: &[Found]) -> Option<&'s
             Some("`hooksConfig.disabled` lists `tenter`")
         }
         Agent::Zcode if !is(["hooks", "enabled"], true) => Some("`hooks.enabled` is not true"),
-        Agent::Zcode if ours.iter().any(|it| it.handler["enabled"] == false) => {
+        Agent::Zcode if ours.iter().any(|hook| hook.handler["enabled"] == false) => {
             Some("one of the hooks has `enabled` false")
         }
         Agent::Antigravity if is(["tenter", "enabled"], false) => Some("`tenter.enabled` is false"),

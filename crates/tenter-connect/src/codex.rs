@@ -26,7 +26,8 @@ pub(crate) fn obstacle(hooks_file: &Path, ours: &[Found]) -> Result<Option<Strin
     // Codex resolves symbolic links in CODEX_HOME but not in HOME, so the key may hold either path.
     let real_folder =
         hooks_file.parent().and_then(|folder| tenter_system::files::real_path(folder).ok());
-    let spellings = [Some(hooks_file.to_owned()), real_folder.map(|it| it.join("hooks.json"))];
+    let spellings =
+        [Some(hooks_file.to_owned()), real_folder.map(|folder| folder.join("hooks.json"))];
     let runs = |found: &Found| {
         spellings.iter().flatten().any(|file| {
             let (event, place) = (snake_case(&found.event), found.place.unwrap_or_default());

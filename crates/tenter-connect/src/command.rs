@@ -44,7 +44,7 @@ impl Invocation {
     pub(crate) fn is_ours(&self) -> bool {
         match &self.args {
             Some(args) => {
-                args.first().is_some_and(|it| it == "hook") && args.ends_with(&[FLAG.into()])
+                args.first().is_some_and(|first| first == "hook") && args.ends_with(&[FLAG.into()])
             }
             None => {
                 self.is_for_posix_shell()

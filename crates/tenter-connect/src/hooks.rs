@@ -67,7 +67,7 @@ fn handlers(document: &Document, agent: Agent) -> Vec<Found> {
 pub(crate) fn ours(document: &Document, agent: Agent) -> Vec<Found> {
     handlers(document, agent)
         .into_iter()
-        .filter(|it| Invocation::of(&it.handler).is_ours())
+        .filter(|hook| Invocation::of(&hook.handler).is_ours())
         .collect()
 }
 
@@ -92,7 +92,7 @@ pub(crate) fn install(
     for (event, handler) in wanted {
         let list = path(events, &[event]);
         let entry = agent.entry(event, handler.clone());
-        let present = ours(document, agent).into_iter().find(|it| it.event == *event);
+        let present = ours(document, agent).into_iter().find(|hook| hook.event == *event);
         match (present, document.get(&list)) {
             (Some(present), _) if present.handler == *handler => {}
             (Some(present), _) => document.replace(&present.path(agent), handler),
@@ -104,7 +104,7 @@ pub(crate) fn install(
     let all = ours(document, agent);
     // Removing from the end keeps the positions of the earlier handlers valid.
     for (at, found) in all.iter().enumerate().rev() {
-        let is_repeat = all[..at].iter().any(|it| it.event == found.event);
+        let is_repeat = all[..at].iter().any(|earlier| earlier.event == found.event);
         if is_repeat || !wanted.iter().any(|(event, _)| *event == found.event) {
             remove(document, agent, found);
         }

@@ -94,7 +94,10 @@ impl SettingsVariable {
             (Some(index), false) => {
                 document.remove(&[&READABLE[..], &[&index.to_string()]].concat());
                 for place in [&READABLE[..], &READABLE[..2], &READABLE[..1]] {
-                    if document.get(place).is_some_and(|it| *it == json!([]) || *it == json!({})) {
+                    if document
+                        .get(place)
+                        .is_some_and(|value| *value == json!([]) || *value == json!({}))
+                    {
                         document.remove(place);
                     }
                 }

@@ -1,4 +1,4 @@
-//! Why something could not be done.
+//! This crate's error. `routes` maps each kind to an HTTP status.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 /// The result of this crate's calls.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Each message is a sentence for the person or agent who asked.
+/// Why something could not be done. Each message is written for the person or agent who asked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -21,7 +21,7 @@ pub enum Error {
         /// What is wrong with it.
         cause: Box<Error>,
     },
-    /// A change would overwrite a value that its person has not seen.
+    /// A change from the form would overwrite a value that the person has not seen.
     #[error("the {field} is not what the form showed, so nothing was changed")]
     Unseen {
         /// Its name in JSON.

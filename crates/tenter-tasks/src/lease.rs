@@ -1,4 +1,5 @@
-//! Locks on files, which end with their holder however it ends.
+//! File locks, by which one process can tell that another is alive. The system releases a lock when
+//! its holder ends, even if it is killed.
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
@@ -6,7 +7,7 @@ use std::time::Duration;
 
 use crate::{Error, Result};
 
-/// Held until it and every copy of its file are closed.
+/// An exclusive lock on a file. It is held until every copy of the descriptor is closed.
 pub(crate) struct Lease(pub(crate) File);
 
 impl Lease {
@@ -20,7 +21,8 @@ impl Lease {
         }
     }
 
-    /// Waits for the last holder, who is on the way out, or for someone who only looks.
+    /// Takes the lock, waiting up to a minute for a holder that is exiting or for a call of
+    /// `is_held`.
     pub(crate) async fn take(path: &Path) -> Result<Self> {
         for _ in 0..1200 {
             if let Some(lease) = Self::try_take(path)? {

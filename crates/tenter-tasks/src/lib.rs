@@ -1,8 +1,10 @@
-//! Scheduled Claude Code runs that ask on the board.
+//! Scheduled runs of Claude Code, whose requests for permission appear on the board.
 //!
 //! [`Tasks`] reads and changes tasks from any process. A [`Runner`] in the board's process starts
-//! their runs and puts their prompts to a person. A [`Change`] that an agent wants goes through
+//! their runs and shows their requests. A [`Change`] that an agent wants goes through
 //! [`Tasks::propose`], and is made by the board's process once a person has allowed it.
+//!
+//! The processes communicate only through a SQLite file and file locks.
 
 mod change;
 mod due;
@@ -38,7 +40,7 @@ pub use self::task::{Approval, Settings, TimeLimit};
 pub use self::tasks::{Details, Summary, Tasks};
 pub use self::worktree::Worktree;
 
-/// How much is taken before it is refused.
+/// The limits beyond which a task or a change is refused.
 pub mod limits {
     /// Tasks in one store.
     pub const TASKS: usize = 1000;

@@ -23,7 +23,7 @@ const UPDATE: &str = "update_scheduled_task";
 const PAUSE: &str = "pause_scheduled_task";
 pub(crate) const TOOLS: [&str; 4] = [LIST, CREATE, UPDATE, PAUSE];
 
-/// A client gives up on a call that shows no progress.
+/// How often a waiting call reports progress. An MCP client gives up on a call that reports none.
 const HEARTBEAT: Duration = Duration::from_secs(20);
 
 /// Serves until `input` ends.
@@ -35,8 +35,8 @@ pub async fn serve(
     let origin = tasks.enclosing_run()?.unwrap_or(Origin::Agent);
     let failed = |error: &dyn std::error::Error| Error::Program(format!("MCP: {error}"));
     let running =
-        Server { tasks, origin }.serve((input, output)).await.map_err(|it| failed(&it))?;
-    running.waiting().await.map(drop).map_err(|it| failed(&it))
+        Server { tasks, origin }.serve((input, output)).await.map_err(|error| failed(&error))?;
+    running.waiting().await.map(drop).map_err(|error| failed(&error))
 }
 
 struct Server {
@@ -52,7 +52,9 @@ impl Server {
             _ => {
                 let name = Name::take_from(&mut arguments)?;
                 let mut fields = Fields::from_json(arguments)?;
-                fields.paused = fields.paused.or((tool == PAUSE).then_some(true));
+                if tool == PAUSE {
+                    fields.paused.get_or_insert(true);
+                }
                 (name, Change::Edit(fields))
             }
         };
@@ -61,16 +63,15 @@ impl Server {
 
     fn list(&self, mut arguments: Value) -> Result<String> {
         let now = jiff::ZonedDateTime::now().strftime("%FT%T%:z").to_string();
-        let listing = match arguments["name"].is_null() {
-            true => json!({"now": now, "tasks": self.tasks.list()?}),
-            false => {
-                json!({"now": now, "tasks": [self.tasks.show(&Name::take_from(&mut arguments)?)?]})
-            }
+        let tasks = if arguments["name"].is_null() {
+            json!(self.tasks.list()?)
+        } else {
+            json!([self.tasks.show(&Name::take_from(&mut arguments)?)?])
         };
-        Ok(listing.to_string())
+        Ok(json!({"now": now, "tasks": tasks}).to_string())
     }
 
-    /// So that a run can name itself.
+    /// The task whose run this server belongs to, so that the model can refer to its own task.
     fn own_task(&self) -> Option<Name> {
         let Origin::Run(id) = self.origin else { return None };
         let is_own = |task: &crate::Summary| task.last_run.as_ref().is_some_and(|run| run.id == id);

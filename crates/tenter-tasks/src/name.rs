@@ -6,9 +6,10 @@ use jiff::SignedDuration;
 
 use crate::Error;
 
-const LONGEST: usize = 60;
+const MAX_LENGTH: usize = 60;
 
-/// Lower-case letters, digits, `-` and `_`, so it is never a path or a flag.
+/// A task's name. It has only lower-case letters, digits, `-` and `_`, so it is never a path or a
+/// flag.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Name(String);
 
@@ -38,8 +39,8 @@ impl FromStr for Name {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let name = text.split_whitespace().collect::<Vec<_>>().join("-").to_lowercase();
-        let problem = if name.chars().count() > LONGEST {
-            format!("it is over {LONGEST} characters long")
+        let problem = if name.chars().count() > MAX_LENGTH {
+            format!("it is over {MAX_LENGTH} characters long")
         } else if let Some(odd) = name.chars().find(|&c| !c.is_alphanumeric() && !"-_".contains(c))
         {
             format!("it holds {odd:?}; use letters, digits, `-` and `_`")

@@ -1,7 +1,9 @@
-//! An agent's side of a change: it asks, and waits for the board's process to make it.
+//! The agent's side of a change: it stores a proposal, and waits for the board's process to make
+//! it.
 //!
-//! The client's own prompt is no gate, since a mode, a rule or a hook can answer it, and other
-//! agents have none. So the asking process changes nothing itself.
+//! Claude Code's own permission prompt cannot protect a task, since a mode, a rule or a hook can
+//! answer it, and other agents may have none. So the asking process never makes the change itself.
+//! `runner::review` is the other side.
 
 use std::time::Duration;
 
@@ -13,7 +15,7 @@ use crate::lease::Lease;
 use crate::store::Proposal;
 use crate::{Applied, Change, Error, Name, Result, Tasks, limits};
 
-/// Holds a run's id, in the environment of all that it starts.
+/// The variable that gives a run's id to every process that the run starts.
 pub(crate) const RUN_VARIABLE: &str = "TENTER_TASK_RUN";
 const POLL: Duration = Duration::from_millis(200);
 
@@ -27,7 +29,7 @@ pub enum Origin {
     Agent,
 }
 
-/// Dropping it takes the card off the board, and so does the death of its process.
+/// A proposal that is waiting. Its card leaves the board if this is dropped, or its process dies.
 struct Pending<'a> {
     tasks: &'a Tasks,
     id: i64,
@@ -51,7 +53,8 @@ impl Tasks {
             return Ok(None);
         }
         let runs = self.store().read(|db| db.active_runs())?;
-        let run_of = |it: Process| runs.iter().find(|active| active.run.pid == Some(it.pid));
+        let run_of =
+            |process: Process| runs.iter().find(|active| active.run.pid == Some(process.pid));
         Ok(Process::ancestors().find_map(run_of).map(|active| Origin::Run(active.run.id)))
     }
 
@@ -76,7 +79,8 @@ impl Tasks {
         let pending = pending.map(|(id, _alive)| Pending { tasks: self, id, _alive })?;
         loop {
             tokio::time::sleep(POLL).await;
-            // In this order, so that a verdict given as the board stops is still seen.
+            // This is read before the verdict, so that a verdict given as the board stops is still
+            // seen.
             let is_served = self.is_served();
             match self.store().read(|db| db.verdict(pending.id))? {
                 Some(verdict) => return verdict.map_err(Error::NotApproved),

@@ -1,4 +1,5 @@
-//! What the board's page calls. The board lets only paired devices through.
+//! The routes under `/api/tasks`, which the Tasks screens call. The board admits only paired
+//! devices.
 
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -53,7 +54,7 @@ fn apply(tasks: &Tasks, name: &str, change: &Change) -> Reply<Applied> {
 }
 
 async fn list(State(tasks): State<Tasks>) -> Reply<Value> {
-    // It reads a file for each task, and the board's one thread has hooks to answer.
+    // This reads a file for each task, so it must not run on the board's one thread.
     let listing = tokio::task::spawn_blocking(move || -> Result<_, Error> {
         Ok(json!({
             "tasks": tasks.list()?,
@@ -62,10 +63,11 @@ async fn list(State(tasks): State<Tasks>) -> Reply<Value> {
             "time_zone": time_zone(),
         }))
     });
-    Ok(Json(listing.await.map_err(|error| Error::Store(error.to_string()))??))
+    let listing = listing.await.map_err(|error| Error::Store(error.to_string()))?;
+    Ok(Json(listing?))
 }
 
-/// Its name, or else its offset.
+/// The name of the system's time zone, or else its offset.
 fn time_zone() -> String {
     let offset = || jiff::ZonedDateTime::now().strftime("UTC%:z").to_string();
     TimeZone::system().iana_name().map_or_else(offset, str::to_owned)

@@ -1,4 +1,4 @@
-//! An entry in a task's history.
+//! An entry in a task's history. Its JSON is stored in `tasks.db`, so its names must not change.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -26,9 +26,9 @@ pub struct Run {
     pub ended_at: Option<Timestamp>,
     /// Why it was skipped or did not succeed.
     pub reason: Option<String>,
-    /// The model's last words.
+    /// The model's last message.
     pub result: Option<String>,
-    /// As the client reckons it.
+    /// The cost, as Claude Code reports it.
     pub cost_usd: Option<f64>,
     /// For `claude --resume`.
     pub session_id: Option<String>,
@@ -40,7 +40,9 @@ pub struct Run {
 
 impl Run {
     pub(crate) fn end(&mut self, status: Status, reason: impl Into<String>) {
-        (self.status, self.reason, self.pid) = (status, Some(reason.into()), None);
+        self.status = status;
+        self.reason = Some(reason.into());
+        self.pid = None;
     }
 }
 
@@ -76,19 +78,19 @@ pub enum Status {
     TimedOut,
     /// Someone stopped it.
     Stopped,
-    /// The board's process ended under it.
+    /// The board's process ended during the run.
     Interrupted,
     /// It never started.
     Skipped,
 }
 
 impl Status {
-    /// Whether the run is still to end.
+    /// Whether the run has not ended yet.
     pub fn is_active(self) -> bool {
         matches!(self, Self::Queued | Self::Running | Self::Waiting)
     }
 
-    /// For people.
+    /// The status as it is shown to people.
     pub fn word(self) -> &'static str {
         match self {
             Self::Queued => "queued",

@@ -28,14 +28,15 @@ impl Skill {
             Some(skill) if skill.0.contains('\r') && !skill.0.contains('\n') => {
                 "its lines end in CR alone; save it with LF or CRLF"
             }
-            Some(skill) if skill.is_sound() => return Ok(skill),
+            Some(skill) if skill.is_undamaged() => return Ok(skill),
             Some(_) => "it is damaged, or not saved as UTF-8",
         };
         Err(Error::Invalid(format!("cannot read the prompt in {}: {problem}", path.display())))
     }
 
-    /// Bytes of another encoding are read as these, and a prompt with holes is not the user's.
-    pub(crate) fn is_sound(&self) -> bool {
+    /// Whether the text is undamaged. A file in another encoding is read with NUL or U+FFFD in it,
+    /// and such a prompt is not what the user wrote.
+    pub(crate) fn is_undamaged(&self) -> bool {
         !self.0.contains(['\u{fffd}', '\0'])
     }
 
@@ -52,14 +53,15 @@ impl Skill {
             return String::new();
         };
         let value = entry[DESCRIPTION.len()..].trim();
-        let quoted_or_block = value.starts_with(['"', '\'', '>', '|']).then(|| {
+        if value.starts_with(['"', '\'', '>', '|']) {
             let document = Document::frontmatter(Path::new(""), format!("---\n{entry}---").into());
-            Some(document.root()?.text("description")?.trim().to_owned())
-        });
-        // People write `Use when: testing` and `Fix #12`, which YAML would refuse or cut short.
-        quoted_or_block
-            .flatten()
-            .unwrap_or_else(|| value.split_whitespace().collect::<Vec<_>>().join(" "))
+            if let Some(text) = document.root().and_then(|root| root.text("description")) {
+                return text.trim().to_owned();
+            }
+        }
+        // Plain text is not parsed, since people write `Use when: testing` and `Fix #12`, which
+        // YAML would refuse or cut short.
+        value.split_whitespace().collect::<Vec<_>>().join(" ")
     }
 
     pub(crate) fn set_prompt(&mut self, prompt: &str) {
@@ -111,7 +113,7 @@ impl Skill {
         }
     }
 
-    /// With the file's own line ends.
+    /// Replaces a range, using the file's own line endings.
     fn splice(&mut self, range: Range<usize>, text: &str) {
         let newline = if self.0.contains("\r\n") { "\r\n" } else { "\n" };
         self.0.replace_range(range, &text.replace('\n', newline));

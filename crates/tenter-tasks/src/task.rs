@@ -1,4 +1,5 @@
-//! A task, as the store holds it.
+//! A task, as the store holds it. `Settings` and `Cursor` are stored as JSON, so the names of their
+//! fields must not change.
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -20,11 +21,11 @@ pub(crate) struct Task {
     pub(crate) cursor: Cursor,
 }
 
-/// Every time up to this one has had its run or its skip.
+/// How far a task's schedule has been followed. Every time up to here has had its run or its skip.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Cursor {
     pub(crate) time: Timestamp,
-    /// What the board's clock showed then, once a time has come.
+    /// The local time at that moment. It is unset until a scheduled time has passed.
     pub(crate) shown: Option<DateTime>,
 }
 
@@ -35,22 +36,29 @@ impl Cursor {
 }
 
 impl Task {
-    /// A computer that is taken west passes the same times of day again, and they count once.
+    /// The cursor's time in this zone. A computer that travels west passes the same local times
+    /// again, and they must not run twice.
     pub(crate) fn counted_until(&self, zone: &TimeZone) -> Timestamp {
         let Cursor { time, shown } = self.cursor;
-        let shown = shown.filter(|_| self.settings.schedule.names_local_hours());
-        shown.and_then(|it| zone.to_timestamp(it).ok()).map_or(time, |again| again.max(time))
+        if !self.settings.schedule.names_local_hours() {
+            return time;
+        }
+        let again = shown.and_then(|local| zone.to_timestamp(local).ok());
+        again.map_or(time, |again| again.max(time))
     }
 
     /// When its next run starts, the delay included. In the past if one is overdue.
     pub(crate) fn next_start(&self, zone: &TimeZone) -> Option<Timestamp> {
         let Settings { name, schedule, paused, .. } = &self.settings;
-        let due = schedule.next_after(self.counted_until(zone), zone).filter(|_| !paused)?;
+        if *paused {
+            return None;
+        }
+        let due = schedule.next_after(self.counted_until(zone), zone)?;
         due.checked_add(name.delay()).ok()
     }
 }
 
-/// All of a task but its prompt and description.
+/// Everything about a task except its prompt and description, which are in its `SKILL.md`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
     /// Its name.
@@ -63,7 +71,7 @@ pub struct Settings {
     pub folder: PathBuf,
     /// The mode that each run starts in.
     pub permission_mode: PermissionMode,
-    /// Without one, the client chooses.
+    /// Without one, Claude Code chooses.
     pub model: Option<String>,
     /// Whether each run gets a git worktree of its own.
     pub worktree: bool,
@@ -114,13 +122,12 @@ impl FromStr for TimeLimit {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         let allowed = SignedDuration::from_secs(1)..=SignedDuration::from_hours(7 * 24);
-        text.trim().parse().ok().filter(|limit| allowed.contains(limit)).map(Self).ok_or_else(
-            || {
-                Error::Invalid(
-                    "a time limit has a unit, as in 90s, 30m or 2h, and is 168h at most".into(),
-                )
-            },
-        )
+        match text.trim().parse() {
+            Ok(limit) if allowed.contains(&limit) => Ok(Self(limit)),
+            _ => Err(Error::Invalid(
+                "a time limit has a unit, as in 90s, 30m or 2h, and is 168h at most".into(),
+            )),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! The handle on a user's tasks, and what it reports.
+//! [`Tasks`], the handle on a user's tasks, and the listings that it gives.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -42,13 +42,13 @@ pub struct Summary {
     pub next_run: Option<Timestamp>,
     /// How long after its time each run starts.
     pub delay_seconds: i64,
-    /// The run that is still to end, or else what ended last: a run or a skip.
+    /// The active run, or else the run or skip that ended last.
     pub last_run: Option<Run>,
     /// Why its `SKILL.md` cannot be read.
     pub problem: Option<String>,
 }
 
-/// All there is to a task but its history.
+/// Everything about a task except its history.
 #[derive(Clone, Debug, Serialize)]
 pub struct Details {
     /// As in a list.
@@ -89,7 +89,8 @@ impl Tasks {
         };
         let tasks: Vec<_> =
             self.read(|db| db.tasks()?.into_iter().map(|task| with_run(db, task)).collect())?;
-        // The files are read with the store free.
+        // The prompt files are read after the transaction, so that they do not hold up other
+        // processes.
         Ok(tasks.into_iter().map(|(run, task)| summarise(task, run).0).collect())
     }
 
@@ -114,9 +115,9 @@ impl Tasks {
         self.read(|db| db.run(id))?.ok_or_else(|| Error::Missing("the task was removed".into()))
     }
 
-    /// Makes a change on a person's own word. An agent's goes through [`Tasks::propose`].
+    /// Makes a change that a person asked for. An agent's change goes through [`Tasks::propose`].
     pub fn apply(&self, name: &Name, change: &Change) -> Result<Applied> {
-        self.settle()?;
+        self.mark_abandoned_runs()?;
         self.store().write(|db| {
             if let Change::Remove { .. } = change
                 && let Some(removed) = strays::remove_if_damaged(db, name)?
@@ -133,12 +134,13 @@ impl Tasks {
     }
 
     fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        self.settle()?;
+        self.mark_abandoned_runs()?;
         self.store().read(work)
     }
 
-    /// A board that was killed could not mark its runs, so whoever looks next does.
-    fn settle(&self) -> Result<()> {
+    /// Marks runs as interrupted if no board is running. A board that was killed could not do so
+    /// itself.
+    fn mark_abandoned_runs(&self) -> Result<()> {
         if self.is_served() || self.store().read(|db| db.active_runs())?.is_empty() {
             return Ok(());
         }
@@ -171,6 +173,7 @@ impl Tasks {
         self.state_dir().join("tasks").join("worktrees")
     }
 
+    /// The path of the lock file with this name.
     pub(crate) fn lease(&self, name: &str) -> PathBuf {
         self.state_dir().join("tasks").join("leases").join(name)
     }
@@ -186,12 +189,14 @@ pub(crate) fn mark_interrupted(db: &Db) -> Result<()> {
     Ok(())
 }
 
+/// The entry for [`Summary::last_run`].
 fn latest(db: &Db, task: &Task) -> Result<Option<Run>> {
     if let Some(active) = db.active_run(task.id)? {
         return Ok(Some(active));
     }
     match db.history(task.id, 1)?.pop() {
-        Some(skip) if due::gave_way(&skip) => {
+        // The run that caused this skip ended after it, and so is the later news.
+        Some(skip) if due::was_behind_a_run(&skip) => {
             let outlasting =
                 db.history(task.id, 100)?.into_iter().find(|run| run.status != Status::Skipped);
             Ok(outlasting.or(Some(skip)))
@@ -200,7 +205,7 @@ fn latest(db: &Db, task: &Task) -> Result<Option<Run>> {
     }
 }
 
-/// With the prompt.
+/// Returns the summary, and the prompt.
 fn summarise(task: Task, last_run: Option<Run>) -> (Summary, String) {
     let (description, prompt, problem) = match Skill::read(&task.settings.prompt_file) {
         Ok(skill) => (skill.description(), skill.prompt(), None),

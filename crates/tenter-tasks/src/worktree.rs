@@ -25,14 +25,15 @@ pub struct Worktree {
 }
 
 impl Worktree {
-    /// Makes nothing yet, so that the store can know of it first.
+    /// Chooses the branch and the commit. It creates nothing, so that the store can record the
+    /// worktree before it exists.
     pub(crate) async fn plan(source: &Path, path: PathBuf, env: &Environment) -> Result<Self> {
         let base = git(source, ["rev-parse", "--verify", "HEAD^{commit}"], env).await?;
         let branch = format!("tenter/{}", path.file_name().unwrap_or_default().display());
         Ok(Self { path, branch, base, source: source.to_owned(), kept: None })
     }
 
-    /// Gives the place in it that answers to the task's folder.
+    /// Creates the worktree, and returns the folder in it that corresponds to the task's folder.
     pub(crate) async fn create(&self, env: &Environment) -> Result<PathBuf> {
         let within = git(&self.source, ["rev-parse", "--show-prefix"], env).await?;
         let add = ["worktree", "add", "--quiet", "-b", &self.branch].map(OsStr::new);
@@ -42,7 +43,8 @@ impl Worktree {
         tenter_system::files::real_path(&inside).map_err(Error::file(&inside))
     }
 
-    /// Removes it and its branch, or gives it back with the reason why not. In doubt, it stays.
+    /// Removes the worktree and its branch if they hold no work. Otherwise, or in doubt, returns it
+    /// with the reason why it was kept.
     pub(crate) async fn tidy(self, env: &Environment) -> Option<Self> {
         if !self.path.exists() {
             return None;
@@ -51,6 +53,7 @@ impl Worktree {
         reason.map(|reason| Self { kept: Some(reason), ..self })
     }
 
+    /// Returns the reason for keeping it, or `None` once it is removed.
     async fn remove_if_idle(&self, env: &Environment) -> Result<Option<String>> {
         let status = ["status", "--porcelain", "--ignored", "-unormal", "--ignore-submodules=none"];
         let changes = git(&self.path, status, env).await?;
@@ -83,10 +86,12 @@ impl Worktree {
     fn may_hide_work(&self, index_entry: &str) -> bool {
         let Some((about, file)) = index_entry.split_once('\t') else { return false };
         let file = self.path.join(file);
-        match about.contains(" 160000 ") {
-            true => file.read_dir().is_ok_and(|mut entries| entries.next().is_some()),
-            false => !about.starts_with('H') && file.exists(),
+        let is_submodule = about.contains(" 160000 ");
+        if is_submodule {
+            return file.read_dir().is_ok_and(|mut entries| entries.next().is_some());
         }
+        // `git ls-files -v` tags a file that git does look at with `H`.
+        !about.starts_with('H') && file.exists()
     }
 }
 

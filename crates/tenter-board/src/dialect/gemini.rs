@@ -1,27 +1,27 @@
-//! Gemini CLI's hooks. None of them can approve a call, so its requests are only shown.
+//! The dialect of Gemini CLI. Its hooks cannot approve a call, so its requests are only shown.
 
 use serde_json::Value;
 
 use super::{Agent, Delivery, Dialect, claude};
 use crate::review::{Action, FileChange};
-use crate::{Call, Content, Happening, Hold, Report, Request};
+use crate::{Call, Content, Event, Hold, Request, SessionReport};
 
 pub(super) const DIALECT: Dialect =
     Dialect { agent: Agent::Gemini, answerable_event: None, read, reply: |_, _, _| None };
 
 const QUESTIONS: &str = "ask_user";
 
-fn read(delivery: &Delivery) -> Option<Report> {
-    Some(Report {
+fn read(delivery: &Delivery) -> Option<SessionReport> {
+    Some(SessionReport {
         session: delivery.text("session_id")?.to_owned(),
         cwd: delivery.text("cwd").map(str::to_owned),
         title: None,
         subagent: None,
-        happening: happening(delivery)?,
+        event: event(delivery)?,
     })
 }
 
-fn happening(delivery: &Delivery) -> Option<Happening> {
+fn event(delivery: &Delivery) -> Option<Event> {
     let text = |field| delivery.text(field).unwrap_or_default();
     let (tool, input) = (text("tool_name"), &delivery.payload["tool_input"]);
     let details = &delivery.payload["details"];
@@ -29,14 +29,14 @@ fn happening(delivery: &Delivery) -> Option<Happening> {
     // the end of any call may retire any request.
     let call =
         || Call { tool: tool.to_owned(), summary: claude::summary(input), ..Call::default() };
-    let shown = |request| Happening::Asked { request, call: String::new(), hold: Hold::Never };
+    let shown = |request| Event::Asked { request, call: String::new(), hold: Hold::Never };
     Some(match delivery.text("hook_event_name")? {
-        "SessionStart" => Happening::Started,
-        "SessionEnd" => Happening::Ended,
-        "BeforeAgent" => Happening::Prompted(text("prompt").to_owned()),
+        "SessionStart" => Event::Started,
+        "SessionEnd" => Event::Ended,
+        "BeforeAgent" => Event::Prompted(text("prompt").to_owned()),
         // The notification that follows leaves the questions out.
         "BeforeTool" if tool == QUESTIONS => shown(claude::questions(tool, input)),
-        "BeforeTool" => Happening::ToolStarted(call()),
+        "BeforeTool" => Event::ToolStarted(call()),
         "Notification"
             if text("notification_type") == "ToolPermission" && details["type"] != QUESTIONS =>
         {
@@ -44,16 +44,16 @@ fn happening(delivery: &Delivery) -> Option<Happening> {
         }
         "AfterTool" => {
             let error = delivery.payload["tool_response"]["error"]["message"].as_str();
-            Happening::ToolEnded { call: call(), error: error.map(str::to_owned) }
+            Event::ToolEnded { call: call(), error: error.map(str::to_owned) }
         }
         "AfterAgent" => {
             let words = match text("prompt_response") {
                 "[no response text]" => "The turn ended with no reply.",
                 words => words,
             };
-            Happening::Stopped { words: Some(words.to_owned()), background: 0 }
+            Event::Stopped { words: Some(words.to_owned()), background: 0 }
         }
-        _ => Happening::Seen,
+        _ => Event::Seen,
     })
 }
 
@@ -73,13 +73,13 @@ fn request(details: &Value) -> Request {
     }
 }
 
-/// No hook runs when a person refuses a call or presses Esc.
-pub(super) fn ending(record: &Value, last_hook_at: &str) -> Option<Happening> {
+/// Recognises the transcript record of a refused call or of Esc, which no hook reports.
+pub(super) fn ending(record: &Value, last_hook_at: &str) -> Option<Event> {
     // These times are all in UTC and of one length, so they sort as text.
-    let is_new = |it: &Value| it["timestamp"].as_str().is_some_and(|at| at >= last_hook_at);
+    let is_new = |item: &Value| item["timestamp"].as_str().is_some_and(|at| at >= last_hook_at);
     let mut calls = record["toolCalls"].as_array().into_iter().flatten();
-    let was_told = record["type"] == "info" && record["content"] == "Request cancelled.";
-    let is_over =
-        (was_told && is_new(record)) || calls.any(|it| it["status"] == "cancelled" && is_new(it));
-    is_over.then_some(Happening::Interrupted)
+    let is_cancel_notice = record["type"] == "info" && record["content"] == "Request cancelled.";
+    let is_over = (is_cancel_notice && is_new(record))
+        || calls.any(|call| call["status"] == "cancelled" && is_new(call));
+    is_over.then_some(Event::Interrupted)
 }

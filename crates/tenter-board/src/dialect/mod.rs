@@ -1,8 +1,9 @@
 //! Translating between each agent's hook format and the board's own.
 //!
-//! A [`Dialect`] is two pure functions: one reads a hook's payload into a [`Report`], and one turns
-//! a person's [`Answer`] into what the hook prints. Nothing outside this module knows the format of
-//! any agent but Claude Code. To add an agent, add it to [`Agent`] and give it a module here.
+//! A [`Dialect`] is two pure functions: one reads a hook's payload into a [`SessionReport`], and
+//! one turns a person's [`Answer`] into what the hook prints. Nothing outside this module knows the
+//! format of any agent but Claude Code. To add an agent, add it to [`Agent`] and give it a module
+//! here.
 
 mod antigravity;
 pub mod claude;
@@ -10,7 +11,7 @@ mod codex;
 mod gemini;
 #[cfg(test)]
 mod recorded;
-mod trail;
+mod transcript;
 mod zcode;
 
 use std::collections::BTreeMap;
@@ -18,8 +19,8 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 pub use tenter_base::Agent;
 
-pub(crate) use self::trail::Trail;
-use crate::{Answer, Report, Request, secret};
+pub(crate) use self::transcript::TurnTranscript;
+use crate::{Answer, Request, SessionReport, secret};
 
 /// One agent's hook format.
 #[derive(Clone, Copy)]
@@ -30,7 +31,7 @@ pub struct Dialect {
     /// each payload for this text to decide whether to wait, which saves it parsing the payload.
     pub answerable_event: Option<&'static str>,
     /// Reads a payload. Returns `None` if it names no session or event.
-    pub read: fn(&Delivery) -> Option<Report>,
+    pub read: fn(&Delivery) -> Option<SessionReport>,
     /// What the hook is to print for an answer. `None` prints nothing.
     pub reply: fn(&Delivery, &Request, &Answer) -> Option<Value>,
 }

@@ -1,4 +1,5 @@
-//! What a session's story is made of.
+//! The types that the model hands to the history. Their JSON is stored in `history.db`, so the
+//! names of their fields and variants must not change.
 
 use std::sync::Arc;
 
@@ -9,7 +10,7 @@ use crate::Millis;
 /// The session that a story is about, as it was last known.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct Subject {
+pub(crate) struct SessionInfo {
     /// Names the story, and is the same after a restart.
     pub(crate) story: String,
     /// The agent's own id.
@@ -39,7 +40,7 @@ pub(crate) struct Entry {
 pub(crate) enum Kind {
     Started,
     Prompt,
-    /// A call, or a script's request. It has a [`Fate`].
+    /// A call, or a script's request. It has a [`CallStatus`].
     Call,
     /// The last message of a turn that left work running.
     Message,
@@ -60,9 +61,9 @@ impl Kind {
     }
 }
 
-/// What became of a call. What is `None` is not known, or in an update stays as it was.
+/// How a call was decided and how it ended. In an update, a `None` leaves the stored value alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub(crate) struct Fate {
+pub(crate) struct CallStatus {
     pub(crate) outcome: Option<Outcome>,
     /// Why it failed.
     pub(crate) error: Option<String>,
@@ -82,10 +83,11 @@ pub(crate) enum Outcome {
     Failed,
     NotRun,
     Interrupted,
-    /// No event told.
+    /// No event said how it ended.
     Unknown,
 }
 
+/// How a call's request was decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Verdict {
@@ -103,8 +105,8 @@ pub(crate) enum Verdict {
 /// A change to the history, which the model hands to the store.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Record {
-    Add { id: u64, subject: Arc<Subject>, entry: Entry },
-    Settle { id: u64, fate: Fate },
+    Add { id: u64, subject: Arc<SessionInfo>, entry: Entry },
+    Settle { id: u64, status: CallStatus },
 }
 
 impl Entry {

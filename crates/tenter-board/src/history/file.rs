@@ -1,4 +1,4 @@
-//! Opening and erasing `history.db`.
+//! Opening, creating and erasing `history.db`. Its tables are defined here.
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -24,8 +24,8 @@ const TABLES: &str = "
     CREATE INDEX entries_by_story ON entries (story);
 ";
 
-/// What the last process left open ended with it, as far as the board can know.
-const LOOSE_ENDS: &str = "
+/// Run at each start: closes whatever the last process left open, and drops its demo sessions.
+const CLOSE_OPEN_CALLS: &str = "
     UPDATE entries SET verdict = 'withdrawn', note = 'The board stopped.' WHERE verdict = 'waiting';
     UPDATE entries SET outcome = 'unknown' WHERE outcome = 'running';
     DELETE FROM entries WHERE story IN (SELECT id FROM stories WHERE is_demo);
@@ -38,7 +38,7 @@ const SETTINGS: &str = "
     PRAGMA secure_delete = ON; PRAGMA cache_size = -8000; PRAGMA journal_size_limit = 8000000;
 ";
 
-/// Gives the database, and a sentence for the person if a damaged file had to be set aside.
+/// Opens the database. A damaged file is moved aside, and a message about it is returned too.
 pub(super) fn open(path: &Path) -> Result<(Connection, Option<String>), Error> {
     let is_damaged = |error: &rusqlite::Error| {
         let code = error.sqlite_error_code();
@@ -70,7 +70,7 @@ fn connect(path: &Path) -> Result<Connection, Error> {
         database
             .execute_batch(&format!("BEGIN; {TABLES} PRAGMA user_version = {FORMAT}; COMMIT"))?;
     }
-    database.execute_batch(LOOSE_ENDS)?;
+    database.execute_batch(CLOSE_OPEN_CALLS)?;
     Ok(database)
 }
 
@@ -93,7 +93,7 @@ pub(super) fn erase(path: &Path) -> Result<(), Error> {
     Ok(())
 }
 
-/// A damaged file is as private as a sound one, and is kept no longer.
+/// Deletes a damaged file once it has expired, since it holds the same private text as the history.
 pub(super) fn expire_damaged(path: &Path, expiry: i64) {
     let aside = beside(path, ".damaged");
     let Ok(written) = aside.metadata().and_then(|file| file.modified()) else { return };

@@ -18,46 +18,47 @@ use std::time::{Duration, Instant};
 
 use rusqlite::Connection;
 
-pub(crate) use self::entry::{Entry, Fate, Kind, Outcome, Record, Subject, Verdict};
+pub(crate) use self::entry::{CallStatus, Entry, Kind, Outcome, Record, SessionInfo, Verdict};
 pub(crate) use self::routes::routes;
 use self::write::Bounds;
-use crate::store::Calendar;
+use crate::store::RetentionClock;
 use crate::{Error, lock};
 
 /// The least time between two writes, which is the most that a crash loses on a quiet board.
-const PACE: Duration = Duration::from_millis(100);
+const INTERVAL: Duration = Duration::from_millis(100);
 /// If the disk falls this far behind, new records are dropped.
-const MOST_QUEUED: usize = 40_000;
+const MAX_QUEUED: usize = 40_000;
 
 pub(crate) struct History {
     path: PathBuf,
     queue: Mutex<Vec<Record>>,
-    kept: Mutex<Kept>,
+    storage: Mutex<Storage>,
 }
 
-struct Kept {
+/// The open database, and its condition.
+struct Storage {
     database: Connection,
-    /// If not, the database is in memory.
+    /// False when the database is in memory.
     is_on_disk: bool,
-    calendar: Calendar,
+    clock: RetentionClock,
     /// What went wrong with the file, for the page to show.
     problem: Option<String>,
 }
 
-impl Kept {
-    fn open(path: &Path, is_on: bool, calendar: Calendar) -> Result<Self, Error> {
-        let mut kept =
-            Self { database: file::in_memory()?, is_on_disk: false, calendar, problem: None };
+impl Storage {
+    fn open(path: &Path, is_on: bool, clock: RetentionClock) -> Result<Self, Error> {
+        let mut storage =
+            Self { database: file::in_memory()?, is_on_disk: false, clock, problem: None };
         if !is_on {
-            kept.problem = file::erase(path).err().map(|error| error.to_string());
-            return Ok(kept);
+            storage.problem = file::erase(path).err().map(|error| error.to_string());
+            return Ok(storage);
         }
-        // A file that cannot be used is no reason to go without a board.
+        // The board is still useful without a history on disk, so this failure is only shown.
         match file::open(path) {
-            Ok((database, problem)) => Ok(Self { database, is_on_disk: true, problem, ..kept }),
+            Ok((database, problem)) => Ok(Self { database, is_on_disk: true, problem, ..storage }),
             Err(error) => {
                 let problem = format!("History lasts only until the board stops: {error}.");
-                Ok(Self { problem: Some(problem), ..kept })
+                Ok(Self { problem: Some(problem), ..storage })
             }
         }
     }
@@ -65,18 +66,23 @@ impl Kept {
 
 impl History {
     /// With `is_on` false, the file is erased, and stories last only as long as the process.
-    pub(crate) fn open(path: PathBuf, is_on: bool, calendar: Calendar) -> Result<Arc<Self>, Error> {
-        let kept = Mutex::new(Kept::open(&path, is_on, calendar)?);
-        let history = Arc::new(Self { path, queue: Mutex::default(), kept });
+    pub(crate) fn open(
+        path: PathBuf,
+        is_on: bool,
+        clock: RetentionClock,
+    ) -> Result<Arc<Self>, Error> {
+        let storage = Mutex::new(Storage::open(&path, is_on, clock)?);
+        let history = Arc::new(Self { path, queue: Mutex::default(), storage });
         let weak = Arc::downgrade(&history);
         let writer = std::thread::Builder::new().name("history".into());
-        writer.spawn(move || keep_writing(&weak)).map_err(Error::io("start a thread"))?;
+        writer.spawn(move || write_periodically(&weak)).map_err(Error::io("start a thread"))?;
         Ok(history)
     }
 
+    /// Moves the records into the queue, without waiting for the disk.
     pub(crate) fn add(&self, records: &mut Vec<Record>) {
         let mut queue = lock(&self.queue);
-        if queue.len() < MOST_QUEUED {
+        if queue.len() < MAX_QUEUED {
             queue.append(records);
         }
         records.clear();
@@ -84,43 +90,44 @@ impl History {
 
     /// Writes what has queued.
     pub(crate) fn flush(&self) {
-        self.write_queued(&mut lock(&self.kept));
+        self.write_queued(&mut lock(&self.storage));
     }
 
-    fn write_queued(&self, kept: &mut Kept) {
+    fn write_queued(&self, storage: &mut Storage) {
         let records = std::mem::take(&mut *lock(&self.queue));
         if records.is_empty() {
             return;
         }
-        let bounds = if kept.is_on_disk { Bounds::ON_DISK } else { Bounds::IN_MEMORY };
-        if let Err(error) = write::write(&mut kept.database, &records, kept.calendar, bounds) {
-            kept.problem = Some(format!("Some events could not be saved: {error}."));
+        let bounds = if storage.is_on_disk { Bounds::ON_DISK } else { Bounds::IN_MEMORY };
+        if let Err(error) = write::write(&mut storage.database, &records, storage.clock, bounds) {
+            storage.problem = Some(format!("Some events could not be saved: {error}."));
         }
     }
 
-    /// Lends the database with nothing left in the queue, so that a reader sees all that happened.
+    /// Runs `work` on the database, after writing the queue so that it sees every record.
     fn with<T>(&self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
-        let mut kept = lock(&self.kept);
-        self.write_queued(&mut kept);
-        Ok(work(&kept.database)?)
+        let mut storage = lock(&self.storage);
+        self.write_queued(&mut storage);
+        Ok(work(&storage.database)?)
     }
 
-    /// Erases every story, and goes on with the file or without it.
-    pub(crate) fn start_afresh(&self, is_on: bool) -> Result<(), Error> {
-        let mut kept = lock(&self.kept);
+    /// Erases every story, and starts again on disk if `is_on`, or else in memory.
+    pub(crate) fn reset(&self, is_on: bool) -> Result<(), Error> {
+        let mut storage = lock(&self.storage);
         lock(&self.queue).clear();
         // The file is closed before it is deleted.
-        (kept.database, kept.is_on_disk) = (file::in_memory()?, false);
+        storage.database = file::in_memory()?;
+        storage.is_on_disk = false;
         file::erase(&self.path)?;
-        *kept = Kept::open(&self.path, is_on, kept.calendar)?;
+        *storage = Storage::open(&self.path, is_on, storage.clock)?;
         Ok(())
     }
 
-    /// Drops what has expired. Gives whether there was any.
-    pub(crate) fn prune(&self, calendar: Calendar, retention: Duration) -> Result<bool, Error> {
-        lock(&self.kept).calendar = calendar;
-        file::expire_damaged(&self.path, calendar.expiry(retention));
-        self.with(|database| write::prune(database, calendar, retention))
+    /// Deletes expired entries, and returns whether there were any.
+    pub(crate) fn prune(&self, clock: RetentionClock, retention: Duration) -> Result<bool, Error> {
+        lock(&self.storage).clock = clock;
+        file::expire_damaged(&self.path, clock.expiry(retention));
+        self.with(|database| write::prune(database, clock, retention))
     }
 }
 
@@ -130,14 +137,15 @@ impl Drop for History {
     }
 }
 
-/// Under load the batches grow, so that writing never takes more than a fifth of a processor.
-fn keep_writing(history: &Weak<History>) {
+/// The writer thread. It sleeps four times as long as it wrote, so under load the batches grow and
+/// writing takes at most a fifth of a processor.
+fn write_periodically(history: &Weak<History>) {
     loop {
         let began = Instant::now();
         match history.upgrade() {
             Some(history) => history.flush(),
             None => return,
         }
-        std::thread::sleep((began.elapsed() * 4).clamp(PACE, Duration::from_secs(1)));
+        std::thread::sleep((began.elapsed() * 4).clamp(INTERVAL, Duration::from_secs(1)));
     }
 }

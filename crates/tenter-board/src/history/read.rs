@@ -1,16 +1,17 @@
-//! Stories as the page is given them. A row that cannot be read is shown as damaged, or left out
-//! of a summary, and costs nothing else.
+//! Reading stories from the history, as the JSON that the page takes.
+//!
+//! A row that cannot be read is shown as damaged, or left out of a summary. It never fails a query.
 
 use rusqlite::{Connection, Result, Row, named_params, params};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Entry, History, Kind, Subject};
+use super::{Entry, History, Kind, SessionInfo};
 use crate::text::{closing_question, head};
 use crate::{Error, markdown};
 
 /// Characters of a prompt or a closing message in a list.
-const GIST: usize = 300;
+const PREVIEW_CHARS: usize = 300;
 
 const SUMMARIES: &str = "
     SELECT key, subject, latest, entries, is_news, ending,
@@ -24,11 +25,11 @@ fn parsed<T: DeserializeOwned>(row: &Row, column: &str) -> Option<T> {
 }
 
 fn summary(row: &Row) -> Result<Value> {
-    let subject: Subject = parsed(row, "subject").unwrap_or_default();
+    let subject: SessionInfo = parsed(row, "subject").unwrap_or_default();
     let entry = |column| parsed::<Entry>(row, column);
     let ending = entry("ending_entry").map(|ending| {
         let gist = closing_question(&ending.text).unwrap_or(&ending.text);
-        let gist = markdown::words(&head(gist, GIST));
+        let gist = markdown::words(&head(gist, PREVIEW_CHARS));
         json!({"kind": ending.kind, "at": ending.at, "text": gist})
     });
     let mut summary = json!(subject);
@@ -36,7 +37,8 @@ fn summary(row: &Row) -> Result<Value> {
     summary["latest"] = row.get::<_, i64>("latest")?.into();
     summary["entries"] = row.get::<_, i64>("entries")?.into();
     summary["at"] = json!(entry("latest_entry").map(|latest| latest.at));
-    summary["prompt"] = json!(entry("prompt_entry").map(|prompt| head(&prompt.text, GIST)));
+    summary["prompt"] =
+        json!(entry("prompt_entry").map(|prompt| head(&prompt.text, PREVIEW_CHARS)));
     summary["is_news"] = (ending.is_some() && row.get("is_news")?).into();
     summary["ending"] = json!(ending);
     Ok(summary)
@@ -74,7 +76,7 @@ impl History {
         latest.map_or(0, i64::cast_unsigned)
     }
 
-    /// Stories, the latest to have moved first.
+    /// A page of stories, the most recently changed first.
     pub(super) fn stories(&self, before: i64, limit: u32) -> Result<Vec<Value>, Error> {
         let rest =
             "WHERE id IN (SELECT id FROM stories WHERE latest < ? ORDER BY latest DESC LIMIT ?)
@@ -92,12 +94,13 @@ impl History {
         Ok(self.with(|database| summaries(database, "WHERE key = ?", [key]))?.pop())
     }
 
-    /// What a session was last asked.
+    /// The last prompt of the story with this key.
     pub(crate) fn prompt(&self, key: &str) -> Option<String> {
-        Some(self.story(key).ok()??["prompt"].as_str()?.to_owned())
+        let story = self.story(key).ok().flatten()?;
+        story["prompt"].as_str().map(str::to_owned)
     }
 
-    /// Newest first.
+    /// A page of a story's entries, newest first.
     pub(super) fn entries(&self, key: &str, before: i64, limit: u32) -> Result<Vec<Value>, Error> {
         let query = "SELECT * FROM entries WHERE story = (SELECT id FROM stories WHERE key = ?)
             AND id < ? ORDER BY id DESC LIMIT ?";
@@ -108,7 +111,8 @@ impl History {
         })
     }
 
-    /// Only endings up to the entry `until` are marked, so one that has just come stays news.
+    /// Marks the ending of one story, or of all, as seen. An ending after the entry `until` stays
+    /// unseen, because the page had not shown it yet.
     pub(super) fn mark_seen(&self, key: Option<&str>, until: i64) -> Result<(), Error> {
         let update = "UPDATE stories SET is_news = 0
             WHERE is_news AND ending <= :until AND (:key IS NULL OR key = :key)";

@@ -1,4 +1,4 @@
-//! `/api/history`: the stories, and the switch that keeps them. For paired devices only.
+//! The routes under `/api/history`, with which paired devices read, clear and turn off the history.
 
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -7,9 +7,10 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::server::off_thread;
+use crate::server::run_blocking;
 use crate::{ApiError, Board, JsonBody, lock};
 
+// How many of each one reply holds.
 const STORIES: u32 = 40;
 const ENTRIES: u32 = 60;
 const NEWS: u32 = 100;
@@ -31,8 +32,8 @@ struct Page {
     before: Option<i64>,
 }
 
-/// Takes off the row that was read only to learn whether there are more, and gives the next page's
-/// `before`.
+/// Callers read one row more than `size` to learn whether another page follows. This removes that
+/// row, and returns the next page's `before`, or null.
 fn next_page(rows: &mut Vec<Value>, size: u32, cursor: &str) -> Value {
     if rows.len() <= size as usize {
         return Value::Null;
@@ -42,7 +43,7 @@ fn next_page(rows: &mut Vec<Value>, size: u32, cursor: &str) -> Value {
 }
 
 async fn list(State(board): State<Board>, Query(Page { before }): Query<Page>) -> Reply {
-    off_thread(move || {
+    run_blocking(move || {
         let history = board.history();
         let mut stories = history.stories(before.unwrap_or(i64::MAX), STORIES + 1)?;
         let older = next_page(&mut stories, STORIES, "latest");
@@ -54,7 +55,7 @@ async fn list(State(board): State<Board>, Query(Page { before }): Query<Page>) -
 }
 
 async fn news(State(board): State<Board>) -> Reply {
-    off_thread(move || Ok(Json(json!({"news": board.history().news(NEWS)?})))).await
+    run_blocking(move || Ok(Json(json!({"news": board.history().news(NEWS)?})))).await
 }
 
 async fn story(
@@ -62,9 +63,9 @@ async fn story(
     Path(key): Path<String>,
     Query(Page { before }): Query<Page>,
 ) -> Reply {
-    off_thread(move || {
+    run_blocking(move || {
         let history = board.history();
-        // In this order, so that the summary tells of no ending that is not among the entries.
+        // The summary is read first, so that any ending in it is also among the entries.
         let story = history.story(&key)?;
         let mut entries = history.entries(&key, before.unwrap_or(i64::MAX), ENTRIES + 1)?;
         let older = next_page(&mut entries, ENTRIES, "id");
@@ -84,26 +85,26 @@ async fn mark_seen(
     State(board): State<Board>,
     JsonBody(Seen { story, until }): JsonBody<Seen>,
 ) -> Result<StatusCode, ApiError> {
-    off_thread(move || {
+    run_blocking(move || {
         board.history().mark_seen(story.as_deref(), until)?;
-        board.change(|model, _| model.revise_history());
+        board.change(|model, _| model.note_history_changed());
         Ok(StatusCode::NO_CONTENT)
     })
     .await
 }
 
 async fn clear(State(board): State<Board>) -> Result<StatusCode, ApiError> {
-    off_thread(move || board.clear_history().map(|()| StatusCode::NO_CONTENT)).await
+    run_blocking(move || board.clear_history().map(|()| StatusCode::NO_CONTENT)).await
 }
 
 fn describe_keeping(board: &Board) -> Value {
     let days = board.0.options.history_retention.as_secs() / (24 * 60 * 60);
-    let problem = lock(&board.history().kept).problem.clone();
+    let problem = lock(&board.history().storage).problem.clone();
     json!({"on": board.keeps_history(), "days": days, "problem": problem})
 }
 
 async fn keeping(State(board): State<Board>) -> Reply {
-    off_thread(move || Ok(Json(describe_keeping(&board)))).await
+    run_blocking(move || Ok(Json(describe_keeping(&board)))).await
 }
 
 #[derive(Deserialize)]
@@ -112,7 +113,7 @@ struct Keeping {
 }
 
 async fn set_keeping(State(board): State<Board>, JsonBody(wanted): JsonBody<Keeping>) -> Reply {
-    off_thread(move || {
+    run_blocking(move || {
         board.keep_history(wanted.on)?;
         Ok(Json(describe_keeping(&board)))
     })

@@ -1,4 +1,4 @@
-//! Turning the history off, and clearing it.
+//! Turning the history on and off, and clearing it. The choice is saved in the board's store.
 
 use std::sync::Arc;
 
@@ -14,9 +14,14 @@ fn is_wanted(options: &Options, store: &Store) -> bool {
 }
 
 impl History {
-    /// Opens the board's history, as its flags and its person want it.
+    /// Opens the board's history: on disk, unless an option or the page's switch has turned that
+    /// off.
     pub(crate) fn of(options: &Options, store: &Store) -> Result<Arc<Self>, Error> {
-        Self::open(store.folder().join("history.db"), is_wanted(options, store), store.calendar())
+        Self::open(
+            store.folder().join("history.db"),
+            is_wanted(options, store),
+            store.retention_clock(),
+        )
     }
 }
 
@@ -33,12 +38,12 @@ impl Board {
     }
 
     pub(super) fn clear_history(&self) -> Result<(), Error> {
-        let cleared = self.history().start_afresh(self.keeps_history());
-        self.change(|model, _| model.revise_history());
+        let cleared = self.history().reset(self.keeps_history());
+        self.change(|model, _| model.note_history_changed());
         cleared
     }
 
-    /// Writes what the history has yet to. A program calls this before it ends.
+    /// Writes the history's queued records. A program should call this before it exits.
     pub fn save_history(&self) {
         self.history().flush();
     }

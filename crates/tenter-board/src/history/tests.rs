@@ -16,7 +16,7 @@ impl Scratch {
     fn new() -> Self {
         let home = tempfile::tempdir().unwrap();
         let store = Store::open(home.path()).unwrap();
-        let history = History::open(home.path().join("history.db"), true, store.calendar());
+        let history = History::open(home.path().join("history.db"), true, store.retention_clock());
         Self { history: history.unwrap(), store, home }
     }
 
@@ -37,7 +37,7 @@ impl Scratch {
 }
 
 fn records(story: &str, kind: Kind, text: &str, after: u64, count: u64) -> Vec<Record> {
-    let subject = Arc::new(Subject { story: story.into(), ..Subject::default() });
+    let subject = Arc::new(SessionInfo { story: story.into(), ..SessionInfo::default() });
     let entry = Entry::new(kind, text.into(), now());
     let record = |id| Record::Add { id, subject: subject.clone(), entry: entry.clone() };
     (after + 1..=after + count).map(record).collect()
@@ -59,12 +59,12 @@ fn a_busy_session_loses_its_oldest_calls_and_costs_the_others_nothing() {
 
 #[test]
 fn all_sessions_together_are_bounded() {
-    let calendar = Scratch::new().store.calendar();
+    let clock = Scratch::new().store.retention_clock();
     let mut database = file::in_memory().unwrap();
     let bounds = Bounds { stories: 3, entries: 25, bytes: i64::MAX };
     for story in 0..5 {
         let records = records(&story.to_string(), Kind::Call, "ls", story * 10, 10);
-        write::write(&mut database, &records, calendar, bounds).unwrap();
+        write::write(&mut database, &records, clock, bounds).unwrap();
     }
     let left = "SELECT min(key), sum(entries), (SELECT count(*) FROM entries) FROM stories";
     let left: (String, i64, i64) = database.query_one(left, [], |row| row.try_into()).unwrap();
@@ -78,8 +78,8 @@ fn what_expires_leaves_the_disk_and_a_wrong_clock_expires_nothing() {
     std::fs::write(scratch.home.path().join("history.db.damaged"), "a secret").unwrap();
     let prune_after = |ran| {
         let next_year = now() + 365 * DAY.as_millis() as Millis;
-        let calendar = scratch.store.advance_calendar(next_year, ran).unwrap();
-        scratch.history.prune(calendar, DAY * 30).unwrap()
+        let clock = scratch.store.advance_retention_clock(next_year, ran).unwrap();
+        scratch.history.prune(clock, DAY * 30).unwrap()
     };
     assert!(!prune_after(Duration::ZERO) && scratch.is_on_disk("a secret"));
     assert!(prune_after(DAY) && !scratch.is_on_disk("a secret"));
@@ -91,7 +91,7 @@ fn turned_off_it_erases_the_file_and_writes_nothing() {
     let scratch = Scratch::new();
     scratch.add("a", Kind::Prompt, "a secret", 1);
     scratch.history.flush();
-    scratch.history.start_afresh(false).unwrap();
+    scratch.history.reset(false).unwrap();
     scratch.add("a", Kind::Prompt, "another secret", 1);
     assert_eq!(scratch.texts("a"), ["another secret"]);
     assert!(!scratch.is_on_disk("secret"));
@@ -115,10 +115,10 @@ fn a_damaged_file_is_set_aside_and_a_newer_one_is_left_alone() {
     Connection::open(&newer).unwrap().pragma_update(None, "user_version", 2).unwrap();
     let before = std::fs::read(&newer).unwrap();
     for (path, problem) in [(&damaged, "is set aside"), (&newer, "from a newer Tenter")] {
-        let history = History::open(path.clone(), true, store.calendar()).unwrap();
+        let history = History::open(path.clone(), true, store.retention_clock()).unwrap();
         history.add(&mut records("a", Kind::Prompt, "Go", 0, 1));
         assert_eq!(history.prompt("a").as_deref(), Some("Go"));
-        assert!(lock(&history.kept).problem.as_ref().unwrap().contains(problem));
+        assert!(lock(&history.storage).problem.as_ref().unwrap().contains(problem));
     }
     assert_eq!(std::fs::read(&newer).unwrap(), before);
 }

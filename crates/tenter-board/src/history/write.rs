@@ -1,4 +1,5 @@
-//! Adding to the stories, and keeping them within their bounds.
+//! Writing batches of records to the history, and deleting old entries to keep it within its
+//! limits.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -7,8 +8,8 @@ use rusqlite::{Connection, Result, params};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Entry, Fate, Kind, Record, Subject};
-use crate::store::Calendar;
+use super::{CallStatus, Entry, Kind, Record, SessionInfo};
+use crate::store::RetentionClock;
 
 /// What one session may hold, so that a busy one cannot push the others out.
 const STORY_ENTRIES: i64 = 2_000;
@@ -35,7 +36,7 @@ impl Bounds {
 struct Growth<'a> {
     /// Its row in `stories`.
     row: i64,
-    subject: &'a Subject,
+    subject: &'a SessionInfo,
     latest: i64,
     entries: i64,
     bytes: i64,
@@ -44,7 +45,7 @@ struct Growth<'a> {
 pub(super) fn write(
     database: &mut Connection,
     records: &[Record],
-    calendar: Calendar,
+    clock: RetentionClock,
     bounds: Bounds,
 ) -> Result<()> {
     let batch = database.transaction()?;
@@ -56,20 +57,21 @@ pub(super) fn write(
                     Some(growth) => Growth { subject, ..growth },
                     None => begin(&batch, subject)?,
                 };
-                add(&batch, &mut growth, id.cast_signed(), entry, calendar)?;
+                add(&batch, &mut growth, id.cast_signed(), entry, clock)?;
                 grown.insert(&subject.story, growth);
             }
-            Record::Settle { id, fate } => settle(&batch, id.cast_signed(), fate)?,
+            Record::Settle { id, status } => settle(&batch, id.cast_signed(), status)?,
         }
     }
     for growth in grown.values() {
         finish(&batch, growth)?;
     }
-    bound_all(&batch, bounds)?;
+    enforce_bounds(&batch, bounds)?;
     batch.commit()
 }
 
-fn begin<'a>(database: &Connection, subject: &'a Subject) -> Result<Growth<'a>> {
+/// Finds or creates the story's row.
+fn begin<'a>(database: &Connection, subject: &'a SessionInfo) -> Result<Growth<'a>> {
     let mut find = database.prepare_cached("SELECT id FROM stories WHERE key = ?")?;
     let row = match find.query_one([&subject.story], |row| row.get(0)) {
         Err(rusqlite::Error::QueryReturnedNoRows) => {
@@ -87,10 +89,10 @@ fn add(
     growth: &mut Growth,
     id: i64,
     entry: &Entry,
-    calendar: Calendar,
+    clock: RetentionClock,
 ) -> Result<()> {
     let text = serde_json::to_string(entry).expect("an entry is plain data");
-    let kept_from = calendar.stamp(entry.at).cast_signed();
+    let kept_from = clock.stamp(entry.at).cast_signed();
     let insert = "REPLACE INTO entries (id, story, kept_from, is_call, entry, outcome)
         VALUES (?1, ?2, ?3, ?4, ?5, iif(?4, 'running', NULL))";
     let values = params![id, growth.row, kept_from, entry.kind == Kind::Call, text];
@@ -108,8 +110,9 @@ fn add(
     database.prepare_cached(update)?.execute([id, growth.row]).map(drop)
 }
 
-fn settle(database: &Connection, id: i64, fate: &Fate) -> Result<()> {
-    let Fate { outcome, error, verdict, device, note } = fate;
+/// Updates a call's row with what is now known of it.
+fn settle(database: &Connection, id: i64, status: &CallStatus) -> Result<()> {
+    let CallStatus { outcome, error, verdict, device, note } = status;
     let update = "UPDATE entries SET outcome = coalesce(?, outcome), error = coalesce(?, error),
         verdict = coalesce(?, verdict), device = coalesce(?, device), note = coalesce(?, note)
         WHERE id = ?";
@@ -132,6 +135,7 @@ fn word(variant: impl Serialize) -> Option<String> {
     }
 }
 
+/// Updates a story's totals, and trims the story if it has outgrown its limits.
 fn finish(database: &Connection, growth: &Growth) -> Result<()> {
     let Growth { row, subject, latest, entries, bytes } = growth;
     let subject = serde_json::to_string(subject).expect("a subject is plain data");
@@ -145,7 +149,8 @@ fn finish(database: &Connection, growth: &Growth) -> Result<()> {
         if entries <= STORY_ENTRIES && bytes <= STORY_BYTES {
             return Ok(());
         }
-        // In the older half, the calls go first: prompts and closing messages tell more.
+        // Entries are taken from the older half, calls first, since prompts and closing messages
+        // are more useful to keep.
         let oldest = "id IN (SELECT id FROM (SELECT id, is_call FROM entries WHERE story = ?1
             ORDER BY id LIMIT ?2 * 5) ORDER BY is_call DESC, id LIMIT ?2)";
         if forget(database, oldest, [*row, entries / 10 + 1])? == 0 {
@@ -154,7 +159,8 @@ fn finish(database: &Connection, growth: &Growth) -> Result<()> {
     }
 }
 
-fn bound_all(database: &Connection, bounds: Bounds) -> Result<()> {
+/// Deletes the oldest stories and entries until the whole history is within `bounds`.
+fn enforce_bounds(database: &Connection, bounds: Bounds) -> Result<()> {
     let totals = "SELECT count(*), coalesce(sum(entries), 0), coalesce(sum(bytes), 0) FROM stories";
     loop {
         let (stories, entries, bytes): (i64, i64, i64) =
@@ -174,7 +180,7 @@ fn bound_all(database: &Connection, bounds: Bounds) -> Result<()> {
     }
 }
 
-/// Deletes the entries that meet a condition, and any story that is left empty. Gives how many.
+/// Deletes the entries that meet a condition, and any story left empty. Returns how many entries.
 fn forget(database: &Connection, condition: &str, values: impl rusqlite::Params) -> Result<i64> {
     let mut lost: HashMap<i64, (i64, i64)> = HashMap::new();
     let delete = format!("DELETE FROM entries WHERE {condition} RETURNING story, {SIZE}");
@@ -195,19 +201,19 @@ fn forget(database: &Connection, condition: &str, values: impl rusqlite::Params)
     Ok(lost.values().map(|(entries, _)| entries).sum())
 }
 
-/// Gives whether anything had expired.
+/// Deletes expired entries, and returns whether there were any.
 pub(super) fn prune(
     database: &Connection,
-    calendar: Calendar,
+    clock: RetentionClock,
     retention: Duration,
 ) -> Result<bool> {
     let batch = database.unchecked_transaction()?;
     let postdated = "UPDATE entries SET kept_from = ? WHERE kept_from > ?";
-    batch.execute(postdated, [calendar.believed.cast_signed(), calendar.horizon()])?;
-    let expired = forget(&batch, "kept_from < ?", [calendar.expiry(retention)])?;
+    batch.execute(postdated, [clock.believed.cast_signed(), clock.horizon()])?;
+    let expired = forget(&batch, "kept_from < ?", [clock.expiry(retention)])?;
     batch.commit()?;
     if expired > 0 {
-        // The log of writes holds old copies of the pages.
+        // The write-ahead log still holds the deleted text, so it is emptied too.
         database.execute_batch("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")?;
     }
     Ok(expired > 0)

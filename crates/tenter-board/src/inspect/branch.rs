@@ -1,5 +1,6 @@
-//! The branch of a folder, read from git's own files: running git would obey the repository's
-//! configuration.
+//! Finding a folder's git branch, to show on a card.
+//!
+//! This reads git's files instead of running git, which would obey the repository's configuration.
 
 use std::path::Path;
 
@@ -19,7 +20,7 @@ pub(crate) fn branch(folder: &Path) -> Option<String> {
     };
     let OnDisk::Text(checked_out) = read(&git_folder.join("HEAD")) else { return None };
     match checked_out.trim().strip_prefix("ref: refs/heads/") {
-        // A repository that keeps its references in a table has only this stand-in here.
+        // A repository in the reftable format has only this placeholder in `HEAD`.
         Some(".invalid") => None,
         Some(name) => Some(head(name, 200)),
         None => {

@@ -1,4 +1,5 @@
-//! Comparing what a call would write with the file as it is now.
+//! Comparing what a call would write with the file on disk, so that a card can show the change in
+//! its context and say whether it overwrites anything.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -10,36 +11,37 @@ use crate::review::patch::{self, Section, is_crlf};
 use crate::review::{Action, FileChange};
 
 const LARGEST_FILE: u64 = 8 << 20;
-/// Of a longer file, only the lines near a change are sent to a phone.
-const SENT_WHOLE: usize = 200 << 10;
+/// The size above which only the lines near a change are sent to the page.
+const MAX_WHOLE_FILE_BYTES: usize = 200 << 10;
 const NEARBY_LINES: usize = 40;
 
 pub(super) enum OnDisk {
     Missing,
     Text(String),
-    /// It may be there, and cannot be shown, for this reason.
-    Unshown(String),
+    /// The file may exist, but cannot be shown for this reason.
+    NotShown(String),
 }
 
 pub(super) fn read(path: &Path) -> OnDisk {
-    let unreadable = |error| OnDisk::Unshown(format!("it cannot be read: {error}"));
+    let unreadable = |error| OnDisk::NotShown(format!("it cannot be read: {error}"));
     match path.metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => OnDisk::Missing,
         Err(error) => unreadable(error),
         // Opening a pipe would wait for ever.
-        Ok(found) if !found.is_file() => OnDisk::Unshown("it is not an ordinary file".into()),
-        Ok(found) if found.len() > LARGEST_FILE => OnDisk::Unshown("it is over 8 MiB".into()),
+        Ok(found) if !found.is_file() => OnDisk::NotShown("it is not an ordinary file".into()),
+        Ok(found) if found.len() > LARGEST_FILE => OnDisk::NotShown("it is over 8 MiB".into()),
         Ok(_) => match std::fs::read_to_string(path) {
             Ok(text) => OnDisk::Text(text),
             Err(error) if error.kind() == ErrorKind::InvalidData => {
-                OnDisk::Unshown("it is not UTF-8 text".into())
+                OnDisk::NotShown("it is not UTF-8 text".into())
             }
             Err(error) => unreadable(error),
         },
     }
 }
 
-/// None for a call that changes no file, or whose input has another shape.
+/// The changes that a call would make. Returns `None` if it edits no file, or its input is
+/// unexpected.
 pub(super) fn compare(tool: &str, input: &Value, cwd: &Path) -> Option<Vec<FileChange>> {
     let text = |field: &str| input[field].as_str();
     match tool {
@@ -86,8 +88,8 @@ fn against_disk(
         (OnDisk::Missing, action) => (Err("there is no such file".into()), action),
         (OnDisk::Text(text), Action::Write) => (Ok(text), Action::Replace),
         (OnDisk::Text(text), action) => (Ok(text), action),
-        (OnDisk::Unshown(why), Action::Write) if path.exists() => (Err(why), Action::Replace),
-        (OnDisk::Unshown(why), action) => (Err(why), action),
+        (OnDisk::NotShown(why), Action::Write) if path.exists() => (Err(why), Action::Replace),
+        (OnDisk::NotShown(why), action) => (Err(why), action),
     };
     given.action = action;
     let mut change = match held.and_then(|held| whole_change(&given, &held, apply)) {
@@ -113,7 +115,7 @@ fn whole_change(
     let mut change = FileChange::between(&given.path, given.action, held, &new);
     change.moved_to.clone_from(&given.moved_to);
     change.is_from_disk = true;
-    if held.len() > SENT_WHOLE {
+    if held.len() > MAX_WHOLE_FILE_BYTES {
         change.trim_context(NEARBY_LINES);
     }
     let size = serde_json::to_vec(&change).map_or(usize::MAX, |bytes| bytes.len());
@@ -123,7 +125,8 @@ fn whole_change(
     Ok(change)
 }
 
-/// What Claude Code's Edit makes of a file. None where it would refuse, or match more loosely.
+/// The file after Claude Code's Edit. Returns `None` where Edit would refuse, or would fall back on
+/// a looser match.
 fn replace(held: &str, old: &str, new: &str, replaces_all: bool) -> Option<String> {
     if old.is_empty() {
         return held.is_empty().then(|| new.to_owned());

@@ -1,4 +1,7 @@
-//! What is known of a session on this machine when one of its calls asks.
+//! Building an [`Inspection`] for a request that came from a hook on this machine.
+//!
+//! The hard part is knowing which settings the session has loaded. If that is in doubt, the card
+//! gives no reason for the request rather than a wrong one.
 
 use std::path::PathBuf;
 
@@ -8,7 +11,7 @@ use crate::dialect::{Delivery, claude};
 use crate::model::Sender;
 use crate::{Board, Inspection, Request};
 
-/// With any of these, a client has rules or hooks that are in no file which the board would read.
+/// Prefixes of the flags that give Claude Code rules or hooks from outside its usual files.
 const UNSEEN_SETTINGS: [&str; 10] = [
     "--settings",
     "--setting-sources",
@@ -22,7 +25,7 @@ const UNSEEN_SETTINGS: [&str; 10] = [
     "--input-format",
 ];
 
-/// Adds to a request what can be learnt of it.
+/// Adds the branch, the file's current lines and the reason for asking to a request.
 pub(crate) fn complete(board: &Board, sender: &Sender, delivery: &Delivery, request: &mut Request) {
     if let Some(inspection) = inspection(board, sender, delivery) {
         *request = inspection.complete(request.clone());

@@ -16,10 +16,11 @@ pub(crate) use self::branch::branch;
 pub use self::why::{Part, Why};
 use crate::{Content, Request};
 
-/// A folder on a network that hangs must not hang the board. The card then shows the call alone.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// How long an inspection may take, so that a stalled network folder cannot stall the board. After
+/// that, the card shows the call alone.
+const TIMEOUT: Duration = Duration::from_secs(2);
 
-/// A call, and where it is made.
+/// A tool call to inspect, and the session in which it is made.
 #[derive(Clone)]
 pub struct Inspection {
     /// The tool's name.
@@ -30,12 +31,13 @@ pub struct Inspection {
     pub cwd: PathBuf,
     /// The session's permission mode, if it is known.
     pub mode: Option<String>,
-    /// What the session's settings are loaded from. None unless all of that is known.
+    /// How to load the session's settings, if all their sources are known.
     pub settings: Option<tenter_engine::Options>,
 }
 
 impl Inspection {
-    /// The request with what could be learnt. This blocks, for two seconds at most.
+    /// Returns the request with whatever could be learnt added. This blocks for two seconds at
+    /// most.
     pub fn complete(self, request: Request) -> Request {
         if request.ensure_showable().is_err() {
             return request;
@@ -43,7 +45,7 @@ impl Inspection {
         let (sender, finished) = mpsc::channel();
         let copy = request.clone();
         _ = std::thread::Builder::new().spawn(move || drop(sender.send(self.add_to(copy))));
-        finished.recv_timeout(PATIENCE).unwrap_or(request)
+        finished.recv_timeout(TIMEOUT).unwrap_or(request)
     }
 
     fn add_to(self, mut request: Request) -> Request {

@@ -1,5 +1,7 @@
-//! Why a call asks, as the engine explains it. The engine only loads settings and plans: no hook
-//! is run. Where it is unsure, or the board cannot know all of a session's settings, nothing is said.
+//! Asking the engine why a call needs approval, to show on its card.
+//!
+//! The engine only loads the settings and plans, so no hook runs. If it is unsure, or the session's
+//! settings are not all known, the card gives no reason.
 
 use std::path::Path;
 
@@ -12,9 +14,9 @@ use tenter_engine::{Event, Permission, Session};
 use super::Inspection;
 use crate::text::head;
 
-const MOST_PARTS: usize = 20;
-const MOST_HOOKS: usize = 5;
-const LONGEST: usize = 400;
+const MAX_PARTS: usize = 20;
+const MAX_HOOKS: usize = 5;
+const MAX_CHARS: usize = 400;
 
 /// Why a call needs a person.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -44,14 +46,14 @@ pub(super) fn explain(call: &Inspection) -> Option<Why> {
     let ruling = sure(&explanation)?;
     match ruling.permission {
         Permission::Ask => {
-            let because = head(&shorten(&ruling.because, places), LONGEST);
+            let because = head(&shorten(&ruling.because, places), MAX_CHARS);
             let parts = parts(&session, call, places).unwrap_or_default();
             Some(Why { because, hooks: Vec::new(), parts })
         }
         Permission::Allow => {
             let firing = explanation.plan.steps().filter(|step| step.fires());
             let hooks = firing.map(|step| step.hook).filter(|hook| can_ask(hook));
-            let hooks: Vec<_> = hooks.take(MOST_HOOKS).map(|hook| describe(hook, places)).collect();
+            let hooks: Vec<_> = hooks.take(MAX_HOOKS).map(|hook| describe(hook, places)).collect();
             let because = match hooks.len() {
                 // Something that the board cannot see is asking.
                 0 => return None,
@@ -73,18 +75,20 @@ fn ask_engine(session: &Session, call: &Inspection, input: &Value) -> Option<Exp
     session.explain(&Event::parse(event.to_string()).ok()?).ok()
 }
 
+/// The engine's ruling, unless it is unsure of it.
 fn sure(explanation: &Explanation) -> Option<&Ruling> {
     explanation.ruling.as_ref().filter(|ruling| !ruling.unsure)
 }
 
-/// Each part is judged after the changes of directory that come before it.
+/// Judges each part of a compound command on its own, after any `cd` that comes before it.
 fn parts(session: &Session, call: &Inspection, places: &Places) -> Option<Vec<Part>> {
     let whole = ToolCall::new(&call.tool, call.input.as_object()?, &call.cwd, places).ok()?;
     let commands = whole.plain_commands()?;
-    if commands.len() > MOST_PARTS {
+    if commands.len() > MAX_PARTS {
         return None;
     }
-    let (mut parts, mut moves) = (Vec::new(), String::new());
+    let mut parts = Vec::new();
+    let mut moves = String::new();
     for command in commands {
         let explanation =
             ask_engine(session, call, &json!({"command": format!("{moves}{command}")}))?;
@@ -92,14 +96,14 @@ fn parts(session: &Session, call: &Inspection, places: &Places) -> Option<Vec<Pa
         if command.split(' ').any(|word| matches!(word, "cd" | "pushd" | "popd")) {
             moves += &format!("{command} && ");
         }
-        parts.push(Part { command: head(&command, LONGEST), is_allowed });
+        parts.push(Part { command: head(&command, MAX_CHARS), is_allowed });
     }
     // If each is allowed, it is their combination that asks, and a row of ticks would mislead.
     let allowed = parts.iter().filter(|part| part.is_allowed == Some(true)).count();
     (allowed > 0 && allowed < parts.len()).then_some(parts)
 }
 
-/// A hook in the background is not waited for, and the board's own forwarder only reports.
+/// Whether a hook could be what asks. A background hook cannot, and nor can `tenter hook`.
 fn can_ask(hook: &Hook) -> bool {
     let Handler::Command(command) = &hook.handler else { return true };
     let label = hook.handler.label();
@@ -111,7 +115,7 @@ fn can_ask(hook: &Hook) -> bool {
 
 fn describe(hook: &Hook, places: &Places) -> String {
     let place = shorten(&hook.location.to_string(), places);
-    format!("`{}` ({place})", head(&hook.handler.label(), LONGEST))
+    format!("`{}` ({place})", head(&hook.handler.label(), MAX_CHARS))
 }
 
 /// Writes the user's settings files and the project's files as a person would.

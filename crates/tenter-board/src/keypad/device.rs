@@ -5,11 +5,11 @@ use std::{io, thread};
 
 use tenter_keypad::{Decision, Session, mx};
 
-use crate::{Attending, Board, Device};
+use crate::{Board, Device, InUse};
 
-const LOOK_EVERY: Duration = Duration::from_secs(2);
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
-/// What has become of the keypad.
+/// A change in the keypad's connection.
 #[derive(Clone, Debug, PartialEq)]
 pub enum News {
     /// It shows the board.
@@ -29,45 +29,49 @@ pub fn watch_for_device(board: &Board, tell: impl Fn(&News) + Send + 'static) ->
             }
         };
         loop {
-            let failure = match mx::find() {
-                Ok(link) => link
-                    .map(|mut link| mx::drive(&mut *link, &mut Host::new(&board, &mut tell_once))),
-                Err(error) => Some(Err(error)),
+            let driven = match mx::find() {
+                Ok(Some(mut link)) => {
+                    mx::drive(&mut *link, &mut Host::new(&board, &mut tell_once)).map(drop)
+                }
+                Ok(None) => Ok(()),
+                Err(error) => Err(error),
             };
-            if let Some(Err(error)) = failure {
+            if let Err(error) = driven {
                 tell_once(News::Lost(error.to_string()));
             }
-            thread::sleep(LOOK_EVERY);
+            thread::sleep(POLL_INTERVAL);
         }
     })?;
     Ok(())
 }
 
+/// The board, as the keypad's driver sees it.
 struct Host<'a> {
     board: &'a Board,
     tell: &'a mut dyn FnMut(News),
     /// Taken only once the device works: a dead one must not keep requests from their terminals.
-    attending: Option<Attending>,
+    in_use: Option<InUse>,
     revision: Option<u64>,
     sessions: Vec<Session>,
 }
 
 impl<'a> Host<'a> {
     fn new(board: &'a Board, tell: &'a mut dyn FnMut(News)) -> Self {
-        Self { board, tell, attending: None, revision: None, sessions: Vec::new() }
+        Self { board, tell, in_use: None, revision: None, sessions: Vec::new() }
     }
 }
 
 impl mx::Host for Host<'_> {
     fn sessions(&mut self) -> &[Session] {
         let board = self.board;
-        if self.attending.is_none() {
-            self.attending = Some(board.attend());
+        if self.in_use.is_none() {
+            self.in_use = Some(board.mark_in_use());
             (self.tell)(News::Connected);
         }
         if self.revision != Some(*board.changes().borrow()) {
             let update = board.snapshot();
-            (self.revision, self.sessions) = (Some(update.revision), super::sessions(&update));
+            self.revision = Some(update.revision);
+            self.sessions = super::sessions(&update);
         }
         &self.sessions
     }

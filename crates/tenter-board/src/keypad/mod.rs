@@ -1,4 +1,6 @@
-//! The keypad's state machine, joined to the board: for the device, and for keypads in the page.
+//! Connecting the board to `tenter-keypad`, for both the USB device and the keypad in the page.
+//!
+//! This file converts the board's sessions to the keypad's types, and its decisions to answers.
 
 mod device;
 mod routes;
@@ -10,9 +12,9 @@ use tenter_keypad as pad;
 pub use self::device::{News, watch_for_device};
 pub(crate) use self::routes::routes;
 use crate::review::FileChange;
-use crate::{Answer, Board, Choice, Content, Device, RequestStatus, RequestView, Update};
+use crate::{Answer, Board, Choice, Content, Device, Question, RequestStatus, RequestView, Update};
 
-/// The board as a keypad takes it.
+/// The board's sessions and their open requests, in the keypad's types.
 fn sessions(update: &Update) -> Vec<pad::Session> {
     let mut requests: HashMap<&str, Vec<pad::Request>> = HashMap::new();
     for open in update.requests.iter().filter(|request| request.status == RequestStatus::Open) {
@@ -30,7 +32,7 @@ fn sessions(update: &Update) -> Vec<pad::Session> {
     sessions.collect()
 }
 
-/// All that the request's card shows, but for "always", which the keypad does not offer.
+/// Everything that the request's card shows, except "Always", which the keypad does not offer.
 fn subject(request: &RequestView) -> pad::Subject {
     let mut parts = vec![match &request.subagent {
         Some(subagent) => format!("{} ({subagent})", request.tool),
@@ -45,25 +47,25 @@ fn subject(request: &RequestView) -> pad::Subject {
         Content::Diff { path, diff } => parts.extend([path.clone(), diff.clone()]),
         Content::Files { files } => parts.extend(files.iter().map(FileChange::to_text)),
         Content::Questions { questions } => {
-            let questions = questions.iter().map(|asked| pad::Question {
-                text: asked.question.clone(),
-                multiple: asked.multiple,
-                options: (asked.options.iter())
-                    .map(|offer| {
-                        (
-                            offer.label.clone(),
-                            [&*offer.description, &offer.preview].join(" ").trim().to_owned(),
-                        )
-                    })
-                    .collect(),
-            });
-            return pad::Subject::Questions(questions.collect());
+            return pad::Subject::Questions(questions.iter().map(question).collect());
         }
     }
     // In brackets, so that they do not read as more lines of a command.
     let details = request.details.iter().map(|detail| format!("{}: {}", detail.name, detail.value));
     parts.extend(details.chain(request.note.clone()).map(|aside| format!("[{aside}]")));
     pad::Subject::Permission { text: parts.join("\n"), can_allow: request.can_allow }
+}
+
+fn question(asked: &Question) -> pad::Question {
+    let options = asked.options.iter().map(|offer| {
+        let explanation = format!("{} {}", offer.description, offer.preview);
+        (offer.label.clone(), explanation.trim().to_owned())
+    });
+    pad::Question {
+        text: asked.question.clone(),
+        multiple: asked.multiple,
+        options: options.collect(),
+    }
 }
 
 fn decide(board: &Board, device: &Device, decision: pad::Decision) -> Result<(), String> {

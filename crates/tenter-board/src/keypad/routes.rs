@@ -1,4 +1,5 @@
-//! `POST /api/keypad`: a page reports its keys, and is given the screen.
+//! `POST /api/keypad`, behind the keypad in the page. The page sends its key presses and gets the
+//! screen back, so it runs the same state machine as the device.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -10,8 +11,9 @@ use tenter_keypad::{Input, Pad, Screen};
 
 use crate::{Board, Device, JsonBody, lock, secret};
 
-/// Pads are never closed, so the least lately used makes room. One that comes back starts afresh.
-const MOST_PADS: usize = 16;
+/// A page never says that it has closed, so the least recently used pad is dropped to make room. If
+/// that page calls again, its pad starts afresh.
+const MAX_PADS: usize = 16;
 
 #[derive(Deserialize)]
 struct Report {
@@ -20,6 +22,7 @@ struct Report {
     input: Input,
 }
 
+/// Each page's pad by name, the most recently used first.
 #[derive(Default)]
 struct Pads(VecDeque<(String, Pad)>);
 
@@ -30,9 +33,10 @@ impl Pads {
         let (name, mut pad) =
             known.and_then(|at| self.0.remove(at)).unwrap_or_else(|| (name, Pad::in_browser()));
         let sessions = super::sessions(&board.snapshot());
-        let screen = pad.step(&sessions, &report.input, |it| super::decide(board, device, it));
+        let decide = |decision| super::decide(board, device, decision);
+        let screen = pad.step(&sessions, &report.input, decide);
         self.0.push_front((name, pad));
-        self.0.truncate(MOST_PADS);
+        self.0.truncate(MAX_PADS);
         screen
     }
 }

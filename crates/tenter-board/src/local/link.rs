@@ -1,4 +1,4 @@
-//! The calling end of the socket.
+//! The caller's end of the board's socket: it sends one call, and may wait for one line in reply.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -12,6 +12,7 @@ use crate::Error;
 pub(super) const NAME: &str = "board.sock";
 /// How often the board shows that it still holds a request.
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
+/// How long a caller waits without a heartbeat before it takes the board to be stuck.
 const SILENCE: Duration = Duration::from_secs(8);
 
 pub(super) struct Link(Connection);
@@ -26,7 +27,7 @@ impl Link {
         })
     }
 
-    /// The board's line. One that is cut short is none.
+    /// Waits for the board's reply. A line that is cut short is an error.
     pub(super) fn reply(mut self) -> Result<String, Error> {
         let mut receive = || {
             let mut line = Vec::new();
@@ -40,6 +41,7 @@ impl Link {
         receive().map_err(Error::io("get an answer from the board"))
     }
 
+    /// Disconnects without waiting for a reply.
     pub(super) fn leave(self) {
         self.0.leave();
     }

@@ -1,7 +1,8 @@
-//! The private socket, `board/board.sock` in the state folder, and its two clients.
+//! The private socket, `board/board.sock` in the state folder, through which `tenter hook` and the
+//! `tenter board` commands reach the running board.
 //!
-//! Any process of the user's can reach it, agents included. So it has no call that answers, pairs,
-//! or shows a code or a token: the whole of what it takes is `wire::Call`.
+//! Any process of the user's can connect, agents included. So no call answers a request, pairs a
+//! device, or reveals a code or a token. `wire::Call` lists every call.
 
 mod link;
 mod service;
@@ -20,7 +21,7 @@ use self::wire::{Call, HookCall};
 use crate::dialect::Delivery;
 use crate::{Answered, Error, Request, SessionView, dialect, limits};
 
-/// All that the forwarder sends of its environment, which also holds the agent's keys.
+/// The only variables that `tenter hook` sends. The rest of its environment holds the agent's keys.
 pub const VARIABLES: [&str; 6] = [
     "CLAUDE_PID",
     "CLAUDE_CONFIG_DIR",
@@ -30,7 +31,7 @@ pub const VARIABLES: [&str; 6] = [
     "TMUX_PANE",
 ];
 
-/// A payload for any agent's hook that the board only takes note of; see [`Client::probed`].
+/// A test payload for any agent's hook. The board only notes its arrival; see [`Client::probed`].
 pub fn probe_payload(nonce: &str) -> String {
     serde_json::json!({ wire::PROBE: nonce }).to_string()
 }
@@ -63,7 +64,7 @@ impl Hook {
         dialect::Agent::named(&self.agent)?.neutral_reply(self.event.as_deref())
     }
 
-    /// Says why the board would pass over a payload, which it does without a word.
+    /// Explains why the board would ignore this payload. The board itself ignores it silently.
     pub fn check(&self, payload: &[u8]) -> Result<(), Error> {
         let payload = tenter_base::parse_json(payload)
             .map_err(|why| Error::Invalid(format!("the payload is not JSON: {why}")))?;
@@ -89,14 +90,17 @@ impl Client {
         Self { folder: crate::store::folder_in(state_dir.as_ref()) }
     }
 
-    /// Hands a payload to the board, and gives what the hook is to print. Only a request waits. It
-    /// stops when the board does, or when nobody reads this process's standard output any more.
+    /// Sends a payload to the board, and returns what the hook should print.
+    ///
+    /// Only a request waits for a reply. The wait also ends if the board stops, or if the agent
+    /// closes this process's standard output.
     pub fn forward(&self, hook: Hook, payload: &[u8]) -> Result<Option<String>, Error> {
         let answerable = dialect::named(&hook.agent).and_then(|dialect| dialect.answerable_event);
         let waits = answerable
             .is_some_and(|event| memchr::memmem::find(payload, event.as_bytes()).is_some());
         let Hook { agent, event, variables } = hook;
-        let (pid, parent) = (std::process::id(), tenter_system::process::parent_id());
+        let pid = std::process::id();
+        let parent = tenter_system::process::parent_id();
         let call = Call::Hook(HookCall { agent, event, variables, pid, parent, waits });
         let link = Link::open(&self.folder, &call, payload)?;
         if waits {
@@ -128,7 +132,8 @@ impl Client {
         self.call(&Call::Ask { name, cwd, request, timeout })
     }
 
-    /// Tells the board that a credential has left the store, so that it ends what is open with it.
+    /// Tells the board that a credential was revoked, so that it closes that credential's
+    /// connections.
     pub fn announce_revocation(&self) -> Result<(), Error> {
         self.call(&Call::Revoked)
     }

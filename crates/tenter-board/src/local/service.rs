@@ -1,4 +1,4 @@
-//! What the board does for each call on the socket.
+//! The board's end of its socket: it serves each call, and replies to those that wait.
 
 use std::path::PathBuf;
 
@@ -12,9 +12,10 @@ use crate::dialect::{self, Delivery, claude};
 use crate::inspect::hooked;
 use crate::model::{Owner, Sender};
 use crate::watch::{Process, find_agent};
-use crate::{Board, Error, Happening, Published, Request, lock, secret};
+use crate::{Board, Error, Event, Published, Request, lock, secret};
 
-const PROBES: usize = 32;
+/// How many recent probes are remembered.
+const MAX_PROBES: usize = 32;
 
 /// Listens until it is dropped.
 pub(crate) struct Listener {
@@ -26,7 +27,7 @@ pub(crate) struct Listener {
 impl Listener {
     pub(crate) fn start(board: &Board) -> Result<Self, Error> {
         let (path, served) = (board.folder().join(NAME), board.clone());
-        let started = socket::Listener::start(&path, wire::is_whole, move |message, caller| {
+        let started = socket::Listener::start(&path, wire::is_complete, move |message, caller| {
             if let Some((call, payload)) = wire::unframe(message) {
                 serve(&served, caller, call, payload);
             }
@@ -36,13 +37,15 @@ impl Listener {
     }
 }
 
-/// Changes the board before it returns, and leaves any waiting to a task. Payloads carry no sequence
-/// number, so the order of these calls is the only order there is.
+/// Serves one call. It changes the board before it returns, and leaves any waiting to a task,
+/// because payloads have no sequence number and must be applied in their order of arrival.
 fn serve(board: &Board, Caller { stream, pid }: Caller, call: Call, body: &[u8]) {
     let line = match call {
         Call::Hook(hook) => {
-            let is_in_sight = pid.is_none_or(|pid| pid == hook.pid);
-            _ = take_hook(board, stream, hook, is_in_sight, body);
+            // In a container, the hook's idea of its pid differs from the kernel's. Its other pids
+            // and paths then mean nothing here.
+            let shares_pids = pid.is_none_or(|pid| pid == hook.pid);
+            _ = take_hook(board, stream, hook, shares_pids, body);
             return;
         }
         Call::Ask { name, cwd, request, timeout } => {
@@ -52,7 +55,9 @@ fn serve(board: &Board, Caller { stream, pid }: Caller, call: Call, body: &[u8])
         }
         Call::Status => line(Ok(board.snapshot().sessions)),
         Call::Probed { nonce } => {
-            line(Ok(lock(&board.0.probes).iter().find(|it| it.0 == nonce).map(|it| &it.1)))
+            let probes = lock(&board.0.probes);
+            let agent = probes.iter().find(|(known, _)| *known == nonce).map(|(_, agent)| agent);
+            line(Ok(agent))
         }
         Call::Revoked => {
             board.notice_revocations();
@@ -66,11 +71,13 @@ fn line(result: Result<impl Serialize, String>) -> String {
     serde_json::to_string(&result).expect("a reply is plain data")
 }
 
+/// Applies a hook's payload. If it raises a request that the hook waits for, replies with the
+/// answer.
 fn take_hook(
     board: &Board,
     stream: Stream,
     hook: HookCall,
-    is_in_sight: bool,
+    shares_pids: bool,
     payload: &[u8],
 ) -> Option<()> {
     let HookCall { agent, event, variables, parent, waits, .. } = hook;
@@ -79,30 +86,32 @@ fn take_hook(
     if let Some(nonce) = delivery.text(PROBE).filter(|nonce| nonce.len() <= crate::limits::ID_BYTES)
     {
         let mut probes = lock(&board.0.probes);
-        probes.truncate(PROBES);
+        probes.truncate(MAX_PROBES);
         probes.push_front((nonce.to_owned(), agent));
         return None;
     }
     let mut report = (dialect.read)(&delivery)?;
     let mut sender = Sender::new(Owner::Hooks, &agent);
     sender.pane = delivery.var("TMUX_PANE").map(str::to_owned);
-    if is_in_sight && agent == claude::NAME {
+    if shares_pids && agent == claude::NAME {
         sender.process =
             delivery.var("CLAUDE_PID").and_then(|pid| Process::find(pid.parse().ok()?));
-        sender.is_sole = true;
+        sender.runs_one_session = true;
         let usual = || Some(PathBuf::from(delivery.var("HOME")?).join(".claude"));
         let config_dir = delivery.var("CLAUDE_CONFIG_DIR").map(PathBuf::from).or_else(usual);
-        sender.config_dir = config_dir.filter(|_| sender.process.is_some());
-    } else if is_in_sight {
+        if sender.process.is_some() {
+            sender.config_dir = config_dir;
+        }
+    } else if shares_pids {
         sender.process = find_agent(parent);
-        sender.trail = dialect::Trail::of(dialect.agent, &delivery);
+        sender.transcript = dialect::TurnTranscript::of(dialect.agent, &delivery);
     }
     // The paths of a session in a container are not this machine's.
-    if is_in_sight && let Happening::Asked { request, .. } = &mut report.happening {
+    if shares_pids && let Event::Asked { request, .. } = &mut report.event {
         hooked::complete(board, &sender, &delivery, request);
     }
-    let request = match &report.happening {
-        Happening::Asked { request, .. } if waits => Some(request.clone()),
+    let request = match &report.event {
+        Event::Asked { request, .. } if waits => Some(request.clone()),
         _ => None,
     };
     let (asked, request) = board.report(&sender, report).zip(request)?;
@@ -112,6 +121,7 @@ fn take_hook(
     Some(())
 }
 
+/// Serves `tenter board ask`: shows the request on a tile of its own, and returns the reply.
 async fn ask(
     board: Board,
     tile: Published,
@@ -135,7 +145,8 @@ async fn ask(
     }
 }
 
-/// Sends the line when there is one. If the caller leaves first, `line` is dropped.
+/// Sends heartbeats until `line` is ready, and then sends that. If the caller disconnects first,
+/// `line` is dropped, which withdraws its request.
 fn reply(mut stream: Stream, line: impl Future<Output = Option<String>> + Send + 'static) {
     tokio::spawn(async move {
         let (mut line, mut byte) = (std::pin::pin!(line), [0]);

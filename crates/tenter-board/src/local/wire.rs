@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 use crate::{Request, limits};
 
 const VERSION: &[u8; 4] = b"TNT1";
+/// The bytes of the version and the two lengths.
 const PREFIX: usize = 12;
+/// The field that marks a payload as a probe.
 pub(super) const PROBE: &str = "tenter_probe";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,7 +31,7 @@ pub(super) struct HookCall {
     pub(super) agent: String,
     pub(super) event: Option<String>,
     pub(super) variables: BTreeMap<String, String>,
-    /// The forwarder's id as it sees it. In a container, that is not as the board sees it.
+    /// The hook's process id as it sees it. In a container, the board sees another.
     pub(super) pid: u32,
     pub(super) parent: u32,
     pub(super) waits: bool,
@@ -41,9 +43,12 @@ pub(super) fn frame(call: &Call, payload: &[u8]) -> Vec<u8> {
     [&VERSION[..], &first, &second, &call, payload].concat()
 }
 
-/// Whether no more bytes are to be waited for, as when they are not a call at all.
-pub(super) fn is_whole(bytes: &[u8]) -> bool {
-    bytes.len() >= PREFIX && lengths(bytes).is_none_or(|[a, b]| bytes.len() >= PREFIX + a + b)
+/// Whether reading can stop, because the bytes are either a whole call or not a call at all.
+pub(super) fn is_complete(bytes: &[u8]) -> bool {
+    if bytes.len() < PREFIX {
+        return false;
+    }
+    lengths(bytes).is_none_or(|[call, payload]| bytes.len() >= PREFIX + call + payload)
 }
 
 /// The call and its payload.

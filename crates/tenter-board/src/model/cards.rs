@@ -1,35 +1,40 @@
-//! A request's life: raised, then answered, sent to the terminal, or retired.
+//! The life of a card, which is a request on the board.
+//!
+//! A card is raised open. It is then answered, or released to the terminal, and stays on show until
+//! it is retired, when the agent is seen to have moved on. [`Hold`] says how long it may stay open.
 
 use std::sync::Arc;
 
-use super::session::NAME;
-use super::{Key, Model, WORDS, spell};
-use crate::history::{Fate, Kind};
+use super::session::NAME_CHARS;
+use super::{Key, Model, WORDS_CHARS, key_to_id};
+use crate::history::{CallStatus, Kind};
 use crate::text::head;
 use crate::{
     Answer, Answered, Content, Hold, Millis, Refusal, Request, RequestStatus, RequestView, Sent,
     SessionView, State, Subagent, limits, markdown, secret,
 };
 
-/// How long the registry gets to show that a dialog is up, before a request that nobody is looking
-/// at is let go.
+/// How long a request that nobody is looking at is held, in case Claude Code's registry shows that
+/// a dialog is open for it anyway.
 const GRACE: Millis = 700;
 /// How long "sent" is shown if no event confirms it, as when the tool takes long.
 const CONFIRMATION: Millis = 4_000;
 
+/// A request, and what the model knows of it beyond what is shown.
 #[derive(Clone, Debug)]
 pub(super) struct Card {
     pub(super) session: Key,
     /// The subagent's id.
     pub(super) thread: Option<String>,
+    /// The fingerprint of its call.
     pub(super) call: String,
     /// Its call's entry in the history.
     pub(super) entry: u64,
     pub(super) hold: Hold,
     pub(super) dialog: Dialog,
-    /// When it came to its status.
+    /// When its status last changed.
     pub(super) since: Millis,
-    /// When it leaves it.
+    /// When it is to be released or retired, if nothing else happens.
     pub(super) deadline: Option<Millis>,
     pub(super) view: Arc<RequestView>,
     pub(super) revision: u64,
@@ -53,7 +58,8 @@ impl Card {
         self.is_open() && self.deadline.is_some()
     }
 
-    /// A script's request is about to be let go unless a dialog turns up, so it alerts nobody.
+    /// An unattended session's request is released at once unless a dialog appears. It is hidden
+    /// until then, so that it alerts nobody.
     pub(super) fn is_shown(&self) -> bool {
         self.hold != Hold::Unattended || !self.hides_dialog()
     }
@@ -64,21 +70,24 @@ impl Model {
         self.cards.values().any(|card| card.session == session)
     }
 
-    /// Raises a request whose asker has nowhere else to go.
+    /// Raises a request that only the board can answer, such as a script's or a task's.
     pub(crate) fn ask(&mut self, key: Key, request: Request, now: Millis) -> Result<Key, Refusal> {
         if self.session(key).sender.host.is_some() {
             return Err(Refusal::Remote);
         }
         if let Err(why) = request.ensure_showable() {
-            let text = format!("{} could not be asked about. {why}", head(&request.tool, NAME));
-            self.tell(key, Kind::Warning, &text, now);
+            let text =
+                format!("{} could not be asked about. {why}", head(&request.tool, NAME_CHARS));
+            self.record(key, Kind::Warning, &text, now);
             return Err(why);
         }
-        let card = self.raise(key, None, request, String::new(), Hold::Patient, now)?;
+        let card = self.raise(key, None, request, String::new(), Hold::BoardOnly, now)?;
         self.redraw(key, now);
         Ok(card)
     }
 
+    /// Creates a card. One that the board cannot hold is released at once, with a note that says
+    /// why.
     pub(super) fn raise(
         &mut self,
         key: Key,
@@ -91,16 +100,20 @@ impl Model {
         if self.cards.len() >= limits::REQUESTS {
             return Err(Refusal::Full("requests"));
         }
-        let patience = self.patience;
+        let hold_limit = self.hold_limit;
         let session = self.session(key);
-        if session.phase.is_waiting() && hold != Hold::Patient {
+        if session.phase.is_waiting() && hold != Hold::BoardOnly {
             session.resume();
         }
-        let expires_at = patience.filter(|_| hold == Hold::Blocking).map(|most| now + most);
-        let is_brief = expires_at.is_none() && matches!(hold, Hold::Blocking | Hold::Unattended);
+        let expires_at = match hold {
+            Hold::HidesDialog => hold_limit.map(|limit| now + limit),
+            _ => None,
+        };
+        // Such a request stalls its agent with nobody to answer, so it is held only for `GRACE`.
+        let is_brief = expires_at.is_none() && matches!(hold, Hold::HidesDialog | Hold::Unattended);
         let unheld = if let Err(why) = request.ensure_showable() {
-            let text = head(&request.summary(), WORDS);
-            request = Request::new(head(&request.tool, NAME), Content::Text { text });
+            let text = head(&request.summary(), WORDS_CHARS);
+            request = Request::new(head(&request.tool, NAME_CHARS), Content::Text { text });
             Some(format!("{why} Answer it in the terminal."))
         } else if session.sender.host.is_some() {
             Some("This session is on another host. Answer it there.".to_owned())
@@ -119,22 +132,22 @@ impl Model {
             _ => Vec::new(),
         };
         let view = RequestView {
-            id: spell(id),
-            session: spell(key),
+            id: key_to_id(id),
+            session: key_to_id(key),
             digest: secret::hash([&id.to_be_bytes()[..], &request.bytes()].concat()),
             at: now,
             status: RequestStatus::Open,
-            subagent: subagent.as_ref().map(|it| head(&it.kind, NAME)),
+            subagent: subagent.as_ref().map(|subagent| head(&subagent.kind, NAME_CHARS)),
             prompt: self.session(key).prompt.clone(),
             markdown,
             request,
-            releasable: hold == Hold::Blocking,
+            releasable: hold == Hold::HidesDialog,
             expires_at,
             sent: None,
         };
         let card = Card {
             session: key,
-            thread: subagent.map(|it| it.id),
+            thread: subagent.map(|subagent| subagent.id),
             call,
             entry,
             hold,
@@ -142,11 +155,11 @@ impl Model {
             since: now,
             deadline: expires_at.or(is_brief.then_some(now + GRACE)),
             view: Arc::new(view),
-            revision: self.revise(),
+            revision: self.next_revision(),
         };
         self.cards.insert(id, card);
         if let Some(note) = unheld {
-            self.let_go(id, &note, now);
+            self.release(id, &note, now);
         }
         Ok(id)
     }
@@ -163,8 +176,8 @@ impl Model {
         }
     }
 
-    /// Sends an answer, if it fits the request and `record` takes it. Nothing else settles a card
-    /// with an answer.
+    /// Sends an answer, if it fits the request and `record` has written it to the audit log. This
+    /// is the only place where a card ends with an answer.
     pub(crate) fn answer(
         &mut self,
         id: &str,
@@ -181,60 +194,72 @@ impl Model {
         record(view, session, &answered.answer)?;
 
         let sent = Sent { decision: answered.answer.word(), device: answered.device.clone() };
-        let card = self.revise_card(id, |view| {
-            (view.status, view.sent) = (RequestStatus::Sent, Some(sent));
+        let card = self.update_card(id, |view| {
+            view.status = RequestStatus::Sent;
+            view.sent = Some(sent);
         });
-        // A patient asker has no rival, so there is nothing to confirm.
-        let shown = if card.hold == Hold::Patient { GRACE } else { CONFIRMATION };
-        (card.since, card.deadline) = (now, Some(now + shown));
+        // If only the board can answer, no terminal can have answered first, so there is nothing to
+        // confirm.
+        let shown = if card.hold == Hold::BoardOnly { GRACE } else { CONFIRMATION };
+        card.since = now;
+        card.deadline = Some(now + shown);
         let (key, entry, view) = (card.session, card.entry, Arc::clone(&card.view));
         let is_main_thread = card.thread.is_none();
         let session = self.session(key);
         let is_denial = matches!(answered.answer, Answer::Deny { .. });
         if is_denial && is_main_thread && session.running_tools > 0 {
             session.end_tool();
-            session.say(&format!("Denied: {}", head(&view.gist(), WORDS)));
+            session.say(&format!("Denied: {}", head(&view.gist(), WORDS_CHARS)));
         }
-        self.tell_answer(key, entry, &view, &answered);
-        self.revise_decisions();
+        self.record_answer(key, entry, &view, &answered);
+        self.note_decisions_changed();
         self.settled.push((id, Some(answered)));
         self.redraw(key, now);
         Ok(())
     }
 
     /// Ends the hold with no answer, which brings up the agent's own dialog.
-    pub(crate) fn let_go(&mut self, id: Key, note: &str, now: Millis) {
+    pub(crate) fn release(&mut self, id: Key, note: &str, now: Millis) {
         let Some(card) = self.cards.get(&id).filter(|card| card.is_open()) else { return };
         let (key, entry) = (card.session, card.entry);
         // With nobody to show a dialog to, the agent denies the call itself.
-        if matches!(card.hold, Hold::Unattended | Hold::Patient) {
+        if matches!(card.hold, Hold::Unattended | Hold::BoardOnly) {
             let why = if note == NOBODY_LOOKING { "The session had nobody to ask." } else { note };
-            self.tell_unasked(key, entry, why);
+            self.record_unasked(key, entry, why);
             return self.retire_one(id, now);
         }
-        self.settle(entry, Fate { note: Some(note.to_owned()), ..Fate::default() });
+        self.settle(entry, CallStatus { note: Some(note.to_owned()), ..CallStatus::default() });
         self.settled.push((id, None));
-        let card = self.revise_card(id, |view| {
-            (view.status, view.request.note) = (RequestStatus::Watch, Some(note.to_owned()));
+        let card = self.update_card(id, |view| {
+            view.status = RequestStatus::Watch;
+            view.request.note = Some(note.to_owned());
         });
-        (card.since, card.deadline, card.dialog) = (now, None, Dialog::Unseen);
+        card.since = now;
+        card.deadline = None;
+        card.dialog = Dialog::Unseen;
     }
 
-    /// The asker stopped waiting.
-    pub(crate) fn hang_up(&mut self, id: Key, now: Millis) {
+    /// Retires a card whose asker has stopped waiting.
+    pub(crate) fn withdraw(&mut self, id: Key, now: Millis) {
         let Some(card) = self.cards.get(&id).filter(|card| card.is_open()) else { return };
         // No or Esc in the terminal ends the hook and the turn, and no event says so.
-        if card.hold == Hold::Racing && card.thread.is_none() {
+        if card.hold == Hold::AlongsideDialog && card.thread.is_none() {
             let (key, entry) = (card.session, card.entry);
             self.session(key).enter(State::Idle);
-            self.tell_refused(key, entry);
+            self.record_refusal(key, entry);
         }
         self.retire_one(id, now);
     }
 
+    /// Removes every card for which `is_over` holds.
     pub(super) fn retire(&mut self, is_over: impl Fn(&Card) -> bool, now: Millis) {
-        let over: Vec<_> = self.cards.iter().filter(|it| is_over(it.1)).map(|it| *it.0).collect();
-        over.into_iter().for_each(|id| self.retire_one(id, now));
+        for id in self.cards_where(is_over) {
+            self.retire_one(id, now);
+        }
+    }
+
+    pub(super) fn cards_where(&self, is_wanted: impl Fn(&Card) -> bool) -> Vec<Key> {
+        self.cards.iter().filter(|(_, card)| is_wanted(card)).map(|(&id, _)| id).collect()
     }
 
     pub(super) fn retire_one(&mut self, id: Key, now: Millis) {
@@ -242,25 +267,27 @@ impl Model {
         if card.is_open() {
             self.settled.push((id, None));
         }
-        self.tell_withdrawn(card.session, card.entry);
-        if card.hold == Hold::Patient {
-            self.forget_bare_request(card.session, card.entry);
+        self.record_withdrawn(card.session, card.entry);
+        if card.hold == Hold::BoardOnly {
+            self.close_script_request(card.session, card.entry);
         }
-        self.revise();
-        self.session(card.session).stirred_at = now;
+        self.next_revision();
+        self.session(card.session).last_activity_at = now;
         self.redraw(card.session, now);
     }
 
-    /// Changes a card that no longer keeps a dialog hidden.
-    pub(super) fn revise_card(
+    /// Changes the view of a card that no longer hides a dialog, and so can no longer be released.
+    pub(super) fn update_card(
         &mut self,
         id: Key,
         change: impl FnOnce(&mut RequestView),
     ) -> &mut Card {
-        let revision = self.revise();
+        let revision = self.next_revision();
         let card = self.cards.get_mut(&id).expect("the caller has just found it");
         let view = Arc::make_mut(&mut card.view);
-        (view.releasable, view.expires_at, card.revision) = (false, None, revision);
+        view.releasable = false;
+        view.expires_at = None;
+        card.revision = revision;
         change(view);
         card
     }

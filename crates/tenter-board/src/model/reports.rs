@@ -1,60 +1,74 @@
-//! What each event does to a session.
+//! Applying a [`SessionReport`] to the model. Each event can change three things: the session's
+//! tile, its story, and its cards.
 
 use super::calls::Closing;
 use super::cards::Card;
-use super::session::{NAME, Session};
-use super::{Key, Model, Sender, WORDS};
+use super::session::{NAME_CHARS, Session};
+use super::{Key, Model, Sender, WORDS_CHARS};
 use crate::history::Kind;
 use crate::text::{head, tail, without_colours};
-use crate::{Call, Detail, Happening, Millis, Report, State, Subagent, limits};
+use crate::{Call, Detail, Event, Millis, SessionReport, State, Subagent, limits};
 
-const SUBAGENTS: usize = 1000;
+/// The most subagents that are counted in one session.
+const MAX_SUBAGENTS: usize = 1000;
 
 impl Model {
-    /// Takes in an event. Gives the card that it raised, whose end will be in `settled`.
-    pub(crate) fn report(&mut self, sender: &Sender, report: Report, now: Millis) -> Option<Key> {
-        let Report { session: id, cwd, title, subagent, happening } = report;
-        if self.is_straggler(sender, &id, &happening) {
+    /// Applies a report. Returns the card that it raised, whose end will appear in `settled`.
+    pub(crate) fn report(
+        &mut self,
+        sender: &Sender,
+        report: SessionReport,
+        now: Millis,
+    ) -> Option<Key> {
+        let SessionReport { session: id, cwd, title, subagent, event } = report;
+        if self.is_late_event(sender, &id, &event) {
             return None;
         }
-        let key = self.hear(sender, &id, now).ok()?;
+        let key = self.find_or_create(sender, &id, now).ok()?;
         let session = self.session(key);
         // A `cd` moves the payload's `cwd`, and must not rename the tile.
-        let is_home = session.cwd.is_empty() || happening == Happening::Started;
-        session.describe(title.as_deref(), cwd.as_deref().filter(|_| is_home));
-        let thread = subagent.as_ref().map(|it| it.id.clone());
+        let takes_cwd = session.cwd.is_empty() || event == Event::Started;
+        session.describe(title.as_deref(), if takes_cwd { cwd.as_deref() } else { None });
+        let thread = subagent.as_ref().map(|subagent| subagent.id.clone());
         match &thread {
-            None => session.follow(&happening, now),
-            Some(thread) => session.follow_subagent(thread, &happening),
+            None => session.follow(&event, now),
+            Some(thread) => session.follow_subagent(thread, &event),
         }
-        self.narrate(key, subagent.as_ref(), &happening, now);
+        self.record_event(key, subagent.as_ref(), &event, now);
 
         let of_thread = |card: &Card| card.session == key && card.thread == thread;
         let mut raised = None;
-        match happening {
-            Happening::Asked { mut request, call, hold } => {
-                // A card bears its session's project, which is not where a call runs after a `cd`.
-                let away = cwd.filter(|cwd| *cwd != self.session(key).cwd);
-                let place = away.map(|value| Detail { name: "cwd".into(), value });
-                request.details.extend(place.filter(|it| !request.details.contains(it)));
+        match event {
+            Event::Asked { mut request, call, hold } => {
+                // A card names its session's project. After a `cd`, it must also say where the call
+                // will run.
+                if let Some(cwd) = cwd
+                    && cwd != self.session(key).cwd
+                {
+                    let place = Detail { name: "cwd".into(), value: cwd };
+                    if !request.details.contains(&place) {
+                        request.details.push(place);
+                    }
+                }
                 raised = self.raise(key, subagent, request, call, hold, now).ok();
             }
-            Happening::Waiting(state) if !self.has_cards(key) => self.session(key).phase = state,
-            Happening::ToolEnded { call, .. } => {
-                self.retire_asker(&call.fingerprint, of_thread, now)
+            Event::Waiting(state) if !self.has_cards(key) => self.session(key).phase = state,
+            Event::ToolEnded { call, .. } => {
+                self.retire_card_of_call(&call.fingerprint, of_thread, now)
             }
-            Happening::SubagentStopped if thread.is_none() => {}
-            Happening::BatchEnded
-            | Happening::Prompted(_)
-            | Happening::Stopped { .. }
-            | Happening::Interrupted
-            | Happening::Failed(_)
-            | Happening::SubagentStopped => self.retire(of_thread, now),
-            Happening::Cleared if self.session(key).sender.sole_process().is_some() => {
+            Event::SubagentStopped if thread.is_none() => {}
+            Event::BatchEnded
+            | Event::Prompted(_)
+            | Event::Stopped { .. }
+            | Event::Interrupted
+            | Event::Failed(_)
+            | Event::SubagentStopped => self.retire(of_thread, now),
+            // After `/clear` the process goes on with a new session, which keeps the tile.
+            Event::Cleared if self.session(key).sender.single_session_process().is_some() => {
                 self.retire(|card| card.session == key, now);
-                self.remember_departed(sender.clone(), id);
+                self.remember_ended(sender.clone(), id);
             }
-            Happening::Cleared | Happening::Ended => self.remove(key, "Ended", now),
+            Event::Cleared | Event::Ended => self.remove(key, "Ended", now),
             _ => {}
         }
         self.redraw(key, now);
@@ -62,76 +76,75 @@ impl Model {
     }
 
     /// Adds an event to the session's story, if it is worth an entry or ends a call.
-    fn narrate(
-        &mut self,
-        key: Key,
-        subagent: Option<&Subagent>,
-        happening: &Happening,
-        now: Millis,
-    ) {
-        match happening {
-            Happening::Started => self.tell(key, Kind::Started, "", now),
-            Happening::Cleared => {
+    fn record_event(&mut self, key: Key, subagent: Option<&Subagent>, event: &Event, now: Millis) {
+        match event {
+            Event::Started => self.record(key, Kind::Started, "", now),
+            Event::Cleared => {
                 self.close_all_calls(key);
-                self.tell(key, Kind::Ended, "Cleared", now);
+                self.record(key, Kind::Ended, "Cleared", now);
             }
-            Happening::Prompted(prompt) => {
+            Event::Prompted(prompt) => {
                 self.close_calls(key, subagent, Closing::Unknown);
                 if !prompt.is_empty() {
-                    self.tell(key, Kind::Prompt, prompt, now);
+                    self.record(key, Kind::Prompt, prompt, now);
                 }
             }
-            Happening::ToolStarted(call) => _ = self.begin_call(key, subagent, call, now),
-            Happening::ToolEnded { call, error } => {
-                self.tell_end_of_call(key, subagent, call, error.as_deref(), now);
+            Event::ToolStarted(call) => _ = self.begin_call(key, subagent, call, now),
+            Event::ToolEnded { call, error } => {
+                self.record_end_of_call(key, subagent, call, error.as_deref(), now);
             }
-            Happening::BatchEnded => self.close_calls(key, subagent, Closing::Passed),
-            Happening::Interrupted => self.close_calls(key, subagent, Closing::Interrupted),
-            Happening::SubagentStopped if subagent.is_some() => {
+            Event::BatchEnded => self.close_calls(key, subagent, Closing::Passed),
+            Event::Interrupted => self.close_calls(key, subagent, Closing::Interrupted),
+            Event::SubagentStopped if subagent.is_some() => {
                 self.close_calls(key, subagent, Closing::Unknown);
             }
-            Happening::Stopped { words, background } => {
+            Event::Stopped { words, background } => {
                 self.close_calls(key, subagent, Closing::Unknown);
                 let words = words.as_deref().unwrap_or_default();
                 if *background == 0 && subagent.is_none() {
-                    self.tell_closing(key, words, now);
+                    self.record_closing(key, words, now);
                 } else {
-                    self.tell(key, Kind::Message, words, now);
+                    self.record(key, Kind::Message, words, now);
                 }
             }
-            Happening::Failed(error) => {
+            Event::Failed(error) => {
                 self.close_calls(key, subagent, Closing::Unknown);
-                self.tell(key, Kind::Failed, error, now);
+                self.record(key, Kind::Failed, error, now);
             }
             _ => {}
         }
     }
 
-    /// Hooks run side by side, so one can arrive after its session's end. Only a start, a prompt or
-    /// a request shows that the session is back.
-    fn is_straggler(&mut self, sender: &Sender, id: &str, happening: &Happening) -> bool {
-        let is_it = |(old, old_id): &(Sender, String)| old_id == id && old.is_kin(sender);
+    /// Whether this event is for a session that has ended. Hooks run in parallel, so one can arrive
+    /// late. Only a start, a prompt or a request shows that the session has been resumed.
+    fn is_late_event(&mut self, sender: &Sender, id: &str, event: &Event) -> bool {
+        let is_this =
+            |(old, old_id): &(Sender, String)| old_id == id && old.has_same_origin(sender);
         let is_known = |key| self.sessions[&key].id == id;
-        match happening {
-            Happening::Started | Happening::Prompted(_) | Happening::Asked { .. } => {
-                self.departed.retain(|it| !is_it(it));
+        match event {
+            Event::Started | Event::Prompted(_) | Event::Asked { .. } => {
+                self.ended_sessions.retain(|ended| !is_this(ended));
                 false
             }
-            Happening::Ended | Happening::Cleared if self.find(sender, id).is_none() => true,
-            _ => self.departed.iter().any(is_it) && !self.find(sender, id).is_some_and(is_known),
+            Event::Ended | Event::Cleared if self.find(sender, id).is_none() => true,
+            _ => {
+                self.ended_sessions.iter().any(is_this)
+                    && !self.find(sender, id).is_some_and(is_known)
+            }
         }
     }
 
-    /// Requests carry no call id, so identical calls cannot be told apart: the one that ran is taken
-    /// to be one that was allowed here, if there is such.
-    fn retire_asker(&mut self, call: &str, of_thread: impl Fn(&Card) -> bool, now: Millis) {
-        let twins = self.cards.iter().filter(|(_, it)| of_thread(it) && it.call == call);
+    /// Retires the card of a call that has ended. Requests carry no call id, so among identical
+    /// calls it picks one that was allowed here, then one that is unanswered, then one that was
+    /// denied.
+    fn retire_card_of_call(&mut self, call: &str, of_thread: impl Fn(&Card) -> bool, now: Millis) {
+        let identical = self.cards.iter().filter(|(_, card)| of_thread(card) && card.call == call);
         let rank = |card: &Card| match &card.view.sent {
             Some(sent) if sent.decision == "deny" => 2,
             None => 1,
             Some(_) => 0,
         };
-        let ended = twins.map(|(&id, card)| (rank(card), id)).min();
+        let ended = identical.map(|(&id, card)| (rank(card), id)).min();
         if let Some((_, id)) = ended {
             self.retire_one(id, now);
         }
@@ -139,49 +152,51 @@ impl Model {
 }
 
 impl Session {
-    fn follow(&mut self, happening: &Happening, now: Millis) {
-        self.stirred_at = now;
-        match happening {
-            Happening::Started => self.enter(State::Idle),
-            Happening::Cleared => {
+    /// Updates the tile's state and words for an event of the main thread.
+    fn follow(&mut self, event: &Event, now: Millis) {
+        self.last_activity_at = now;
+        match event {
+            Event::Started => self.enter(State::Idle),
+            Event::Cleared => {
                 self.enter(State::Idle);
                 self.say("");
                 self.title = None;
                 self.subagents.clear();
             }
-            Happening::Prompted(prompt) => {
+            Event::Prompted(prompt) => {
                 self.enter(State::Thinking);
                 if !prompt.is_empty() {
                     self.say(prompt);
-                    self.prompt = Some(head(prompt, WORDS));
+                    self.prompt = Some(head(prompt, WORDS_CHARS));
                 }
             }
-            Happening::ToolStarted(Call { tool, summary, .. }) => {
-                (self.phase, self.tool) = (State::Tool, Some(head(tool, NAME)));
+            Event::ToolStarted(Call { tool, summary, .. }) => {
+                self.phase = State::Tool;
+                self.tool = Some(head(tool, NAME_CHARS));
                 self.running_tools += 1;
                 self.say(if summary.is_empty() { tool } else { summary });
             }
-            Happening::ToolEnded { .. } => self.end_tool(),
-            Happening::BatchEnded => self.enter(State::Thinking),
-            // The last of a message can arrive after Stop, which had all of it.
-            Happening::Said { .. } if matches!(self.phase, State::Done | State::Error) => {}
-            Happening::Said { message, text } => {
+            Event::ToolEnded { .. } => self.end_tool(),
+            Event::BatchEnded => self.enter(State::Thinking),
+            // The end of a message can arrive after Stop, which already carried all of it.
+            Event::Said { .. } if matches!(self.phase, State::Done | State::Error) => {}
+            Event::Said { message, text } => {
                 let message = head(message, limits::ID_BYTES);
                 if self.message != message {
                     self.words.clear();
                 }
-                self.words = tail(&(std::mem::take(&mut self.words) + text), WORDS);
+                self.words = tail(&(std::mem::take(&mut self.words) + text), WORDS_CHARS);
                 self.message = message;
             }
-            Happening::Compacting => {
+            Event::Compacting => {
                 self.enter(State::Thinking);
                 self.say("Compacting the conversation");
             }
-            Happening::Compacted => {
+            Event::Compacted => {
                 self.enter(State::Idle);
                 self.say("Compacted the conversation");
             }
-            Happening::Stopped { words, background } => {
+            Event::Stopped { words, background } => {
                 self.enter(if *background == 0 { State::Done } else { State::Tool });
                 if *background == 0 {
                     self.subagents.clear();
@@ -190,8 +205,8 @@ impl Session {
                     self.say(words);
                 }
             }
-            Happening::Interrupted if self.phase.is_mid_turn() => self.enter(State::Idle),
-            Happening::Failed(error) => {
+            Event::Interrupted if self.phase.is_mid_turn() => self.enter(State::Idle),
+            Event::Failed(error) => {
                 self.enter(State::Error);
                 self.say(&without_colours(error));
             }
@@ -199,12 +214,12 @@ impl Session {
         }
     }
 
-    fn follow_subagent(&mut self, thread: &str, happening: &Happening) {
+    fn follow_subagent(&mut self, thread: &str, event: &Event) {
         let thread = head(thread, limits::ID_BYTES);
-        match happening {
-            Happening::SubagentStopped => _ = self.subagents.remove(&thread),
-            Happening::SubagentStarted | Happening::ToolStarted(_)
-                if self.subagents.len() < SUBAGENTS =>
+        match event {
+            Event::SubagentStopped => _ = self.subagents.remove(&thread),
+            Event::SubagentStarted | Event::ToolStarted(_)
+                if self.subagents.len() < MAX_SUBAGENTS =>
             {
                 self.subagents.insert(thread);
             }

@@ -1,19 +1,19 @@
-//! One session, and how it is told from the others.
+//! What the model knows of one session, and how it finds the session that a report belongs to.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::calls::OpenCall;
-use super::{Activity, Key, Model, WORDS, spell, story_key};
+use super::{Activity, Key, Model, WORDS_CHARS, key_to_id, story_key};
 use crate::history::Kind;
 use crate::text::{folder_name, head, without_colours};
 use crate::watch::Process;
 use crate::{Millis, Published, Refusal, Request, SessionView, State, limits};
 
 /// Characters in a name.
-pub(super) const NAME: usize = 120;
-const PATH: usize = 1024;
+pub(super) const NAME_CHARS: usize = 120;
+const PATH_CHARS: usize = 1024;
 
 /// Whose session it is. Nobody can touch another owner's.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -42,9 +42,10 @@ pub(crate) struct Sender {
     /// Claude Code's folder of settings, which holds its registry of sessions.
     pub(crate) config_dir: Option<PathBuf>,
     /// Where the end of its turn may show, if no hook reports it.
-    pub(crate) trail: Option<crate::dialect::Trail>,
-    /// Whether the process has one session at a time, and so is the tile.
-    pub(crate) is_sole: bool,
+    pub(crate) transcript: Option<crate::dialect::TurnTranscript>,
+    /// Whether the process runs one session at a time. If so, its tile follows the process, even
+    /// when `/clear` changes the session's id.
+    pub(crate) runs_one_session: bool,
 }
 
 impl Sender {
@@ -52,12 +53,12 @@ impl Sender {
         Self { owner, agent: agent.to_owned(), ..Self::default() }
     }
 
-    pub(super) fn is_kin(&self, other: &Self) -> bool {
+    pub(super) fn has_same_origin(&self, other: &Self) -> bool {
         self.owner == other.owner && self.agent == other.agent
     }
 
-    pub(super) fn sole_process(&self) -> Option<Process> {
-        self.process.filter(|_| self.is_sole)
+    pub(super) fn single_session_process(&self) -> Option<Process> {
+        if self.runs_one_session { self.process } else { None }
     }
 }
 
@@ -67,7 +68,7 @@ pub(super) struct Session {
     pub(super) id: String,
     pub(super) title: Option<String>,
     pub(super) cwd: String,
-    /// The state, but for cards.
+    /// Its state, unless a card is waiting, which overrides this on the tile.
     pub(super) phase: State,
     pub(super) words: String,
     /// The message that `words` is from.
@@ -79,15 +80,17 @@ pub(super) struct Session {
     pub(super) story: String,
     /// The start of what it was last asked.
     pub(super) prompt: Option<String>,
-    /// Oldest first.
+    /// Its calls that have not ended, oldest first.
     pub(super) calls: Vec<OpenCall>,
     /// Whether `words` is a question that a closing message ended in.
     pub(super) ends_in_question: bool,
     /// What the registry says, and since when.
     pub(super) activity: Option<(Activity, Millis)>,
-    /// The last word from the main thread, or end of a card: the registry lags behind those.
-    pub(super) stirred_at: Millis,
-    pub(super) heard_at: Millis,
+    /// When the main thread last reported, or a card last ended. The registry lags behind both, so
+    /// it is not trusted for a moment afterwards.
+    pub(super) last_activity_at: Millis,
+    pub(super) last_report_at: Millis,
+    /// The silence after which it is removed, if its owner gave one.
     pub(super) ttl: Option<Millis>,
     pub(super) view: Arc<SessionView>,
     pub(super) revision: u64,
@@ -101,7 +104,7 @@ impl Session {
             name: String::new(),
             state: State::Idle,
             words: String::new(),
-            key: spell(key),
+            key: key_to_id(key),
             project: String::new(),
             cwd: String::new(),
             tool: None,
@@ -130,8 +133,8 @@ impl Session {
             calls: Vec::new(),
             ends_in_question: false,
             activity: None,
-            stirred_at: now,
-            heard_at: now,
+            last_activity_at: now,
+            last_report_at: now,
             ttl: None,
             view: Arc::new(view),
             revision,
@@ -145,22 +148,25 @@ impl Session {
 
     pub(super) fn describe(&mut self, title: Option<&str>, cwd: Option<&str>) {
         if let Some(title) = title {
-            self.title = Some(head(title, NAME));
+            self.title = Some(head(title, NAME_CHARS));
         }
         if let Some(cwd) = cwd {
-            self.cwd = head(cwd, PATH);
+            self.cwd = head(cwd, PATH_CHARS);
         }
     }
 
+    /// Replaces the words on the tile.
     pub(super) fn say(&mut self, words: &str) {
-        self.words = head(words, WORDS);
+        self.words = head(words, WORDS_CHARS);
         self.message.clear();
         self.ends_in_question = false;
     }
 
     /// Goes to a state in which no call of the main thread runs.
     pub(super) fn enter(&mut self, phase: State) {
-        (self.phase, self.tool, self.running_tools) = (phase, None, 0);
+        self.phase = phase;
+        self.tool = None;
+        self.running_tools = 0;
     }
 
     /// One of the main thread's calls is over.
@@ -177,20 +183,25 @@ impl Session {
         self.phase = if self.tool.is_some() { State::Tool } else { State::Thinking };
     }
 
+    /// Builds the tile. `waiting` is the session's oldest unanswered request.
     pub(super) fn draw(&self, waiting: Option<&Request>, now: Millis) -> SessionView {
-        let (old, state) = (&*self.view, waiting.map_or(self.phase, Request::state));
+        let old = &*self.view;
+        let state = waiting.map_or(self.phase, Request::state);
         SessionView {
             id: self.id.clone(),
             agent: old.agent.clone(),
             name: self.name().to_owned(),
             state,
-            words: waiting.map_or_else(|| self.words.clone(), |it| head(&it.gist(), WORDS)),
+            words: waiting
+                .map_or_else(|| self.words.clone(), |request| head(&request.gist(), WORDS_CHARS)),
             key: old.key.clone(),
             project: folder_name(&self.cwd).to_owned(),
             cwd: self.cwd.clone(),
-            tool: waiting.map(|it| head(&it.tool, NAME)).or_else(|| self.tool.clone()),
-            host: self.sender.host.as_deref().map(|host| head(host, NAME)),
-            pane: self.sender.pane.as_deref().map(|pane| head(pane, NAME)),
+            tool: waiting
+                .map(|request| head(&request.tool, NAME_CHARS))
+                .or_else(|| self.tool.clone()),
+            host: self.sender.host.as_deref().map(|host| head(host, NAME_CHARS)),
+            pane: self.sender.pane.as_deref().map(|pane| head(pane, NAME_CHARS)),
             demo: old.demo,
             adapter: old.adapter,
             subagents: self.subagents.len(),
@@ -202,14 +213,17 @@ impl Session {
 }
 
 impl Model {
-    /// A sole process finds its tile whatever the id, and never another process's.
+    /// Finds a sender's session by its id. A process that runs one session at a time is matched by
+    /// the process instead, so two processes that resume the same id get separate tiles.
     pub(crate) fn find(&self, sender: &Sender, id: &str) -> Option<Key> {
         let mut by_id = None;
-        for (&key, it) in self.sessions.iter().filter(|(_, it)| it.sender.is_kin(sender)) {
-            match (it.sender.sole_process(), sender.sole_process()) {
+        for (&key, session) in
+            self.sessions.iter().filter(|(_, session)| session.sender.has_same_origin(sender))
+        {
+            match (session.sender.single_session_process(), sender.single_session_process()) {
                 (Some(known), Some(given)) if known == given => return Some(key),
                 (Some(_), Some(_)) => {}
-                _ if it.id == id => by_id = by_id.or(Some(key)),
+                _ if session.id == id => by_id = by_id.or(Some(key)),
                 _ => {}
             }
         }
@@ -229,13 +243,18 @@ impl Model {
 
     /// Gives a session the prompt that the history has from before a restart.
     pub(crate) fn recall_prompt(&mut self, sender: &Sender, id: &str, prompt: String, now: Millis) {
-        if let Ok(key) = self.hear(sender, id, now) {
+        if let Ok(key) = self.find_or_create(sender, id, now) {
             self.session(key).prompt.get_or_insert(prompt);
         }
     }
 
-    /// The session, made if it is new, and noted as heard from.
-    pub(super) fn hear(&mut self, sender: &Sender, id: &str, now: Millis) -> Result<Key, Refusal> {
+    /// Finds or creates the session, and notes that it has reported.
+    pub(super) fn find_or_create(
+        &mut self,
+        sender: &Sender,
+        id: &str,
+        now: Millis,
+    ) -> Result<Key, Refusal> {
         if id.is_empty() || id.len() > limits::ID_BYTES {
             return Err(Refusal::invalid("A session's id has 1 to 256 bytes."));
         }
@@ -250,9 +269,10 @@ impl Model {
             self.revision += 1;
             Session::new(key, sender, id, self.revision, now)
         });
-        session.heard_at = now;
+        session.last_report_at = now;
         if session.id != id {
-            (session.id, session.story) = (id.to_owned(), story_key(sender, id));
+            session.id = id.to_owned();
+            session.story = story_key(sender, id);
             session.prompt = None;
         }
         if sender.process.is_some() {
@@ -263,7 +283,7 @@ impl Model {
         Ok(key)
     }
 
-    /// Takes an owner's word for how its session is.
+    /// Creates or updates a session from its owner's description.
     pub(crate) fn publish(
         &mut self,
         sender: &Sender,
@@ -273,7 +293,7 @@ impl Model {
     ) -> Result<Key, Refusal> {
         let is_new = self.find(sender, id).is_none();
         let host = published.host.clone().or_else(|| sender.host.clone());
-        let key = self.hear(&Sender { host, ..sender.clone() }, id, now)?;
+        let key = self.find_or_create(&Sender { host, ..sender.clone() }, id, now)?;
         let session = self.session(key);
         session.describe(published.name.as_deref(), published.cwd.as_deref());
         if let Some(words) = &published.words {
@@ -287,9 +307,9 @@ impl Model {
             self.retire(|card| card.session == key, now);
         }
         match entered {
-            Some(State::Done) => self.tell_closing(key, &words, now),
-            Some(State::Error) => self.tell(key, Kind::Failed, &words, now),
-            _ if is_new => self.tell(key, Kind::Started, "", now),
+            Some(State::Done) => self.record_closing(key, &words, now),
+            Some(State::Error) => self.record(key, Kind::Failed, &words, now),
+            _ if is_new => self.record(key, Kind::Started, "", now),
             _ => {}
         }
         self.redraw(key, now);

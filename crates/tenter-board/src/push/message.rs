@@ -1,4 +1,5 @@
-//! When to notify, and with what. A lock screen is public, so no command or question is in it.
+//! Deciding when to send a push message, and what it says. Anyone can read a lock screen, so the
+//! message never includes a command or a question.
 
 use std::collections::HashSet;
 
@@ -16,11 +17,13 @@ pub(super) struct Message {
 /// A session's key, and when it began to wait.
 pub(super) type Wait = (String, Millis);
 
-/// One message for the waits that have lasted `grace` and are not yet in `told`.
+/// The message to send, if a session has waited for `grace` and is not yet in `told`. This also
+/// updates `told`.
 pub(super) fn due(update: &Update, grace: Millis, told: &mut HashSet<Wait>) -> Option<Message> {
     let is_answered = |session: &SessionView| {
-        let mut its = update.requests.iter().filter(|it| it.session == session.key).peekable();
-        its.peek().is_some() && its.all(|request| request.status == RequestStatus::Sent)
+        let mut requests =
+            update.requests.iter().filter(|request| request.session == session.key).peekable();
+        requests.peek().is_some() && requests.all(|request| request.status == RequestStatus::Sent)
     };
     let waiting: Vec<_> = (update.sessions.iter())
         .filter(|session| session.state.is_waiting() && !session.demo && !is_answered(session))
@@ -41,7 +44,7 @@ pub(super) fn due(update: &Update, grace: Millis, told: &mut HashSet<Wait>) -> O
     Some(Message { title: format!("{} {need}", label(&session.name)), body })
 }
 
-/// Short, and with nothing that could turn the words around it.
+/// Shortens a name, and replaces every character that could hide or reorder the text around it.
 fn label(text: &str) -> String {
     head(&text.replace(|c: char| !c.is_alphanumeric() && !c.is_ascii_graphic(), " "), 60)
 }

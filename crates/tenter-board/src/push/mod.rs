@@ -23,10 +23,10 @@ use self::subscription::Subscription;
 use self::vapid::Vapid;
 use crate::{Board, Error, Millis, now};
 
-/// Someone who answers at their desk is not buzzed.
+/// How long a session waits before a message is sent, so that someone at their desk gets none.
 const GRACE: Millis = 10_000;
-const LOOK_EVERY: Duration = Duration::from_secs(1);
-const PATIENCE: Duration = Duration::from_secs(10);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(10);
 /// How long a push service keeps trying a phone that is off. After that the news is stale.
 const TTL_SECONDS: u64 = 900;
 const FIRST_PAUSE: Duration = Duration::from_secs(1);
@@ -45,7 +45,7 @@ pub(crate) struct Push {
 struct Failure {
     /// A sentence to show.
     why: String,
-    /// If the trouble may pass: how long the service asks to be left alone.
+    /// Set if another try may succeed: how long the service asks the board to wait first.
     retry_after: Option<Duration>,
 }
 
@@ -73,8 +73,7 @@ impl Push {
             || self.board.0.options.push_services.iter().any(is_its_origin)
     }
 
-    /// Tells of each wait once. A message that is still being tried gives way to the next, and is
-    /// dropped once nothing waits.
+    /// Sends one message for each wait. Retries stop when a newer message is due, or nothing waits.
     pub(crate) async fn watch(self: Arc<Self>) -> Infallible {
         let mut changes = self.board.changes();
         let mut told = HashSet::new();
@@ -91,15 +90,15 @@ impl Push {
             if is_quiet {
                 deliveries.shutdown().await;
             }
-            sleep(LOOK_EVERY).await;
+            sleep(POLL_INTERVAL).await;
             if is_quiet {
                 _ = changes.changed().await;
             }
         }
     }
 
-    /// Tries until the message is taken, refused for good, or stale. A failure has nobody to be
-    /// told to; "Send a test" shows it.
+    /// Retries until the message is accepted, refused for good, or stale. Failures are not reported
+    /// here; the page's "Send a test" shows them.
     async fn deliver(self: Arc<Self>, device: String, message: Message) {
         let stale_at = Instant::now() + Duration::from_secs(TTL_SECONDS);
         let mut pause = FIRST_PAUSE;
@@ -146,7 +145,7 @@ impl Push {
             .header(CONTENT_TYPE, "application/octet-stream")
             .header("TTL", TTL_SECONDS)
             .header("Urgency", "high")
-            .timeout(PATIENCE)
+            .timeout(TIMEOUT)
             .body(sealed);
         let reply = request.send().await.map_err(|_| Failure {
             why: "The push service cannot be reached.".into(),

@@ -1,4 +1,4 @@
-//! `/api/push`: a device's own subscription.
+//! The routes under `/api/push`, with which a device manages and tests its own subscription.
 
 use std::sync::Arc;
 
@@ -24,7 +24,8 @@ async fn show(
     State(push): State<Arc<Push>>,
     Extension(device): Extension<Device>,
 ) -> Result<Json<Value>, ApiError> {
-    let endpoint = subscription::of(push.board.store(), &device.id)?.map(|it| it.endpoint);
+    let subscription = subscription::of(push.board.store(), &device.id)?;
+    let endpoint = subscription.map(|subscription| subscription.endpoint);
     Ok(Json(json!({"key": push.vapid.public_key(), "endpoint": endpoint})))
 }
 

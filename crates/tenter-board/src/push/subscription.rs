@@ -1,4 +1,4 @@
-//! Each device's subscription, and the addresses that one may name.
+//! Storing each device's push subscription, and checking that it names a real push service.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::encrypt::Receiver;
 use crate::{Error, Store};
 
-/// Those of Chrome and its kin, Firefox, Safari and Edge. A leading dot stands for any subdomain.
+/// The push services of Chromium, Firefox, Safari and Edge. A leading dot stands for any subdomain.
 const SERVICES: [&str; 5] = [
     "fcm.googleapis.com",
     "jmt17.google.com",
@@ -19,7 +19,7 @@ const SERVICES: [&str; 5] = [
 ];
 const LONGEST_ENDPOINT: usize = 4096;
 
-/// Were any address allowed, a subscription could make the board post to its own network.
+/// Only these are allowed, so that a subscription cannot make the board post to its own network.
 pub(super) fn is_push_service(url: &Url) -> bool {
     let is_listed = |host: &str| {
         SERVICES.iter().any(|name| host == *name || name.starts_with('.') && host.ends_with(name))
@@ -51,7 +51,7 @@ pub(super) struct Target {
 }
 
 impl Subscription {
-    /// The error is a sentence to show.
+    /// Checks the address and the keys. The error is a sentence to show.
     pub(super) fn target(&self, admits: impl Fn(&Url) -> bool) -> Result<Target, String> {
         let url = Url::parse(&self.endpoint).ok();
         let url = url.filter(|url| self.endpoint.len() <= LONGEST_ENDPOINT && admits(url)).ok_or(
@@ -63,9 +63,9 @@ impl Subscription {
     }
 }
 
-/// Revoking the device takes its subscription with it.
-pub(super) fn save(store: &Store, device: &str, it: &Subscription) -> Result<(), Error> {
-    let values = params![device, it.endpoint, it.keys.p256dh, it.keys.auth];
+/// Saves a device's subscription. Revoking the device deletes it too, through a foreign key.
+pub(super) fn save(store: &Store, device: &str, new: &Subscription) -> Result<(), Error> {
+    let values = params![device, new.endpoint, new.keys.p256dh, new.keys.auth];
     store.with(|db| db.execute("REPLACE INTO subscriptions VALUES (?, ?, ?, ?)", values))?;
     Ok(())
 }
@@ -76,13 +76,13 @@ pub(super) fn remove(store: &Store, device: &str) -> Result<(), Error> {
 }
 
 /// Removes this subscription, but not one that has replaced it meanwhile.
-pub(super) fn expire(store: &Store, device: &str, it: &Subscription) -> Result<(), Error> {
+pub(super) fn expire(store: &Store, device: &str, old: &Subscription) -> Result<(), Error> {
     let query = "DELETE FROM subscriptions WHERE device = ? AND endpoint = ?";
-    store.with(|db| db.execute(query, [device, &it.endpoint]))?;
+    store.with(|db| db.execute(query, [device, &old.endpoint]))?;
     Ok(())
 }
 
-/// Each with its device's id.
+/// Every subscription, with its device's id.
 pub(super) fn all(store: &Store) -> Result<Vec<(String, Subscription)>, Error> {
     Ok(store.with(|db| {
         let mut query = db.prepare("SELECT device, endpoint, p256dh, auth FROM subscriptions")?;
@@ -95,5 +95,5 @@ pub(super) fn all(store: &Store) -> Result<Vec<(String, Subscription)>, Error> {
 }
 
 pub(super) fn of(store: &Store, device: &str) -> Result<Option<Subscription>, Error> {
-    Ok(all(store)?.into_iter().find_map(|(owner, it)| (owner == device).then_some(it)))
+    Ok(all(store)?.into_iter().find_map(|(owner, found)| (owner == device).then_some(found)))
 }

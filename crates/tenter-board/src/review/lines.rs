@@ -1,4 +1,4 @@
-//! Lining up the lines of two texts.
+//! Comparing two texts line by line, to make the runs of a [`super::FileChange`].
 
 use std::time::{Duration, Instant};
 
@@ -6,12 +6,12 @@ use similar::{Algorithm, DiffTag};
 
 use super::{Run, words};
 
-/// Past this, a comparison is longer than it need be, and still right.
-const PATIENCE: Duration = Duration::from_millis(250);
+/// After this long, the comparison settles for a diff that is correct but not the shortest.
+const TIMEOUT: Duration = Duration::from_millis(250);
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
 pub(super) fn deadline() -> Instant {
-    Instant::now() + PATIENCE
+    Instant::now() + TIMEOUT
 }
 
 /// The runs, and a remark for each difference that they cannot show.

@@ -50,7 +50,7 @@ pub enum Action {
     Delete,
 }
 
-/// Neighbouring lines with the same fate.
+/// Consecutive lines that change in the same way.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Run {
@@ -76,7 +76,7 @@ pub enum Run {
         /// Those that come.
         added: Vec<MarkedLine>,
     },
-    /// A line of a diff that is no line of the file.
+    /// A line of the diff that is not part of the file, such as a hunk's `@@` line.
     Heading {
         /// As it was given.
         text: String,

@@ -20,14 +20,15 @@ pub(crate) struct Section<'a> {
     body: Vec<&'a str>,
 }
 
-/// Every file that a patch may touch, parted by commas.
+/// The paths of every file that a patch may touch, joined with commas.
 pub(crate) fn paths(patch: &str) -> String {
     let markers = || HEADINGS.iter().map(|(marker, _)| *marker).chain([MOVE]);
     let path = |line| markers().find_map(|marker| str::trim(line).strip_prefix(marker));
     patch.lines().filter_map(path).collect::<Vec<_>>().join(", ")
 }
 
-/// What the patch says, with no file looked at. One of an unusual shape is shown as it is.
+/// The changes as the patch states them, without reading any file. A patch of an unusual shape is
+/// shown as plain text.
 pub(crate) fn changes(patch: &str) -> Vec<FileChange> {
     match sections(patch) {
         Some(sections) => sections.iter().map(Section::as_given).collect(),
@@ -35,7 +36,7 @@ pub(crate) fn changes(patch: &str) -> Vec<FileChange> {
     }
 }
 
-/// None unless it is beyond doubt which file each line belongs to.
+/// Splits a patch by file. Returns `None` if there is any doubt which file a line belongs to.
 pub(crate) fn sections(patch: &str) -> Option<Vec<Section<'_>>> {
     let ["*** Begin Patch", body @ .., "*** End Patch"] = &lines::split(patch.trim())[..] else {
         return None;
@@ -81,7 +82,9 @@ impl Section<'_> {
     /// Each hunk is looked for after the last, and after the line that its heading quotes.
     fn update(&self, text: &str) -> Option<String> {
         let lines = lines::split(text);
-        let (mut result, mut copied, mut from) = (Vec::new(), 0, 0);
+        let mut result = Vec::new();
+        // The lines before `copied` are already in `result`, and the next search starts at `from`.
+        let (mut copied, mut from) = (0, 0);
         for hunk in hunks(&self.body) {
             match hunk.heading {
                 None | Some("@@") => {}

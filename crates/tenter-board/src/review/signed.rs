@@ -1,4 +1,5 @@
-//! Diffs as text, in which each line begins with `+`, `-` or a space, and any other is a heading.
+//! Reading and writing diffs as text, the form in which scripts and Codex give them. Each line
+//! begins with `+`, `-` or a space, and any other line is a heading.
 
 use similar::{Algorithm, ChangeTag};
 

@@ -1,4 +1,5 @@
-//! Marking the words that differ between lines that go and lines that come.
+//! Marking the words that differ between removed and added lines, so that the page can highlight
+//! them.
 
 use std::time::Instant;
 
@@ -7,9 +8,9 @@ use similar::{Algorithm, DiffTag};
 use super::MarkedLine;
 
 /// A larger block was rewritten, and marks would not help.
-const MOST_BYTES: usize = 20_000;
-/// The share of a line, in per cent, past which it is simply a different line.
-const MOSTLY: usize = 65;
+const MAX_BYTES: usize = 20_000;
+/// If more than this percentage of a line changed, it is shown as a new line without marks.
+const MAX_MARKED_PERCENT: usize = 65;
 
 #[derive(PartialEq)]
 enum Class {
@@ -36,7 +37,7 @@ pub(super) fn mark(
     deadline: Instant,
 ) -> (Vec<MarkedLine>, Vec<MarkedLine>) {
     let size: usize = old.iter().chain(new).map(|line| line.len() + 1).sum();
-    if old.is_empty() || new.is_empty() || size > MOST_BYTES {
+    if old.is_empty() || new.is_empty() || size > MAX_BYTES {
         let unmarked = |lines: &[&str]| lines.iter().map(|line| vec![(*line).to_owned()]).collect();
         return (unmarked(old), unmarked(new));
     }
@@ -89,5 +90,5 @@ fn into_lines(words: &[&str], changed: &[bool]) -> Vec<MarkedLine> {
 fn unless_mostly_marked(line: MarkedLine) -> MarkedLine {
     let whole = line.concat();
     let marked: usize = line.iter().skip(1).step_by(2).map(|piece| piece.trim().len()).sum();
-    if marked * 100 > whole.trim().len() * MOSTLY { vec![whole] } else { line }
+    if marked * 100 > whole.trim().len() * MAX_MARKED_PERCENT { vec![whole] } else { line }
 }

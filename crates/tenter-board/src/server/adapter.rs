@@ -1,4 +1,5 @@
-//! The adapter API, which `openapi.json` describes. A token reaches only its own sessions.
+//! The adapter API, with which scripts publish sessions and ask for approval. `openapi.json`
+//! describes it. A token can reach only its own sessions.
 
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::guard::Elsewhere;
+use super::guard::RemoteHost;
 use super::{ApiError, JsonBody};
 use crate::dialect::{self, Delivery};
 use crate::model::{Owner, Sender};
@@ -26,32 +27,32 @@ pub(super) fn routes() -> Router<Board> {
         .route("/hooks/{agent}", post(hook).layer(DefaultBodyLimit::max(limits::PAYLOAD_BYTES)))
 }
 
-/// The tile bears the token's name, so a script cannot choose what it passes for at each call.
-fn sender(adapter: Device, Elsewhere(host): Elsewhere) -> Sender {
+/// The tile is labelled with the token's name, so that a script cannot pose as another agent.
+fn sender(adapter: Device, RemoteHost(host): RemoteHost) -> Sender {
     Sender { host, ..Sender::new(Owner::Token(adapter.id), &adapter.name) }
 }
 
 async fn publish(
     State(board): State<Board>,
     Extension(adapter): Extension<Device>,
-    Extension(elsewhere): Extension<Elsewhere>,
+    Extension(remote_host): Extension<RemoteHost>,
     Path(id): Path<String>,
     JsonBody(published): JsonBody<Published>,
 ) -> Result<StatusCode, ApiError> {
     if published.ttl == Some(0) {
         return Err(Refusal::invalid("`ttl` is at least 1.").into());
     }
-    board.publish_as(&sender(adapter, elsewhere), &id, &published)?;
+    board.publish_as(&sender(adapter, remote_host), &id, &published)?;
     Ok(StatusCode::NO_CONTENT)
 }
 
 async fn unpublish(
     State(board): State<Board>,
     Extension(adapter): Extension<Device>,
-    Extension(elsewhere): Extension<Elsewhere>,
+    Extension(remote_host): Extension<RemoteHost>,
     Path(id): Path<String>,
 ) -> StatusCode {
-    board.unpublish_as(&sender(adapter, elsewhere), &id);
+    board.unpublish_as(&sender(adapter, remote_host), &id);
     StatusCode::NO_CONTENT
 }
 
@@ -74,23 +75,23 @@ struct Asking {
 async fn ask(
     State(board): State<Board>,
     Extension(adapter): Extension<Device>,
-    Extension(elsewhere): Extension<Elsewhere>,
+    Extension(remote_host): Extension<RemoteHost>,
     Path(id): Path<String>,
     JsonBody(asking): JsonBody<Asking>,
 ) -> Result<Json<Value>, ApiError> {
-    if elsewhere.0.is_some() {
+    if remote_host.0.is_some() {
         return Err(Refusal::Remote.into());
     }
     let Asking { content, title, details, always, timeout } = asking;
     let title = title.unwrap_or_else(|| adapter.name.clone());
     let request = Request { details, always, ..Request::new(title, content) };
-    let asked = board.ask_as(&sender(adapter, elsewhere), &id, request.clone())?;
-    let answered = asked.within(timeout.map(|it| Duration::from_secs(it.into()))).await;
+    let asked = board.ask_as(&sender(adapter, remote_host), &id, request.clone())?;
+    let answered = asked.within(timeout.map(|seconds| Duration::from_secs(seconds.into()))).await;
     Ok(Json(json!(request.outcome(answered.as_ref()))))
 }
 
 #[derive(Deserialize)]
-struct Whence {
+struct HookQuery {
     host: Option<String>,
     event: Option<String>,
 }
@@ -100,9 +101,9 @@ struct Whence {
 async fn hook(
     State(board): State<Board>,
     Extension(adapter): Extension<Device>,
-    Extension(Elsewhere(peer)): Extension<Elsewhere>,
+    Extension(RemoteHost(peer)): Extension<RemoteHost>,
     Path(agent): Path<String>,
-    Query(Whence { host, event }): Query<Whence>,
+    Query(HookQuery { host, event }): Query<HookQuery>,
     JsonBody(payload): JsonBody<Value>,
 ) -> Result<StatusCode, ApiError> {
     let unknown = || ApiError::new(StatusCode::NOT_FOUND, "unknown", "There is no such agent.");

@@ -1,4 +1,5 @@
-//! The routes of a paired device, and the one that pairs it.
+//! The routes that the page calls: pairing, managing devices, following the board, answering
+//! requests and reading the audit log. `guard` has already checked the caller's token.
 
 use std::sync::Arc;
 
@@ -10,8 +11,8 @@ use axum::{Extension, Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{ApiError, Gate, JsonBody, off_thread, stream};
-use crate::pairing::Unpaired;
+use super::{ApiError, Gate, JsonBody, run_blocking, stream};
+use crate::pairing::PairingError;
 use crate::{Answer, Device, Refusal, Update, lock};
 
 /// Decisions on a page.
@@ -44,15 +45,15 @@ struct Pairing {
 async fn pair(State(gate): Served, JsonBody(Pairing { code, name }): JsonBody<Pairing>) -> Reply {
     match gate.board.pair(&code, &name) {
         Ok((device, token)) => Ok(Json(json!({"token": token, "device": device}))),
-        Err(Unpaired::BadCode) => {
+        Err(PairingError::BadCode) => {
             let message = "This code is wrong, used or too old. Get a new one.";
             Err(ApiError::new(StatusCode::UNAUTHORIZED, "bad_code", message))
         }
-        Err(Unpaired::TooMany) => {
+        Err(PairingError::TooMany) => {
             let message = "There were too many wrong codes. Wait a minute.";
             Err(ApiError::new(StatusCode::TOO_MANY_REQUESTS, "too_many", message))
         }
-        Err(Unpaired::Failed(error)) => Err(error.into()),
+        Err(PairingError::Failed(error)) => Err(error.into()),
     }
 }
 
@@ -150,7 +151,7 @@ struct Search {
 }
 
 async fn decisions(State(gate): Served, Query(Search { search, before }): Query<Search>) -> Reply {
-    off_thread(move || {
+    run_blocking(move || {
         let before = before.unwrap_or(i64::MAX);
         let mut found = gate.board.store().decisions(&search, before, DECISIONS + 1)?;
         let has_more = found.len() > DECISIONS;

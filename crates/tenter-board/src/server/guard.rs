@@ -14,7 +14,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::ApiError;
-use super::connections::{Ends, PATIENCE};
+use super::connections::{Endpoints, TIMEOUT};
 use crate::{Board, Role};
 
 pub(super) const ADAPTER_API: &str = "/api/v1";
@@ -35,24 +35,27 @@ const HEADERS: [(&str, &str); 7] = [
     ("x-frame-options", "DENY"),
 ];
 
+/// What the guard and the device routes know about the server.
 pub(super) struct Gate {
     pub(super) board: Board,
+    /// The address that devices are given.
     pub(super) address: String,
+    /// The names from `--host`.
     pub(super) hosts: Vec<Authority>,
 }
 
 /// The host that a request comes from, if it is not this one.
 #[derive(Clone)]
-pub(super) struct Elsewhere(pub(super) Option<String>);
+pub(super) struct RemoteHost(pub(super) Option<String>);
 
 /// The credential that a request came in with, to be checked again once its body has arrived.
 #[derive(Clone)]
-pub(super) struct Admitted {
+pub(super) struct AcceptedCredential {
     board: Board,
     id: String,
 }
 
-impl Admitted {
+impl AcceptedCredential {
     pub(super) fn is_revoked(&self) -> bool {
         !self.board.store().is_valid(&self.id)
     }
@@ -65,9 +68,9 @@ pub(super) async fn guard(
 ) -> Response {
     let mut response = match gate.admit(&mut request) {
         Err(error) => error.into_response(),
-        // A stranger gets no more time for a body than for a head.
+        // This route needs no token, so its body gets a time limit too.
         Ok(()) if request.uri().path() == PAIR => {
-            let response = tokio::time::timeout(PATIENCE, next.run(request)).await;
+            let response = tokio::time::timeout(TIMEOUT, next.run(request)).await;
             response.map_err(|_| StatusCode::REQUEST_TIMEOUT).into_response()
         }
         Ok(()) => next.run(request).await,
@@ -80,20 +83,24 @@ pub(super) async fn guard(
 }
 
 impl Gate {
+    /// Checks a request. Under `/api`, it also attaches the caller's identity for the handlers.
     fn admit(&self, request: &mut Request) -> Result<(), ApiError> {
         let forbidden = |code, message| ApiError::new(StatusCode::FORBIDDEN, code, message);
-        let ends = *request.extensions().get::<Ends>().expect("each connection adds them");
-        let host = only(request, &HOST).and_then(|host| super::authority(host).ok());
-        let is_named = |host: &Authority| self.hosts.iter().any(|it| it.host() == host.host());
-        let Some(host) = host.filter(|host| is_named(host) || is_own(host, ends.own)) else {
+        let endpoints =
+            *request.extensions().get::<Endpoints>().expect("each connection adds them");
+        let host = single_header(request, &HOST).and_then(|host| super::authority(host).ok());
+        let is_named =
+            |host: &Authority| self.hosts.iter().any(|known| known.host() == host.host());
+        let Some(host) = host.filter(|host| is_named(host) || is_this_machine(host, endpoints.own))
+        else {
             let message =
                 "The board does not go by this name. `tenter board --host NAME` adds one.";
             return Err(forbidden("host", message));
         };
-        let is_proxied = is_named(&host) && !ends.is_tls;
-        let scheme = if ends.is_tls || is_proxied { "https" } else { "http" };
+        let is_proxied = is_named(&host) && !endpoints.is_tls;
+        let scheme = if endpoints.is_tls || is_proxied { "https" } else { "http" };
         if request.headers().contains_key(ORIGIN)
-            && only(request, &ORIGIN) != Some(&format!("{scheme}://{host}"))
+            && single_header(request, &ORIGIN) != Some(&format!("{scheme}://{host}"))
         {
             return Err(forbidden("origin", "Other sites may not call the board."));
         }
@@ -103,7 +110,7 @@ impl Gate {
             return Ok(());
         }
         let needed = if is_under(path, ADAPTER_API) { Role::Adapter } else { Role::Device };
-        let bearer = only(request, &AUTHORIZATION).and_then(|value| value.split_once(' '));
+        let bearer = single_header(request, &AUTHORIZATION).and_then(|value| value.split_once(' '));
         let token = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let found = token.map(|(_, token)| self.board.store().authenticate(token.trim()));
         let Some(credential) = found.transpose()?.flatten() else {
@@ -125,11 +132,12 @@ impl Gate {
         if credential.kind == Role::Device && scheme == "https" {
             self.board.note_secure_device();
         }
-        let forwarded =
-            ["forwarded", "x-forwarded-for"].map(|it| request.headers().contains_key(it));
-        let elsewhere = elsewhere(ends, is_proxied || forwarded.contains(&true));
-        request.extensions_mut().insert(Elsewhere(elsewhere));
-        let admitted = Admitted { board: self.board.clone(), id: credential.id.clone() };
+        let is_forwarded = ["forwarded", "x-forwarded-for"]
+            .into_iter()
+            .any(|name| request.headers().contains_key(name));
+        let remote_host = remote_host(endpoints, is_proxied || is_forwarded);
+        request.extensions_mut().insert(RemoteHost(remote_host));
+        let admitted = AcceptedCredential { board: self.board.clone(), id: credential.id.clone() };
         request.extensions_mut().insert(admitted);
         request.extensions_mut().insert(credential.device());
         Ok(())
@@ -137,26 +145,32 @@ impl Gate {
 }
 
 /// A header's value, if it has exactly one.
-fn only<'a>(request: &'a Request, name: &HeaderName) -> Option<&'a str> {
+fn single_header<'a>(request: &'a Request, name: &HeaderName) -> Option<&'a str> {
     let mut values = request.headers().get_all(name).iter();
-    values.next().filter(|_| values.next().is_none())?.to_str().ok()
+    let value = values.next()?;
+    if values.next().is_some() {
+        return None;
+    }
+    value.to_str().ok()
 }
 
 fn is_under(path: &str, prefix: &str) -> bool {
     path.strip_prefix(prefix).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Whether no stranger's DNS can be behind this name. Any port will do, as a tunnel changes it.
-fn is_own(host: &Authority, own: IpAddr) -> bool {
+/// Whether this name can only mean this machine, which rules out DNS rebinding. Any port is
+/// accepted, since a tunnel changes it.
+fn is_this_machine(host: &Authority, own: IpAddr) -> bool {
     let address = host.host().trim_matches(['[', ']']).parse::<IpAddr>();
-    host.host() == "localhost" || address.is_ok_and(|it| it == own || it.is_loopback())
+    host.host() == "localhost" || address.is_ok_and(|ip| ip == own || ip.is_loopback())
 }
 
-fn elsewhere(Ends { own, peer, .. }: Ends, is_proxied: bool) -> Option<String> {
-    match peer.is_loopback() || peer == own {
-        true => is_proxied.then(|| "another host".to_owned()),
-        false => Some(peer.to_string()),
+/// What to call the caller's host, if it is not this machine.
+fn remote_host(Endpoints { own, peer, .. }: Endpoints, is_proxied: bool) -> Option<String> {
+    if !peer.is_loopback() && peer != own {
+        return Some(peer.to_string());
     }
+    is_proxied.then(|| "another host".to_owned())
 }
 
 #[cfg(test)]
@@ -166,8 +180,8 @@ mod tests {
     #[test]
     fn a_peer_is_elsewhere_unless_it_is_this_host() {
         let from = |peer: &str| {
-            elsewhere(
-                Ends {
+            remote_host(
+                Endpoints {
                     own: "192.0.2.1".parse().unwrap(),
                     peer: peer.parse().unwrap(),
                     is_tls: true,

@@ -1,4 +1,7 @@
-//! The HTTP side: the page, the routes of paired devices, and the adapter API.
+//! The board's server: the page, the routes of paired devices, and the adapter API.
+//!
+//! [`Server::bind`] takes the port and the private socket. [`Server::run`] serves both, and also
+//! runs the background work: push messages, and watching the agents' processes.
 
 mod adapter;
 mod assets;
@@ -19,9 +22,9 @@ use axum::http::StatusCode;
 use axum::http::uri::Authority;
 use tokio::net::TcpListener;
 
-use self::connections::Secured;
+use self::connections::TlsSetup;
 use self::guard::Gate;
-pub(crate) use self::reply::off_thread;
+pub(crate) use self::reply::run_blocking;
 pub use self::reply::{ApiError, JsonBody};
 use self::tls::Tls;
 use crate::local::Listener;
@@ -118,12 +121,13 @@ impl Server {
         let guard = axum::middleware::from_fn_with_state(Arc::clone(&gate), guard::guard);
         let app = Router::new().fallback_service(routes).layer(guard);
         // A browser that was paired before `--lan` was added keeps its address.
-        let spares_loopback = port.local_addr().is_ok_and(|bound| bound.ip().is_unspecified());
-        let tls = tls.map(|tls| Secured { acceptor: tls.acceptor, spares_loopback });
+        let allows_plain_loopback =
+            port.local_addr().is_ok_and(|bound| bound.ip().is_unspecified());
+        let tls = tls.map(|tls| TlsSetup { acceptor: tls.acceptor, allows_plain_loopback });
         tokio::select! {
             never = connections::accept(port, tls, app) => never,
             never = push.watch() => never,
-            never = watch::keep(&gate.board) => never,
+            never = watch::run(&gate.board) => never,
         }
     }
 }
@@ -133,19 +137,19 @@ fn device_routes(gate: &Arc<Gate>) -> Router {
 }
 
 fn authority(host: &str) -> Result<Authority, Error> {
-    let parsed = host.to_ascii_lowercase().parse().ok().filter(|_| !host.contains('@'));
+    let parsed = if host.contains('@') { None } else { host.to_ascii_lowercase().parse().ok() };
     parsed.ok_or_else(|| Error::Invalid(format!("`{host}` is not a name such as desk.example.net")))
 }
 
 /// This host's addresses, with the one that a phone most likely reaches first. Never empty.
 fn own_addresses() -> Vec<IpAddr> {
     let mut interfaces = if_addrs::get_if_addrs().unwrap_or_default();
-    interfaces.retain(|it| it.ip().is_ipv4() && !it.is_loopback());
-    interfaces.sort_by_key(|it| {
+    interfaces.retain(|interface| interface.ip().is_ipv4() && !interface.is_loopback());
+    interfaces.sort_by_key(|interface| {
         let is_virtual = ["docker", "br-", "bridge", "veth", "virbr", "vmnet"]
             .iter()
-            .any(|prefix| it.name.starts_with(prefix));
-        (is_virtual, !it.is_oper_up(), it.is_p2p())
+            .any(|prefix| interface.name.starts_with(prefix));
+        (is_virtual, !interface.is_oper_up(), interface.is_p2p())
     });
-    interfaces.iter().map(|it| it.ip()).chain([Ipv4Addr::LOCALHOST.into()]).collect()
+    interfaces.iter().map(|interface| interface.ip()).chain([Ipv4Addr::LOCALHOST.into()]).collect()
 }

@@ -1,4 +1,4 @@
-//! The one shape of an error, and JSON bodies that fail in it.
+//! What every route shares: the JSON form of an error, and an extractor for JSON bodies.
 
 use axum::Json;
 use axum::body::Bytes;
@@ -9,7 +9,7 @@ use axum::response::{IntoResponse, Response};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
-use super::guard::Admitted;
+use super::guard::AcceptedCredential;
 use crate::{Error, Refusal};
 
 /// Replies with `{"error": CODE, "message": SENTENCE}`.
@@ -38,7 +38,9 @@ impl ApiError {
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         let mut body = json!({"error": self.code, "message": self.message});
-        self.more.into_iter().for_each(|(name, value)| body[name] = value);
+        for (name, value) in self.more {
+            body[name] = value;
+        }
         let mut response = (self.status, Json(body)).into_response();
         if self.status == StatusCode::UNAUTHORIZED {
             response.headers_mut().insert(WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
@@ -69,12 +71,13 @@ impl From<Error> for ApiError {
     }
 }
 
-/// Does work that reads a database, while the board's one thread goes on answering hooks.
-pub(crate) async fn off_thread<T: Send + 'static>(
+/// Runs database work on another thread, so that the board's one thread can go on serving hooks.
+pub(crate) async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Error> + Send + 'static,
 ) -> Result<T, ApiError> {
-    let done = tokio::task::spawn_blocking(work).await;
-    Ok(done.map_err(|error| Error::Invalid(error.to_string()))??)
+    let joined = tokio::task::spawn_blocking(work).await;
+    let result = joined.map_err(|error| Error::Invalid(error.to_string()))?;
+    Ok(result?)
 }
 
 /// Extracts a JSON body, whatever its declared type, and refuses a bad one with an [`ApiError`].
@@ -85,7 +88,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, ApiError> {
-        let admitted = request.extensions().get::<Admitted>().cloned();
+        let admitted = request.extensions().get::<AcceptedCredential>().cloned();
         let bytes = Bytes::from_request(request, state).await;
         let bytes = bytes.map_err(|rejection| {
             let message = match rejection.status() {
@@ -96,7 +99,7 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
             };
             ApiError::new(rejection.status(), "body", message)
         })?;
-        if admitted.is_some_and(|it| it.is_revoked()) {
+        if admitted.is_some_and(|credential| credential.is_revoked()) {
             let message = "This device or token was revoked.";
             return Err(ApiError::new(StatusCode::UNAUTHORIZED, "unpaired", message));
         }

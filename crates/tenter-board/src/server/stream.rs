@@ -1,5 +1,7 @@
-//! The event stream. It has no queue: each frame is worked out when the last has been taken, from
-//! the revision that the reader has. A stalled browser costs one frame and delays nobody.
+//! `/api/stream`, the server-sent events that keep a page up to date.
+//!
+//! There is no queue. Each frame is built once the last has been taken, from the revision that the
+//! reader has, so a stalled browser costs one frame of memory and delays nobody.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -10,24 +12,25 @@ use axum::response::{IntoResponse, Response};
 use tokio::sync::watch;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::{Attending, Board, Device, lock};
+use crate::{Board, Device, InUse, lock};
 
 /// Changes within about one refresh of a screen share a frame.
-const PACE: Duration = Duration::from_millis(10);
+const INTERVAL: Duration = Duration::from_millis(10);
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
 struct Reader {
     board: Board,
     device: Device,
     changes: watch::Receiver<u64>,
+    /// The revision and the time of the last frame.
     last: Option<(u64, Instant)>,
-    _attending: Attending,
+    _in_use: InUse,
 }
 
 pub(super) fn respond(board: &Board, device: Device) -> Response {
-    let (changes, _attending) = (board.changes(), board.attend());
+    let (changes, _in_use) = (board.changes(), board.mark_in_use());
     lock(&board.0.watchers).push(device.id.clone());
-    let reader = Reader { board: board.clone(), device, changes, last: None, _attending };
+    let reader = Reader { board: board.clone(), device, changes, last: None, _in_use };
     let frames = futures_util::stream::unfold(reader, async |mut reader| {
         Some((Ok::<_, Infallible>(reader.next().await?), reader))
     });
@@ -44,10 +47,10 @@ impl Drop for Reader {
 }
 
 impl Reader {
-    /// None once the device is revoked.
+    /// Waits for the next frame. Returns `None` once the device is revoked.
     async fn next(&mut self) -> Option<Vec<u8>> {
         if let Some((_, sent_at)) = self.last {
-            sleep_until(sent_at + PACE).await;
+            sleep_until(sent_at + INTERVAL).await;
             tokio::select! {
                 biased;
                 () = self.board.revocation(&self.device.id) => return None,

@@ -29,7 +29,7 @@ pub(super) struct Tls {
     pub(super) fingerprint: String,
 }
 
-/// What the board's own certificate is good for.
+/// The names that the board's own certificate covers, and when to renew it. Saved in the store.
 #[derive(Serialize, Deserialize)]
 struct Issue {
     names: BTreeSet<String>,
@@ -55,8 +55,10 @@ impl Tls {
         Ok(Self { acceptor: Arc::new(config).into(), fingerprint: bytes.join(":") })
     }
 
-    /// A browser's exception is for one certificate, so it is kept while it covers the address that
-    /// devices are given, and every name. The key is kept longer, as other hosts trust that.
+    /// Loads the board's self-signed certificate, and makes a new one if needed.
+    ///
+    /// A browser's security exception is for one certificate, so that is kept for as long as it
+    /// covers the board's address and names. A new one reuses the key, which other hosts trust.
     pub(super) fn own(
         board: &Board,
         addresses: &[IpAddr],
@@ -66,9 +68,10 @@ impl Tls {
         let hosts = hosts.iter().map(|host| host.host().trim_matches(['[', ']']).to_owned());
         let mut names: BTreeSet<_> = hosts.chain([addresses[0].to_string()]).collect();
         let today = jiff::ZonedDateTime::now().date();
-        let issued = board.store().setting(SETTING)?.and_then(|it| serde_json::from_str(&it).ok());
-        let is_good =
-            issued.is_some_and(|it: Issue| names.is_subset(&it.names) && today < it.renew_on);
+        let issued =
+            board.store().setting(SETTING)?.and_then(|json| serde_json::from_str(&json).ok());
+        let is_good = issued
+            .is_some_and(|issue: Issue| names.is_subset(&issue.names) && today < issue.renew_on);
         if !(is_good && chain_file.exists() && key_file.exists()) {
             names.extend(addresses.iter().map(IpAddr::to_string));
             names.extend(["localhost", "127.0.0.1"].map(String::from));
@@ -93,7 +96,8 @@ fn sign(
     key: Option<&str>,
 ) -> Result<(String, String), rcgen::Error> {
     let key = key.map_or_else(KeyPair::generate, KeyPair::from_pem)?;
-    let day = |it: Date| rcgen::date_time_ymd(it.year().into(), it.month() as u8, it.day() as u8);
+    let day =
+        |date: Date| rcgen::date_time_ymd(date.year().into(), date.month() as u8, date.day() as u8);
     let mut params = CertificateParams::new(names.iter().cloned().collect::<Vec<_>>())?;
     params.distinguished_name.push(DnType::CommonName, "Tenter board");
     params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];

@@ -1,21 +1,24 @@
-//! Who decided what. An entry is built from what a card showed, so it cannot hold an environment.
+//! The audit log: who decided what, and who paired or revoked a device.
+//!
+//! An entry is built only from what its card showed, so no environment variable can end up in it.
 
 use std::time::Duration;
 
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::{Calendar, Device, Store};
+use super::{Device, RetentionClock, Store};
 use crate::text::head;
 use crate::{Answer, Error, Millis, RequestView, SessionView, now};
 
+/// The most entries that are kept.
 const ENTRIES: i64 = 50_000;
 /// Characters in a summary or a detail.
 const TEXT: usize = 2_000;
-/// Rows read at a time, so that a search does not keep the database from a decision.
-const STRIDE: u32 = 500;
+/// Rows read at a time, so that a long search never keeps a decision waiting for the database.
+const ROWS_PER_READ: u32 = 500;
 
-/// A decision, or a change to who may come in.
+/// A decision on a request, or a change to the paired devices and tokens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AuditEntry {
     /// When.
@@ -69,7 +72,7 @@ impl AuditEntry {
         request: &RequestView,
         answer: Option<&Answer>,
     ) -> Self {
-        let detail = answer.and_then(|answer| request.words_of(answer));
+        let detail = answer.and_then(|answer| request.details_of(answer));
         let decision = answer.map_or("released", Answer::word);
         Self {
             agent: if session.demo { "demo".to_owned() } else { session.agent.clone() },
@@ -107,7 +110,7 @@ impl AuditEntry {
 impl Store {
     pub(crate) fn record(&self, entry: &AuditEntry) -> Result<(), Error> {
         let json = serde_json::to_string(entry).expect("an entry is plain data");
-        let kept_from = self.calendar().stamp(entry.at);
+        let kept_from = self.retention_clock().stamp(entry.at);
         let values = params![entry.at.cast_signed(), kept_from.cast_signed(), json];
         let insert = "INSERT INTO audit (at, kept_from, entry) VALUES (?, ?, ?)";
         self.with(|db| db.execute(insert, values))?;
@@ -119,7 +122,7 @@ impl Store {
         Ok(self.audit_before(i64::MAX, limit)?.into_iter().map(|(_, entry)| entry).collect())
     }
 
-    /// Each with its id.
+    /// The entries before an id, newest first, each with its own id.
     fn audit_before(&self, id: i64, limit: u32) -> Result<Vec<(i64, AuditEntry)>, Error> {
         let query = "SELECT id, at, entry FROM audit WHERE id < ? ORDER BY id DESC LIMIT ?";
         let read = |row: &rusqlite::Row| {
@@ -148,7 +151,7 @@ impl Store {
         };
         let mut found = Vec::new();
         while found.len() < limit {
-            let rows = self.audit_before(before, STRIDE)?;
+            let rows = self.audit_before(before, ROWS_PER_READ)?;
             let Some(&(oldest, _)) = rows.last() else { break };
             before = oldest;
             found.extend(rows.into_iter().filter(is_wanted));
@@ -158,7 +161,11 @@ impl Store {
     }
 
     /// Drops the entries that are too old or too many. Gives whether there were any.
-    pub(crate) fn prune(&self, calendar: Calendar, retention: Duration) -> Result<bool, Error> {
+    pub(crate) fn prune(
+        &self,
+        calendar: RetentionClock,
+        retention: Duration,
+    ) -> Result<bool, Error> {
         let postdated = "UPDATE audit SET kept_from = ? WHERE kept_from > ?";
         let expired =
             "DELETE FROM audit WHERE kept_from < ? OR id <= (SELECT max(id) FROM audit) - ?";
@@ -193,7 +200,7 @@ mod tests {
         record(&store, "old secret", now());
         record(&store, "first", later);
         record(&store, "second", later);
-        let calendar = store.advance_calendar(later, Duration::ZERO).unwrap();
+        let calendar = store.advance_retention_clock(later, Duration::ZERO).unwrap();
         store.prune(calendar, HOUR).unwrap();
         assert_eq!(kept(&store), ["second", "first"]);
         let file = std::fs::read(home.path().join("board/board.db")).unwrap();
@@ -211,7 +218,7 @@ mod tests {
         let next_year = now() + 365 * 24 * 3_600_000;
         for (summary, clock) in [("today", now()), ("ahead", next_year), ("behind", 5), ("", now())]
         {
-            let calendar = store.advance_calendar(clock, Duration::ZERO).unwrap();
+            let calendar = store.advance_retention_clock(clock, Duration::ZERO).unwrap();
             record(&store, summary, clock);
             assert!(!store.prune(calendar, HOUR).unwrap());
         }

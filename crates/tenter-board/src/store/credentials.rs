@@ -1,4 +1,4 @@
-//! Who may come in. Only a hash of each token is kept.
+//! The credentials of paired devices and adapter tokens. Only a hash of each token is stored.
 
 use rusqlite::{OptionalExtension, Row, params};
 use serde::Serialize;
@@ -9,7 +9,7 @@ use crate::{Error, Millis, now, secret};
 
 const NAME: usize = 60;
 /// `last_seen_at` is no finer than this, so that a busy adapter does not write at each call.
-const SIGHTING: Millis = 60_000;
+const LAST_SEEN_PRECISION: Millis = 60_000;
 
 /// What a credential is good for. Neither can do the other's part.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -92,7 +92,8 @@ impl Store {
         Ok((adapter, token))
     }
 
-    /// Not public: the only way to a device's token is a pairing code.
+    /// Creates a credential and its token. This is not public, so that a pairing code stays the
+    /// only way to get a device's token.
     pub(crate) fn admit(&self, role: Role, name: &str) -> Result<(Device, String), Error> {
         let name = Some(head(name, NAME)).filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| "A browser".to_owned());
@@ -105,7 +106,7 @@ impl Store {
         Ok((Device { id, name }, token))
     }
 
-    /// `name`, with a number if another device has it: decisions are told apart by this.
+    /// `name`, with a number added if it is taken, since the page tells devices apart by name.
     fn unused_name(&self, name: &str, own_id: Option<&str>) -> Result<String, Error> {
         let mut others = self.credentials()?;
         others.retain(|other| Some(other.id.as_str()) != own_id);
@@ -131,24 +132,25 @@ impl Store {
         Ok(Some(renamed))
     }
 
-    /// Whose token this is.
+    /// Finds the credential of a token, and notes that it was used.
     pub(crate) fn authenticate(&self, token: &str) -> Result<Option<Credential>, Error> {
         self.with(|db| {
             let mut query = db.prepare_cached(&format!("{SELECT} WHERE hash = ?"))?;
             let found = query.query_row([secret::hash(token)], Credential::from_row).optional()?;
             let now = now();
-            let is_due =
-                |it: &&Credential| it.last_seen_at.is_none_or(|at| at.abs_diff(now) >= SIGHTING);
-            if let Some(it) = found.as_ref().filter(is_due) {
+            let is_stale = |known: &&Credential| {
+                known.last_seen_at.is_none_or(|at| at.abs_diff(now) >= LAST_SEEN_PRECISION)
+            };
+            if let Some(credential) = found.as_ref().filter(is_stale) {
                 let seen = "UPDATE credentials SET last_seen_at = ? WHERE id = ?";
                 // A full disk is no reason to stop showing the board.
-                _ = db.execute(seen, params![now.cast_signed(), it.id]);
+                _ = db.execute(seen, params![now.cast_signed(), credential.id]);
             }
             Ok(found)
         })
     }
 
-    /// Whether the credential with this id is known to stand.
+    /// Whether the credential with this id still exists. A database error counts as no.
     pub fn is_valid(&self, id: &str) -> bool {
         let query = "SELECT 1 FROM credentials WHERE id = ?";
         self.with(|db| db.prepare_cached(query)?.exists([id])).unwrap_or(false)

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::calendar::{self, Calendar};
+use super::retention::{self, RetentionClock};
 use crate::now;
 
 pub(super) const FORMAT: i64 = 2;
@@ -38,12 +38,12 @@ pub(super) fn upgrade(database: &mut Connection) -> rusqlite::Result<i64> {
     }
     upgrade.execute_batch(FORMAT_2)?;
 
-    // The clock may be wrong at this very start, so the calendar begins at the latest entry.
+    // The clock may be wrong at this very start, so the retention clock begins at the latest entry.
     let latest: Option<i64> =
         upgrade.query_one("SELECT max(at) FROM audit", [], |row| row.get(0))?;
     let start = latest.map_or(now(), |latest| latest.cast_unsigned().min(now()));
-    let start = serde_json::json!(Calendar::starting_at(start)).to_string();
-    upgrade.execute("REPLACE INTO settings VALUES (?, ?)", [calendar::SETTING, &start])?;
+    let start = serde_json::json!(RetentionClock::starting_at(start)).to_string();
+    upgrade.execute("REPLACE INTO settings VALUES (?, ?)", [retention::SETTING, &start])?;
 
     upgrade.pragma_update(None, "user_version", FORMAT)?;
     upgrade.commit().map(|()| FORMAT)

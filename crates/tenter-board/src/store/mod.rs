@@ -1,9 +1,10 @@
-//! What outlives the process: credentials and the audit log. Stories are in [`crate::history`].
+//! `board.db`, which holds the credentials, the audit log, push subscriptions and a few settings.
+//! The history has its own file; see [`crate::history`].
 
 mod audit;
-mod calendar;
 mod credentials;
 mod formats;
+mod retention;
 
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -12,9 +13,9 @@ use std::time::Duration;
 use rusqlite::{Connection, OptionalExtension};
 
 pub use self::audit::AuditEntry;
-pub(crate) use self::calendar::Calendar;
 pub use self::credentials::{Credential, Device, Role};
 use self::formats::FORMAT;
+pub(crate) use self::retention::RetentionClock;
 use crate::{Error, lock};
 
 /// The board's database. Commands may open it while the board runs.
@@ -47,7 +48,8 @@ impl Store {
         &self.folder
     }
 
-    /// Lends the connection. `work` must not call the board.
+    /// Runs `work` on the locked connection. It must not call the board, which may need the same
+    /// lock.
     pub fn with<T>(&self, work: impl FnOnce(&Connection) -> T) -> T {
         work(&lock(&self.database))
     }

@@ -1,4 +1,5 @@
-//! Looking at what no hook reports: whether each agent lives, and what Claude Code's registry says.
+//! Polling for what no hook reports: whether each agent's process is alive, what Claude Code's
+//! registry of sessions says, and how a transcript ends. The model's `upkeep` applies the results.
 
 pub(crate) mod registry;
 
@@ -13,17 +14,17 @@ use tokio::time::sleep;
 
 use crate::dialect::claude;
 use crate::model::{Key, Owner, Sender, Watched};
-use crate::{Board, Happening, Report, lock, now};
+use crate::{Board, Event, SessionReport, lock, now};
 
-/// Sessions with a card are looked at this often.
-const PACE: Duration = Duration::from_millis(100);
-/// And the others once in so many rounds.
+/// How often sessions that have a card are checked.
+const INTERVAL: Duration = Duration::from_millis(100);
+/// Other sessions are checked once in this many rounds.
 const ROUNDS: u64 = 5;
-const LISTING_PACE: Duration = Duration::from_secs(2);
+const LISTING_INTERVAL: Duration = Duration::from_secs(2);
 
-/// The living process with this id, unless it is a go-between that will end with the hook.
+/// The process with this id, unless it is a shell or a wrapper that will end with the hook.
 pub(crate) fn find_agent(pid: u32) -> Option<Process> {
-    const GO_BETWEENS: [&str; 11] = [
+    const WRAPPERS: [&str; 11] = [
         "sh",
         "bash",
         "dash",
@@ -37,20 +38,21 @@ pub(crate) fn find_agent(pid: u32) -> Option<Process> {
         "sudo",
     ];
     let process = Process::find(pid)?;
-    (pid > 1 && !GO_BETWEENS.contains(&&*process.name()?)).then_some(process)
+    (pid > 1 && !WRAPPERS.contains(&&*process.name()?)).then_some(process)
 }
 
-/// Keeps the board true for as long as it is polled.
-pub(crate) async fn keep(board: &Board) -> Infallible {
+/// Runs the polling loops until the future is dropped.
+pub(crate) async fn run(board: &Board) -> Infallible {
+    // The sessions whose entry in the registry cannot be read.
     let unreadable = Mutex::default();
     tokio::select! {
-        never = look(board, &unreadable) => never,
-        never = ask_the_client(board, &unreadable) => never,
+        never = poll_sessions(board, &unreadable) => never,
+        never = poll_listing(board, &unreadable) => never,
         never = prune(board) => never,
     }
 }
 
-/// Shows the clients that were running before the board was.
+/// Adds the sessions of Claude Code that were running before the board started.
 pub(crate) fn adopt(board: &Board) {
     let Some(config_dir) = &board.0.options.config_dir else { return };
     for (process, entry) in registry::all(config_dir) {
@@ -58,16 +60,16 @@ pub(crate) fn adopt(board: &Board) {
         let sender = Sender {
             process: Some(process),
             config_dir: Some(config_dir.clone()),
-            is_sole: true,
+            runs_one_session: true,
             ..Sender::new(Owner::Hooks, claude::NAME)
         };
         let (cwd, title) = (entry.cwd, entry.name);
-        let report = Report { session, cwd, title, subagent: None, happening: Happening::Seen };
+        let report = SessionReport { session, cwd, title, subagent: None, event: Event::Seen };
         board.report(&sender, report);
     }
 }
 
-async fn look(board: &Board, unreadable: &Mutex<BTreeSet<Key>>) -> Infallible {
+async fn poll_sessions(board: &Board, unreadable: &Mutex<BTreeSet<Key>>) -> Infallible {
     let mut round = 0_u64;
     loop {
         round += 1;
@@ -75,65 +77,76 @@ async fn look(board: &Board, unreadable: &Mutex<BTreeSet<Key>>) -> Infallible {
             model.tick(now);
             model.watched()
         });
-        lock(unreadable).retain(|key| due.binary_search_by_key(key, |it| it.key).is_ok());
-        due.retain(|it| it.has_cards || it.key % ROUNDS == round % ROUNDS);
+        lock(unreadable).retain(|key| due.binary_search_by_key(key, |session| session.key).is_ok());
+        due.retain(|session| session.has_cards || session.key % ROUNDS == round % ROUNDS);
         if !due.is_empty() {
             let board = board.clone();
             let looked = spawn_blocking(move || {
-                due.iter().map(|it| (it.key, look_at(&board, it))).collect::<Vec<_>>()
+                due.iter()
+                    .map(|session| (session.key, check_session(&board, session)))
+                    .collect::<Vec<_>>()
             });
             for (key, is_unreadable) in looked.await.unwrap_or_default() {
                 let mut unreadable = lock(unreadable);
-                _ = if is_unreadable { unreadable.insert(key) } else { unreadable.remove(&key) };
+                if is_unreadable {
+                    unreadable.insert(key);
+                } else {
+                    unreadable.remove(&key);
+                }
             }
         }
-        sleep(PACE).await;
+        sleep(INTERVAL).await;
     }
 }
 
-/// Gives whether the session should have an entry in the registry, and none can be read.
-fn look_at(board: &Board, session: &Watched) -> bool {
+/// Checks one session. Returns true if it should have an entry in the registry, but none can be
+/// read.
+fn check_session(board: &Board, session: &Watched) -> bool {
     if !session.process.is_alive() {
-        board.change(|model, now| model.lose(session.key, now));
+        board.change(|model, now| model.remove_dead(session.key, now));
         return false;
     }
-    if let Some(trail) = &session.trail
-        && let Some(ending) = trail.ending()
+    if let Some(transcript) = &session.transcript
+        && let Some(ending) = transcript.ending()
     {
-        board.change(|model, now| model.end_turn(session.key, trail, ending, now));
+        board.change(|model, now| model.end_turn(session.key, transcript, ending, now));
     }
-    let (Some(config_dir), at) = (&session.config_dir, now()) else { return false };
+    let Some(config_dir) = &session.config_dir else { return false };
+    let at = now();
     let Some(entry) = registry::read(config_dir, session.process) else { return true };
     board.change(|model, now| model.observe(session.key, &entry.observation(at), now));
     false
 }
 
-/// The registry's format is not documented. Where it fails, the documented but slower listing
-/// stands in; where that fails too, hooks are all there is.
-async fn ask_the_client(board: &Board, unreadable: &Mutex<BTreeSet<Key>>) -> Infallible {
-    let mut pace = LISTING_PACE;
+/// Falls back on `claude agents --json` for the sessions in `unreadable`. That command is slower
+/// than the registry, but unlike the registry it is documented.
+async fn poll_listing(board: &Board, unreadable: &Mutex<BTreeSet<Key>>) -> Infallible {
+    let mut pace = LISTING_INTERVAL;
     loop {
-        // An entry is missing for a moment at each start, so it must be so twice running.
+        // An entry is missing for a moment whenever a session starts, so it must be missing twice
+        // in a row.
         let before = lock(unreadable).clone();
         sleep(pace).await;
         let keys = &before & &lock(unreadable);
-        let Some(claude) = board.0.options.claude.as_ref().filter(|_| !keys.is_empty()) else {
-            pace = LISTING_PACE;
+        let Some(claude) = &board.0.options.claude else { continue };
+        if keys.is_empty() {
+            pace = LISTING_INTERVAL;
             continue;
-        };
+        }
         let at = now();
         let entries = registry::list(claude).await.unwrap_or_default();
-        let is_of_use = board.change(|model, now| {
-            let mut is_of_use = false;
-            for session in model.watched().into_iter().filter(|it| keys.contains(&it.key)) {
+        let was_useful = board.change(|model, now| {
+            let mut was_useful = false;
+            for session in model.watched().into_iter().filter(|session| keys.contains(&session.key))
+            {
                 if let Some(entry) = entries.iter().find(|entry| entry.is_of(session.process)) {
                     model.observe(session.key, &entry.observation(at), now);
-                    is_of_use = true;
+                    was_useful = true;
                 }
             }
-            is_of_use
+            was_useful
         });
-        pace = if is_of_use { LISTING_PACE } else { (pace * 2).min(Duration::from_mins(1)) };
+        pace = if was_useful { LISTING_INTERVAL } else { (pace * 2).min(Duration::from_mins(1)) };
     }
 }
 

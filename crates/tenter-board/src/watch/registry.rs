@@ -1,4 +1,5 @@
-//! Claude Code's record of its running clients: `sessions/PID.json` in its folder of settings.
+//! Reading Claude Code's registry of running sessions: `sessions/PID.json` in its configuration
+//! folder. It is the only sign that a dialog has opened or closed in the terminal.
 
 use std::io::Read;
 use std::path::Path;
@@ -27,10 +28,11 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// A killed client leaves its entry behind, and its id may be reused.
+    /// Whether this is the process's entry. The start time is compared too, because a killed
+    /// process leaves its entry behind and its id may be reused.
     pub(super) fn is_of(&self, process: Process) -> bool {
         let start = self.proc_start.as_deref().and_then(|start| start.parse::<u64>().ok());
-        let both = start.zip(process.start).filter(|_| Process::START_IS_ONE_NUMBER);
+        let both = if Process::START_IS_ONE_NUMBER { start.zip(process.start) } else { None };
         self.pid == Some(process.pid) && both.is_none_or(|(recorded, real)| recorded == real)
     }
 
@@ -52,7 +54,10 @@ impl Entry {
 pub(crate) fn read(config_dir: &Path, process: Process) -> Option<Entry> {
     let path = config_dir.join(format!("sessions/{}.json", process.pid));
     // Opening a pipe would wait for a writer.
-    let file = path.is_file().then(|| std::fs::File::open(path))?.ok()?;
+    if !path.is_file() {
+        return None;
+    }
+    let file = std::fs::File::open(path).ok()?;
     let mut bytes = Vec::new();
     file.take(ENTRY_BYTES).read_to_end(&mut bytes).ok()?;
     let entry = Entry::deserialize(tenter_base::parse_json(&bytes).ok()?).ok()?;
@@ -74,8 +79,8 @@ pub(super) fn all(config_dir: &Path) -> Vec<(Process, Entry)> {
 pub(super) async fn list(claude: &Path) -> Option<Vec<Entry>> {
     let mut command = tokio::process::Command::new(claude);
     command.args(["agents", "--json"]).stdin(Stdio::null()).kill_on_drop(true);
-    let output =
-        tokio::time::timeout(Duration::from_secs(10), command.output()).await.ok()?.ok()?;
+    let finished = tokio::time::timeout(Duration::from_secs(10), command.output()).await;
+    let Ok(Ok(output)) = finished else { return None };
     Vec::deserialize(tenter_base::parse_json(&output.stdout).ok()?).ok()
 }
 

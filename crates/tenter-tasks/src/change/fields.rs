@@ -1,4 +1,4 @@
-//! What can be set on a task, and which values are taken.
+//! The fields that a change can set on a task, and the checks on their values.
 
 use std::path::{Path, PathBuf};
 
@@ -8,13 +8,13 @@ use tenter_engine::PermissionMode;
 use crate::skill::Skill;
 use crate::{Error, Result, Schedule, Settings, TimeLimit, limits};
 
-/// Each one that is absent stays as it is. See [`Settings`].
+/// The values to set. A field that is `None` stays as it is. See [`Settings`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Fields {
     /// When it runs.
     pub schedule: Option<Schedule>,
-    /// A whole path, or one that starts with `~`.
+    /// An absolute path, or one that starts with `~`.
     pub folder: Option<PathBuf>,
     /// What each run is asked.
     pub prompt: Option<String>,
@@ -22,13 +22,13 @@ pub struct Fields {
     pub description: Option<String>,
     /// The mode that each run starts in.
     pub permission_mode: Option<PermissionMode>,
-    /// `default` leaves the choice to the client.
+    /// `default` leaves the choice to Claude Code.
     pub model: Option<String>,
     /// Whether each run gets a git worktree.
     pub worktree: Option<bool>,
     /// How long a run may work.
     pub time_limit: Option<TimeLimit>,
-    /// Whether its schedule is set aside.
+    /// Whether it runs only on request.
     pub paused: Option<bool>,
 }
 
@@ -36,13 +36,14 @@ impl Fields {
     pub(crate) fn from_json(object: serde_json::Value) -> Result<Self> {
         let read =
             |object| serde_json::from_value(object).or_else(|error| invalid(error.to_string()));
-        // Each is tried alone first, so as to say which is wrong.
+        // Each field is read alone first, so that the error can name it.
         for (field, value) in object.as_object().into_iter().flatten() {
             read(serde_json::json!({field: value})).map_err(Error::in_field(field))?;
         }
         read(object)
     }
 
+    /// Applies the fields that are stored in the task's settings.
     pub(super) fn set(&self, settings: &mut Settings, home: &Path) -> Result<()> {
         if let Some(schedule) = &self.schedule {
             settings.schedule = schedule.clone();
@@ -69,6 +70,7 @@ impl Fields {
         Ok(())
     }
 
+    /// Applies the prompt and the description, which are stored in `SKILL.md`.
     pub(super) fn write_into(&self, mut skill: Skill) -> Result<Skill> {
         if let Some(prompt) = &self.prompt {
             if prompt.trim().is_empty() {
@@ -92,7 +94,7 @@ impl Fields {
             }
             skill.set_description(description);
         }
-        if !skill.is_sound() {
+        if !skill.is_undamaged() {
             return invalid("the text is damaged: it holds NUL or U+FFFD");
         }
         Ok(skill)
@@ -107,9 +109,11 @@ fn refuse<T>(field: &str, problem: impl Into<String>) -> Result<T> {
     invalid(problem).map_err(Error::in_field(field))
 }
 
-/// Links are followed now, so that the folder which was agreed to cannot be pointed elsewhere.
+/// Resolves a folder. Links are followed now, so that an approved folder cannot later be pointed
+/// elsewhere.
 fn folder(given: &Path, home: &Path) -> Result<PathBuf> {
-    // A phone's keyboard adds a space. A folder whose name really ends in one still comes first.
+    // A phone's keyboard adds a space. The exact name is tried first, in case it really ends in
+    // one.
     let trimmed = given.to_str().map_or(given, |text| Path::new(text.trim()));
     exact_folder(given, home).or_else(|_| exact_folder(trimmed, home))
 }

@@ -1,4 +1,8 @@
-//! Every way to change a task. The commands, the page and the MCP server all come through here.
+//! Changing tasks. The commands, the page and the MCP server all describe what they want as a
+//! [`Change`].
+//!
+//! A change takes two steps. [`Tasks::plan`] checks it and works out its effect, and
+//! [`Plan::commit`] carries that out. An agent's change is shown to a person between the two.
 
 mod fields;
 mod plan;
@@ -16,7 +20,7 @@ use crate::skill::Skill;
 use crate::store::Db;
 use crate::{Error, Name, Result, Settings, Tasks, TimeLimit, limits};
 
-/// Something to do to the task of some name.
+/// Something to do to a task. The task's name is given separately.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Change {
@@ -24,11 +28,11 @@ pub enum Change {
     Add {
         /// A schedule and a folder are needed, and a prompt unless it is adopted.
         fields: Fields,
-        /// Take on the `SKILL.md` that is already there, as it is.
+        /// Use the `SKILL.md` that already exists, unchanged.
         adopt: bool,
     },
-    /// Make it, with a new prompt in the `SKILL.md` that is already there. Only a person who was
-    /// shown the old one does this, so it is never stored as a proposal.
+    /// Make it, and overwrite the prompt in an existing `SKILL.md`. Only a person who was shown the
+    /// old prompt can ask for this, so it is never stored as a proposal.
     #[serde(skip)]
     AddOver(Fields),
     /// Set the fields that are given.
@@ -50,7 +54,8 @@ impl Change {
     /// From an object of [`Fields`], with `name` and perhaps `adopt`.
     pub(crate) fn addition(mut object: Value) -> Result<(Name, Self)> {
         let name = Name::take_from(&mut object).map_err(Error::in_field("name"))?;
-        let adopt = object.as_object_mut().and_then(|it| it.remove("adopt")) == Some(true.into());
+        let adopt = object.as_object_mut().and_then(|fields| fields.remove("adopt"));
+        let adopt = adopt == Some(true.into());
         Ok((name, Self::Add { fields: Fields::from_json(object)?, adopt }))
     }
 }
@@ -116,7 +121,9 @@ impl Tasks {
                 let before = existing()?;
                 let mut chosen = before.approvals.clone();
                 if let Some(which) = which {
-                    chosen.retain(|it| it.rule == *which || it.id.to_string() == *which);
+                    chosen.retain(|approval| {
+                        approval.rule == *which || approval.id.to_string() == *which
+                    });
                     if chosen.is_empty() {
                         return Err(Error::Missing(format!("`{name}` has no approval `{which}`")));
                     }
@@ -169,7 +176,8 @@ impl Tasks {
             Skill::read(&settings.prompt_file)?
         } else if leftover == Leftover::Overwrite {
             let old = Skill::read(&settings.prompt_file)?;
-            let description = fields.description.clone().or(fields.prompt.as_deref().map(gist));
+            let description =
+                fields.description.clone().or(fields.prompt.as_deref().map(default_description));
             Fields { description, ..fields.clone() }.write_into(old)?
         } else if home.symlink_metadata().is_ok() {
             return Err(Error::Conflict(format!(
@@ -178,7 +186,8 @@ impl Tasks {
             )));
         } else {
             let prompt = fields.prompt.as_deref().ok_or(needs("prompt"))?;
-            let description = Some(fields.description.clone().unwrap_or_else(|| gist(prompt)));
+            let description =
+                Some(fields.description.clone().unwrap_or_else(|| default_description(prompt)));
             Fields { description, ..fields.clone() }.write_into(Skill::new(name))?
         };
         let writing = match leftover {
@@ -201,7 +210,8 @@ impl Tasks {
         let skill = match &before.skill {
             _ if fields.prompt.is_none() && fields.description.is_none() => before.skill.clone(),
             Some(skill) => Some(with_fresh_description(fields, skill).write_into(skill.clone())?),
-            // One that is there but cannot be read is not ours to replace.
+            // A file that exists but cannot be read must not be replaced, so this reports its
+            // error.
             None if settings.prompt_file.exists() => Some(Skill::read(&settings.prompt_file)?),
             None => Some(fields.write_into(Skill::new(&settings.name))?),
         };
@@ -210,17 +220,19 @@ impl Tasks {
     }
 }
 
-/// A description that was only the start of the old prompt follows the new one.
+/// If the description was generated from the old prompt, generates it again from the new one.
 fn with_fresh_description(fields: &Fields, old: &Skill) -> Fields {
     let mut fields = fields.clone();
-    if fields.description.is_none() && old.description() == gist(&old.prompt()).trim() {
-        fields.description = fields.prompt.as_deref().map(gist);
+    if fields.description.is_none()
+        && old.description() == default_description(&old.prompt()).trim()
+    {
+        fields.description = fields.prompt.as_deref().map(default_description);
     }
     fields
 }
 
 /// The description of a task that was given none.
-fn gist(prompt: &str) -> String {
+fn default_description(prompt: &str) -> String {
     let line = prompt.trim().lines().next().unwrap_or_default();
     line.chars().take(100).map(|c| if c.is_control() { ' ' } else { c }).collect()
 }

@@ -1,4 +1,4 @@
-//! A change that has been checked: what it would do, and doing it.
+//! A [`Plan`]: a change that has been checked, and can now be shown as a diff or committed.
 
 use std::fs;
 use std::path::Path;
@@ -37,7 +37,7 @@ pub(super) enum Effect {
     Start,
     Stop(i64),
     Revoke(Vec<Approval>),
-    /// And whether its prompt goes too.
+    /// True if its prompt file is deleted too.
     Remove(bool),
 }
 
@@ -72,8 +72,8 @@ impl Plan {
         format!("{verb} the task {}", self.name)
     }
 
-    /// The whole task, with what would change marked. The prompt is under a heading of its own,
-    /// so no line of it can pass for a setting.
+    /// The whole task as a diff, for its card. The prompt has its own heading, so that no line of
+    /// it can be mistaken for a setting.
     pub(crate) fn diff(&self) -> String {
         let [old, new] = self.sides();
         format!("{}\nPrompt\n{}", signed_diff(&old.0, &new.0), signed_diff(&old.1, &new.1))
@@ -90,14 +90,15 @@ impl Plan {
             Effect::Save { settings, skill, .. } => Some(text(settings, skill.as_ref(), approvals)),
             Effect::Start | Effect::Stop(_) => old(approvals),
             Effect::Revoke(gone) => {
-                old(&approvals.iter().filter(|it| !gone.contains(it)).cloned().collect::<Vec<_>>())
+                let kept = approvals.iter().filter(|approval| !gone.contains(approval));
+                old(&kept.cloned().collect::<Vec<_>>())
             }
             Effect::Remove(_) => None,
         };
         [old(approvals), new].map(Option::unwrap_or_default)
     }
 
-    /// The file is written before the store, so that no task is ever without its prompt.
+    /// Carries the change out. The prompt file is written first, so that no stored task lacks one.
     pub(crate) fn commit(self, db: &Db) -> Result<Applied> {
         let Self { name, before, effect, now } = self;
         let id = before.as_ref().map_or(0, |state| state.task.id);
@@ -105,7 +106,7 @@ impl Plan {
         let message = match effect {
             Effect::Save { settings, skill, writing } => {
                 if writing == Writing::NewFolder {
-                    claim(settings.prompt_file.parent().unwrap_or(Path::new("")))?;
+                    create_new_folder(settings.prompt_file.parent().unwrap_or(Path::new("")))?;
                 }
                 if writing != Writing::Nothing
                     && let Some(skill) = skill
@@ -122,7 +123,7 @@ impl Plan {
             }
             Effect::Stop(active) => {
                 db.ask_to_stop(active)?;
-                call_off(db, id, Status::Stopped, "it was stopped before it started")?;
+                cancel_queued_run(db, id, Status::Stopped, "it was stopped before it started")?;
                 run = Some(active);
                 format!("Stopping {name}.")
             }
@@ -140,7 +141,7 @@ impl Plan {
     }
 }
 
-/// The settings, and the prompt.
+/// A task as text: its settings, and its prompt.
 fn text(settings: &Settings, skill: Option<&Skill>, approvals: &[Approval]) -> (String, String) {
     let rules = approvals.iter().map(|approval| ("Always allowed", approval.rule.clone()));
     let description = ("Description", skill.map(Skill::description).unwrap_or_default());
@@ -149,8 +150,8 @@ fn text(settings: &Settings, skill: Option<&Skill>, approvals: &[Approval]) -> (
     (lines.collect(), skill.map(Skill::prompt).unwrap_or_default() + "\n")
 }
 
-/// Fails if the folder has appeared since it was looked for.
-fn claim(folder: &Path) -> Result<()> {
+/// Creates the task's folder. This fails if something else has created it since the plan was made.
+fn create_new_folder(folder: &Path) -> Result<()> {
     let above = folder.parent().map_or(Ok(()), fs::create_dir_all);
     above.and_then(|()| fs::create_dir(folder)).map_err(Error::file(folder))
 }
@@ -163,17 +164,19 @@ fn save(db: &Db, before: Option<Task>, settings: Settings, now: &ZonedDateTime) 
         Some((true, false)) => "Resumed",
         Some(_) => "Saved",
     };
-    // Times that passed under another schedule, or in a pause, were not missed.
-    let is_afresh = verb == "Resumed" || old.is_none_or(|old| old.schedule != settings.schedule);
+    // Times that passed under another schedule, or during a pause, do not count as missed.
+    let restarts_cursor =
+        verb == "Resumed" || old.is_none_or(|old| old.schedule != settings.schedule);
     let mut cursor = before.as_ref().map_or(Cursor::new(now.timestamp()), |task| task.cursor);
-    if is_afresh {
+    if restarts_cursor {
         cursor = Cursor::new(cursor.time.max(now.timestamp()));
     }
     db.save_task(&settings, cursor)?;
 
     let task = db.task(&settings.name)?;
-    if verb == "Paused" && db.active_run(task.id)?.is_some_and(|it| it.trigger != Trigger::Manual) {
-        call_off(db, task.id, Status::Skipped, "the task was paused")?;
+    if verb == "Paused" && db.active_run(task.id)?.is_some_and(|run| run.trigger != Trigger::Manual)
+    {
+        cancel_queued_run(db, task.id, Status::Skipped, "the task was paused")?;
     }
     let next = task.next_start(now.time_zone()).map(|start| {
         let start = start.max(now.timestamp()).to_zoned_datetime(now.time_zone().clone());
@@ -189,7 +192,7 @@ fn save(db: &Db, before: Option<Task>, settings: Settings, now: &ZonedDateTime) 
 }
 
 /// Ends the task's run if it has not started.
-fn call_off(db: &Db, task: i64, status: Status, reason: &str) -> Result<()> {
+fn cancel_queued_run(db: &Db, task: i64, status: Status, reason: &str) -> Result<()> {
     let Some(mut run) = db.active_run(task)?.filter(|run| run.status == Status::Queued) else {
         return Ok(());
     };
@@ -206,7 +209,7 @@ fn remove(db: &Db, task: &Task, delete_prompt: bool) -> Result<String> {
         kept.insert(0, file.clone());
     } else if file.exists() {
         fs::remove_file(file).map_err(Error::file(file))?;
-        // Whatever else is in the folder keeps it.
+        // This fails, and should, if the folder holds anything else.
         _ = file.parent().map(fs::remove_dir);
     }
     let kept = kept.iter().filter(|path| path.exists());

@@ -1,4 +1,7 @@
-//! Changes from a form, which must overwrite nothing that its person has not seen.
+//! Changes from the page's form, which must not overwrite a value that the person has not seen.
+//!
+//! The form sends each edited field's old value along with its new one. If the old value is no
+//! longer current, nothing changes, and the form asks the person which to keep.
 
 use jiff::ZonedDateTime;
 use serde_json::{Map, Value, json};
@@ -8,7 +11,7 @@ use crate::skill::Skill;
 use crate::store::Db;
 use crate::{Applied, Change, Error, Name, Result, Tasks};
 
-/// By field, what the form showed as its value.
+/// The value that the form showed in each field.
 pub(crate) type Seen = Map<String, Value>;
 
 impl Tasks {
@@ -22,7 +25,8 @@ impl Tasks {
         self.store().write(|db| {
             let change = match change {
                 Change::Add { fields, adopt } => match self.leftover_prompt(db, name)? {
-                    // A caller that adopts with no form has asked for whatever is there.
+                    // A caller that sends no seen values is not the form, and adopts whatever is
+                    // there.
                     Some(_) if adopt && seen.is_empty() => Change::Add { fields, adopt },
                     Some(leftover) => {
                         if fields.prompt.as_deref().map(str::trim) != Some(&leftover) {

@@ -1,4 +1,7 @@
-//! Turning the times that have come into runs and skips.
+//! Turning the scheduled times that have passed into queued runs and skips.
+//!
+//! Each task has a cursor, up to which its times have been dealt with. Of the times between the
+//! cursor and now, only the latest gets a run. The others are recorded as skipped, with the reason.
 
 use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
@@ -7,39 +10,40 @@ use crate::task::{Cursor, Task};
 use crate::{Result, Run, Status, Trigger};
 
 /// A time that was missed longer ago gets no run.
-const CATCH_UP: SignedDuration = SignedDuration::from_hours(7 * 24);
+const CATCH_UP_WITHIN: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// A run that is noticed later than this is a catch-up.
-const PUNCTUAL: SignedDuration = SignedDuration::from_mins(1);
-/// A clock that goes back further than this was wrong, and is not waited for.
-const SET_BACK: SignedDuration = SignedDuration::from_hours(24);
+const ON_TIME_WITHIN: SignedDuration = SignedDuration::from_mins(1);
+/// If the clock goes back further than this, it is taken to have been wrong, and the cursor follows
+/// it.
+const MAX_SET_BACK: SignedDuration = SignedDuration::from_hours(24);
 
 const BEHIND_WAITING: &str = "the previous run was waiting for an answer";
 const BEHIND_WORKING: &str = "the previous run had not finished";
 
-/// Whether this is a skip for the sake of an earlier run, which therefore ended after it.
-pub(crate) fn gave_way(entry: &Run) -> bool {
+/// Whether this entry was skipped because an earlier run had not ended.
+pub(crate) fn was_behind_a_run(entry: &Run) -> bool {
     matches!(entry.reason.as_deref(), Some(BEHIND_WAITING | BEHIND_WORKING))
 }
 
-/// Why times may have passed unseen.
+/// Why scheduled times may have been missed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Absence {
     Stopped,
     Asleep,
 }
 
-/// Queues what is due, and says when to look again.
+/// Queues the runs that are due, and returns when the next one starts.
 ///
-/// A task's cursor moves in the same transaction as its new entries, which is what makes each time
-/// count exactly once, whenever the process dies.
+/// A task's cursor moves in the same transaction as its new entries, so each time counts exactly
+/// once, even if the process dies.
 pub(crate) fn advance(db: &Db, now: &ZonedDateTime, absence: Absence) -> Result<Option<Timestamp>> {
     let mut starts = Vec::new();
     for mut task in db.tasks()? {
         let next = task.next_start(now.time_zone());
-        if task.cursor.time > now.timestamp() + SET_BACK && !has_had_its_run(db, &task, now)? {
+        if task.cursor.time > now.timestamp() + MAX_SET_BACK && !has_run_once(db, &task, now)? {
             task.cursor = Cursor::new(now.timestamp());
         } else if next.is_some_and(|start| start <= now.timestamp()) {
-            let time = enter(db, &task, now, absence)?;
+            let time = record_due_times(db, &task, now, absence)?;
             task.cursor = Cursor { time, shown: Some(now.time_zone().to_datetime(time)) };
         } else {
             starts.extend(next);
@@ -51,8 +55,8 @@ pub(crate) fn advance(db: &Db, now: &ZonedDateTime, absence: Absence) -> Result<
     Ok(starts.into_iter().min())
 }
 
-/// Whether a task of one time has run for it, which no clock can undo.
-fn has_had_its_run(db: &Db, task: &Task, now: &ZonedDateTime) -> Result<bool> {
+/// Whether a one-off task has already run. Setting the clock back must not run it again.
+fn has_run_once(db: &Db, task: &Task, now: &ZonedDateTime) -> Result<bool> {
     let schedule = &task.settings.schedule;
     if !schedule.is_once() {
         return Ok(false);
@@ -62,12 +66,17 @@ fn has_had_its_run(db: &Db, task: &Task, now: &ZonedDateTime) -> Result<bool> {
     Ok(db.history(task.id, 1000)?.iter().any(is_its_run))
 }
 
-/// Gives the time up to which it has counted.
-fn enter(db: &Db, task: &Task, now: &ZonedDateTime, absence: Absence) -> Result<Timestamp> {
+/// Records the task's runs and skips up to now, and returns the new time of its cursor.
+fn record_due_times(
+    db: &Db,
+    task: &Task,
+    now: &ZonedDateTime,
+    absence: Absence,
+) -> Result<Timestamp> {
     let next = |after: &Timestamp| task.settings.schedule.next_after(*after, now.time_zone());
     let counted = task.counted_until(now.time_zone());
     let horizon = now.timestamp() - task.settings.name.delay();
-    let oldest = now.timestamp() - CATCH_UP;
+    let oldest = now.timestamp() - CATCH_UP_WITHIN;
     let away = match absence {
         Absence::Stopped => "the board was not running",
         Absence::Asleep => "the computer was asleep",
@@ -93,14 +102,15 @@ fn enter(db: &Db, task: &Task, now: &ZonedDateTime, absence: Absence) -> Result<
         };
         skip(db, task, (due, due), Some(1), reason)?;
     } else {
-        let is_late = !missed.is_empty() || horizon.duration_since(due) > PUNCTUAL;
+        let is_late = !missed.is_empty() || horizon.duration_since(due) > ON_TIME_WITHIN;
         let trigger = if is_late { Trigger::CatchUp } else { Trigger::Schedule };
         db.add_run(task.id, Run { due, trigger, ..Run::default() })?;
     }
     Ok(horizon)
 }
 
-/// Skips in a row with one reason share an entry, so that a stalled run is not buried under them.
+/// Records a skip. Consecutive skips with the same reason share an entry, so that they do not bury
+/// the stalled run that caused them.
 fn skip(
     db: &Db,
     task: &Task,

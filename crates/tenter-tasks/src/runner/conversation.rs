@@ -1,4 +1,7 @@
-//! Being the client's host for one run: its prompts go to the board, and its answers come back.
+//! The conversation with Claude Code during one run, over its headless protocol.
+//!
+//! Tenter is the host: it sends the prompt, puts each request for permission on the board, sends
+//! the answers back, and enforces the time limit.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -6,7 +9,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use tenter_board::dialect::claude;
-use tenter_board::{Answer, Answered, Call, Detail, Happening, Inspection, Request, State};
+use tenter_board::{Answer, Answered, Call, Detail, Event, Inspection, Request, State};
 use tenter_client::headless::{Headless, Message};
 use tenter_engine::{Options, Trust};
 use tokio::task::{AbortHandle, JoinSet};
@@ -17,9 +20,9 @@ use super::job::Job;
 use super::launch;
 use crate::{Error, Result, Status};
 
-/// How long a client that is interrupted has to say what the run cost.
-const LAST_WORD: Duration = Duration::from_secs(3);
-/// How much of the model's last words the history keeps. The transcript has them all.
+/// How long an interrupted run gets to report its cost.
+const INTERRUPT_TIMEOUT: Duration = Duration::from_secs(3);
+/// How much of the model's last message the history keeps. The transcript has all of it.
 const RESULT_CHARS: usize = tenter_board::limits::MESSAGE_CHARS;
 
 pub(super) struct Conversation<'a> {
@@ -39,9 +42,11 @@ pub(super) struct Conversation<'a> {
     mode: Option<String>,
     /// The latest turn's result. Subagents in the background may bring more turns.
     result: Option<Value>,
+    /// Whether Claude Code says that it is still working.
     is_busy: bool,
 }
 
+/// A request for permission that is waiting on the board.
 struct Prompt {
     /// The id of its call.
     call: String,
@@ -69,41 +74,51 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    /// Leaves the run's ending in the job, or the run active if the client went without one.
-    pub(super) async fn hold(mut self, opening: [Value; 3], prompt: &str) -> Result<()> {
+    /// Sends the opening requests and the prompt, and follows the run to its end, which it records
+    /// in the job. If Claude Code exits without a result, the run is left active.
+    pub(super) async fn run(mut self, opening: [Value; 3], prompt: &str) -> Result<()> {
         self.job.save()?;
         for request in opening {
             self.unanswered.insert(self.client.request(&request), request["subtype"].clone());
         }
         let limit = self.job.task.settings.time_limit;
-        let (mut signals, mut left) = (self.job.tile.signals(), limit.duration());
+        let mut signals = self.job.tile.signals();
+        // Time spent waiting for a person is not taken from this.
+        let mut left = limit.duration();
         let mut prompt = Some(prompt);
         loop {
             let signalled = *signals.borrow_and_update();
             if let Some((status, reason)) = signalled.stop {
-                return self.cut_short(status, reason).await;
+                return self.interrupt(status, reason).await;
             }
             let is_waiting = signalled.cards > 0;
-            self.mark(if is_waiting { Status::Waiting } else { Status::Running })?;
-            if let Some(prompt) = prompt.take_if(|_| self.unanswered.is_empty()) {
+            self.set_status(if is_waiting { Status::Waiting } else { Status::Running })?;
+            // The prompt waits until the opening requests are answered, so that the rules are in
+            // force.
+            if self.unanswered.is_empty()
+                && let Some(prompt) = prompt.take()
+            {
                 self.client.prompt(prompt);
-                self.job.tile.tell(Happening::Prompted(prompt.to_owned()));
+                self.job.tile.tell(Event::Prompted(prompt.to_owned()));
             }
-            if let Some(result) = self.result.take_if(|_| !self.is_busy) {
+            if !self.is_busy
+                && let Some(result) = self.result.take()
+            {
                 self.conclude(&result);
                 return Ok(());
             }
             if left.is_zero() && !is_waiting {
                 let reason = format!("it reached its time limit of {limit}");
-                return self.cut_short(Status::TimedOut, &reason).await;
+                return self.interrupt(Status::TimedOut, &reason).await;
             }
 
             let began = Instant::now();
             tokio::select! {
                 message = self.client.next() => match message {
-                    Ok(Some(message)) => self.hear(message)?,
+                    Ok(Some(message)) => self.handle(message)?,
                     Ok(None) | Err(_) => {
-                        if let Some(failure) = self.result.take_if(|it| it["is_error"] == true) {
+                        let failure = self.result.take_if(|result| result["is_error"] == true);
+                        if let Some(failure) = failure {
                             self.conclude(&failure);
                         }
                         return Ok(());
@@ -123,14 +138,15 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    fn mark(&mut self, status: Status) -> Result<()> {
-        match std::mem::replace(&mut self.job.run.status, status) == status {
-            true => Ok(()),
-            false => self.job.save(),
+    fn set_status(&mut self, status: Status) -> Result<()> {
+        if self.job.run.status == status {
+            return Ok(());
         }
+        self.job.run.status = status;
+        self.job.save()
     }
 
-    fn hear(&mut self, message: Message) -> Result<()> {
+    fn handle(&mut self, message: Message) -> Result<()> {
         match message {
             Message::Reply { id, reply } => {
                 // A policy may forbid MCP servers, and the run can do without ours.
@@ -150,12 +166,13 @@ impl<'a> Conversation<'a> {
                     prompt.wait.abort();
                 }
             }
-            Message::Result(result) => self.note(result),
+            Message::Result(result) => self.keep_result(result),
             Message::Other(message) => self.follow(&message)?,
         }
         Ok(())
     }
 
+    /// Keeps the tile and the run's record up to date with an ordinary message.
     fn follow(&mut self, message: &Value) -> Result<()> {
         let text = |value: &Value| value.as_str().map(str::to_owned);
         self.mode = text(&message["permissionMode"]).or(self.mode.take());
@@ -164,25 +181,28 @@ impl<'a> Conversation<'a> {
         match (message["type"].as_str(), message["subtype"].as_str()) {
             (Some("system"), Some("init")) if self.job.run.session_id.is_none() => {
                 self.job.run.session_id = text(&message["session_id"]);
-                // A policy or a model can rule a mode out, and the client then picks another.
+                // A policy or a model can rule a mode out, and Claude Code then picks another.
                 let wanted = self.job.task.settings.permission_mode;
-                let mode = message["permissionMode"].as_str().filter(|it| it.parse() != Ok(wanted));
+                let other =
+                    message["permissionMode"].as_str().filter(|mode| mode.parse() != Ok(wanted));
                 self.job.run.reason =
-                    mode.map(|it| format!("it ran in {it} mode, not in {wanted}"));
+                    other.map(|mode| format!("it ran in {mode} mode, not in {wanted}"));
                 self.job.save()?;
             }
             (Some("system"), Some("session_state_changed")) => {
                 self.is_busy = message["state"] != "idle";
             }
-            (Some("assistant"), _) if is_main_thread => blocks.for_each(|block| self.begin(block)),
-            (Some("user"), _) if is_main_thread => blocks.for_each(|block| self.end(block)),
+            (Some("assistant"), _) if is_main_thread => {
+                blocks.for_each(|block| self.show_block(block))
+            }
+            (Some("user"), _) if is_main_thread => blocks.for_each(|block| self.end_call(block)),
             _ => {}
         }
         Ok(())
     }
 
-    /// Takes a block of the model's: words, or a call.
-    fn begin(&mut self, block: &Value) {
+    /// Shows one block of the model's message, which is either text or a tool call.
+    fn show_block(&mut self, block: &Value) {
         let Some((id, tool)) = block["id"].as_str().zip(block["name"].as_str()) else {
             return self.job.tile.show(State::Thinking, block["text"].as_str().map(str::to_owned));
         };
@@ -192,12 +212,12 @@ impl<'a> Conversation<'a> {
             tool: tool.to_owned(),
             summary: claude::summary(&block["input"]),
         };
-        self.job.tile.tell(Happening::ToolStarted(call.clone()));
+        self.job.tile.tell(Event::ToolStarted(call.clone()));
         self.calls.insert(id.to_owned(), call);
     }
 
-    /// Takes a block that may be the result of a call.
-    fn end(&mut self, block: &Value) {
+    /// Reports the end of a call, if this block is a call's result.
+    fn end_call(&mut self, block: &Value) {
         let id = block["tool_use_id"].as_str().unwrap_or_default();
         let Some(call) = self.calls.remove(id) else { return };
         if self.denied.remove(id) {
@@ -205,11 +225,13 @@ impl<'a> Conversation<'a> {
         }
         let said = block["content"].as_str().or(block["content"][0]["text"].as_str());
         let error = (block["is_error"] == true).then(|| said.unwrap_or_default().to_owned());
-        self.job.tile.tell(Happening::ToolEnded { call, error });
+        self.job.tile.tell(Event::ToolEnded { call, error });
     }
 
+    /// Puts a request for permission on the board. Its answer arrives through `answers`.
     fn raise(&mut self, id: String, mut request: Value) -> Result<()> {
-        let (always, input) = (Always::offered(&request, &self.folder), request["input"].take());
+        let always = Always::offered(&request, &self.folder);
+        let input = request["input"].take();
         let tool = request["tool_name"].as_str().unwrap_or_default();
         let mut card = claude::request(tool, &input);
         card.always = always.as_ref().map(Always::words);
@@ -244,6 +266,7 @@ impl<'a> Conversation<'a> {
         })
     }
 
+    /// Sends the answer to a request. One that got no answer is denied, with the reason.
     fn reply(&mut self, id: &str, answered: Result<Answered, String>) -> Result<()> {
         let Some(Prompt { call, input, card, always, .. }) = self.prompts.remove(id) else {
             return Ok(());
@@ -256,8 +279,10 @@ impl<'a> Conversation<'a> {
             self.denied.insert(call);
         }
         let mut decision = claude::decision(&input, &card, &answer);
-        if let Some(always) = always.filter(|_| answer == Answer::Always) {
-            // Saved before the client hears, so that what it acts on is never lost.
+        if answer == Answer::Always
+            && let Some(always) = always
+        {
+            // The rules are saved first, so that a crash cannot lose one that was acted on.
             if let Always::Rules(rules) = &always {
                 self.job.tasks.store().write(|db| {
                     let mut rules = rules.iter().map(ToString::to_string);
@@ -270,15 +295,16 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
-    fn note(&mut self, result: Value) {
+    fn keep_result(&mut self, result: Value) {
         self.job.run.cost_usd = result["total_cost_usd"].as_f64().or(self.job.run.cost_usd);
         self.result = Some(result);
     }
 
     fn conclude(&mut self, result: &Value) {
-        let words = result["result"].as_str().map(|it| it.chars().take(RESULT_CHARS).collect());
+        let words = result["result"].as_str().map(|text| text.chars().take(RESULT_CHARS).collect());
         if result["is_error"] == false {
-            (self.job.run.status, self.job.run.result) = (Status::Succeeded, words);
+            self.job.run.status = Status::Succeeded;
+            self.job.run.result = words;
             return;
         }
         let fallback =
@@ -287,17 +313,18 @@ impl<'a> Conversation<'a> {
         self.job.run.end(Status::Failed, reason);
     }
 
-    async fn cut_short(mut self, status: Status, reason: &str) -> Result<()> {
+    /// Interrupts the run, and waits briefly for its cost.
+    async fn interrupt(mut self, status: Status, reason: &str) -> Result<()> {
         self.answers.abort_all();
         self.client.request(&json!({"subtype": "interrupt"}));
         let cost = async {
             while let Ok(Some(message)) = self.client.next().await {
                 if let Message::Result(result) = message {
-                    return self.note(result);
+                    return self.keep_result(result);
                 }
             }
         };
-        _ = tokio::time::timeout(LAST_WORD, cost).await;
+        _ = tokio::time::timeout(INTERRUPT_TIMEOUT, cost).await;
         self.job.run.end(status, reason);
         Ok(())
     }

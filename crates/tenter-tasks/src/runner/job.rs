@@ -1,4 +1,5 @@
-//! One run, from its lease to its entry in the history.
+//! One run from start to finish: taking the task's lock, making its worktree, holding the
+//! conversation with Claude Code, tidying up and recording the result.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -15,9 +16,9 @@ use crate::skill::Skill;
 use crate::task::Task;
 use crate::{Error, Name, Result, Run, Status, Tasks, Worktree};
 
-/// How long a client that has finished gets for its last hooks. It would wait for ever on a shell
-/// that it left in the background.
-const PARTING: Duration = Duration::from_secs(10);
+/// How long Claude Code gets to run its last hooks and exit. Without a limit, it would wait for
+/// ever on a shell that it left in the background.
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) struct Job {
     pub(super) tasks: Tasks,
@@ -40,7 +41,8 @@ impl Job {
         if let Some(worktree) = self.run.worktree.take() {
             self.run.worktree = worktree.tidy(self.tasks.environment()).await;
         }
-        (self.run.ended_at, self.run.pid) = (Some(Timestamp::now()), None);
+        self.run.ended_at = Some(Timestamp::now());
+        self.run.pid = None;
         if let Err(error) = self.save() {
             self.run.end(Status::Failed, error.to_string());
         }
@@ -63,7 +65,8 @@ impl Job {
         let approvals = tasks.store().read(|db| db.approvals(self.task.id))?;
         let opening = launch::opening(tasks, &self.programs, &approvals, self.run.id);
         let command = launch::command(tasks, program, &self.task.settings, self.run.id, &folder);
-        // With the lease, the task's next run, under whichever board, waits until this client is gone.
+        // Claude Code inherits the lock, so the task's next run waits until it has exited, even if
+        // the board is restarted meanwhile.
         let mut client = Headless::start(command, Some(&lease.0)).map_err(|cause| {
             let hint = "name Claude Code with `tenter board --client PATH`";
             Error::Program(format!("cannot start {}: {cause}; {hint}", program.display()))
@@ -71,15 +74,16 @@ impl Job {
 
         let pid = Some(client.id());
         self.run.pid = pid;
-        let talked = Conversation::new(self, &mut client, folder).hold(opening, &prompt).await;
-        // The client may take a while to go, and the board could be killed meanwhile.
+        let talked = Conversation::new(self, &mut client, folder).run(opening, &prompt).await;
+        // Claude Code may take a while to exit. Save the result now, in case the board is killed
+        // meanwhile.
         let talked = talked.and_then(|()| {
             let unfinished = Run { status: Status::Running, pid, ..self.run.clone() };
             self.tasks.store().write(|db| db.save_run(&unfinished))
         });
         let is_done =
             talked.is_ok() && matches!(self.run.status, Status::Succeeded | Status::Running);
-        let ended = client.end(if is_done { PARTING } else { Duration::ZERO }).await;
+        let ended = client.end(if is_done { EXIT_TIMEOUT } else { Duration::ZERO }).await;
 
         talked?;
         if self.run.status.is_active() {
@@ -90,10 +94,11 @@ impl Job {
         Ok(())
     }
 
-    /// None if the run was stopped meanwhile. A git hook could hang, so this too has the limit.
+    /// Prepares the run within its time limit, since a git hook could hang. Returns `None` if the
+    /// run was stopped or timed out first.
     async fn prepare_in_time(&mut self) -> Result<Option<(Lease, String, PathBuf)>> {
         let mut signals = self.tile.signals();
-        let stopped = async { signals.wait_for(|it| it.stop.is_some()).await.ok()?.stop };
+        let stopped = async { signals.wait_for(|signals| signals.stop.is_some()).await.ok()?.stop };
         let limit = self.task.settings.time_limit.duration().max(Duration::from_secs(90));
         let stop = tokio::select! {
             prepared = self.prepare() => return prepared.map(Some),
@@ -105,6 +110,7 @@ impl Job {
         Ok(None)
     }
 
+    /// Returns the task's lock, its prompt, and the folder to run in.
     async fn prepare(&mut self) -> Result<(Lease, String, PathBuf)> {
         let settings = &self.task.settings;
         let lease = lease(&self.tasks, &settings.name).await?;
@@ -132,20 +138,22 @@ impl Job {
     }
 }
 
-/// The interrupted runs whose worktrees nobody has looked at.
+/// The interrupted runs whose worktrees were never tidied.
 pub(super) fn leftovers(tasks: &Tasks) -> Result<Vec<(Name, Run)>> {
     tasks.store().read(|db| {
         let mut found = Vec::new();
         for task in db.tasks()? {
             let mut runs = db.runs_with_worktrees(task.id)?;
-            runs.retain(|run| run.worktree.as_ref().is_some_and(|it| it.kept.is_none()));
+            runs.retain(|run| {
+                run.worktree.as_ref().is_some_and(|worktree| worktree.kept.is_none())
+            });
             found.extend(runs.into_iter().map(|run| (task.settings.name.clone(), run)));
         }
         Ok(found)
     })
 }
 
-/// What fails here is left for the next start.
+/// Tidies those worktrees. Whatever fails is tried again at the next start.
 pub(super) async fn tidy_leftovers(tasks: Tasks, leftovers: Vec<(Name, Run)>) {
     for (name, mut run) in leftovers {
         if let (Ok(_client_gone), Some(worktree)) = (lease(&tasks, &name).await, run.worktree) {

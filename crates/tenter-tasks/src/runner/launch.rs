@@ -1,4 +1,4 @@
-//! How a run's client is started and set up.
+//! The command, the environment and the settings with which a run starts Claude Code.
 
 use std::path::{Component, Path, Prefix};
 
@@ -14,8 +14,8 @@ use crate::{Approval, Settings, Tasks, mcp};
 const NOT_INHERITED: [&str; 5] =
     ["CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PID", "TMUX", "TMUX_PANE"];
 
-/// The prompt and the rules are not here: they go down the client's input, where they cannot be
-/// taken for flags or be read by other users.
+/// The command that starts Claude Code. The prompt and the rules are sent on its standard input
+/// instead, where they cannot be taken for flags or be read by other users.
 pub(super) fn command(
     tasks: &Tasks,
     client: &Path,
@@ -29,7 +29,7 @@ pub(super) fn command(
         command.env_remove(name);
     }
     command.env("PWD", folder).env(RUN_VARIABLE, run.to_string());
-    // The run is on the board already; the user's forwarder would put it there again.
+    // The run is already on the board, and the user's `tenter hook` would add it a second time.
     command.env("TENTER_BOARD", "off");
     command.env("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
     command.arg(format!("--permission-mode={}", settings.permission_mode));
@@ -40,8 +40,8 @@ pub(super) fn command(
 
 /// The control requests that come before the prompt.
 ///
-/// The approvals become allow rules of this process alone. So the client itself weighs them against
-/// the user's deny and ask rules and hooks, and no settings file is touched.
+/// The saved approvals become allow rules of this process alone. Claude Code itself then weighs
+/// them against the user's other rules and hooks, and no settings file is touched.
 pub(super) fn opening(
     tasks: &Tasks,
     programs: &Programs,
@@ -62,12 +62,14 @@ pub(super) fn opening(
     ]
 }
 
-/// What a run has beside its settings files.
+/// The settings that a run gets on top of its settings files.
 pub(super) fn settings(tasks: &Tasks, approvals: &[Approval]) -> Value {
-    // These tools ask on the board by themselves, and one card is enough.
+    // These tools ask on the board themselves, so a permission prompt would be a second card.
     let own_tools = mcp::TOOLS.iter().map(|tool| format!("mcp__{}__{tool}", mcp::SERVER));
-    let allow: Vec<_> = approvals.iter().map(|it| it.rule.clone()).chain(own_tools).collect();
-    // An ask rule holds in every mode, and above any allow rule.
+    let allow: Vec<_> =
+        approvals.iter().map(|approval| approval.rule.clone()).chain(own_tools).collect();
+    // A run must not edit tasks or the board unasked. An ask rule holds in every mode, and
+    // overrides any allow rule.
     let state = tasks.state_dir();
     let ask = [
         format!("{}/**", pattern(&tasks.prompts_dir())),
@@ -78,7 +80,7 @@ pub(super) fn settings(tasks: &Tasks, approvals: &[Approval]) -> Value {
     json!({"permissions": {"allow": allow, "ask": ask}})
 }
 
-/// A path in a rule, where it is read as gitignore reads it. `C:\a` is written `/c/a`.
+/// Writes a path for a permission rule, which has gitignore's syntax. `C:\a` becomes `/c/a`.
 pub(super) fn pattern(path: &Path) -> String {
     let mut names = Vec::new();
     if path.has_root() {
@@ -96,6 +98,12 @@ pub(super) fn pattern(path: &Path) -> String {
             _ => names.push(part.as_os_str().to_string_lossy().into_owned()),
         }
     }
-    let escaped = |c| ["\\*?[]".contains(c).then_some('\\'), Some(c)];
-    names.join("/").chars().flat_map(escaped).flatten().collect()
+    let mut escaped = String::new();
+    for c in names.join("/").chars() {
+        if "\\*?[]".contains(c) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
+    }
+    escaped
 }

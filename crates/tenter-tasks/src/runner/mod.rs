@@ -1,4 +1,7 @@
-//! The part that lives in the board's process: it watches the clock and the store.
+//! The scheduler, which runs in the board's process.
+//!
+//! Twice a second it looks at the clock and the store. It queues the runs that are due, starts a
+//! `job` for each, and starts a `review` for each change that an agent has proposed.
 
 mod always;
 mod conversation;
@@ -24,14 +27,14 @@ use crate::store::{Active, Proposal};
 use crate::tasks::{BOARD_ENDED, mark_interrupted};
 use crate::{Name, Origin, Result, Status, Tasks, limits};
 
-/// Timers stand still while a computer sleeps, so the clock is looked at rather than waited for.
+/// How often the clock is read. A timer would not do, since timers stop while a computer sleeps.
 const TICK: Duration = Duration::from_millis(500);
-/// The times are worked out again this often in any case, since the time zone may change.
+/// The next start is worked out again at least this often, since the time zone may change.
 const REFRESH: Duration = Duration::from_secs(60);
 /// How long the tile of a run that has ended stays on the board.
 const LINGER: Duration = Duration::from_secs(30 * 60);
 
-/// What a run starts.
+/// The programs that a run starts.
 #[derive(Clone, Debug)]
 pub struct Programs {
     /// Claude Code: a whole path, or a name to look for on the `PATH` of the tasks' environment.
@@ -49,18 +52,19 @@ pub struct Runner {
     jobs: HashMap<i64, (Tile, JoinHandle<()>)>,
     /// By the proposal's id.
     reviews: HashMap<i64, JoinHandle<()>>,
+    /// The tiles of runs that have ended, and when they did.
     lingering: HashMap<Name, (Tile, Instant)>,
     absence: Absence,
     next_start: Option<Timestamp>,
     /// The store's version at the last look, and when that was.
     seen: Option<((u32, u64), Instant)>,
-    _sole_use: Lease,
+    _lock: Lease,
 }
 
 impl Runner {
     /// Takes charge of the tasks, and marks the runs that an earlier process left unfinished.
     pub async fn start(tasks: Tasks, board: Board, programs: Programs) -> Result<Self> {
-        let sole_use = Lease::take(&tasks.lease("runner")).await?;
+        let lock = Lease::take(&tasks.lease("runner")).await?;
         tasks.store().write(mark_interrupted)?;
         tokio::spawn(job::tidy_leftovers(tasks.clone(), job::leftovers(&tasks)?));
         Ok(Self {
@@ -73,24 +77,24 @@ impl Runner {
             absence: Absence::Stopped,
             next_start: None,
             seen: None,
-            _sole_use: sole_use,
+            _lock: lock,
         })
     }
 
     /// Works until `stop` resolves, and then ends the runs that are under way.
     pub async fn run(mut self, stop: impl Future<Output = ()>) {
-        let alarm = Tile::new(&self.board, "/scheduler", "Scheduled tasks");
+        let error_tile = Tile::new(&self.board, "/scheduler", "Scheduled tasks");
         let mut stop = std::pin::pin!(stop);
         let mut is_failing = false;
         loop {
-            // A full disk may pass, so this is shown and tried again.
+            // An error such as a full disk may pass, so it is shown and the tick is tried again.
             match self.tick() {
                 Err(error) if !is_failing => {
-                    alarm.show(State::Error, Some(error.to_string()));
+                    error_tile.show(State::Error, Some(error.to_string()));
                     is_failing = true;
                 }
                 Ok(()) if is_failing => {
-                    alarm.remove();
+                    error_tile.remove();
                     is_failing = false;
                 }
                 _ => {}
@@ -99,8 +103,12 @@ impl Runner {
                 break;
             }
         }
-        self.reviews.values().for_each(JoinHandle::abort);
-        self.jobs.values().for_each(|(tile, _)| tile.stop(Status::Interrupted, BOARD_ENDED));
+        for review in self.reviews.values() {
+            review.abort();
+        }
+        for (tile, _) in self.jobs.values() {
+            tile.stop(Status::Interrupted, BOARD_ENDED);
+        }
         for (_, job) in self.jobs.into_values() {
             _ = job.await;
         }
@@ -118,24 +126,33 @@ impl Runner {
         if !is_current {
             self.next_start =
                 self.tasks.store().write(|db| due::advance(db, &now, self.absence))?;
-            (self.absence, self.seen) = (Absence::Asleep, Some((version, Instant::now())));
+            // From now on the board is running, so a missed time means that the computer slept.
+            self.absence = Absence::Asleep;
+            self.seen = Some((version, Instant::now()));
         }
-        self.mind_runs()?;
-        self.mind_proposals()?;
-        self.mind_tiles()
+        self.update_runs()?;
+        self.update_proposals()?;
+        self.remove_old_tiles()
     }
 
-    fn mind_runs(&mut self) -> Result<()> {
+    /// Brings the jobs into line with the store: stops those that were asked to, and starts queued
+    /// runs.
+    fn update_runs(&mut self) -> Result<()> {
         for (_, (tile, _)) in self.jobs.extract_if(|_, (_, job)| job.is_finished()) {
             self.lingering.extend(tile.id().parse().map(|name| (name, (tile, Instant::now()))));
         }
         let active = self.tasks.store().read(|db| db.active_runs())?;
         for (id, (tile, _)) in &self.jobs {
-            if active.iter().find(|it| it.run.id == *id).is_none_or(|it| it.stopping) {
+            if active
+                .iter()
+                .find(|active| active.run.id == *id)
+                .is_none_or(|active| active.stopping)
+            {
                 tile.stop(Status::Stopped, "it was stopped");
             }
         }
-        let mut working = active.iter().filter(|it| it.run.status == Status::Running).count();
+        let mut working =
+            active.iter().filter(|active| active.run.status == Status::Running).count();
         for Active { task, mut run, .. } in active {
             if run.status == Status::Queued && working < limits::WORKING_RUNS {
                 self.begin(task, run.id)?;
@@ -148,12 +165,14 @@ impl Runner {
         Ok(())
     }
 
-    /// The store says "running" before any process starts, so no run is ever started twice.
+    /// Starts a queued run. It is marked as running before any process starts, so it never starts
+    /// twice.
     fn begin(&mut self, task: i64, run: i64) -> Result<()> {
         let claimed = self.tasks.store().write(|db| {
             let run = db.run(run)?.filter(|run| run.status == Status::Queued);
             let Some((task, mut run)) = db.task_by_id(task)?.zip(run) else { return Ok(None) };
-            (run.status, run.started_at) = (Status::Running, Some(Timestamp::now()));
+            run.status = Status::Running;
+            run.started_at = Some(Timestamp::now());
             db.save_run(&run).map(|()| Some((task, run)))
         })?;
         let Some((task, record)) = claimed else { return Ok(()) };
@@ -166,14 +185,17 @@ impl Runner {
         Ok(())
     }
 
-    fn mind_proposals(&mut self) -> Result<()> {
+    /// Starts a review for each open proposal, and drops the proposals whose process has gone.
+    fn update_proposals(&mut self) -> Result<()> {
         let mut open = self.tasks.store().read(|db| db.open_proposals())?;
         let is_orphan = |(id, _): &mut (i64, _)| !Lease::is_held(&self.tasks.proposal_lease(*id));
         for (id, _) in open.extract_if(.., is_orphan) {
             self.tasks.forget_proposal(id)?;
         }
         let withdrawn = self.reviews.extract_if(|id, _| open.iter().all(|(open, _)| open != id));
-        withdrawn.for_each(|(_, review)| review.abort());
+        for (_, review) in withdrawn {
+            review.abort();
+        }
         for (id, proposal) in open {
             if self.reviews.get(&id).is_none_or(JoinHandle::is_finished) {
                 let tile = self.tile_of(id, &proposal);
@@ -184,20 +206,24 @@ impl Runner {
         Ok(())
     }
 
-    /// A run asks on its own tile, and then counts as waiting.
+    /// The tile for a proposal's card. A run's proposal uses the run's own tile, so that the run
+    /// counts as waiting.
     fn tile_of(&self, id: i64, proposal: &Proposal) -> Tile {
         match proposal.origin {
             Origin::Run(run) if self.jobs.contains_key(&run) => self.jobs[&run].0.clone(),
-            _ => Tile::new(&self.board, &format!("/change/{id}"), "An agent").fleeting(),
+            _ => Tile::new(&self.board, &format!("/change/{id}"), "An agent").ending_with_card(),
         }
     }
 
-    fn mind_tiles(&mut self) -> Result<()> {
+    /// Removes the tiles of runs that ended long ago, or whose task is gone.
+    fn remove_old_tiles(&mut self) -> Result<()> {
         let names = self.tasks.store().read(|db| db.names())?;
         let is_over = |name: &Name, (_, ended): &mut (Tile, Instant)| {
-            ended.elapsed() > LINGER || !names.iter().any(|it| it == name.as_str())
+            ended.elapsed() > LINGER || !names.iter().any(|known| known == name.as_str())
         };
-        self.lingering.extract_if(is_over).for_each(|(_, (tile, _))| tile.remove());
+        for (_, (tile, _)) in self.lingering.extract_if(is_over) {
+            tile.remove();
+        }
         Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! Putting an agent's change to a person, and making it if they allow it.
+//! The board's side of an agent's proposal: showing it on a card, and making the change if a person
+//! allows it.
 
 use jiff::ZonedDateTime;
 use tenter_board::{Answer, Content, Request};
@@ -11,7 +12,7 @@ use crate::{Error, Result, Tasks};
 pub(super) async fn review(tasks: Tasks, tile: Tile, id: i64, proposal: Proposal) {
     if let Err(error) = decide(&tasks, &tile, id, &proposal).await {
         let verdict = Err(format!("nothing was changed: {error}"));
-        // If this cannot be stored, the proposal is still open, and is put again.
+        // If this cannot be stored, the proposal stays open and is shown again.
         _ = tasks.store().write(|db| db.decide(id, &verdict));
     }
 }
@@ -30,7 +31,8 @@ async fn decide(tasks: &Tasks, tile: &Tile, id: i64, proposal: &Proposal) -> Res
         if db.open_proposals()?.iter().all(|(open, _)| *open != id) {
             return Ok(());
         }
-        // The approval was for what the card showed.
+        // The person approved what the card showed, so the change must still have exactly that
+        // effect.
         let plan = plan(db)?;
         if plan.sides() != shown.sides() {
             return Err(Error::Conflict("the task was edited while this waited; ask again".into()));

@@ -1,8 +1,9 @@
-//! A run's place on the board, and what others need to tell the run.
+//! A run's tile on the board. It also carries the signals that a run listens to: whether it has
+//! cards waiting, and whether it is to stop.
 
 use std::path::Path;
 
-use tenter_board::{Answered, Board, Happening, Published, Request, State};
+use tenter_board::{Answered, Board, Event, Published, Request, State};
 use tokio::sync::watch;
 
 use crate::Status;
@@ -14,13 +15,13 @@ pub(super) struct Tile {
     board: Board,
     id: String,
     label: Published,
-    is_fleeting: bool,
+    ends_with_card: bool,
     signals: watch::Sender<Signals>,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Signals {
-    /// Its requests that wait for a person.
+    /// How many of its requests are waiting for a person.
     pub(super) cards: usize,
     /// How the run is to end, and why.
     pub(super) stop: Option<(Status, &'static str)>,
@@ -32,7 +33,7 @@ struct Card<'a>(&'a Tile);
 impl Drop for Card<'_> {
     fn drop(&mut self) {
         self.0.signals.send_modify(|signals| signals.cards -= 1);
-        if self.0.is_fleeting {
+        if self.0.ends_with_card {
             self.0.remove();
         }
     }
@@ -43,7 +44,7 @@ impl Tile {
     pub(super) fn new(board: &Board, id: &str, name: &str) -> Self {
         let label = Published { name: Some(name.to_owned()), ..Published::default() };
         let signals = watch::Sender::default();
-        Self { board: board.clone(), id: id.to_owned(), label, is_fleeting: false, signals }
+        Self { board: board.clone(), id: id.to_owned(), label, ends_with_card: false, signals }
     }
 
     pub(super) fn at(mut self, folder: &Path) -> Self {
@@ -51,9 +52,9 @@ impl Tile {
         self
     }
 
-    /// One that goes with its card.
-    pub(super) fn fleeting(self) -> Self {
-        Self { is_fleeting: true, ..self }
+    /// Makes the tile disappear when its card does.
+    pub(super) fn ending_with_card(self) -> Self {
+        Self { ends_with_card: true, ..self }
     }
 
     pub(super) fn id(&self) -> &str {
@@ -65,9 +66,9 @@ impl Tile {
         self.board.publish(AGENT, &self.id, published);
     }
 
-    /// Tells of a prompt or a call, for the tile and for its story.
-    pub(super) fn tell(&self, happening: Happening) {
-        self.board.tell(AGENT, &self.id, happening);
+    /// Reports a prompt or a call, for the tile and its story.
+    pub(super) fn tell(&self, event: Event) {
+        self.board.tell(AGENT, &self.id, event);
     }
 
     pub(super) fn managed_dir(&self) -> Option<&Path> {
@@ -93,6 +94,7 @@ impl Tile {
         self.signals.subscribe()
     }
 
+    /// Tells the run to stop. Only the first reason counts.
     pub(super) fn stop(&self, status: Status, reason: &'static str) {
         self.signals.send_if_modified(|signals| {
             let is_first = signals.stop.is_none();

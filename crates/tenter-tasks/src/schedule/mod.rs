@@ -1,4 +1,4 @@
-//! When a task is due. Nothing here reads a clock.
+//! A task's schedule, and the times that it gives in a time zone. Nothing here reads the clock.
 
 mod parse;
 
@@ -44,7 +44,7 @@ impl Schedule {
         matches!(self.rule, Rule::Once(_) | Rule::OnceLocal(_))
     }
 
-    /// Whether its times are tied to the clock on the wall, as opposed to a rhythm or an instant.
+    /// Whether it names local times of day, as opposed to an interval or a fixed instant.
     pub(crate) fn names_local_hours(&self) -> bool {
         match &self.rule {
             Rule::Repeating(cron) => names_hours(cron),
@@ -77,9 +77,10 @@ fn names_hours(cron: &Cron) -> bool {
     (0..24).any(|hour| !cron.pattern.hour_match(hour).unwrap_or(false))
 }
 
-/// Walks from one change of the clocks to the next, since between them local time is plain.
+/// The next time that matches a cron pattern. It searches from one daylight-saving change to the
+/// next, since between two the offset is fixed.
 ///
-/// A pattern for every hour keeps its rhythm through a change. One that names hours runs once for
+/// A pattern for every hour keeps its interval through a change. One that names hours runs once for
 /// each time named: at the jump if the clocks skip it, and the first time if they repeat it.
 fn next_match(cron: &Cron, after: Timestamp, zone: &TimeZone) -> Option<Timestamp> {
     const SECOND: SignedDuration = SignedDuration::from_secs(1);

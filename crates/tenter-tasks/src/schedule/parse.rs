@@ -1,4 +1,4 @@
-//! Reading a schedule as people type it.
+//! Parsing a schedule as people type it. Presets such as `daily 09:00` become cron patterns.
 
 use std::str::FromStr;
 
@@ -14,7 +14,7 @@ const FORMS: &str = "use manual, hourly, `daily 09:00`, `weekdays 09:00`, `weekl
 const KEYWORDS: [&str; 6] = ["manual", "hourly", "daily", "weekdays", "weekly", "once"];
 const DAYS: [&str; 7] =
     ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
-/// Each one's name, its range, and how many values it goes through before it starts again.
+/// Each cron field's name, its range, and how many values it has.
 const FIELDS: [(&str, &str, u32); 5] = [
     ("minute", "0-59", 60),
     ("hour", "0-23", 24),
@@ -22,14 +22,16 @@ const FIELDS: [(&str, &str, u32); 5] = [
     ("month", "1-12", 12),
     ("day of the week", "0-7", 7),
 ];
-const LONGEST: usize = 500;
+const MAX_LENGTH: usize = 500;
 
 impl FromStr for Schedule {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        if text.len() > LONGEST {
-            return Err(Error::Invalid(format!("a schedule can be {LONGEST} characters at most")));
+        if text.len() > MAX_LENGTH {
+            return Err(Error::Invalid(format!(
+                "a schedule can be {MAX_LENGTH} characters at most"
+            )));
         }
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
         match rule(&text.to_lowercase()) {
@@ -103,7 +105,7 @@ fn cron(fields: &[&str]) -> Result<Rule, String> {
         let names = FIELDS.map(|(name, ..)| name).join(", ");
         return Err(format!("cron has five fields ({names}), and this has {}", fields.len()));
     }
-    // `*/90` would be taken, and would run every 60 minutes.
+    // The library accepts `*/90`, but it would run every 60 minutes.
     for (field, (name, _, cycle)) in fields.iter().zip(FIELDS) {
         let mut steps = field.split(',').filter_map(|part| part.split_once('/')?.1.parse().ok());
         if let Some(step) = steps.find(|step: &u32| *step > cycle) {
@@ -112,15 +114,15 @@ fn cron(fields: &[&str]) -> Result<Rule, String> {
             ));
         }
     }
-    let cron: Cron = fields.join(" ").parse().map_err(|error| blame(fields, error))?;
+    let cron: Cron = fields.join(" ").parse().map_err(|error| explain_cron_error(fields, error))?;
     match cron.find_next_occurrence(&DateTime::constant(2000, 1, 1, 0, 0, 0, 0), true) {
         Ok(_) => Ok(Rule::Repeating(Box::new(cron))),
         Err(_) => Err("no such date ever comes".into()),
     }
 }
 
-/// Tries each field by itself, so as to say which is wrong.
-fn blame(fields: &[&str], error: CronError) -> String {
+/// Parses each field alone, so that the error can name the wrong one.
+fn explain_cron_error(fields: &[&str], error: CronError) -> String {
     for (index, (name, range, _)) in FIELDS.into_iter().enumerate() {
         let mut alone = ["*"; FIELDS.len()];
         alone[index] = fields[index];

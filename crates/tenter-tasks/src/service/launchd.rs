@@ -1,4 +1,4 @@
-//! The service on macOS: an agent of launchd's.
+//! The service on macOS: a launchd agent.
 //!
 //! `launchctl load` exits 0 when it fails, so this uses `bootstrap` and `bootout`, which do not.
 
@@ -10,7 +10,7 @@ use crate::Result;
 
 const LABEL: &str = "tenter.board";
 /// How long launchd lets the board take to end. Its default differs between versions of macOS.
-const ENDING_SECONDS: u64 = 20;
+const STOP_SECONDS: u64 = 20;
 
 pub(super) fn path(service: &Service) -> PathBuf {
     service.home.join(format!("Library/LaunchAgents/{LABEL}.plist"))
@@ -18,20 +18,20 @@ pub(super) fn path(service: &Service) -> PathBuf {
 
 pub(super) fn start(service: &Service) -> Result<()> {
     stop(service)?;
-    // One that was ever disabled stays so, and cannot be bootstrapped.
-    service.ask("launchctl", &["enable", &target()])?;
-    service.ask("launchctl", &["bootstrap", &domain(), &path(service).to_string_lossy()])
+    // An agent that was ever disabled stays so, and cannot be bootstrapped until it is enabled.
+    service.run("launchctl", &["enable", &target()])?;
+    service.run("launchctl", &["bootstrap", &domain(), &path(service).to_string_lossy()])
 }
 
 pub(super) fn stop(service: &Service) -> Result<()> {
-    let is_loaded = || service.ask("launchctl", &["print", &target()]).is_ok();
+    let is_loaded = || service.run("launchctl", &["print", &target()]).is_ok();
     if !is_loaded() {
         return Ok(());
     }
     // It may return, with or without an error, while the agent is still ending.
-    let (asked, since) = (service.ask("launchctl", &["bootout", &target()]), Instant::now());
+    let (asked, since) = (service.run("launchctl", &["bootout", &target()]), Instant::now());
     while is_loaded() {
-        if since.elapsed() > Duration::from_secs(ENDING_SECONDS + 5) {
+        if since.elapsed() > Duration::from_secs(STOP_SECONDS + 5) {
             return asked;
         }
         std::thread::sleep(Duration::from_millis(100));
@@ -74,7 +74,7 @@ pub(super) fn text(
   </dict>
   <key>RunAtLoad</key><true/>
   <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
-  <key>ExitTimeOut</key><integer>{ENDING_SECONDS}</integer>
+  <key>ExitTimeOut</key><integer>{STOP_SECONDS}</integer>
   <key>StandardOutPath</key>{log}
   <key>StandardErrorPath</key>{log}
 </dict>

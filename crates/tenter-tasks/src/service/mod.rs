@@ -12,11 +12,12 @@ use tenter_system::System;
 
 use crate::{Error, Result};
 
-/// A file without this is somebody else's, and is neither replaced nor removed.
+/// Marks the service's file as Tenter's. A file without it is never replaced or removed.
 const MARK: &str = "Written by `tenter task service`";
 
-/// What a service would otherwise lack. Credentials are not among them: the file is no place for one.
-const CARRIED: [&str; 9] = [
+/// The variables that are copied into the service. Credentials are not, since the file is not
+/// secret.
+const COPIED_VARIABLES: [&str; 9] = [
     "PATH",
     "LANG",
     "SHELL",
@@ -74,11 +75,13 @@ impl Service {
         }
     }
 
-    /// Its file, to run `command`, which is `tenter board` with its flags, in `folder`.
+    /// The text of its file, which runs `command` in `folder`. That is `tenter board` with its
+    /// flags.
     pub fn text(&self, command: &[String], folder: &str) -> Result<String> {
         let value = |name| Some((name, self.environment.get(name)?));
-        let variables: Vec<_> = CARRIED.into_iter().filter_map(value).collect();
-        let mut all = command.iter().map(String::as_str).chain(variables.iter().map(|it| it.1));
+        let variables: Vec<_> = COPIED_VARIABLES.into_iter().filter_map(value).collect();
+        let values = variables.iter().map(|(_, value)| *value);
+        let mut all = command.iter().map(String::as_str).chain(values);
         if folder.contains(char::is_control) || all.any(|text| text.contains(char::is_control)) {
             return Err(Error::Invalid("a service cannot hold a control character".into()));
         }
@@ -127,7 +130,7 @@ impl Service {
         Ok(true)
     }
 
-    /// It fails if the file is somebody else's.
+    /// Whether the file exists. This fails if Tenter did not write it.
     fn is_installed(&self) -> Result<bool> {
         let path = self.path();
         match tenter_engine::tools::load::read_text(&path).map_err(Error::file(&path))? {
@@ -139,7 +142,8 @@ impl Service {
         }
     }
 
-    fn ask(&self, program: &str, args: &[&str]) -> Result<()> {
+    /// Runs a command of the service manager.
+    fn run(&self, program: &str, args: &[&str]) -> Result<()> {
         let mut command = Command::new(program);
         command.args(args).env_clear().envs(self.environment.iter());
         let problem = match command.stdin(Stdio::null()).output() {
@@ -192,7 +196,7 @@ esac"#;
         let service = Service::new(Manager::Launchd, variables.into_iter().collect()).unwrap();
         let text = service.text(&["/tenter".into(), "board".into()], "/").unwrap();
         // The script is "busy" while a child of another test holds it open from when it was written.
-        tenter_testing::eventually(|| service.ask("launchctl", &["version"]).is_ok());
+        tenter_testing::eventually(|| service.run("launchctl", &["version"]).is_ok());
 
         service.install(&text).unwrap();
         service.install(&text).unwrap();

@@ -19,10 +19,10 @@ use crate::{Error, Result};
 
 const KEY: &str = r"HKCU\Software\Microsoft\Windows\CurrentVersion\Run";
 const VALUE: &str = "TenterBoard";
-/// Windows passes over a longer command there.
-const LONGEST_COMMAND: usize = 260;
-/// The board ends its runs first.
-const ENDING: Duration = Duration::from_secs(30);
+/// Windows ignores a longer command under that key.
+const MAX_COMMAND_LENGTH: usize = 260;
+/// How long the board gets to stop its runs and exit.
+const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Serialize, Deserialize)]
 struct Definition {
@@ -52,17 +52,17 @@ pub(super) fn text(command: &[String], folder: &str, variables: &[(&str, &str)])
 
 pub(super) fn start(service: &Service) -> Result<()> {
     let at_login = format!("\"{}\" task service --launch", read(service)?.program);
-    if at_login.encode_utf16().count() > LONGEST_COMMAND {
+    if at_login.encode_utf16().count() > MAX_COMMAND_LENGTH {
         return Err(Error::Invalid("Tenter's path is too long to be started at login".into()));
     }
-    service.ask("reg", &["add", KEY, "/v", VALUE, "/d", &at_login, "/f"])?;
+    service.run("reg", &["add", KEY, "/v", VALUE, "/d", &at_login, "/f"])?;
     end_board(service)?;
     launch(service)
 }
 
 pub(super) fn stop(service: &Service) -> Result<()> {
     end_board(service)?;
-    service.ask("reg", &["delete", KEY, "/v", VALUE, "/f"])
+    service.run("reg", &["delete", KEY, "/v", VALUE, "/f"])
 }
 
 /// Starts the board, unless it runs, and leaves it running.
@@ -101,7 +101,7 @@ fn running_board(service: &Service) -> Option<Process> {
 fn end_board(service: &Service) -> Result<()> {
     let since = Instant::now();
     while let Some(board) = running_board(service) {
-        if since.elapsed() > ENDING {
+        if since.elapsed() > STOP_TIMEOUT {
             return Err(Error::Program(format!("the board, process {}, did not stop", board.pid)));
         }
         // It fails for a board that has only just started, and is not listening yet.

@@ -1,4 +1,4 @@
-//! The service on Linux: a user unit of systemd's.
+//! The service on Linux: a systemd user unit.
 
 use std::path::PathBuf;
 
@@ -13,13 +13,13 @@ pub(super) fn path(service: &Service) -> PathBuf {
 }
 
 pub(super) fn start(service: &Service) -> Result<()> {
-    service.ask("systemctl", &["--user", "daemon-reload"])?;
-    service.ask("systemctl", &["--user", "enable", UNIT])?;
-    service.ask("systemctl", &["--user", "restart", UNIT])
+    service.run("systemctl", &["--user", "daemon-reload"])?;
+    service.run("systemctl", &["--user", "enable", UNIT])?;
+    service.run("systemctl", &["--user", "restart", UNIT])
 }
 
 pub(super) fn stop(service: &Service) -> Result<()> {
-    service.ask("systemctl", &["--user", "disable", "--now", UNIT])
+    service.run("systemctl", &["--user", "disable", "--now", UNIT])
 }
 
 /// `KillMode=mixed` tells only the board to stop, so that it ends its runs in good order.

@@ -98,7 +98,7 @@ impl Store {
         self.transact(TransactionBehavior::Deferred, work)
     }
 
-    /// All of it is on the disk when this returns, or none of it is.
+    /// Runs `work` in a transaction. When this returns, all of it is on disk or none of it is.
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Immediate, work)
     }
@@ -117,7 +117,7 @@ impl Store {
 }
 
 impl Db<'_> {
-    /// Differs after any process has written.
+    /// A value that changes whenever any process writes to the store.
     pub(crate) fn version(&self) -> Result<(u32, u64)> {
         Ok((self.pragma("data_version")?, self.0.total_changes()))
     }

@@ -1,4 +1,4 @@
-//! Changes that wait for a person.
+//! The `proposals` table: agents' changes that wait for a person, and the verdicts on them.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! Runs and skips.
+//! The `runs` table: each task's history of runs and skips.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use rusqlite::Row;
 use super::{Db, json};
 use crate::{Result, Run, Status};
 
-/// A run that is still to end. A task has one at most.
+/// A run that has not ended. A task has at most one.
 pub(crate) struct Active {
     pub(crate) task: i64,
     pub(crate) run: Run,
@@ -60,7 +60,7 @@ impl Db<'_> {
         Ok(runs.into_iter().filter_map(|run| Some(run.worktree?.path)).collect())
     }
 
-    /// Gives the run its id.
+    /// Adds a run, and returns it with its id.
     pub(crate) fn add_run(&self, task: i64, run: Run) -> Result<Run> {
         let sql = "INSERT INTO runs (task, active, record) VALUES (?, ?, ?)";
         self.execute(sql, (task, run.status.is_active(), serde_json::to_string(&run)?))?;

@@ -1,4 +1,4 @@
-//! Tasks and their saved approvals.
+//! The `tasks` and `approvals` tables.
 
 use jiff::Timestamp;
 use rusqlite::Row;
@@ -12,7 +12,7 @@ fn task(row: &Row) -> Result<Task> {
 }
 
 impl Db<'_> {
-    /// Those that can be read.
+    /// Every task whose row can be read.
     pub(crate) fn tasks(&self) -> Result<Vec<Task>> {
         let all = self.select("SELECT * FROM tasks ORDER BY name", [], |row| Ok(task(row).ok()))?;
         Ok(all.into_iter().flatten().collect())
@@ -51,10 +51,9 @@ impl Db<'_> {
     }
 
     pub(crate) fn task_by_id(&self, id: i64) -> Result<Option<Task>> {
-        Ok(self
-            .select("SELECT * FROM tasks WHERE id = ?", [id], |row| Ok(task(row).ok()))?
-            .pop()
-            .flatten())
+        let sql = "SELECT * FROM tasks WHERE id = ?";
+        let mut found = self.select(sql, [id], |row| Ok(task(row).ok()))?;
+        Ok(found.pop().flatten())
     }
 
     /// Adds the task, or replaces the settings of the one with its name.

@@ -10,7 +10,7 @@ fn asking(tool: &str, input: Value, suggestions: Value) -> (Delivery, Request) {
         "session_id": "s", "hook_event_name": "PermissionRequest",
         "tool_name": tool, "tool_input": input, "permission_suggestions": suggestions,
     }));
-    let Happening::Asked { request, .. } = read(&delivery).unwrap().happening else { panic!() };
+    let Event::Asked { request, .. } = read(&delivery).unwrap().event else { panic!() };
     (delivery, request)
 }
 
@@ -80,8 +80,14 @@ fn a_plan_is_echoed_and_ends_whatever_its_input_is_then() {
         json!({"behavior": "allow", "updatedInput": input})
     );
     assert_eq!(decision(&asked, Answer::Always)["updatedPermissions"][0]["mode"], "acceptEdits");
-    assert_eq!(call("ExitPlanMode", &input), call("ExitPlanMode", &json!({})));
-    assert_ne!(call("Bash", &json!({"command": "a"})), call("Bash", &json!({"command": "b"})));
+    assert_eq!(
+        call_fingerprint("ExitPlanMode", &input),
+        call_fingerprint("ExitPlanMode", &json!({}))
+    );
+    assert_ne!(
+        call_fingerprint("Bash", &json!({"command": "a"})),
+        call_fingerprint("Bash", &json!({"command": "b"}))
+    );
 }
 
 #[test]
@@ -120,13 +126,13 @@ fn input_of_an_unexpected_shape_is_shown_whole() {
 #[test]
 fn the_hold_follows_who_asks_and_where() {
     for (agent, variables, expected) in [
-        (Value::Null, &[("CLAUDE_CODE_SESSION_ATTENDED", "1")][..], Hold::Racing),
-        (json!("a1"), &[], Hold::Blocking),
+        (Value::Null, &[("CLAUDE_CODE_SESSION_ATTENDED", "1")][..], Hold::AlongsideDialog),
+        (json!("a1"), &[], Hold::HidesDialog),
         (Value::Null, &[("CLAUDE_CODE_SESSION_ATTENDED", "0")], Hold::Unattended),
         (
             Value::Null,
             &[("CLAUDE_CODE_SESSION_ATTENDED", "0"), ("TENTER_HOLD", "1")],
-            Hold::Patient,
+            Hold::BoardOnly,
         ),
     ] {
         let variables = variables.iter().map(|&(name, it)| (name.into(), it.into())).collect();

@@ -1,4 +1,7 @@
-//! How a call to each of Claude Code's tools is shown. No part of its input is left out.
+//! Turning a call to one of Claude Code's tools into a [`Request`].
+//!
+//! A person approves the whole call, so every field of its input is shown: the main ones as the
+//! content, and the rest as details.
 
 use serde_json::Value;
 
@@ -14,7 +17,8 @@ pub fn request(tool: &str, input: &Value) -> Request {
     let Some((content, shown)) = content(tool, input) else {
         return Request::new(tool, Content::Text { text: format!("{input:#}") });
     };
-    let rest = input.as_object().into_iter().flatten().filter(|it| !shown.contains(&&**it.0));
+    let fields = input.as_object().into_iter().flatten();
+    let rest = fields.filter(|(name, _)| !shown.contains(&name.as_str()));
     let details = rest.map(|(name, value)| Detail {
         name: name.clone(),
         value: value.as_str().map_or_else(|| value.to_string(), str::to_owned),
@@ -22,7 +26,8 @@ pub fn request(tool: &str, input: &Value) -> Request {
     Request { details: details.collect(), ..Request::new(tool, content) }
 }
 
-/// The content, and the fields that it shows. None for other tools, and for input of another shape.
+/// The content for a known tool, and the names of the fields that it covers. Returns `None` for an
+/// unknown tool or an unexpected input.
 fn content(tool: &str, input: &Value) -> Option<(Content, &'static [&'static str])> {
     let text = |field: &str| input[field].as_str();
     let change = |path, old, new| {
@@ -74,26 +79,30 @@ fn question(asked: &Value) -> Option<Question> {
     })
 }
 
-/// The field of a call's input that says most, for a tile.
+/// The most informative field of a call's input, shortened for a tile.
 pub fn summary(input: &Value) -> String {
-    let telling =
+    let main_fields =
         ["command", "file_path", "notebook_path", "url", "pattern", "query", "description"];
     let question = input["questions"][0]["question"].as_str();
-    let told = telling.iter().find_map(|field| input[field].as_str());
-    head(told.or(question).or(input["plan"].as_str()).unwrap_or_default(), 1000)
+    let main = main_fields.iter().find_map(|field| input[field].as_str());
+    head(main.or(question).or(input["plan"].as_str()).unwrap_or_default(), 1000)
 }
 
-/// The `updatedInput` that approves a plan or answers questions. For any other call there is none:
-/// under an `ask` rule it would leave the dialog up.
+/// The `updatedInput` that approves a plan or answers questions. Other calls get none, because
+/// under an `ask` rule an updated input would leave Claude Code's dialog open.
 pub fn updated_input(input: &Value, request: &Request, answer: &Answer) -> Option<Value> {
     match (&request.content, answer) {
         (Content::Plan { .. }, Answer::Allow | Answer::Always) => Some(input.clone()),
         (Content::Questions { questions }, Answer::Answers { .. }) => {
             let answers = questions.iter().zip(request.chosen(answer)).map(|(asked, words)| {
-                // As the terminal does, so that the model can tell where a label ends.
-                let quoted = |word: &&str| match asked.multiple && word.contains([',', '"']) {
-                    true => Value::from(*word).to_string(),
-                    false => (*word).to_owned(),
+                // Labels are joined with commas. Quoting them as the terminal does lets the model
+                // tell where each one ends.
+                let quoted = |word: &&str| {
+                    if asked.multiple && word.contains([',', '"']) {
+                        Value::from(*word).to_string()
+                    } else {
+                        (*word).to_owned()
+                    }
                 };
                 (asked.question.clone(), words.iter().map(quoted).collect::<Vec<_>>().join(", "))
             });

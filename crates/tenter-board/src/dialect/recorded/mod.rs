@@ -3,9 +3,9 @@
 
 use serde_json::{Value, json};
 
-use super::{Agent, Delivery, Trail, named};
+use super::{Agent, Delivery, TurnTranscript, named};
 use crate::model::{Model, Owner, Sender};
-use crate::{Answer, Content, Happening, Hold, Request};
+use crate::{Answer, Content, Event, Hold, Request};
 
 const CODEX: &str = include_str!("codex-permission-allow.jsonl");
 const CODEX_QUESTION: &str = include_str!("codex-question.jsonl");
@@ -19,13 +19,13 @@ fn deliveries(recording: &str) -> Vec<Delivery> {
     recording.lines().map(|line| delivery(serde_json::from_str(line).unwrap())).collect()
 }
 
-fn happening(agent: &str, delivery: &Delivery) -> Happening {
-    (named(agent).unwrap().read)(delivery).unwrap().happening
+fn event(agent: &str, delivery: &Delivery) -> Event {
+    (named(agent).unwrap().read)(delivery).unwrap().event
 }
 
 fn asked(agent: &str, delivery: &Delivery) -> (Request, Hold) {
-    match happening(agent, delivery) {
-        Happening::Asked { request, hold, .. } => (request, hold),
+    match event(agent, delivery) {
+        Event::Asked { request, hold, .. } => (request, hold),
         other => panic!("{other:?}"),
     }
 }
@@ -64,7 +64,7 @@ fn codex_gets_nothing_in_an_answer_that_would_void_it() {
     let rule = json!({"type": "setMode", "mode": "acceptEdits", "destination": "session"});
     asking.payload["permission_suggestions"] = json!([rule]);
     let (request, hold) = asked("codex", &asking);
-    assert_eq!((hold, &request.always), (Hold::Blocking, &None));
+    assert_eq!((hold, &request.always), (Hold::HidesDialog, &None));
     let details: Vec<_> = request.details.iter().map(|it| &*it.value).collect();
     assert_eq!(details, ["Create a marker file", "/scratch/project"]);
     for (answer, decision) in [
@@ -119,16 +119,16 @@ fn a_transcript_ends_its_own_turn_and_no_later_one() {
             json!({"payload": failure}),
             "turn_id",
             ["1".into(), "2".into()],
-            Happening::Failed("overloaded".into()),
+            Event::Failed("overloaded".into()),
         ),
-        ("gemini", cancelled, "timestamp", [at(1), at(3)], Happening::Interrupted),
-        ("gemini", cut_short, "timestamp", [at(1), at(3)], Happening::Interrupted),
+        ("gemini", cancelled, "timestamp", [at(1), at(3)], Event::Interrupted),
+        ("gemini", cut_short, "timestamp", [at(1), at(3)], Event::Interrupted),
     ] {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, format!("{}\n{record}\n{{\"half", "é".repeat(100_000))).unwrap();
         let ending = |turn| {
             let payload = json!({"transcript_path": file.path(), field: turn});
-            Trail::of(Agent::named(agent).unwrap(), &delivery(payload)).unwrap().ending()
+            TurnTranscript::of(Agent::named(agent).unwrap(), &delivery(payload)).unwrap().ending()
         };
         assert_eq!((ending(own), ending(later)), (Some(expected), None));
     }
@@ -144,7 +144,7 @@ fn zcode_is_offered_only_what_its_documents_promise() {
         )
     };
     let (request, hold) = asked("zcode", &asking("Bash", json!({"command": "make"})));
-    assert_eq!((&*request.summary(), &request.always, hold), ("make", &None, Hold::Blocking));
+    assert_eq!((&*request.summary(), &request.always, hold), ("make", &None, Hold::HidesDialog));
     assert_eq!(asked("zcode", &asking("ExitPlanMode", json!({"plan": "x"}))).1, Hold::Never);
 }
 

@@ -8,8 +8,8 @@ mod stories;
 use super::{Activity, Key, Model, Observation, Owner, Sender};
 use crate::watch::Process;
 use crate::{
-    Answer, Answered, Call, Content, Happening, Hold, Millis, Refusal, Report, Request,
-    RequestStatus, State, Subagent,
+    Answer, Answered, Call, Content, Event, Hold, Millis, Refusal, Request, RequestStatus,
+    SessionReport, State, Subagent,
 };
 
 const WAITING: Activity = Activity::Waiting(State::Permission);
@@ -25,60 +25,60 @@ fn client(pid: u32) -> Sender {
     Sender {
         process: Some(Process { pid, start: Some(1) }),
         config_dir: Some("/home/.claude".into()),
-        is_sole: true,
+        runs_one_session: true,
         ..Sender::new(Owner::Hooks, "claude")
     }
 }
 
-fn asked(command: &str, hold: Hold) -> Happening {
+fn asked(command: &str, hold: Hold) -> Event {
     let request = Request::new("Bash", Content::Command { command: command.into() });
-    Happening::Asked { request, call: command.into(), hold }
+    Event::Asked { request, call: command.into(), hold }
 }
 
 fn call(command: &str) -> Call {
     Call { id: None, fingerprint: command.into(), tool: "Bash".into(), summary: command.into() }
 }
 
-fn started(command: &str) -> Happening {
-    Happening::ToolStarted(call(command))
+fn started(command: &str) -> Event {
+    Event::ToolStarted(call(command))
 }
 
-fn ended(command: &str) -> Happening {
-    Happening::ToolEnded { call: call(command), error: None }
+fn ended(command: &str) -> Event {
+    Event::ToolEnded { call: call(command), error: None }
 }
 
-fn stopped(background: usize) -> Happening {
-    Happening::Stopped { words: Some("Finished".into()), background }
+fn stopped(background: usize) -> Event {
+    Event::Stopped { words: Some("Finished".into()), background }
 }
 
 impl World {
     /// One Claude Code client in a turn, on a board that is in use.
     fn new() -> Self {
-        let model = Model { patience: Some(90_000), ..Model::new(0) };
+        let model = Model { hold_limit: Some(90_000), ..Model::new(0) };
         let mut world = Self { model, sender: client(1), id: "s".into(), now: 1_000_000 };
-        world.tell(Happening::Prompted("Go".into()));
+        world.record(Event::Prompted("Go".into()));
         world
     }
 
-    fn tell_as(&mut self, subagent: Option<&str>, happening: Happening) -> Option<Key> {
+    fn tell_as(&mut self, subagent: Option<&str>, event: Event) -> Option<Key> {
         let subagent = subagent.map(|id| Subagent { id: id.into(), kind: "Explore".into() });
         let (session, cwd) = (self.id.clone(), Some("/work/shop".into()));
-        let report = Report { session, cwd, title: None, subagent, happening };
+        let report = SessionReport { session, cwd, title: None, subagent, event };
         self.model.report(&self.sender, report, self.now)
     }
 
-    fn tell(&mut self, happening: Happening) -> Option<Key> {
-        self.tell_as(None, happening)
+    fn record(&mut self, event: Event) -> Option<Key> {
+        self.tell_as(None, event)
     }
 
     fn ask(&mut self, command: &str, hold: Hold) -> Key {
-        self.tell(asked(command, hold)).unwrap()
+        self.record(asked(command, hold)).unwrap()
     }
 
     fn answer(&mut self, card: Key, answer: Answer) -> Result<(), Refusal> {
         let digest = self.model.cards.get(&card).map(|it| it.view.digest.clone());
         let answered = Answered { answer, device: "phone".into() };
-        let (id, digest) = (super::spell(card), digest.unwrap_or_default());
+        let (id, digest) = (super::key_to_id(card), digest.unwrap_or_default());
         self.model.answer(&id, &digest, answered, self.now, |_, _, _| Ok(()))
     }
 

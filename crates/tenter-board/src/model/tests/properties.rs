@@ -11,12 +11,7 @@ use crate::Update;
 
 #[derive(Clone, Debug)]
 enum Step {
-    Tell {
-        sender: usize,
-        id: &'static str,
-        thread: Option<&'static str>,
-        happening: Box<Happening>,
-    },
+    Tell { sender: usize, id: &'static str, thread: Option<&'static str>, event: Box<Event> },
     Answer(Index, Answer),
     HangUp(Index),
     Release(Index),
@@ -31,38 +26,41 @@ fn senders() -> [Sender; 4] {
     [client(1), client(2), Sender::new(Owner::Hooks, "claude"), far]
 }
 
-fn happening() -> impl Strategy<Value = Happening> {
-    let holds = [Hold::Racing, Hold::Blocking, Hold::Unattended, Hold::Patient, Hold::Never];
+fn event() -> impl Strategy<Value = Event> {
+    let holds =
+        [Hold::AlongsideDialog, Hold::HidesDialog, Hold::Unattended, Hold::BoardOnly, Hold::Never];
     let asking = (select(&["a", "b"][..]), select(holds.to_vec()));
     let others = vec![
-        Happening::Started,
-        Happening::Prompted("Go".into()),
+        Event::Started,
+        Event::Prompted("Go".into()),
         started("a"),
         ended("a"),
-        Happening::BatchEnded,
-        Happening::Waiting(State::Permission),
-        Happening::Said { message: "m".into(), text: "é".repeat(150) },
-        Happening::Compacting,
-        Happening::Compacted,
+        Event::BatchEnded,
+        Event::Waiting(State::Permission),
+        Event::Said { message: "m".into(), text: "é".repeat(150) },
+        Event::Compacting,
+        Event::Compacted,
         stopped(0),
         stopped(1),
-        Happening::Interrupted,
-        Happening::Failed("No".into()),
-        Happening::SubagentStarted,
-        Happening::SubagentStopped,
-        Happening::Cleared,
-        Happening::Ended,
-        Happening::Seen,
+        Event::Interrupted,
+        Event::Failed("No".into()),
+        Event::SubagentStarted,
+        Event::SubagentStopped,
+        Event::Cleared,
+        Event::Ended,
+        Event::Seen,
     ];
     prop_oneof![asking.prop_map(|(command, hold)| asked(command, hold)), select(others)]
 }
 
 fn steps() -> impl Strategy<Value = Vec<Step>> {
-    let tell = (0..4_usize, select(&["s", "t"][..]), select(&[None, Some("sub")][..]), happening());
+    let tell = (0..4_usize, select(&["s", "t"][..]), select(&[None, Some("sub")][..]), event());
     let answers = vec![Answer::Allow, Answer::Always, Answer::Deny { reason: None }];
     let activities = vec![None, Some(Activity::Idle), Some(Activity::Busy), Some(WAITING)];
     let step = prop_oneof![
-        8 => tell.prop_map(|(sender, id, thread, happening)| Step::Tell { sender, id, thread, happening: happening.into() }),
+        8 => tell.prop_map(|(sender, id, thread, event)| {
+            Step::Tell { sender, id, thread, event: event.into() }
+        }),
         3 => (any::<Index>(), select(answers)).prop_map(|(at, answer)| Step::Answer(at, answer)),
         1 => any::<Index>().prop_map(Step::HangUp),
         1 => any::<Index>().prop_map(Step::Release),
@@ -91,9 +89,9 @@ impl Run {
         let pick = |at: Index, keys: &[Key]| if keys.is_empty() { 0 } else { *at.get(keys) };
         let (now, world) = (self.world.now, &mut self.world);
         match step {
-            Step::Tell { sender, id, thread, happening } => {
+            Step::Tell { sender, id, thread, event } => {
                 (world.sender, world.id) = (senders()[sender].clone(), id.into());
-                let card = world.tell_as(thread, *happening);
+                let card = world.tell_as(thread, *event);
                 self.raised.extend(card);
                 self.from_afar.extend(card.filter(|_| world.sender.host.is_some()));
             }
@@ -103,14 +101,14 @@ impl Run {
                     assert!(self.accepted.insert(card, answer).is_none(), "it took two answers");
                 }
             }
-            Step::HangUp(at) => world.model.hang_up(pick(at, &self.raised), now),
-            Step::Release(at) => world.model.let_go(pick(at, &self.raised), "Released", now),
+            Step::HangUp(at) => world.model.withdraw(pick(at, &self.raised), now),
+            Step::Release(at) => world.model.release(pick(at, &self.raised), "Released", now),
             Step::Pass(time, activity) => world.pass(time, activity),
             Step::Die(at) => {
                 let keys: Vec<_> = world.model.sessions.keys().copied().collect();
                 world.model.remove(pick(at, &keys), "Died", now);
             }
-            Step::Attend(is_in_use) => world.model.patience = is_in_use.then_some(3_000),
+            Step::Attend(is_in_use) => world.model.hold_limit = is_in_use.then_some(3_000),
         }
     }
 }
@@ -171,7 +169,7 @@ proptest! {
         let mut run = Run::new();
         steps.into_iter().for_each(|step| run.take(step));
         let Run { mut world, raised, .. } = run;
-        raised.into_iter().for_each(|card| world.model.hang_up(card, world.now));
+        raised.into_iter().for_each(|card| world.model.withdraw(card, world.now));
         world.pass(6_000, Some(Activity::Idle));
         world.model.tick(world.now + 3_600_000);
         prop_assert!(world.model.cards.is_empty());

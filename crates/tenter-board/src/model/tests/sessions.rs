@@ -1,14 +1,14 @@
 use super::*;
 use crate::{Published, limits};
 
-fn said(message: &str, text: &str) -> Happening {
-    Happening::Said { message: message.into(), text: text.into() }
+fn said(message: &str, text: &str) -> Event {
+    Event::Said { message: message.into(), text: text.into() }
 }
 
 #[test]
 fn a_turn_goes_through_its_states() {
     let mut world = World::new();
-    for (happening, state, words) in [
+    for (event, state, words) in [
         (said("m1", "One\n"), State::Thinking, "One\n"),
         (said("m1", "Two"), State::Thinking, "One\nTwo"),
         (started("ls"), State::Tool, "ls"),
@@ -16,11 +16,11 @@ fn a_turn_goes_through_its_states() {
         (stopped(1), State::Tool, "Finished"),
         (stopped(0), State::Done, "Finished"),
         (said("m2", "late"), State::Done, "Finished"),
-        (Happening::Interrupted, State::Done, "Finished"),
-        (Happening::Failed("529".into()), State::Error, "529"),
+        (Event::Interrupted, State::Done, "Finished"),
+        (Event::Failed("529".into()), State::Error, "529"),
     ] {
-        world.tell(happening.clone());
-        assert_eq!((world.states(), &*world.words()), (vec![state], words), "{happening:?}");
+        world.record(event.clone());
+        assert_eq!((world.states(), &*world.words()), (vec![state], words), "{event:?}");
     }
 }
 
@@ -28,11 +28,11 @@ fn a_turn_goes_through_its_states() {
 fn clear_keeps_the_tile_and_the_old_id_cannot_come_back() {
     let mut world = World::new();
     let before = world.model.update(None, 0).order;
-    world.tell(Happening::Cleared);
+    world.record(Event::Cleared);
     world.id = "new".into();
-    world.tell(Happening::Started);
+    world.record(Event::Started);
     world.id = "s".into();
-    world.tell(said("m", "late"));
+    world.record(said("m", "late"));
     let after = world.model.update(None, 0);
     assert_eq!((&after.order, &*after.sessions[0].id, &*world.words()), (&before, "new", ""));
 }
@@ -41,7 +41,7 @@ fn clear_keeps_the_tile_and_the_old_id_cannot_come_back() {
 fn two_clients_on_one_conversation_are_two_tiles() {
     let mut world = World::new();
     world.sender = client(2);
-    world.tell(Happening::Started);
+    world.record(Event::Started);
     assert_eq!(world.states(), [State::Thinking, State::Idle]);
 }
 
@@ -49,10 +49,10 @@ fn two_clients_on_one_conversation_are_two_tiles() {
 fn a_straggler_does_not_revive_a_session_but_a_resume_does() {
     let mut world = World::new();
     world.sender.process = None;
-    world.tell(Happening::Ended);
-    world.tell(said("m", "late"));
+    world.record(Event::Ended);
+    world.record(said("m", "late"));
     assert_eq!(world.states(), []);
-    world.tell(Happening::Started);
+    world.record(Event::Started);
     assert_eq!(world.states(), [State::Idle]);
 }
 
@@ -87,7 +87,7 @@ fn a_ttl_runs_from_the_last_word_and_not_while_it_asks() {
     let request = Request::new("Deploy", Content::Text { text: "Now?".into() });
     let card = model.ask(key.unwrap(), request, 0).unwrap();
     model.tick(60_000);
-    model.hang_up(card, 60_000);
+    model.withdraw(card, 60_000);
     model.tick(64_999);
     assert_eq!(model.sessions.len(), 1);
     model.tick(65_000);
@@ -99,11 +99,11 @@ fn those_that_wait_come_first_and_the_longest_wait_leads() {
     let mut world = World::new();
     for (pid, id) in [(2, "b"), (3, "c"), (4, "d")] {
         (world.sender, world.id) = (client(pid), id.into());
-        world.tell(Happening::Started);
+        world.record(Event::Started);
     }
     for (pid, id) in [(4, "d"), (2, "b")] {
         (world.sender, world.id, world.now) = (client(pid), id.into(), world.now + 1);
-        world.ask("ls", Hold::Racing);
+        world.ask("ls", Hold::AlongsideDialog);
     }
     let sessions = world.model.update(None, 0).sessions;
     assert_eq!(sessions.iter().map(|it| &*it.id).collect::<Vec<_>>(), ["d", "b", "s", "c"]);

@@ -13,9 +13,10 @@ impl World {
         for record in self.model.records.iter().skip(1) {
             match record {
                 Record::Add { id, entry, .. } => _ = entries.insert(id, (entry, None, None)),
-                Record::Settle { id, fate } => {
+                Record::Settle { id, status } => {
                     let (_, verdict, outcome) = entries.get_mut(id).unwrap();
-                    (*verdict, *outcome) = (fate.verdict.or(*verdict), fate.outcome.or(*outcome));
+                    (*verdict, *outcome) =
+                        (status.verdict.or(*verdict), status.outcome.or(*outcome));
                 }
             }
         }
@@ -31,25 +32,25 @@ impl World {
     }
 
     fn start_and_ask(&mut self, command: &str) -> Key {
-        self.tell(started(command));
-        self.ask(command, Hold::Racing)
+        self.record(started(command));
+        self.ask(command, Hold::AlongsideDialog)
     }
 }
 
 #[test]
 fn each_way_that_a_call_can_end_reads_differently() {
     let mut world = World::new();
-    world.tell(started("fails"));
-    world.tell(Happening::ToolEnded { call: call("fails"), error: Some("Exit code 1".into()) });
+    world.record(started("fails"));
+    world.record(Event::ToolEnded { call: call("fails"), error: Some("Exit code 1".into()) });
     world.start_and_ask("slow yes");
     world.pass(500, Some(WAITING));
     world.pass(1000, Some(Activity::Busy));
-    world.tell(ended("slow yes"));
-    world.tell(started("blocked"));
+    world.record(ended("slow yes"));
+    world.record(started("blocked"));
     world.start_and_ask("no, and a comment");
-    world.tell(Happening::BatchEnded);
+    world.record(Event::BatchEnded);
     let card = world.start_and_ask("no");
-    world.model.hang_up(card, world.now);
+    world.model.withdraw(card, world.now);
     let expected = [
         "fails: Failed",
         "slow yes: AllowedInTerminal Ran",
@@ -65,8 +66,8 @@ fn a_client_that_is_killed_did_not_refuse() {
     let mut world = World::new();
     let card = world.start_and_ask("ls");
     let key = world.model.cards[&card].session;
-    world.model.hang_up(card, world.now);
-    world.model.lose(key, world.now + 500);
+    world.model.withdraw(card, world.now);
+    world.model.remove_dead(key, world.now + 500);
     assert_eq!(world.story(), ["ls: Withdrawn Unknown", "Failed", "Ended"]);
 }
 
@@ -77,7 +78,7 @@ fn a_denied_call_does_not_show_as_running_and_is_told_of_if_it_runs() {
     world.answer(card, DENY).unwrap();
     assert_eq!((world.states(), &*world.words()), (vec![State::Thinking], "Denied: rm x"));
     world.pass(10_000, Some(Activity::Busy));
-    world.tell(ended("rm x"));
+    world.record(ended("rm x"));
     assert_eq!(world.story(), ["rm x: Deny Ran", "Warning"]);
 }
 
@@ -86,19 +87,19 @@ fn a_call_that_is_denied_and_later_runs_by_a_rule_raises_no_alarm() {
     let mut world = World::new();
     let card = world.start_and_ask("npm test");
     world.answer(card, DENY).unwrap();
-    world.tell(started("npm test"));
-    world.tell(ended("npm test"));
+    world.record(started("npm test"));
+    world.record(ended("npm test"));
     assert_eq!(world.story(), ["npm test: Deny NotRun", "npm test: Ran"]);
 }
 
 #[test]
 fn a_request_that_is_too_long_leaves_its_reason() {
-    for hold in [Hold::Racing, Hold::Patient, Hold::Unattended] {
+    for hold in [Hold::AlongsideDialog, Hold::BoardOnly, Hold::Unattended] {
         let mut world = World::new();
         world.ask(&"x".repeat(limits::REQUEST_BYTES), hold);
         let has_reason = |record: &Record| {
-            matches!(record, Record::Settle { fate, .. }
-                if fate.note.as_ref().is_some_and(|note| note.contains("over 1 MiB")))
+            matches!(record, Record::Settle { status, .. }
+                if status.note.as_ref().is_some_and(|note| note.contains("over 1 MiB")))
         };
         assert!(world.model.records.iter().any(has_reason), "{hold:?}");
     }

@@ -1,5 +1,7 @@
-//! The time by which records expire. It does not follow a clock that jumps until the jump has
-//! lasted, so that one start with the wrong date deletes nothing.
+//! The clock by which audit entries and history expire.
+//!
+//! It follows the system's clock, but accepts a large jump only once that has lasted a day. One
+//! start with the wrong date therefore deletes nothing.
 
 use std::time::Duration;
 
@@ -10,46 +12,47 @@ use crate::{Error, Millis};
 
 pub(super) const SETTING: &str = "calendar";
 const DAY: Millis = 24 * 60 * 60 * 1000;
-/// A board that was off for a long weekend is not doubted.
+/// The largest jump that is accepted at once. It covers a board that was off for a long weekend.
 const USUAL_GAP: Millis = 3 * DAY;
 /// How long the board must run under a clock that has jumped further, before it is believed.
-const PROBATION: Millis = DAY;
+const JUMP_ACCEPTED_AFTER: Millis = DAY;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Calendar {
+pub(crate) struct RetentionClock {
     /// The time, as far as it is believed.
     pub(crate) believed: Millis,
     /// How long the board has run while the clock disagreed. None while it agrees.
     doubted_for: Option<Millis>,
 }
 
-impl Calendar {
+impl RetentionClock {
     pub(super) fn starting_at(believed: Millis) -> Self {
         Self { believed, doubted_for: None }
     }
 
-    /// `ran` is how long the board has run since the last look, which no clock can falsify.
+    /// `ran` is the running time since the last call, measured on the monotonic clock.
     fn advance(self, clock: Millis, ran: Millis) -> Self {
         let expected = self.believed.saturating_add(ran);
         let doubted_for = self.doubted_for.map_or(0, |so_far| so_far + ran);
-        if clock.abs_diff(expected) <= USUAL_GAP || doubted_for >= PROBATION {
+        if clock.abs_diff(expected) <= USUAL_GAP || doubted_for >= JUMP_ACCEPTED_AFTER {
             return Self::starting_at(clock);
         }
         Self { believed: expected, doubted_for: Some(doubted_for) }
     }
 
-    /// The time from which a record that is made now is kept. In doubt, it is the later one.
+    /// The time from which a new record's retention counts. The later clock wins, so that no record
+    /// expires early.
     pub(crate) fn stamp(self, clock: Millis) -> Millis {
         self.believed.max(clock)
     }
 
-    /// Records that are kept from before this have expired.
+    /// Records stamped before this time have expired.
     pub(crate) fn expiry(self, retention: Duration) -> i64 {
         let retention = retention.as_millis().try_into().unwrap_or(Millis::MAX);
         self.believed.saturating_sub(retention).cast_signed()
     }
 
-    /// Records that are kept from after this were made under a wrong clock, and count from now.
+    /// Records stamped after this time were made under a wrong clock, and are to be stamped again.
     pub(crate) fn horizon(self) -> i64 {
         match self.doubted_for {
             None => self.believed.saturating_add(USUAL_GAP).cast_signed(),
@@ -59,14 +62,19 @@ impl Calendar {
 }
 
 impl Store {
-    /// One that is lost or damaged starts again from long ago, which puts the clock on probation.
-    pub(crate) fn calendar(&self) -> Calendar {
+    /// The saved clock. If that is lost or damaged it restarts at 1970, so nothing expires until
+    /// the system's clock has been accepted again.
+    pub(crate) fn retention_clock(&self) -> RetentionClock {
         let kept = self.setting(SETTING).ok().flatten().unwrap_or_default();
-        serde_json::from_str(&kept).unwrap_or(Calendar::starting_at(0))
+        serde_json::from_str(&kept).unwrap_or(RetentionClock::starting_at(0))
     }
 
-    pub(crate) fn advance_calendar(&self, clock: Millis, ran: Duration) -> Result<Calendar, Error> {
-        let calendar = self.calendar().advance(clock, ran.as_millis() as Millis);
+    pub(crate) fn advance_retention_clock(
+        &self,
+        clock: Millis,
+        ran: Duration,
+    ) -> Result<RetentionClock, Error> {
+        let calendar = self.retention_clock().advance(clock, ran.as_millis() as Millis);
         self.set_setting(SETTING, &serde_json::json!(calendar).to_string())?;
         Ok(calendar)
     }
@@ -81,14 +89,14 @@ mod tests {
     #[test]
     fn a_jump_is_believed_only_after_a_day_of_running() {
         let later = TODAY + 365 * DAY;
-        let doubting = Calendar::starting_at(TODAY).advance(later, 0).advance(later, DAY / 2);
+        let doubting = RetentionClock::starting_at(TODAY).advance(later, 0).advance(later, DAY / 2);
         assert_eq!(doubting.believed, TODAY + DAY / 2);
-        assert_eq!(doubting.advance(TODAY + DAY, 0), Calendar::starting_at(TODAY + DAY));
-        assert_eq!(doubting.advance(later, DAY / 2), Calendar::starting_at(later));
+        assert_eq!(doubting.advance(TODAY + DAY, 0), RetentionClock::starting_at(TODAY + DAY));
+        assert_eq!(doubting.advance(later, DAY / 2), RetentionClock::starting_at(later));
     }
 
     #[test]
     fn a_record_made_under_a_slow_clock_is_kept_its_full_time() {
-        assert_eq!(Calendar::starting_at(TODAY).advance(5, 0).stamp(5), TODAY);
+        assert_eq!(RetentionClock::starting_at(TODAY).advance(5, 0).stamp(5), TODAY);
     }
 }
