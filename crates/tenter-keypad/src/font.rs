@@ -12,8 +12,8 @@ static FACE: LazyLock<Face<'static>> = LazyLock::new(|| {
 /// A character's width, as a share of the font's size.
 pub(crate) const ADVANCE: f32 = 0.602;
 
-/// Whether `c` leaves ink in a cell of its own.
-pub(crate) fn stands_alone(c: char) -> bool {
+/// Whether the font draws `c` visibly, in a cell of its own.
+pub(crate) fn is_drawable(c: char) -> bool {
     FACE.glyph_index(c).is_some_and(|glyph| {
         FACE.glyph_bounding_box(glyph).is_some() && FACE.glyph_hor_advance(glyph) > Some(0)
     })

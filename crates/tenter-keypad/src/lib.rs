@@ -1,4 +1,4 @@
-//! The board on nine keys.
+//! The board on a keypad with nine keys, each of which is a small screen.
 //!
 //! [`Pad`] is the state machine: sessions and held keys go in, a [`Screen`] and at most one
 //! [`Decision`] come out. It has no clock and does no input or output, so the same machine serves

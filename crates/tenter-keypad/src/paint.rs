@@ -1,4 +1,4 @@
-//! Drawing the nine faces as one picture.
+//! Drawing the nine keys as one JPEG, which is what the device takes.
 
 use jpeg_encoder::{ColorType, Encoder, EncodingError, SamplingFactor};
 use tiny_skia::{

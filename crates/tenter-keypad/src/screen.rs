@@ -1,4 +1,4 @@
-//! What the nine keys show, apart from how it is drawn.
+//! What the nine keys show. `paint` draws this for the device, and the board's page draws it too.
 
 use serde::Serialize;
 
@@ -41,7 +41,7 @@ pub enum Role {
     Session,
     /// Part of a request's text.
     Text,
-    /// Moves about, or only tells something.
+    /// A key for navigation, or one that only shows a message.
     Control,
     /// Opens the first waiting session.
     Waiting,
@@ -49,7 +49,7 @@ pub enum Role {
     Option,
     /// An option that is chosen.
     Chosen,
-    /// Refuses, or tells of a refusal.
+    /// Denies, or reports an answer that was refused.
     Deny,
     /// Held to allow or to send.
     Allow,

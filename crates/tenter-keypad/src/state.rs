@@ -1,4 +1,4 @@
-//! The states of a session, which the board shares.
+//! The states of a session. The board uses this type too, and depends on this crate for it.
 
 use serde::{Deserialize, Serialize};
 

@@ -15,7 +15,7 @@ const WIDTH: usize = COLUMNS - 1;
 /// The second half of a character that is two cells wide.
 const FILLER: char = '\0';
 const TAB: char = '»';
-/// Signs that prose uses, and that pass for nothing else.
+/// Signs that are common in prose, and cannot be mistaken for anything else.
 const SIGNS: &str = "–—…•‘’“”←→↑↓↔⇒€£¥°±×÷≈≠≤≥§©®¿¡";
 
 /// Where the keys are drawn, which decides the characters that they can show.
@@ -46,6 +46,8 @@ fn start(text: &str, cells: usize) -> String {
 
 impl Display {
     /// All of `text`, with whatever cannot be shown plainly spelt as `<U+200B>`.
+    ///
+    /// This lists what the keys can show, and so is stricter than the page or the terminal.
     pub(crate) fn exact(self, text: &str) -> Vec<String> {
         let line = |cells: &[char], mark: Option<char>| {
             cells.iter().copied().filter(|&c| c != FILLER).chain(mark).collect()
@@ -78,7 +80,7 @@ impl Display {
                 ' '..='~' => cells.push(c),
                 _ if self == Self::Browser && is_wide(c) => cells.extend([c, FILLER]),
                 _ if SIGNS.contains(c) => cells.push(c),
-                _ if c.is_alphanumeric() && font::stands_alone(c) => cells.push(c),
+                _ if c.is_alphanumeric() && font::is_drawable(c) => cells.push(c),
                 _ => cells.extend(format!("<U+{:04X}>", u32::from(c)).chars()),
             }
         }
@@ -86,7 +88,7 @@ impl Display {
     }
 
     /// The start of `text` as prose, in at most `rows` lines.
-    pub(crate) fn glance(self, text: &str, rows: usize) -> Vec<String> {
+    pub(crate) fn preview(self, text: &str, rows: usize) -> Vec<String> {
         let opening: String = text.chars().take(2 * rows * COLUMNS).collect();
         let mut lines = self.exact(&opening.split_whitespace().collect::<Vec<_>>().join(" "));
         lines.retain(|line| !line.is_empty());
@@ -116,8 +118,8 @@ mod tests {
         Display::Device.exact(text)
     }
 
-    fn glance(text: &str, rows: usize) -> Vec<String> {
-        Display::Device.glance(text, rows)
+    fn preview(text: &str, rows: usize) -> Vec<String> {
+        Display::Device.preview(text, rows)
     }
 
     #[test]
@@ -151,13 +153,16 @@ mod tests {
     #[test]
     fn the_font_has_every_mark() {
         let marks = SIGNS.chars().chain(['¶', '↩', TAB]);
-        assert_eq!(marks.filter(|&c| !font::stands_alone(c)).collect::<String>(), "");
+        assert_eq!(marks.filter(|&c| !font::is_drawable(c)).collect::<String>(), "");
     }
 
     #[test]
-    fn a_glance_says_that_it_is_cut() {
-        assert_eq!(glance("All\n\ntests pass on every system", 2), ["All tests", "pass on every…"]);
-        assert_eq!(glance("", 2), [""; 0]);
+    fn a_preview_says_that_it_is_cut() {
+        assert_eq!(
+            preview("All\n\ntests pass on every system", 2),
+            ["All tests", "pass on every…"]
+        );
+        assert_eq!(preview("", 2), [""; 0]);
         assert_eq!(title("a rather long name"), "a rather lon…");
     }
 

@@ -1,4 +1,4 @@
-//! A conversation with one keypad: start-up, keep-alive, pictures and keys.
+//! The protocol with one keypad: start-up, keep-alive, drawing pictures and reading keys.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
@@ -8,7 +8,7 @@ use super::{Error, Link};
 use crate::paint::{self, Area};
 use crate::{Key, Screen};
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(1);
 /// With no ping for this long the device shows its logo, so a dead board leaves no prompt on it.
 const LIFE_MS: u16 = 3000;
 const PING_EVERY: Duration = Duration::from_secs(1);
@@ -17,7 +17,7 @@ const LIGHT_EVERY: Duration = Duration::from_secs(30);
 const BRIGHTNESS: u8 = 70;
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Heard {
+pub(super) enum DeviceEvent {
     /// Everything that is down, and the scene that the device had finished drawing by then.
     Keys {
         held: BTreeSet<Key>,
@@ -42,7 +42,7 @@ pub(super) struct Device<'a> {
     keys: Vec<Key>,
     buttons: Vec<Key>,
     /// What was heard while a reply was awaited.
-    heard: VecDeque<Heard>,
+    events: VecDeque<DeviceEvent>,
     scene: u64,
     pinged: Instant,
     lit: Instant,
@@ -56,7 +56,7 @@ impl<'a> Device<'a> {
             areas: None,
             keys: Vec::new(),
             buttons: Vec::new(),
-            heard: VecDeque::new(),
+            events: VecDeque::new(),
             scene: u64::MAX,
             pinged: Instant::now(),
             lit: Instant::now(),
@@ -127,13 +127,13 @@ impl<'a> Device<'a> {
         Ok(())
     }
 
-    /// The next change of keys, or `None` once the device has had nothing to say for `wait`.
-    pub(super) fn hear(&mut self, wait: Duration) -> Result<Option<Heard>, Error> {
-        while self.heard.is_empty() {
+    /// The next change of keys, or `None` if the device sends nothing for `wait`.
+    pub(super) fn next_event(&mut self, wait: Duration) -> Result<Option<DeviceEvent>, Error> {
+        while self.events.is_empty() {
             let Some(report) = self.link.read(wait)? else { break };
             self.note(&report);
         }
-        Ok(self.heard.pop_front())
+        Ok(self.events.pop_front())
     }
 
     fn note(&mut self, report: &[u8]) {
@@ -141,16 +141,18 @@ impl<'a> Device<'a> {
             Some(Event::Keys(keys)) => self.keys = keys,
             Some(Event::Buttons(buttons)) => self.buttons = buttons,
             Some(Event::Standby) => {
-                (self.keys, self.buttons, self.scene) = (Vec::new(), Vec::new(), u64::MAX);
-                return self.heard.push_back(Heard::Standby);
+                self.keys.clear();
+                self.buttons.clear();
+                self.scene = u64::MAX;
+                return self.events.push_back(DeviceEvent::Standby);
             }
             None => return,
         }
         let held = self.keys.iter().chain(&self.buttons).copied().collect();
-        self.heard.push_back(Heard::Keys { held, scene: self.scene });
+        self.events.push_back(DeviceEvent::Keys { held, scene: self.scene });
     }
 
-    /// Calls a function, and gives what follows the heads of its reply's packets.
+    /// Calls a function of the device, and returns the joined bodies of its reply's packets.
     fn call(
         &mut self,
         report: u8,
@@ -171,10 +173,11 @@ impl<'a> Device<'a> {
         Ok(body)
     }
 
+    /// Waits for the report that begins with `head`. Key events that come first are queued.
     fn reply(&mut self, head: [u8; 4]) -> Result<Vec<u8>, Error> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + REPLY_TIMEOUT;
         loop {
-            let report = self.link.read(PATIENCE)?.ok_or(Error::Silent)?;
+            let report = self.link.read(REPLY_TIMEOUT)?.ok_or(Error::Silent)?;
             match *report {
                 _ if report.starts_with(&head) => return Ok(report),
                 [id, 0xff, 0xff, feature, function, code, ..]

@@ -1,4 +1,4 @@
-//! The Logitech MX Creative Keypad.
+//! The driver for the Logitech MX Creative Keypad.
 //!
 //! Its maker publishes no specification. The bytes follow public captures and drivers, which
 //! `docs/keypad.md` credits, and have been run against a simulated device only.
@@ -15,12 +15,12 @@ use std::convert::Infallible;
 use std::io;
 use std::time::{Duration, Instant};
 
-use self::device::{Device, Heard};
+use self::device::{Device, DeviceEvent};
 use crate::{Decision, Input, Pad, Screen, Session, paint};
 
 /// How long the loop waits for a key before it looks at the board again.
 const TICK: Duration = Duration::from_millis(40);
-/// The time between an orb's frames.
+/// The time between two frames of a session's animated orb.
 const BEAT_MS: u64 = 200;
 
 /// Carries HID reports, each with its report id as the first byte.
@@ -78,14 +78,18 @@ pub fn drive(link: &mut dyn Link, host: &mut dyn Host) -> Result<Infallible, Err
     loop {
         let clock = || started.elapsed().as_millis() as u64;
         let before = clock();
-        let heard = device.hear(TICK)?;
-        // Silence shows only that the keys were down when the wait began.
-        input.at = if heard.is_some() { clock() } else { before };
-        match &heard {
-            Some(Heard::Keys { held, scene }) => (input.held, input.seen) = (held.clone(), *scene),
-            Some(Heard::Standby) => {
-                // Keys may have come up unheard, and the picture is gone.
-                (input.held, painted) = ([].into(), None);
+        let event = device.next_event(TICK)?;
+        // Silence proves only that the keys were down when the wait began, so a hold is timed to
+        // then.
+        input.at = if event.is_some() { clock() } else { before };
+        match &event {
+            Some(DeviceEvent::Keys { held, scene }) => {
+                (input.held, input.seen) = (held.clone(), *scene)
+            }
+            Some(DeviceEvent::Standby) => {
+                // Keys may have been released during the standby, and the picture is gone.
+                input.held.clear();
+                painted = None;
                 device.take_over()?;
             }
             None => {}
@@ -93,7 +97,7 @@ pub fn drive(link: &mut dyn Link, host: &mut dyn Host) -> Result<Infallible, Err
 
         let sessions = host.sessions().to_vec();
         let screen = pad.step(&sessions, &input, |decision| host.decide(decision));
-        if heard.is_some() {
+        if event.is_some() {
             continue;
         }
 

@@ -1,7 +1,8 @@
 //! The keypad's reports, as bytes. Integers are big-endian.
 //!
 //! Each begins with its id, `ff`, a feature's index, and a byte that has the function in its high
-//! half and the caller's own id in its low half. What the device says unasked has 0 there.
+//! half and the caller's own id in its low half. An event that the device sends unasked has 0
+//! there.
 
 use crate::paint::Area;
 use crate::{Key, NEXT_PAGE, PREVIOUS_PAGE};
@@ -84,7 +85,7 @@ pub(super) fn geometry(reply: &[u8]) -> Option<[Area; 9]> {
     keys.collect::<Option<Vec<Area>>>()?.try_into().ok()
 }
 
-/// What the device says unasked.
+/// What the device sends without being asked.
 #[derive(Debug, PartialEq)]
 pub(super) enum Event {
     /// All of the nine keys that are down.

@@ -1,4 +1,4 @@
-//! The real device, through `hidapi`.
+//! The link to a real keypad over USB, through `hidapi`.
 
 use std::io;
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! One session across the whole pad: its request, or else its latest words.
+//! The view of one session, across all the keys. It shows the session's request, or else its latest
+//! words.
 
 use std::collections::BTreeSet;
 
@@ -13,7 +14,7 @@ pub(super) struct Focus {
     display: Display,
     session: String,
     name: String,
-    /// As it was when opened.
+    /// The request as it was when this view was opened.
     request: Option<Request>,
     lines: Vec<String>,
     page: usize,
@@ -44,7 +45,7 @@ impl Focus {
         }
     }
 
-    /// Keeps up with the board, and says whether what is shown is still there.
+    /// Updates the view, and returns whether its session and request still exist.
     pub(super) fn follow(&mut self, sessions: &[Session]) -> bool {
         let Some(session) = sessions.iter().find(|session| session.key == self.session) else {
             return false;
@@ -147,7 +148,7 @@ impl Focus {
         layout
     }
 
-    /// This question's options, and on key 9 the way on.
+    /// Lays out this question's options, with Next or Send on key 9.
     fn offer(&self, layout: &mut Layout, questions: usize) {
         let Some(question) = self.question() else { return };
         for (at, (key, (label, description))) in
@@ -155,11 +156,11 @@ impl Focus {
         {
             let role = if self.chosen.contains(&at) { Role::Chosen } else { Role::Option };
             let mut lines = self.display.exact(label);
-            if let Some(room) =
-                ROWS.checked_sub(lines.len() + 1).filter(|_| !description.is_empty())
+            if !description.is_empty()
+                && let Some(room) = ROWS.checked_sub(lines.len() + 1)
             {
                 lines.push(String::new());
-                lines.extend(self.display.glance(description, room));
+                lines.extend(self.display.preview(description, room));
             }
             layout.set(*key, Face::new(role, "", lines), Some(Action::Choose(at)));
         }
@@ -186,9 +187,9 @@ fn fits(question: &Question, display: Display) -> bool {
 }
 
 fn words(session: &Session, display: Display) -> Vec<String> {
-    display.glance(&format!("{}: {}", session.state.label(), session.words), 6 * ROWS)
+    display.preview(&format!("{}: {}", session.state.label(), session.words), 6 * ROWS)
 }
 
 fn captioned(role: Role, title: &str, caption: &str) -> Face {
-    Face::new(role, title, Display::Device.glance(caption, 3))
+    Face::new(role, title, Display::Device.preview(caption, 3))
 }

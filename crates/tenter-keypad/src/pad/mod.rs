@@ -1,4 +1,6 @@
-//! The state machine.
+//! The keypad's state machine. It shows either the `overview` of sessions or the `focus` on one.
+//!
+//! A *scene* lasts for as long as the keys keep their meanings.
 //!
 //! Four rules keep a key from allowing what the person did not mean:
 //!
@@ -30,7 +32,8 @@ pub const NEXT_PAGE: Key = 11;
 /// How long Allow and Send are held.
 pub const HOLD_MS: u64 = 600;
 const OPEN_MS: u64 = 350;
-/// Key 7 both opens a session and denies, so a bounce must not do the two in one go.
+/// How long a new scene ignores Deny. Key 7 both opens a session and denies, so a bounce must not
+/// do both.
 const SETTLE_MS: u64 = 300;
 const NOTICE_MS: u64 = 1200;
 
@@ -63,7 +66,7 @@ enum View {
     #[default]
     Overview,
     Focus(Box<Focus>),
-    /// Stays a moment and takes no keys, so that a press meant for the last view lands on nothing.
+    /// A brief message that takes no keys, so that a press meant for the last view does nothing.
     Notice(Role, String),
 }
 
@@ -157,12 +160,11 @@ impl Pad {
         }
         let mut actions = self.layout(sessions).actions.into_iter();
         let (key, action) = actions.find(|(key, _)| input.held.contains(key))?;
-        let settled = input.at.saturating_sub(self.scene_began) >= SETTLE_MS;
-        (settled || action != Action::Decide(Verdict::Deny)).then_some(Hold {
-            key,
-            since: input.at,
-            action,
-        })
+        let is_settled = input.at.saturating_sub(self.scene_began) >= SETTLE_MS;
+        if action == Action::Decide(Verdict::Deny) && !is_settled {
+            return None;
+        }
+        Some(Hold { key, since: input.at, action })
     }
 
     fn act(
@@ -227,7 +229,7 @@ impl Pad {
             View::Focus(focus) => focus.layout(),
             View::Notice(role, text) => {
                 let mut layout = Layout::default();
-                layout.set(5, Face::new(*role, "", self.display.glance(text, wrap::ROWS)), None);
+                layout.set(5, Face::new(*role, "", self.display.preview(text, wrap::ROWS)), None);
                 layout
             }
         }

@@ -1,4 +1,4 @@
-//! Eight sessions to a page, and key 9 for the first that waits.
+//! The overview: eight sessions to a page, and key 9 to open the first that waits.
 
 use super::{Action, Layout, NEXT_PAGE, PREVIOUS_PAGE};
 use crate::wrap::Display;
@@ -13,7 +13,7 @@ pub(super) fn layout(sessions: &[Session], page: usize, display: Display) -> Lay
     let mut layout = Layout::default();
     for (key, session) in (1..).zip(sessions.iter().skip(page * PER_PAGE).take(PER_PAGE)) {
         let mut lines = vec![session.state.label().to_owned()];
-        lines.extend(display.glance(&session.words, ROWS_OF_WORDS));
+        lines.extend(display.preview(&session.words, ROWS_OF_WORDS));
         let face = Face::new(Role::Session, wrap::title(&session.name), lines);
         let open = Action::Open { session: session.key.clone(), held: true };
         layout.set(key, Face { state: Some(session.state), ..face }, Some(open));
