@@ -50,7 +50,7 @@ pub enum Turn {
     Text(String),
     /// A tool call.
     Call { id: String, name: String, input: Value },
-    /// No answer, ever, which holds the client where it is.
+    /// No answer at all, which keeps the client waiting.
     Silence,
 }
 

@@ -11,9 +11,10 @@ const MANIFEST: &str = ".claude-plugin/plugin.json";
 const CATALOGUE: &str = ".claude-plugin/marketplace.json";
 const HOOKS_FILE: &str = "hooks/hooks.json";
 
-/// The folders of the plugins that `folder` stands in: the one that holds it, or all that are in
-/// the marketplace that does. The search goes up to the top of the repository or of a project, and
-/// stops short of `home` and of anyone else's folder, since these hooks may be run.
+/// The plugin that contains `folder`, or every plugin of the marketplace that contains it.
+///
+/// The search goes up to the top of the repository or project. It stops before `home` and before
+/// another user's folder, since the hooks that it finds may be run.
 pub fn plugins_around(folder: &Path, home: &Path) -> Vec<PathBuf> {
     let is_ours = |above: &&Path| {
         !home.starts_with(above) && tenter_system::files::have_one_owner(above, folder)
@@ -22,7 +23,7 @@ pub fn plugins_around(folder: &Path, home: &Path) -> Vec<PathBuf> {
         let mut plugins = listed_in(folder);
         // A repository can have a manifest at its top for a plugin that it lists further down.
         let is_plugin = plugins.is_empty() && folder.join(MANIFEST).is_file();
-        if (is_plugin || has_plugin_hooks(folder)) && !plugins.iter().any(|it| it == folder) {
+        if (is_plugin || has_plugin_hooks(folder)) && !plugins.iter().any(|known| known == folder) {
             plugins.push(folder.to_owned());
         }
         if !plugins.is_empty() || [".git", ".claude"].iter().any(|top| folder.join(top).exists()) {
@@ -32,8 +33,8 @@ pub fn plugins_around(folder: &Path, home: &Path) -> Vec<PathBuf> {
     Vec::new()
 }
 
-/// A plugin needs no manifest. Other programs have a `hooks/hooks.json` too, so without one the
-/// file must speak of a plugin.
+/// Whether the folder has a plugin's hooks. A plugin needs no manifest, but other programs also use
+/// `hooks/hooks.json`, so without a manifest the file must mention `CLAUDE_PLUGIN_ROOT`.
 fn has_plugin_hooks(folder: &Path) -> bool {
     let Ok(Some(text)) = read_text(&folder.join(HOOKS_FILE)) else { return false };
     folder.join(MANIFEST).is_file()

@@ -1,4 +1,6 @@
-//! Every hook that a configuration can bring into play, by number.
+//! A numbered list of every hook in a configuration, including those of skills and agents.
+//!
+//! The tools that read transcripts keep their counts by these numbers.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -32,8 +34,10 @@ impl Roster {
         let own = config.components().hooks.into_iter().map(Arc::new);
         let hooks: Vec<_> = config.hooks().iter().cloned().chain(own).collect();
         let mut events: Vec<_> = hooks.iter().map(|hook| hook.event).collect();
-        // That is what an agent's Stop hooks become.
-        events.extend(events.contains(&EventKind::Stop).then_some(EventKind::SubagentStop));
+        // An agent's Stop hooks fire as SubagentStop.
+        if events.contains(&EventKind::Stop) {
+            events.push(EventKind::SubagentStop);
+        }
         events.sort();
         events.dedup();
         Self {
@@ -54,7 +58,7 @@ impl Roster {
         self.events.contains(&event)
     }
 
-    /// Whether it is worth building an entry's event.
+    /// Whether any hook may fire on this entry. If not, its event need not be built.
     pub fn listens_to(&self, entry: &Entry) -> bool {
         !matches!(entry.happening, Happening::Other(kind, _) if !self.has_hooks_on(kind))
     }
@@ -62,8 +66,10 @@ impl Roster {
     /// A session in which these skills have been invoked.
     pub fn session(config: &Arc<Config>, skills: &[String]) -> Session {
         let session = Session::over(Arc::clone(config));
-        // One that is gone, or built in, has no hooks.
-        skills.iter().for_each(|name| _ = session.activate_skill(name));
+        for name in skills {
+            // A skill that is gone, or built in, has no hooks.
+            _ = session.activate_skill(name);
+        }
         session
     }
 }

@@ -1,4 +1,4 @@
-//! A page as headings, paragraphs, list items, table rows and code.
+//! Splitting a page into blocks: headings, paragraphs, list items, table rows and code.
 //!
 //! This goes by lines and not by CommonMark: the pages are MDX, where text that is indented inside
 //! a `<Tab>` or a `<Note>` is still text.
@@ -19,7 +19,7 @@ pub(crate) enum Kind {
 #[derive(Debug)]
 pub(crate) struct Block {
     pub(crate) kind: Kind,
-    /// Counted from 0. Those of code are the ones inside its fences.
+    /// Its lines, counted from 0. For code, these are the lines inside the fences.
     pub(crate) lines: Range<usize>,
     /// The heading that it is under.
     pub(crate) section: Option<usize>,
@@ -29,6 +29,7 @@ pub(crate) struct Block {
     pub(crate) header: Option<usize>,
 }
 
+/// A page, and its blocks. A block refers to others by their index.
 pub(crate) struct Outline<'a> {
     /// With their line ends.
     pub(crate) lines: Vec<&'a str>,
@@ -61,6 +62,7 @@ impl<'a> Outline<'a> {
     }
 }
 
+/// A line without its indentation, quote marks and line ending.
 fn bare(line: &str) -> &str {
     line.trim_start_matches([' ', '\t', '>']).trim_ascii_end()
 }

@@ -1,4 +1,4 @@
-//! Changed lines, and the changed words in them.
+//! The diff that a report shows: the changed lines of a page, and the changed words in them.
 
 use std::hash::Hash;
 use std::ops::Range;
@@ -36,7 +36,7 @@ pub struct Line {
     pub new: Option<usize>,
     /// Without its line end.
     pub text: String,
-    /// Whether the other version has it too, but for its spacing, as when a table is padded anew.
+    /// Whether it differs from the other version only in spacing, as when a table is realigned.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub respaced: bool,
     /// The bytes of the changed words, where it takes the place of a line like it.
@@ -101,14 +101,16 @@ pub(crate) fn hunks(old: &[&str], new: &[&str]) -> Vec<Vec<Line>> {
         .collect()
 }
 
-/// Words are compared across line ends, so that a reflow marks nothing.
+/// Marks the words that differ. They are compared across line ends, so that a reflow marks nothing.
 fn mark(removed: &mut [Line], added: &mut [Line]) {
     let keys = [&*removed, &*added].map(|lines| Vec::from_iter(lines.iter().map(unspaced)));
     for line in removed.iter_mut().chain(&mut *added) {
         line.respaced = !line.text.trim().is_empty();
     }
     for [before, after] in replacements(&keys[0], &keys[1]) {
-        removed[before].iter_mut().chain(&mut added[after]).for_each(|line| line.respaced = false);
+        for line in removed[before].iter_mut().chain(&mut added[after]) {
+            line.respaced = false;
+        }
     }
     if removed.iter().chain(&*added).filter(|line| !line.respaced).count() > MAX_MARKED_LINES {
         return;
@@ -123,14 +125,15 @@ fn mark(removed: &mut [Line], added: &mut [Line]) {
     }
 }
 
-/// A table's dashes grow with its padding.
+/// A line with its spacing normalised. A table's rule also loses its dashes, which grow with the
+/// padding.
 fn unspaced(line: &Line) -> String {
     let is_rule = line.text.bytes().all(|byte| b"|:- ".contains(&byte));
     let text = Vec::from_iter(line.text.split_ascii_whitespace()).join(" ");
     if is_rule { text.replace(['-', ' '], "") } else { text }
 }
 
-/// A line, and bytes of it.
+/// The index of a line, and a range of bytes in it.
 type Place = (usize, Range<usize>);
 
 /// Runs of letters and digits, and each other sign by itself.

@@ -1,4 +1,6 @@
-//! The sentences that one version of a page has and the other lacks.
+//! Finding the sentences that one version of a page has and the other lacks.
+//!
+//! Comparing sentences instead of lines tells a change of meaning from a change of layout.
 
 use std::collections::HashMap;
 
@@ -42,7 +44,7 @@ pub(crate) fn edits(outlines: [&Outline; 2]) -> [Side; 2] {
             sides[1].blocks.extend(new);
         }
     }
-    cancel_the_common(&mut sides, outlines);
+    ignore_moved_sentences(&mut sides, outlines);
     sides
 }
 
@@ -51,14 +53,15 @@ fn words(blocks: &[Reworded]) -> impl Iterator<Item = &str> {
     sentences.flat_map(Sentence::texts).flat_map(|text| text.split(' '))
 }
 
-/// A sentence that only moved within its section is no news.
-fn cancel_the_common(sides: &mut [Side; 2], outlines: [&Outline; 2]) {
+/// Clears `differs` for the sentences that only moved within their section.
+fn ignore_moved_sentences(sides: &mut [Side; 2], outlines: [&Outline; 2]) {
     let mut places: HashMap<_, [Vec<(usize, usize)>; 2]> = HashMap::new();
     for (version, outline) in outlines.into_iter().enumerate() {
         for (index, block) in sides[version].blocks.iter().enumerate() {
             let own = &outline.blocks[block.at];
             let section = own.section.map(|at| outline.lines[outline.blocks[at].lines.start]);
-            let row = block.sentences.first().filter(|_| own.kind == Kind::Row).map(row_name);
+            let row =
+                if own.kind == Kind::Row { block.sentences.first().map(row_name) } else { None };
             for (number, sentence) in block.sentences.iter().enumerate() {
                 let key = (section, row.clone(), sentence.text());
                 places.entry(key).or_default()[version].push((index, number));
@@ -74,7 +77,8 @@ fn cancel_the_common(sides: &mut [Side; 2], outlines: [&Outline; 2]) {
     }
 }
 
-/// A row for a list of events is still the same row when the list grows.
+/// Identifies a row by its first cell. A list of events goes by its first event, so that the row is
+/// still recognised when the list grows.
 fn row_name(cell: &Sentence) -> String {
     let first = cell.texts().find(|text| EventKind::named(text).is_some());
     first.map_or_else(|| cell.text(), str::to_owned)

@@ -1,6 +1,10 @@
-//! What moved in a set of Markdown pages, and which hooks it touches.
+//! `tenter drift`: what changed in Claude Code's documentation, and which of your hooks it affects.
 //!
-//! [`capture`] reads a [`Source`] into a [`Store`]. [`compare`] gives the [`Report`] on two captures.
+//! [`capture`] reads the Markdown pages of a [`Source`] into a [`Store`]. [`compare`] takes two
+//! captures and gives a [`Report`].
+//!
+//! A changed page is split into `blocks` and then `sentences`. `edits` finds the sentences that
+//! differ, and `touches` matches those with hooks. `diff` makes the lines that are shown.
 
 mod blocks;
 mod capture;

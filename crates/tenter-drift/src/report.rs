@@ -1,4 +1,4 @@
-//! Two captures, compared.
+//! Comparing two captures page by page, to make the report.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -20,7 +20,7 @@ pub struct Report {
     pub pages_read: usize,
     /// How many were added, removed or changed.
     pub pages_moved: usize,
-    /// The later capture's.
+    /// The hash of the later capture's pages.
     pub corpus_hash: String,
     /// The earlier capture.
     pub from: Summary,
@@ -28,11 +28,11 @@ pub struct Report {
     pub to: Summary,
     /// The pages that cannot be compared.
     pub unread: Vec<Unread>,
-    /// Those that moved, the weightiest first.
+    /// The pages that changed, the most important first.
     pub pages: Vec<Moved>,
 }
 
-/// A page that moved.
+/// A page that was added, removed or changed.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Moved {
@@ -68,7 +68,7 @@ pub enum Status {
     Changed,
 }
 
-/// Reads only the pages whose hashes differ.
+/// Compares two captures. Only the pages whose hashes differ are read.
 pub fn compare(store: &Store, from: &Capture, to: &Capture, hooks: &[&Hook]) -> Result<Report> {
     let (mut differing, mut unread) = (Vec::new(), Vec::new());
     for name in BTreeSet::from_iter(from.pages.keys().chain(to.pages.keys())) {
@@ -86,7 +86,7 @@ pub fn compare(store: &Store, from: &Capture, to: &Capture, hooks: &[&Hook]) -> 
             differing.push((name, hashes));
         }
     }
-    let pages = side_by_side(&differing, |&(name, hashes)| {
+    let pages = in_parallel(&differing, |&(name, hashes)| {
         let status = match hashes {
             [None, _] => Status::Added,
             [_, None] => Status::Removed,
@@ -108,7 +108,7 @@ pub fn compare(store: &Store, from: &Capture, to: &Capture, hooks: &[&Hook]) -> 
 }
 
 /// Works through `items` on every core. The results come in any order.
-fn side_by_side<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let take = || items.get(next.fetch_add(1, Ordering::Relaxed));
     let share = || Vec::from_iter(std::iter::from_fn(take).map(&work));
@@ -148,6 +148,7 @@ impl Moved {
     }
 }
 
+/// Gives each hunk its section, and says whether any words changed in it.
 fn describe(hunks: Vec<Vec<Line>>, outlines: [&Outline; 2], sides: &[Side; 2]) -> Vec<Hunk> {
     let reworded = [0, 1].map(|version| {
         let blocks = sides[version].blocks.iter().map(|block| &outlines[version].blocks[block.at]);
@@ -160,13 +161,13 @@ fn describe(hunks: Vec<Vec<Line>>, outlines: [&Outline; 2], sides: &[Side; 2]) -
     };
     let hunk = |lines: Vec<Line>| {
         let changes = || lines.iter().filter_map(change);
-        let weighty = changes().find(|(version, line)| reworded[*version].contains(line));
-        let section = weighty.or(changes().next()).and_then(|(version, line)| {
+        let significant = changes().find(|(version, line)| reworded[*version].contains(line));
+        let section = significant.or(changes().next()).and_then(|(version, line)| {
             let outline = outlines[version];
             let at = outline.blocks.partition_point(|block| block.lines.start <= line);
             Some(outline.title(outline.section_of(at.checked_sub(1)?)?))
         });
-        Hunk { section, significant: weighty.is_some(), lines }
+        Hunk { section, significant: significant.is_some(), lines }
     };
     hunks.into_iter().map(hunk).collect()
 }
@@ -184,12 +185,14 @@ fn new_headings([old, new]: [&Outline; 2], added: &Side) -> Vec<String> {
         // A second "Example" is new; one that only moved is not.
         let mut surplus = HashMap::<String, isize>::new();
         for (outline, step) in [(old, -1), (new, 1)] {
-            titles(outline)
-                .into_iter()
-                .for_each(|title| *surplus.entry(title).or_default() += step);
+            for title in titles(outline) {
+                *surplus.entry(title).or_default() += step;
+            }
         }
         found.retain(|title| {
-            surplus.get_mut(title).is_some_and(|left| std::mem::replace(left, *left - 1) > 0)
+            let Some(left) = surplus.get_mut(title) else { return false };
+            *left -= 1;
+            *left >= 0
         });
     }
     found

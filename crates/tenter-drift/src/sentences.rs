@@ -1,4 +1,4 @@
-//! What a block says, without its layout, markup and links' targets.
+//! Splitting a block into sentences of plain words, without layout, markup or link targets.
 
 use pulldown_cmark::{Event, Parser};
 
@@ -51,7 +51,9 @@ pub(crate) fn sentences(outline: &Outline, block: &Block) -> Vec<Sentence> {
         Kind::Tag => {
             let tag = text();
             let value = |name: &&str| tag.split_once(name)?.1.split('"').next();
-            [" title=\"", " label=\""].iter().filter_map(value).for_each(|text| reader.prose(text));
+            for text in [" title=\"", " label=\""].iter().filter_map(value) {
+                reader.prose(text);
+            }
         }
         Kind::Heading(level) => reader.prose(&text()[level..]),
         Kind::Item => {
@@ -79,7 +81,8 @@ struct Reader {
 
 impl Reader {
     fn prose(&mut self, markdown: &str) {
-        // The leading stop keeps the text from being taken for the start of another kind of block.
+        // The leading full stop keeps the parser from reading the text as a list, a heading or the
+        // like.
         let mut markdown = format!(". {markdown}");
         if markdown.contains("{/*") {
             markdown = without_comments(&markdown);
@@ -119,7 +122,9 @@ impl Reader {
 
     fn code(&mut self, code: &str) {
         let text = Vec::from_iter(code.split_whitespace()).join(" ");
-        self.words.extend((!text.is_empty()).then_some(Word { text, is_code: true }));
+        if !text.is_empty() {
+            self.words.push(Word { text, is_code: true });
+        }
     }
 
     fn end_sentence(&mut self) {

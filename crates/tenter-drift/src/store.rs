@@ -1,6 +1,8 @@
-//! Captures on disk: `pages/HASH` holds each text once, and `captures/ID.json` lists a capture's.
+//! Captures on disk. `pages/HASH` holds each text once, and `captures/ID.json` lists the pages of
+//! one capture.
 //!
-//! Every file appears in one step, and a list only after its pages, so an interruption spoils nothing.
+//! Every file is written atomically, and a list only after its pages, so an interruption spoils
+//! nothing.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -33,7 +35,8 @@ pub struct Capture {
 /// What a capture knows of one page.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Page {
-    /// Its text. A page that could not be read keeps its last one, so that no change is lost.
+    /// The hash of its text. A page that could not be read keeps its last one, so that no change is
+    /// lost.
     pub(crate) hash: Option<String>,
     /// Why it could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,7 +103,7 @@ impl Capture {
         format!("{}-{}", self.time.strftime("%Y%m%dT%H%M%S%.3fZ"), self.corpus_hash)
     }
 
-    /// What there is to say of it alone.
+    /// Its summary, which needs no other capture.
     pub fn summary(&self) -> Summary {
         let unread: Vec<_> = (self.pages.iter())
             .filter_map(|(name, page)| {
@@ -197,7 +200,7 @@ impl Store {
         text.and_then(|text| replace_file(&path, &text)).map_err(Error::io("write", &path))
     }
 
-    /// Keeps a page's text, and gives its hash.
+    /// Stores a page's text, and returns its hash.
     pub(crate) fn put(&self, text: &str) -> Result<String> {
         let hash = digest(text);
         if !self.has(&hash) {

@@ -1,4 +1,4 @@
-//! Working out which hook each of the client's notes is about.
+//! Working out which hook each note in a transcript is about.
 //!
 //! A note that names a hook is matched by that name. One that does not is put down to a hook only if
 //! no other can have caused it. Otherwise it stays unnamed, and the hooks that it may be about are
@@ -32,7 +32,8 @@ pub(crate) fn runs(
     event: EventKind,
     expected: &[usize],
 ) -> Vec<Run> {
-    let notes = entry.notes.iter().filter(|it| it.event == event && it.kind != NoteKind::Late);
+    let notes =
+        entry.notes.iter().filter(|note| note.event == event && note.kind != NoteKind::Late);
     let (runs, suspects) = (Vec::new(), Vec::new());
     let mut work = Attribution { hooks, entry, event, expected, runs, suspects };
     let (mut unnamed, mut listed) = (Vec::new(), Vec::new());
@@ -43,9 +44,13 @@ pub(crate) fn runs(
             _ => unnamed.push(note),
         }
     }
-    unnamed.into_iter().for_each(|note| work.unnamed(note));
+    for note in unnamed {
+        work.unnamed(note);
+    }
     let mut seen = Vec::new();
-    listed.iter().for_each(|(name, note)| work.listed(name, note, &mut seen));
+    for (name, note) in &listed {
+        work.listed(name, note, &mut seen);
+    }
     work.infer_the_rest(!listed.is_empty());
     work.runs.sort_by_key(|run| run.hook);
     work.runs
@@ -55,7 +60,7 @@ pub(crate) fn runs(
 pub(crate) fn late_runs(hooks: &mut Hooks, entry: &Entry) -> Vec<(EventKind, Run)> {
     let late = |note: &Note| {
         let all: Vec<_> =
-            hooks.on(note.event).filter(|&it| hooks.all()[it].is_background()).collect();
+            hooks.on(note.event).filter(|&hook| hooks.all()[hook].is_background()).collect();
         let hook = if let [only] = all[..] { only } else { hooks.unconfigured(note.event, None) };
         let ending = if note.is_failure() { Ending::Failed } else { Ending::Finished };
         let run = Run {
@@ -76,10 +81,11 @@ impl Attribution<'_> {
     }
 
     fn called(&self, name: &str) -> Vec<usize> {
-        self.hooks.on(self.event).filter(|&hook| self.hooks.all()[hook].answers_to(name)).collect()
+        self.hooks.on(self.event).filter(|&hook| self.hooks.all()[hook].is_called(name)).collect()
     }
 
-    /// A reason of the hook's own, such as `[policy]: no`, looks like the client's `[COMMAND]: no`.
+    /// Whether `name` really names a hook. A hook's own reason, such as `[policy]: no`, looks like
+    /// Claude Code's `[COMMAND]: no`.
     fn is_a_name(&self, name: &str, note: &Note) -> bool {
         note.kind != NoteKind::Blocked
             || name.contains([' ', '/', '\\'])
@@ -95,10 +101,12 @@ impl Attribution<'_> {
         narrow(&mut hooks, |hook| self.expected.contains(&hook));
         narrow(&mut hooks, |hook| self.hooks.all()[hook].is_plugin_in(name));
         narrow(&mut hooks, |hook| !self.has_run(hook));
-        // Where as many notes as hooks share a name and an ending, each of them ended so.
-        let is_alike =
-            |it: &&Note| (it.event, it.kind, &it.name) == (note.event, note.kind, &note.name);
-        let sharing = self.called(name).iter().filter(|it| self.expected.contains(it)).count();
+        // If there is a note of this kind for every hook with this name, it does not matter which
+        // is whose.
+        let is_alike = |other: &&Note| {
+            (other.event, other.kind, &other.name) == (note.event, note.kind, &note.name)
+        };
+        let sharing = self.called(name).iter().filter(|hook| self.expected.contains(hook)).count();
         if hooks.len() == 1 || self.entry.notes.iter().filter(is_alike).count() >= sharing.max(2) {
             return self.add(hooks[0], Evidence::Recorded, note);
         }
@@ -106,16 +114,16 @@ impl Attribution<'_> {
     }
 
     fn unnamed(&mut self, note: &Note) {
-        if let Some(run) = self.teller_of(note) {
-            return apply_aside(&mut self.runs[run], note);
+        if let Some(run) = self.run_that_printed(note) {
+            return apply_side_effects(&mut self.runs[run], note);
         }
         let can_be = |&hook: &usize| !self.has_run(hook) && self.can_cause(hook, note);
         let hooks = self.expected.iter().copied().filter(can_be).collect();
         self.choose(hooks, note);
     }
 
-    /// The run whose recorded answer holds this context, message or wish to stop.
-    fn teller_of(&self, note: &Note) -> Option<usize> {
+    /// The run whose recorded output holds this note's context, message or request to stop.
+    fn run_that_printed(&self, note: &Note) -> Option<usize> {
         self.runs.iter().position(|run| match note.kind {
             NoteKind::Context => {
                 run.context_bytes == 0 && run.stdout.contains("\"additionalContext\"")
@@ -130,14 +138,15 @@ impl Attribution<'_> {
         })
     }
 
-    /// What the configuration alone rules out.
+    /// Whether the configuration allows this hook to have caused the note.
     fn can_cause(&self, number: usize, note: &Note) -> bool {
         let known = &self.hooks.all()[number];
-        let Some(hook) = known.configured().filter(|_| !known.is_background()) else {
+        let Some(hook) = known.configured() else { return false };
+        if known.is_background() {
             return false;
-        };
+        }
         match note.kind {
-            // The client names every other kind of hook that fails.
+            // A command hook that fails is always named in its note.
             NoteKind::Failed => !matches!(hook.handler.kind(), HandlerKind::Command),
             NoteKind::Cancelled => {
                 let waited =
@@ -148,6 +157,8 @@ impl Attribution<'_> {
         }
     }
 
+    /// Gives the note to one of `hooks` if reading their code leaves only one. Otherwise it stays
+    /// unnamed.
     fn choose(&mut self, mut hooks: Vec<usize>, note: &Note) {
         let words: &[&str] = match note.kind {
             NoteKind::Blocked => &["deny", "block"],
@@ -198,7 +209,7 @@ impl Attribution<'_> {
             at: note.at,
             ..Run::new(hook, ending, evidence)
         };
-        apply_aside(&mut run, note);
+        apply_side_effects(&mut run, note);
         if note.kind == NoteKind::Succeeded {
             if let Some(fault) = self.hooks.fault_in(hook, &note.stdout) {
                 (run.discarded, run.detail) = (true, fault.message.clone());
@@ -212,7 +223,8 @@ impl Attribution<'_> {
         self.runs.push(run);
     }
 
-    /// Stop's summary names every hook that ran, with its time. `seen` are the runs that it has.
+    /// Applies one item of Stop's summary, which names every hook that ran, with its time. `seen`
+    /// holds the hooks of the earlier items.
     fn listed(&mut self, name: &str, note: &Note, seen: &mut Vec<usize>) {
         let mut hooks = self.called(name);
         narrow(&mut hooks, |hook| self.expected.contains(&hook));
@@ -230,7 +242,8 @@ impl Attribution<'_> {
         }
     }
 
-    /// `is_complete` says that the transcript has listed every hook that the client waited for.
+    /// Adds the runs that left no note. `is_complete` means that the transcript listed every hook
+    /// that was waited for.
     fn infer_the_rest(&mut self, is_complete: bool) {
         for &hook in self.expected {
             let ending = self.unnoted_ending(hook);
@@ -240,6 +253,7 @@ impl Attribution<'_> {
         }
     }
 
+    /// How a hook ended if no note says so.
     fn unnoted_ending(&self, hook: usize) -> Ending {
         let was_cut_short = self.entry.call().is_some_and(|call| {
             self.event == EventKind::PreToolUse
@@ -263,8 +277,8 @@ fn narrow(hooks: &mut Vec<usize>, passes: impl Fn(usize) -> bool) {
     }
 }
 
-/// Adds to a run what the client notes apart from its ending.
-fn apply_aside(run: &mut Run, note: &Note) {
+/// Adds what a note says besides the ending: added context, or the end of the turn.
+fn apply_side_effects(run: &mut Run, note: &Note) {
     match note.kind {
         NoteKind::Context => run.context_bytes = note.text.len(),
         NoteKind::Halted => run.halted = true,

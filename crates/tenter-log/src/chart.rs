@@ -1,4 +1,4 @@
-//! A hook's runs over time, in memory that does not grow with their number.
+//! Counting a hook's runs over time for its chart, in memory that does not grow with their number.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! The hooks that a log speaks of: today's, and those that only the transcripts know.
+//! The hooks in a log: those configured today, and those that only the transcripts name.
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -11,7 +11,7 @@ use tenter_scripts::{Cache, Obstacle, Trace};
 use crate::Name;
 
 /// Past this many hooks that are no longer configured, further ones go unnamed.
-const FORMER_HOOKS: usize = 1000;
+const MAX_FORMER_HOOKS: usize = 1000;
 const PLUGIN_ROOT: &str = "${CLAUDE_PLUGIN_ROOT}";
 
 /// Every hook of a log, by number.
@@ -63,9 +63,9 @@ impl Known {
         matches!(handler, Some(Handler::Command(command)) if command.background)
     }
 
-    /// Whether the client would call it by this name. A block spells out the plugin's folder, which
-    /// changes with each version of the plugin.
-    pub(crate) fn answers_to(&self, name: &str) -> bool {
+    /// Whether a note would call this hook by this name. A note of a block spells out the plugin's
+    /// folder, which changes with each version of the plugin.
+    pub(crate) fn is_called(&self, name: &str) -> bool {
         let Some(hook) = self.configured() else { return false };
         if self.command == name || hook.status_message.as_deref() == Some(name) {
             return true;
@@ -103,7 +103,7 @@ impl Hooks {
         &self.all
     }
 
-    /// The configuration that they are seen in the light of.
+    /// Today's configuration.
     pub fn config(&self) -> &Arc<Config> {
         &self.config
     }
@@ -139,10 +139,11 @@ impl Hooks {
         configured.filter(move |(hook, _)| is_on(hook)).map(|(_, number)| number)
     }
 
-    /// The number of a hook that is not configured, or with no name, of the event's unnamed one.
+    /// The number of a hook that is not configured. Without a name, it is the event's
+    /// [`Identity::Unnamed`].
     pub(crate) fn unconfigured(&mut self, event: EventKind, name: Option<&str>) -> usize {
         let mut key = (event, name.map(str::to_owned));
-        if self.unconfigured.len() >= FORMER_HOOKS && !self.unconfigured.contains_key(&key) {
+        if self.unconfigured.len() >= MAX_FORMER_HOOKS && !self.unconfigured.contains_key(&key) {
             key.1 = None;
         }
         *self.unconfigured.entry(key).or_insert_with_key(|(_, name)| {
@@ -178,7 +179,7 @@ impl Hooks {
             || trace.scripts.is_empty()
     }
 
-    /// The fault for which the client ignores an answer that it reports as a success.
+    /// The fault, if any, for which Claude Code ignored this output although it noted a success.
     pub(crate) fn fault_in(&mut self, number: usize, stdout: &str) -> Option<&Finding> {
         if !stdout.contains('{') {
             return None;

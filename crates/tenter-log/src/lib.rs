@@ -1,4 +1,4 @@
-//! What hooks did in real sessions. Nothing is run.
+//! `tenter log`: what hooks did in real sessions, read from transcripts. No hook is run.
 //!
 //! Transcripts give events, and notes about some of the hooks that fired on them. Today's
 //! configuration gives the hooks that should have fired. [`Log`] puts the two together into
@@ -33,10 +33,10 @@ pub use self::summary::{HookSummary, Summary, TimedCall};
 pub use self::tally::Counts;
 pub use self::trouble::{Cure, Trouble, TroubleKind};
 
-/// Entries go from the thread that reads them to the one that weighs them in batches of this size.
+/// Entries pass from the reading thread to the analysing one in batches of this size.
 const BATCH_BYTES: usize = 256 << 10;
 
-/// Reads sessions in the light of one configuration.
+/// Reads past sessions, and compares them with today's configuration.
 pub struct Log {
     hooks: Hooks,
     planner: Planner,
@@ -72,7 +72,7 @@ impl Log {
             for batch in batches {
                 for entry in &batch {
                     if entry.at.zip(self.since).is_none_or(|(at, since)| at >= since) {
-                        self.weigh(entry, &mut take);
+                        self.analyse(entry, &mut take);
                     }
                 }
                 _ = returner.send(batch);
@@ -81,10 +81,10 @@ impl Log {
         })
     }
 
-    fn weigh(&mut self, entry: &Arc<Entry>, take: &mut impl FnMut(&Hooks, Occasion)) {
+    fn analyse(&mut self, entry: &Arc<Entry>, take: &mut impl FnMut(&Hooks, Occasion)) {
         for event in occasion::events_of(entry) {
             let planned = self.planner.planned(entry, event);
-            let expected = planned.as_ref().map_or(&[][..], |it| &it.firing);
+            let expected = planned.as_ref().map_or(&[][..], |planned| &planned.firing);
             let mut runs = attribute::runs(&mut self.hooks, entry, event, expected);
             self.planner.drop_unconfirmed(entry, &mut runs);
             take(&self.hooks, Occasion { event, entry: Arc::clone(entry), runs, is_late: false });
@@ -96,8 +96,8 @@ impl Log {
     }
 }
 
-/// Batches come back as `spent`: to free them on the other thread would keep both waiting for the
-/// allocator's lock.
+/// The reading thread. Used batches come back through `spent` to be freed here, since freeing them
+/// on the other thread makes both wait for the allocator's lock.
 fn read_in_batches(
     reader: &Reader,
     transcripts: &[Transcript],

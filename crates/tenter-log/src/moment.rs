@@ -1,4 +1,5 @@
-//! An occasion as a person reads it: each hook by name, and why the others did not fire.
+//! The timeline of `tenter log`. A [`Moment`] is an [`Occasion`] made ready to show, with each
+//! hook's name and the reasons why the other hooks did not fire.
 
 use std::sync::Arc;
 
@@ -57,7 +58,7 @@ pub struct Name {
     pub label: String,
     /// Its command, URL, tool or prompt.
     pub command: String,
-    /// What brings it; `None` if it is not in today's configuration.
+    /// Its source, such as a settings file or a plugin. `None` if it is not configured today.
     pub source: Option<String>,
     /// Where it is defined.
     pub file: Option<String>,
@@ -73,7 +74,8 @@ pub struct Skipped {
 }
 
 impl Log {
-    /// Those of these occasions whose events have hooks, and every call, in the order of time.
+    /// The timeline of these occasions, in order of time. It has every tool call, and every other
+    /// event that has hooks.
     pub fn moments(&mut self, mut occasions: Vec<Occasion>) -> Vec<Moment> {
         occasions.sort_by_key(Occasion::at);
         let names: Vec<_> =
@@ -88,7 +90,7 @@ impl Log {
             if runs.is_empty() && skipped.is_empty() && event != EventKind::PreToolUse {
                 continue;
             }
-            let call = entry.call().filter(|_| !is_late);
+            let call = if is_late { None } else { entry.call() };
             let skipped = skipped
                 .into_iter()
                 .map(|(hook, reason)| Part { hook: name(hook), part: Skipped { reason } });

@@ -65,7 +65,7 @@ pub enum Ending {
     Interrupted,
     /// It went on in the background.
     Background,
-    /// The transcript would look the same had it ended in another way.
+    /// The transcript does not show how it ended.
     Unknown,
 }
 
@@ -75,7 +75,8 @@ pub enum Ending {
 pub enum Evidence {
     /// The transcript names the hook.
     Recorded,
-    /// The transcript has the ending, and today's configuration leaves one hook that it can be of.
+    /// The transcript has the ending without a name, and only one configured hook can have caused
+    /// it.
     Deduced,
     /// The transcript has nothing, and today's configuration says that the hook fires.
     Inferred,
@@ -106,7 +107,7 @@ impl Run {
             || matches!(self.ending, Ending::Failed | Ending::TimedOut)
     }
 
-    /// Python and sh report a script that they cannot open with the status that means "block".
+    /// Whether its interpreter found no script. Python and sh exit 2 for that, which means "block".
     pub fn is_missing_script(&self) -> bool {
         let is_interpreters =
             |line: &str| line.contains(": can't open file ") || line.contains(": 0: cannot open ");
@@ -123,7 +124,7 @@ impl Occasion {
         if self.is_late { noted } else { self.entry.at }
     }
 
-    /// Whether the client has written all that it will of it.
+    /// Whether Claude Code has finished writing about it.
     pub fn is_settled(&self) -> bool {
         let has_result = self.entry.call().is_some_and(|call| call.gate != Gate::Unknown);
         let is_summed_up = self.entry.notes.iter().any(|note| note.kind == NoteKind::Listed);
@@ -144,7 +145,9 @@ pub(crate) fn events_of(entry: &Entry) -> Vec<EventKind> {
     };
     let was_asked = call.gate == Gate::Asked && !call.was_interrupted;
     let mut events = vec![EventKind::PreToolUse];
-    events.extend(was_asked.then_some(EventKind::PermissionRequest));
+    if was_asked {
+        events.push(EventKind::PermissionRequest);
+    }
     let noted = entry.notes.iter().filter(|note| note.kind != NoteKind::Late);
     for event in noted.map(|note| note.event).chain(call.ending) {
         if !events.contains(&event) {
@@ -154,8 +157,8 @@ pub(crate) fn events_of(entry: &Entry) -> Vec<EventKind> {
     events
 }
 
-/// Whether the client notes it when a hook of this event fails. Where it does not, silence says
-/// nothing. It lists the hooks of a compaction only after `/compact`.
+/// Whether a hook's failure on this event is noted in the transcript. If not, the lack of a note
+/// proves nothing. A compaction's hooks are listed only after `/compact`.
 pub(crate) fn failures_are_noted(event: EventKind) -> bool {
     use EventKind::{PermissionRequest, PostCompact, PreCompact};
     !matches!(event, PermissionRequest | PreCompact | PostCompact)

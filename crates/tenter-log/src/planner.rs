@@ -1,5 +1,6 @@
-//! Which hooks today's configuration fires on a past event. The engine is asked, and its answers are
-//! remembered where they cannot depend on the call.
+//! Asking the engine which hooks today's configuration fires on a past event.
+//!
+//! A log has very many events, so a plan is cached unless it can depend on the call's input.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -13,20 +14,20 @@ use tenter_engine::{EventKind, Session};
 
 use crate::{Evidence, Occasion, Run};
 
-const REMEMBERED: usize = 256;
+const MAX_CACHED_PLANS: usize = 256;
 
 pub(crate) struct Planner {
     config: Arc<Config>,
     roster: Roster,
     /// A session in which these skills have been invoked.
     session: (Vec<String>, Session),
-    remembered: Vec<Remembered>,
+    cache: Vec<CachedPlan>,
     unconfirmed: Vec<PathBuf>,
-    /// The session in hand, and those of these plugins that it has named.
+    /// The current session's transcript, and the unconfirmed plugins that it has named.
     confirmed: (String, HashSet<PathBuf>),
 }
 
-struct Remembered {
+struct CachedPlan {
     event: EventKind,
     subject: String,
     agent_type: String,
@@ -45,7 +46,7 @@ impl Planner {
             roster: Roster::of(&config),
             session: (Vec::new(), Roster::session(&config, &[])),
             config,
-            remembered: Vec::new(),
+            cache: Vec::new(),
             unconfirmed,
             confirmed: Default::default(),
         }
@@ -61,32 +62,32 @@ impl Planner {
         }
         self.enter(&entry.setting);
         let (subject, agent_type) = (subject(entry, event), &entry.setting.agent_type);
-        let is_same = |it: &&Remembered| {
-            it.event == event && it.subject == subject && it.agent_type == *agent_type
+        let is_same = |known: &&CachedPlan| {
+            known.event == event && known.subject == subject && known.agent_type == *agent_type
         };
         // A deny rule can end a call before any hook.
         let was_denied = entry.call().is_some_and(|call| call.gate == Gate::Denied);
-        if let Some(known) = self.remembered.iter().find(is_same).filter(|_| !was_denied) {
+        if !was_denied && let Some(known) = self.cache.iter().find(is_same) {
             return Some(Arc::clone(&known.planned));
         }
         let plan = self.plan(entry, event)?;
-        // A rule of today's did not keep the hooks from a call that went on at the time.
+        // If today's rules deny a call that went ahead at the time, its hooks did run.
         let fires = |choice: &Choice| match choice {
             Choice::Fires(_) => true,
             Choice::Skipped(skip) => matches!(skip, Skip::CallRefused) && !was_denied,
         };
         let firing = plan.steps().filter(|step| fires(step.choice));
-        let firing = firing.filter_map(|it| self.roster.position(it.hook)).collect();
+        let firing = firing.filter_map(|step| self.roster.position(step.hook)).collect();
         let depends_on_input = plan.steps().any(|step| {
             step.hook.condition.is_some() && !matches!(step.choice, Choice::Skipped(Skip::Matcher))
         });
         let planned = Arc::new(Planned { plan, firing });
         if !(depends_on_input || was_denied || subject == "Monitor")
-            && self.remembered.len() < REMEMBERED
+            && self.cache.len() < MAX_CACHED_PLANS
         {
             let (subject, agent_type) = (subject.to_owned(), agent_type.clone());
             let planned = Arc::clone(&planned);
-            self.remembered.push(Remembered { event, subject, agent_type, planned });
+            self.cache.push(CachedPlan { event, subject, agent_type, planned });
         }
         Some(planned)
     }
@@ -127,10 +128,11 @@ impl Planner {
         });
     }
 
+    /// Switches to a session with the same skills as the entry's, since skills bring hooks.
     fn enter(&mut self, setting: &Setting) {
         if self.roster.has_skills && self.session.0 != setting.skills {
             self.session = (setting.skills.clone(), Roster::session(&self.config, &setting.skills));
-            self.remembered.clear();
+            self.cache.clear();
         }
     }
 

@@ -1,4 +1,4 @@
-//! What each hook did, over many sessions.
+//! The summary of `tenter log`: what each hook did, added up over many sessions.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
@@ -99,14 +99,19 @@ impl Log {
         let mut latest_setting = Arc::default();
         let totals = self.read(reader, transcripts, |hooks, occasion| {
             tallies.resize_with(hooks.all().len(), Tally::default);
-            occasion.runs.iter().for_each(|run| tallies[run.hook].add(&occasion, run));
+            for run in &occasion.runs {
+                tallies[run.hook].add(&occasion, run);
+            }
             calls += u64::from(occasion.event == EventKind::PreToolUse && !occasion.is_late);
-            (start, end) = (earliest(start, occasion.at()), end.max(occasion.at()));
+            start = earliest(start, occasion.at());
+            end = end.max(occasion.at());
             let setting = &occasion.entry.setting;
             if !Arc::ptr_eq(setting, &latest_setting) {
                 latest_setting = Arc::clone(setting);
                 versions.insert(setting.version.clone());
-                sessions.extend((!timed.is_empty()).then(|| setting.session.clone()));
+                if !timed.is_empty() {
+                    sessions.insert(setting.session.clone());
+                }
             }
             keep(occasion);
         })?;
@@ -119,8 +124,9 @@ impl Log {
         let (mut hooks, mut unnamed) = (Vec::new(), Vec::new());
         for (number, tally) in tallies.iter().enumerate() {
             let mut hook = self.hook_summary(number, tally);
-            hook.chart
-                .extend(start.zip(end).into_iter().flat_map(|(a, b)| tally.chart.columns(a, b)));
+            if let (Some(start), Some(end)) = (start, end) {
+                hook.chart = tally.chart.columns(start, end);
+            }
             self.take_times(&mut hook, &timed);
             match self.hooks.all()[number].identity {
                 Identity::Unnamed => unnamed.push(hook),
@@ -163,8 +169,8 @@ impl Log {
         }
     }
 
-    /// Uses the times from outside, if there are more of those. They do not say what the event was,
-    /// so a command that several hooks share gives each of them only its median.
+    /// Uses the times that `tenter warm` kept, if it timed more runs than the transcripts did. They
+    /// do not name the event, so hooks that share a command get only the median.
     fn take_times(&self, hook: &mut HookSummary, timed: &[&TimedCall]) {
         let Some(configured) = &hook.hook else { return };
         let root = configured.source.plugin().map(|plugin| plugin.root.to_string_lossy());
@@ -177,14 +183,18 @@ impl Log {
         let expanded = expand(&hook.name.command);
         let is_its = |line: &String| *line == hook.name.command || *line == expanded;
         let mut times = Times::default();
-        timed.iter().filter(|it| is_its(&it.command)).for_each(|it| times.add(it.microseconds));
+        for call in timed.iter().filter(|call| is_its(&call.command)) {
+            times.add(call.microseconds);
+        }
         if times.count <= hook.timed_runs {
             return;
         }
-        (hook.median_ms, hook.median_of) = (times.median_ms(), times.count);
+        hook.median_ms = times.median_ms();
+        hook.median_of = times.count;
         hook.timed_by_warm = true;
         if self.hooks.all().iter().filter(|other| other.command == hook.name.command).count() == 1 {
-            (hook.timed_runs, hook.total_ms) = (times.count, times.total_ms);
+            hook.timed_runs = times.count;
+            hook.total_ms = times.total_ms;
             if Shown::of(hook.event) == Shown::None {
                 hook.counts.runs = hook.counts.runs.max(times.count);
             }
@@ -193,9 +203,9 @@ impl Log {
 }
 
 fn changed_files(hooks: &[HookSummary], start: Option<Timestamp>) -> Vec<PathBuf> {
-    let inferred = hooks.iter().filter(|it| it.counts.inferred > 0);
+    let inferred = hooks.iter().filter(|summary| summary.counts.inferred > 0);
     let files: BTreeSet<_> =
-        inferred.filter_map(|it| Some(&it.hook.as_ref()?.location.file)).collect();
+        inferred.filter_map(|summary| Some(&summary.hook.as_ref()?.location.file)).collect();
     let has_changed =
         |file: &PathBuf| trouble::modified(file).zip(start).is_some_and(|(at, start)| at > start);
     files.into_iter().map(|file| file.to_path_buf()).filter(has_changed).collect()

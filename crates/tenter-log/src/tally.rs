@@ -1,4 +1,4 @@
-//! Adding up one hook's runs.
+//! Adding up one hook's runs as they are read, without keeping each run.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -35,7 +35,7 @@ pub struct Counts {
     pub context_bytes: u64,
 }
 
-/// Lengths of time, kept to two figures so that there are few different ones.
+/// Durations, rounded down to two significant figures so that their histogram stays small.
 #[derive(Default)]
 pub(crate) struct Times {
     pub(crate) count: u64,
@@ -44,7 +44,7 @@ pub(crate) struct Times {
 }
 
 /// The runs of one hook that went wrong in one way.
-pub(crate) struct Spell {
+pub(crate) struct Faults {
     pub(crate) count: u64,
     /// How many of their calls then ran, and how many of those were commands.
     pub(crate) calls_ran: u64,
@@ -59,12 +59,12 @@ pub(crate) struct Spell {
 pub(crate) struct Tally {
     pub(crate) counts: Counts,
     pub(crate) times: Times,
-    /// The times of the runs that ended by themselves and well.
+    /// The times of the runs that did not fail.
     pub(crate) usual_times: Times,
     pub(crate) chart: Chart,
     pub(crate) first: Option<Timestamp>,
-    pub(crate) last_sound: Option<Timestamp>,
-    pub(crate) spells: BTreeMap<TroubleKind, Spell>,
+    pub(crate) last_success: Option<Timestamp>,
+    pub(crate) faults: BTreeMap<TroubleKind, Faults>,
 }
 
 impl Times {
@@ -112,14 +112,14 @@ impl Tally {
         self.first = earliest(self.first, at);
         match TroubleKind::of(run) {
             Some(kind) => self.add_fault(kind, occasion, run),
-            None if run.ending == Ending::Finished => self.last_sound = self.last_sound.max(at),
+            None if run.ending == Ending::Finished => self.last_success = self.last_success.max(at),
             None => {}
         }
     }
 
     fn add_fault(&mut self, kind: TroubleKind, occasion: &Occasion, run: &Run) {
         let (at, example) = (occasion.at(), || (Arc::clone(&occasion.entry), run.clone()));
-        let spell = self.spells.entry(kind).or_insert_with(|| Spell {
+        let faults = self.faults.entry(kind).or_insert_with(|| Faults {
             count: 0,
             calls_ran: 0,
             commands_ran: 0,
@@ -129,13 +129,14 @@ impl Tally {
             latest: example(),
         });
         let is_command = occasion.entry.call().is_some_and(|call| call.tool == "Bash");
-        spell.count += 1;
-        spell.calls_ran += u64::from(occasion.call_ran());
-        spell.commands_ran += u64::from(occasion.call_ran() && is_command);
-        spell.blocked += u64::from(run.blocked);
-        spell.first = earliest(spell.first, at);
-        if at > spell.last {
-            (spell.last, spell.latest) = (at, example());
+        faults.count += 1;
+        faults.calls_ran += u64::from(occasion.call_ran());
+        faults.commands_ran += u64::from(occasion.call_ran() && is_command);
+        faults.blocked += u64::from(run.blocked);
+        faults.first = earliest(faults.first, at);
+        if at > faults.last {
+            faults.last = at;
+            faults.latest = example();
         }
     }
 }

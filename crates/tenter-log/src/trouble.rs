@@ -1,4 +1,5 @@
-//! What went wrong, what came of it, and the cure.
+//! The problems at the top of `tenter log`: what went wrong with a hook, what came of it, and how
+//! to fix it. The fix comes from `tenter check` if one of its findings explains the failure.
 
 use std::cell::LazyCell;
 use std::path::Path;
@@ -10,7 +11,7 @@ use tenter_engine::EventKind;
 use tenter_engine::tools::{Hook, Severity, sounds_like_a_refusal};
 use tenter_scripts::error_line;
 
-use crate::tally::{Spell, Tally, earliest};
+use crate::tally::{Faults, Tally, earliest};
 use crate::{Ending, Hooks, Identity, Run};
 
 /// What the client writes for a failure that said nothing.
@@ -21,7 +22,7 @@ const NO_STDERR: &str = "No stderr output";
 pub struct Trouble {
     /// How the runs went wrong.
     pub kind: TroubleKind,
-    /// The event of the hook that it befell most.
+    /// The event of the hook that was affected most.
     pub event: EventKind,
     /// That hook's label.
     pub label: String,
@@ -94,17 +95,20 @@ pub(crate) fn all(hooks: &Hooks, tallies: &[Tally]) -> Vec<Trouble> {
     let findings = LazyCell::new(|| tenter_check::check_config(hooks.config()));
     let mut each = Vec::new();
     for (number, tally) in tallies.iter().enumerate() {
-        for (&kind, spell) in &tally.spells {
-            let mut trouble = describe(hooks, number, tally, kind, spell);
+        for (&kind, faults) in &tally.faults {
+            let mut trouble = describe(hooks, number, tally, kind, faults);
             let hook = hooks.all()[number].configured();
             let found =
-                hook.and_then(|hook| found_by_check(&findings, hook, kind, &spell.latest.1));
-            trouble.cure = found.or_else(|| usual_cure(kind, &spell.latest.1, trouble.unguarded));
+                hook.and_then(|hook| found_by_check(&findings, hook, kind, &faults.latest.1));
+            trouble.cure = found.or_else(|| usual_cure(kind, &faults.latest.1, trouble.unguarded));
             each.push(trouble);
         }
     }
-    each.sort_by_key(|it| std::cmp::Reverse((it.place.is_some(), it.unguarded, it.count)));
+    each.sort_by_key(|trouble| {
+        std::cmp::Reverse((trouble.place.is_some(), trouble.unguarded, trouble.count))
+    });
 
+    // Hooks that fail with the same error have one cause, and are reported together.
     let mut causes: Vec<Trouble> = Vec::new();
     for trouble in each {
         let is_same = |first: &&mut Trouble| {
@@ -131,36 +135,38 @@ fn describe(
     number: usize,
     tally: &Tally,
     kind: TroubleKind,
-    spell: &Spell,
+    faults: &Faults,
 ) -> Trouble {
-    let (known, (entry, run)) = (&hooks.all()[number], &spell.latest);
+    let (known, (entry, run)) = (&hooks.all()[number], &faults.latest);
     let hook = known.configured();
-    // Once a hook has gone wrong on every run since some time, its better days are beside the point.
-    let is_unbroken = tally.spells.len() == 1 && tally.last_sound < spell.first;
+    // If a hook has failed on every run since some time, its earlier good runs are left out of the
+    // count.
+    let is_unbroken = tally.faults.len() == 1 && tally.last_success < faults.first;
     let is_unnamed = matches!(known.identity, Identity::Unnamed);
     let is_guard = known.event == EventKind::PreToolUse
         && !known.is_background()
         && hooks.may_be_guard(number);
     let was_refusal = ["deny", "block", "\"ask\""].iter().any(|word| run.stdout.contains(word));
     let is_unguarded = is_guard && (kind != TroubleKind::Discarded || was_refusal);
-    let unguarded = if is_unguarded { spell.calls_ran } else { 0 };
+    let unguarded = if is_unguarded { faults.calls_ran } else { 0 };
     let scripts = hooks.trace(number).files().into_iter();
     let mut files = scripts.chain(hook.map(|hook| &*hook.location.file));
+    let call = if known.is_background() { None } else { entry.call() };
     Trouble {
         kind,
         event: known.event,
         label: hooks.label(number),
         place: hook.map(|hook| hook.location.to_string()),
         also: Vec::new(),
-        count: spell.count,
+        count: faults.count,
         out_of: if is_unbroken && !known.is_background() || is_unnamed {
-            spell.count
+            faults.count
         } else {
             tally.counts.runs
         },
-        since: if is_unbroken { spell.first } else { earliest(tally.first, spell.first) },
-        last: spell.last,
-        consequence: consequence(known.event, spell, unguarded),
+        since: if is_unbroken { faults.first } else { earliest(tally.first, faults.first) },
+        last: faults.last,
+        consequence: consequence(known.event, faults, unguarded),
         unguarded,
         exit_code: run.exit_code.filter(|&code| code != 0),
         error: match (kind, run.duration_ms) {
@@ -169,28 +175,28 @@ fn describe(
             }
             _ => tenter_base::head(error_line(&run.detail), 500),
         },
-        call: entry.call().filter(|_| !known.is_background()).map(|call| call.id.clone()),
+        call: call.map(|call| call.id.clone()),
         changed: files
-            .find(|file| spell.last.is_some() && modified(file) > spell.last)
+            .find(|file| faults.last.is_some() && modified(file) > faults.last)
             .map(|file| file.display().to_string()),
         cure: None,
     }
 }
 
-fn consequence(event: EventKind, spell: &Spell, unguarded: u64) -> Option<String> {
-    let is_one = spell.count == 1;
-    let noun = if spell.commands_ran == spell.calls_ran { "command" } else { "call" };
+fn consequence(event: EventKind, faults: &Faults, unguarded: u64) -> Option<String> {
+    let is_one = faults.count == 1;
+    let noun = if faults.commands_ran == faults.calls_ran { "command" } else { "call" };
     let words = match event {
-        _ if unguarded == spell.count && is_one => format!("that {noun} ran unguarded"),
-        _ if unguarded == spell.count => format!("those {noun}s ran unguarded"),
+        _ if unguarded == faults.count && is_one => format!("that {noun} ran unguarded"),
+        _ if unguarded == faults.count => format!("those {noun}s ran unguarded"),
         _ if unguarded > 0 => format!("{unguarded} of those ran unguarded"),
-        EventKind::PreToolUse | EventKind::UserPromptSubmit if spell.blocked == spell.count => {
+        EventKind::PreToolUse | EventKind::UserPromptSubmit if faults.blocked == faults.count => {
             if is_one { "that one was refused" } else { "those were refused" }.to_owned()
         }
-        EventKind::UserPromptSubmit if spell.blocked == 0 => {
+        EventKind::UserPromptSubmit if faults.blocked == 0 => {
             "the model went on without it".to_owned()
         }
-        EventKind::Stop | EventKind::SubagentStop if spell.blocked == 0 => {
+        EventKind::Stop | EventKind::SubagentStop if faults.blocked == 0 => {
             "it had no say in the stop".to_owned()
         }
         _ => return None,
@@ -226,9 +232,12 @@ fn found_by_check(all: &[Diagnostic], hook: &Hook, kind: TroubleKind, run: &Run)
         TroubleKind::Discarded if says(&["validation failed"]) => &["output-shape"],
         TroubleKind::Discarded => &["output-not-one-object", "output-shape"],
     };
-    let own = all.iter().filter(|it| it.hook.as_ref() == Some(&hook.location));
-    let own: Vec<_> = own.map(|it| &it.finding).filter(|it| it.severity > Severity::Info).collect();
-    let finding = rules.iter().find_map(|rule| own.iter().find(|it| it.rule == *rule))?;
+    let own = all.iter().filter(|found| found.hook.as_ref() == Some(&hook.location));
+    let own: Vec<_> = own
+        .map(|found| &found.finding)
+        .filter(|finding| finding.severity > Severity::Info)
+        .collect();
+    let finding = rules.iter().find_map(|rule| own.iter().find(|finding| finding.rule == *rule))?;
     Some(Cure {
         rule: Some(finding.rule),
         cause: Some(format!("{}: {}", finding.location, finding.message)),

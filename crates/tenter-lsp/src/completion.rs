@@ -1,4 +1,5 @@
-//! What can be typed at the cursor: events, tools and fields, all from the engine's own tables.
+//! Completion: the events, tools and fields that can be typed at the cursor, from the engine's
+//! tables.
 
 use std::path::Path;
 
@@ -16,9 +17,10 @@ const FIELD: u8 = 5;
 const VALUE: u8 = 12;
 const EVENT: u8 = 23;
 
+/// A completion's label, kind and detail.
 type Choice = (&'static str, u8, String);
 
-/// `events` are those whose hooks run this file, if it is a script.
+/// The completions at byte `at`. If the file is a script, `events` are those whose hooks run it.
 pub(crate) fn items(file: &Path, text: &str, at: usize, events: &[EventKind]) -> Value {
     let before = &text[..at];
     let cursor = match file.extension().and_then(|ending| ending.to_str()) {
@@ -33,11 +35,12 @@ pub(crate) fn items(file: &Path, text: &str, at: usize, events: &[EventKind]) ->
     };
     let mut seen = std::collections::HashSet::new();
     choices.retain(|(label, ..)| seen.insert(*label));
-    let needs_quotes = cursor.is_some_and(|it| it.needs_quotes);
+    let needs_quotes = cursor.is_some_and(|cursor| cursor.needs_quotes);
     let replaced = range(text, &(start..at));
     let item = |(label, kind, detail): Choice| {
         let new = if needs_quotes { format!("\"{label}\"") } else { label.to_owned() };
-        json!({"label": label, "kind": kind, "detail": detail, "textEdit": {"range": replaced, "newText": new}})
+        let edit = json!({"range": replaced, "newText": new});
+        json!({"label": label, "kind": kind, "detail": detail, "textEdit": edit})
     };
     choices.into_iter().map(item).collect()
 }

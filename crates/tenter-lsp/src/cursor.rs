@@ -39,7 +39,7 @@ pub(crate) fn in_json(before: &str) -> Cursor {
     Cursor { path: open.into_iter().flatten().collect(), key, needs_quotes: !in_string }
 }
 
-/// `None` outside the frontmatter.
+/// The cursor in a Markdown file's frontmatter, or `None` if it is outside that.
 pub(crate) fn in_frontmatter(before: &str) -> Option<Cursor> {
     let body = before.trim_start_matches('\u{feff}').strip_prefix("---")?;
     if body.contains("\n---") {

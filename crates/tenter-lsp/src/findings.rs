@@ -38,8 +38,11 @@ pub(crate) fn diagnostic(found: &Diagnostic) -> Value {
 }
 
 pub(crate) fn hover(findings: Vec<&Diagnostic>, at: usize) -> Value {
-    let mut rules: Vec<_> =
-        findings.iter().filter(|it| touches(it, &(at..at))).map(|it| it.finding.rule).collect();
+    let mut rules: Vec<_> = findings
+        .iter()
+        .filter(|found| touches(found, &(at..at)))
+        .map(|found| found.finding.rule)
+        .collect();
     rules.sort_unstable();
     rules.dedup();
     let pages: Vec<_> = rules.into_iter().filter_map(Rule::named).map(Rule::page).collect();
@@ -61,7 +64,8 @@ pub(crate) fn actions(findings: Vec<&Diagnostic>, span: &Range<usize>, uri: &Val
         let changes = |edits: &[Edit]| {
             let edit =
                 |edit: &Edit| json!({"range": range(text, &edit.span), "newText": edit.text});
-            json!({"changes": {uri.as_str().unwrap_or_default(): edits.iter().map(edit).collect::<Value>()}})
+            let edits: Value = edits.iter().map(edit).collect();
+            json!({"changes": {uri.as_str().unwrap_or_default(): edits}})
         };
         if let Some(repair) = &found.repair {
             let warning = if repair.safety == Safety::Safe { "" } else { " (changes what runs)" };
@@ -70,7 +74,11 @@ pub(crate) fn actions(findings: Vec<&Diagnostic>, span: &Range<usize>, uri: &Val
             match &repair.change {
                 Change::Text(edits) => fix["edit"] = changes(edits),
                 Change::MakeExecutable(path) => {
-                    fix["command"] = json!({"title": "Make it executable", "command": MAKE_EXECUTABLE, "arguments": [path.to_string_lossy()]});
+                    fix["command"] = json!({
+                        "title": "Make it executable",
+                        "command": MAKE_EXECUTABLE,
+                        "arguments": [path.to_string_lossy()],
+                    });
                 }
             }
             actions.push(fix);

@@ -1,7 +1,7 @@
 //! `tenter check` in an editor, over the Language Server Protocol: findings as one types, quick
 //! fixes, completion, and a rule's page on hover.
 //!
-//! This file is the conversation with the editor. What is known of the files is in `workspace`.
+//! This file handles the editor's messages. `workspace` tracks the open files and checks them.
 
 mod completion;
 mod cursor;
@@ -13,7 +13,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use lsp_server::Connection;
-use lsp_server::{ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Request, Response};
 use serde_json::{Value, json};
 use tenter_engine::Options;
 
@@ -21,7 +21,7 @@ use self::findings::MAKE_EXECUTABLE;
 use self::position::path_of;
 use self::workspace::Workspace;
 
-/// Serves one editor until it says to exit. Gives whether it asked for a shutdown first.
+/// Serves one editor until it says to exit. Returns whether it asked for a shutdown first.
 ///
 /// With `follows_editor`, the project is the folder that the editor has open.
 pub fn serve(
@@ -40,24 +40,26 @@ pub fn serve(
     if editor["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
         send(watch_files().into())?;
     }
-    let (mut workspace, mut is_shut_down) = (Workspace::new(options), false);
+    let mut workspace = Workspace::new(options);
+    let mut is_shut_down = false;
     for message in &connection.receiver {
         match message {
             Message::Notification(notice) if notice.method == "exit" => break,
-            Message::Notification(notice) => workspace.hear(&notice.method, &notice.params),
+            Message::Notification(notice) => workspace.handle(&notice.method, &notice.params),
             Message::Request(request) => {
                 is_shut_down |= request.method == "shutdown";
-                workspace.catch_up().into_iter().try_for_each(|notice| send(notice.into()))?;
+                for notice in workspace.catch_up() {
+                    send(notice.into())?;
+                }
                 send(answer(&mut workspace, request).into())?;
             }
             Message::Response(_) => {}
         }
-        // While keystrokes are waiting, a check would be out of date before it ended.
+        // Wait until no more edits are queued, or the check would be out of date before it ended.
         if connection.receiver.is_empty() && !is_shut_down {
-            workspace
-                .catch_up()
-                .into_iter()
-                .try_for_each(|notice: Notification| send(notice.into()))?;
+            for notice in workspace.catch_up() {
+                send(notice.into())?;
+            }
         }
     }
     Ok(is_shut_down)
@@ -79,7 +81,11 @@ fn capabilities() -> Value {
 /// Asks to hear of the files that change outside the editor, as when an agent writes them.
 fn watch_files() -> Request {
     let watchers = [json!({"globPattern": "**/*.{json,toml,md,sh,bash,py,js,cjs,mjs,ts}"})];
-    let registration = json!({"id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": {"watchers": watchers}});
+    let registration = json!({
+        "id": "files",
+        "method": "workspace/didChangeWatchedFiles",
+        "registerOptions": {"watchers": watchers},
+    });
     Request::new(
         1.into(),
         "client/registerCapability".to_owned(),

@@ -1,4 +1,5 @@
-//! Between the editor's way of naming places, by URI and UTF-16 column, and ours, by path and byte.
+//! Converting between the editor's positions (a URI and a UTF-16 column) and the linter's (a path
+//! and a byte offset).
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,7 +8,8 @@ use serde_json::{Value, json};
 use tenter_check::real_path;
 use url::Url;
 
-/// The path as a check has it. A file that has not been saved has only its folder to go by.
+/// The path of a URI, with links in its folder resolved as the linter does. The file itself need
+/// not exist, since it may be unsaved.
 pub(crate) fn path_of(uri: &Value) -> Option<PathBuf> {
     let path = Url::parse(uri.as_str()?).ok()?.to_file_path().ok()?;
     if path.is_dir() {
@@ -21,7 +23,8 @@ pub(crate) fn uri_of(path: &Path) -> Option<Value> {
     Some(Url::from_file_path(path).ok()?.as_str().into())
 }
 
-/// The byte at a position. One past the end of its line, or of the text, is that end.
+/// The byte offset of a position. A position past the end of its line, or of the text, gives that
+/// end.
 pub(crate) fn offset(text: &str, position: &Value) -> usize {
     let number = |name: &str| position[name].as_u64().unwrap_or(0) as usize;
     let start: usize = text.split_inclusive('\n').take(number("line")).map(str::len).sum();

@@ -47,7 +47,7 @@ impl Workspace {
     }
 
     /// Takes note of what the editor says has happened.
-    pub(crate) fn hear(&mut self, method: &str, params: &Value) {
+    pub(crate) fn handle(&mut self, method: &str, params: &Value) {
         if matches!(method, "workspace/didChangeWatchedFiles" | "textDocument/didSave") {
             return self.changed.extend(self.open.keys().cloned());
         }
@@ -78,9 +78,13 @@ impl Workspace {
     pub(crate) fn findings(&self, file: &Path) -> Vec<&Diagnostic> {
         let all = self.checks.values().flat_map(|checked| &checked.diagnostics);
         let mut seen = BTreeSet::new();
-        let own = all.filter(|it| *it.finding.location.file == *file);
-        own.filter(|it| {
-            seen.insert((it.finding.location.span.start, it.finding.rule, &it.finding.message))
+        let own = all.filter(|found| *found.finding.location.file == *file);
+        own.filter(|found| {
+            seen.insert((
+                found.finding.location.span.start,
+                found.finding.rule,
+                &found.finding.message,
+            ))
         })
         .collect()
     }
@@ -93,9 +97,11 @@ impl Workspace {
 
     /// Applies the one repair that is not an edit, if a finding offers it for this script.
     pub(crate) fn make_executable(&mut self, script: &Path) -> Result<()> {
-        let mut repairs =
-            self.checks.values().flat_map(|it| &it.diagnostics).filter_map(|it| it.repair.as_ref());
-        if !repairs.any(|it| matches!(&it.change, Change::MakeExecutable(path) if path == script)) {
+        let diagnostics = self.checks.values().flat_map(|checked| &checked.diagnostics);
+        let mut repairs = diagnostics.filter_map(|found| found.repair.as_ref());
+        if !repairs
+            .any(|repair| matches!(&repair.change, Change::MakeExecutable(path) if path == script))
+        {
             return Err(Error::Options(format!(
                 "no finding asks to make {} executable",
                 script.display()
@@ -107,7 +113,7 @@ impl Workspace {
         fixed.save()
     }
 
-    /// Checks around what has changed. Gives what the editor must be told.
+    /// Checks again wherever a file has changed, and returns the notifications for the editor.
     pub(crate) fn catch_up(&mut self) -> Vec<Notification> {
         if self.changed.is_empty() {
             return Vec::new();
@@ -115,7 +121,9 @@ impl Workspace {
         let changed = std::mem::take(&mut self.changed);
         let problem = self.check(&changed).err().map(|error| tenter_base::causes(&error));
         let mut notices = self.publish(&changed);
-        if let Some(problem) = problem.as_ref().filter(|it| self.problem.as_ref() != Some(it)) {
+        if problem != self.problem
+            && let Some(problem) = &problem
+        {
             let params = json!({"type": 1, "message": format!("Tenter: {problem}")});
             notices.push(Notification::new("window/showMessage".to_owned(), params));
         }
@@ -125,10 +133,13 @@ impl Workspace {
 
     fn check(&mut self, changed: &BTreeSet<PathBuf>) -> Result<()> {
         let mut drafts = Drafts::default();
-        self.open.iter().for_each(|(path, open)| drafts.set(path, Arc::clone(&open.text)));
-        // Half-typed choices would only be an error, so those on disk count.
-        let choices = LintOptions::load(&self.checker.options.project, &Drafts::default());
-        let is_sound = choices.map(|choices| self.checker.lint_options = choices);
+        for (path, open) in &self.open {
+            drafts.set(path, Arc::clone(&open.text));
+        }
+        // The linter's own settings are read from disk, since a half-typed draft would only be an
+        // error.
+        let options = LintOptions::load(&self.checker.options.project, &Drafts::default());
+        let loaded_options = options.map(|options| self.checker.lint_options = options);
 
         let surroundings = |file: &PathBuf| (self.checker.surroundings(file), file.clone());
         let open: BTreeMap<_, _> = self.open.keys().map(surroundings).collect();
@@ -143,23 +154,23 @@ impl Workspace {
         for (place, file) in open {
             if !self.checks.contains_key(&place) {
                 let mut checked = self.checker.check_around(&file, &drafts)?;
-                checked.diagnostics.retain(|it| self.checker.lint_options.wants(&it.finding));
+                checked.diagnostics.retain(|found| self.checker.lint_options.wants(&found.finding));
                 self.checks.insert(place, checked);
             }
         }
-        is_sound
+        loaded_options
     }
 
-    /// A file that has changed is always answered; any other, only if its findings have changed.
+    /// Publishes the findings of each file that was edited, or whose findings have changed.
     fn publish(&mut self, changed: &BTreeSet<PathBuf>) -> Vec<Notification> {
         let diagnostics = self.checks.values().flat_map(|checked| &checked.diagnostics);
-        let faulty = diagnostics.map(|it| it.finding.location.file.to_path_buf());
+        let faulty = diagnostics.map(|found| found.finding.location.file.to_path_buf());
         let files: BTreeSet<_> =
             faulty.chain(self.published.keys().chain(changed).cloned()).collect();
         let mut notices = Vec::new();
         for file in files {
             let (open, before) = (self.open.get(&file), self.published.remove(&file));
-            let known_uri = open.map(|it| &it.uri).or(before.as_ref().map(|(uri, _)| uri));
+            let known_uri = open.map(|open| &open.uri).or(before.as_ref().map(|(uri, _)| uri));
             let Some(uri) = known_uri.cloned().or_else(|| uri_of(&file)) else { continue };
             let found: Vec<_> =
                 self.findings(&file).into_iter().map(findings::diagnostic).collect();

@@ -1,13 +1,13 @@
-//! What the headless client prints, one JSON object a line.
+//! The messages that Claude Code prints in headless mode, one JSON object a line.
 
 use serde_json::Value;
 
-/// One message from the client.
+/// One message from Claude Code.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Message {
-    /// It waits for [`Headless::answer`](super::Headless::answer).
+    /// A request that waits for [`Headless::answer`](super::Headless::answer).
     Request {
-        /// What to answer with.
+        /// The id to repeat in the answer.
         id: String,
         /// Its `subtype` is `can_use_tool` or `hook_callback`, among others.
         request: Value,
@@ -38,9 +38,10 @@ impl From<Value> for Message {
             Some("control_cancel_request") => Self::Cancel(text(&message["request_id"])),
             Some("control_response") => {
                 let response = &message["response"];
-                let reply = match response["subtype"] == "success" {
-                    true => Ok(response["response"].clone()),
-                    false => Err(text(&response["error"])),
+                let reply = if response["subtype"] == "success" {
+                    Ok(response["response"].clone())
+                } else {
+                    Err(text(&response["error"]))
                 };
                 Self::Reply { id: text(&response["request_id"]), reply }
             }

@@ -1,4 +1,7 @@
-//! The client with no terminal, and with its caller as the host that answers its prompts.
+//! Running Claude Code without a terminal, over its `stream-json` protocol.
+//!
+//! The caller is the host: it sends prompts, reads [`Message`]s, and answers the requests for
+//! permission. Scheduled tasks and `tenter test --live` both use this.
 
 mod message;
 
@@ -36,7 +39,8 @@ const GRACE: Duration = Duration::from_secs(5);
 /// them longer to tidy up.
 pub struct Headless {
     child: Child,
-    /// Writing is a task of its own, so that a client that prints before it reads cannot jam.
+    /// Lines to write. A separate task writes them, so that a client that prints before it reads
+    /// cannot cause a deadlock.
     outbox: mpsc::UnboundedSender<String>,
     lines: Split<BufReader<Output>>,
     stderr: JoinHandle<Vec<u8>>,
@@ -58,8 +62,10 @@ impl Headless {
     /// and the lease stays locked until the client has gone.
     pub fn start(mut command: Command, lease: Option<&File>) -> io::Result<Self> {
         let command = command.args(FLAGS).as_std();
-        let own_folder = std::env::current_dir();
-        let folder = command.get_current_dir().map_or(own_folder, |it| Ok(it.to_owned()))?;
+        let folder = match command.get_current_dir() {
+            Some(folder) => folder.to_owned(),
+            None => std::env::current_dir()?,
+        };
         let variables: Vec<_> =
             command.get_envs().filter_map(|(name, value)| Some((name, value?))).collect();
         let path = variables.iter().find(|(name, _)| *name == "PATH").map(|(_, value)| value);
@@ -102,7 +108,7 @@ impl Headless {
         self.send(&json!({"type": "user", "message": {"role": "user", "content": text}}));
     }
 
-    /// Sends a control request, such as `initialize`, and gives the id of its [`Message::Reply`].
+    /// Sends a control request, such as `initialize`, and returns the id of its [`Message::Reply`].
     pub fn request(&mut self, request: &Value) -> String {
         self.requests += 1;
         let id = format!("tenter-{}", self.requests);
@@ -123,7 +129,7 @@ impl Headless {
     }
 
     fn send(&self, message: &Value) {
-        // A client that has gone shows as the end of its messages.
+        // If the client has exited, `next` reports that.
         _ = self.outbox.send(format!("{message}\n"));
     }
 
@@ -138,13 +144,14 @@ impl Headless {
         Ok(None)
     }
 
-    /// Closes the client's input and gives it `patience` to exit. Then it and whatever it has
-    /// started are told to stop, and at last killed. Closing cancels any prompt that waits.
+    /// Closes the client's input, which cancels any waiting request, and gives it `patience` to
+    /// exit. After that, it and its children are told to stop, and finally killed.
     pub async fn end(self, patience: Duration) -> io::Result<Ended> {
         let Self { mut child, outbox, mut lines, stderr, .. } = self;
         let drain =
             tokio::spawn(async move { while let Ok(Some(_)) = lines.next_segment().await {} });
-        // The input closes only when its task next runs. So with no patience the signal comes first.
+        // The writing task closes the input when it next runs. With no patience, the signal arrives
+        // first.
         drop(outbox);
         if !patience.is_zero() {
             _ = tokio::time::timeout(patience, child.exited()).await;

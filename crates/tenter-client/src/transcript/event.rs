@@ -1,4 +1,5 @@
-//! From an entry to what its hooks are sent.
+//! Building the event that a transcript entry's hooks were sent, so that it can be planned or
+//! replayed.
 
 use std::path::Path;
 
@@ -32,8 +33,11 @@ impl Entry {
                 if matches!(&*call.tool, "Read" | "Edit" | "Write" | "NotebookEdit") {
                     make_absolute(&mut input, Path::new(&setting.cwd), home);
                 }
-                // The transcript has this first, and hooks that search the text can tell.
-                if let Some(input) = input.as_object_mut().filter(|_| call.tool == "Edit") {
+                // The transcript has `replace_all` first, but hooks get it last. The order matters
+                // to a hook that searches the raw text.
+                if call.tool == "Edit"
+                    && let Some(input) = input.as_object_mut()
+                {
                     let last = input.shift_remove_entry("replace_all");
                     input.extend(last);
                 }
@@ -46,9 +50,14 @@ impl Entry {
                 if matches!(kind, EventKind::SubagentStart | EventKind::SubagentStop) {
                     put("agent_type", "".into());
                 }
-                field.iter().for_each(|(name, text)| put(name, text.as_str().into()));
+                if let Some((name, text)) = field {
+                    put(name, text.as_str().into());
+                }
+                // The transcript lacks the other fields, so they get typical values.
                 let typical = Event::example(*kind, Path::new(&setting.cwd)).into_fields();
-                typical.into_iter().for_each(|(name, value)| put(&name, value));
+                for (name, value) in typical {
+                    put(&name, value);
+                }
             }
         }
         Event::try_from(Value::Object(fields))
@@ -76,14 +85,14 @@ pub fn main_input(input: &Object) -> Option<&str> {
     names.iter().find_map(|name| input.get(*name)?.as_str())
 }
 
-/// The transcript has a path as the model wrote it; hooks are sent the whole one.
+/// The transcript has a path as the model wrote it, but hooks get the absolute path.
 fn make_absolute(input: &mut Value, cwd: &Path, home: &Path) {
     for name in ["file_path", "notebook_path"] {
         if let Some(Value::String(path)) = input.get_mut(name)
             && !Path::new(path).has_root()
         {
             let whole =
-                path.strip_prefix("~/").map_or_else(|| cwd.join(&*path), |it| home.join(it));
+                path.strip_prefix("~/").map_or_else(|| cwd.join(&*path), |rest| home.join(rest));
             *path = whole.components().collect::<std::path::PathBuf>().display().to_string();
         }
     }

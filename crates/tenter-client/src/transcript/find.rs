@@ -1,4 +1,4 @@
-//! Finding transcripts, and the order in which to read them.
+//! Finding the transcripts of a project or a folder, and putting them in the order to read them.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;
@@ -52,7 +52,7 @@ fn project_folders(config: &Config) -> Vec<PathBuf> {
     let name = usual.file_name().unwrap_or_default().to_string_lossy();
     // The client cuts a long name short, and adds a hash.
     let is_cut = config.places().project.to_string_lossy().encode_utf16().count() > name.len();
-    let siblings = usual.parent().filter(|_| is_cut).and_then(|all| all.read_dir().ok());
+    let siblings = if is_cut { usual.parent().and_then(|all| all.read_dir().ok()) } else { None };
     let cut = (siblings.into_iter().flatten().flatten())
         .filter(|folder| folder.file_name().to_string_lossy().starts_with(&*name));
     let folders = cut.map(|folder| folder.path()).chain([usual.clone()]);
@@ -73,10 +73,10 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Transcript>> {
         }
     }
     let mut all: Vec<_> = found.into_values().collect();
-    all.sort_by_cached_key(|it| {
-        let session = it.parent.as_ref().unwrap_or(&it.path);
+    all.sort_by_cached_key(|transcript| {
+        let session = transcript.parent.as_ref().unwrap_or(&transcript.path);
         let born = session.metadata().and_then(|file| file.created().or_else(|_| file.modified()));
-        (born.ok(), session.clone(), it.parent.is_some())
+        (born.ok(), session.clone(), transcript.parent.is_some())
     });
     Ok(all)
 }

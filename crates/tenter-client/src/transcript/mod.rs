@@ -1,8 +1,11 @@
-//! The client's transcripts, read as a stream of what hooks would have been told.
+//! Reading Claude Code's transcripts as a stream of the events that hooks were sent.
 //!
 //! A session is `projects/FOLDER/ID.jsonl`, one record a line, and each of its subagents is
 //! `ID/subagents/agent-ID.jsonl`. The format is the client's own and is not documented, so records
 //! and fields that are not known here are passed over.
+//!
+//! `find` lists the files, and `reader` splits them into lines. `scan` and `record` pick out each
+//! line's fields, and `thread` follows the conversation to make an [`Entry`] of each event.
 
 mod event;
 mod find;
@@ -38,17 +41,17 @@ pub struct Entry {
     pub line: u64,
     /// When it happened.
     pub at: Option<Timestamp>,
-    /// How the session stood.
+    /// The state of the session at that moment.
     pub setting: Arc<Setting>,
     /// What it was.
     pub happening: Happening,
     /// What the client noted of its hooks, if the [`Reader`] keeps that.
     pub notes: Vec<Note>,
-    /// Whether the transcript ends while more could still be said of it.
+    /// Whether the transcript ended before this entry was known to be complete.
     pub is_last: bool,
 }
 
-/// How a session stood at one moment.
+/// The state of a session at one moment.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Setting {
     /// The session's id.
@@ -148,7 +151,7 @@ pub enum Shown {
 }
 
 impl Shown {
-    /// That, for one event.
+    /// How many occurrences of this event a transcript shows.
     pub fn of(event: EventKind) -> Self {
         use EventKind::*;
         match event {

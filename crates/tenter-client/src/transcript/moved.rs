@@ -1,14 +1,15 @@
-//! Telling a session's story as if its folder had been somewhere else.
+//! Rewriting the paths in an entry as if its session had been in another folder. Replays use this
+//! to run a past session in a copy of the project.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Entry, Happening};
 
-/// One folder in place of another.
+/// The replacement of one folder by another.
 #[derive(Clone, Debug)]
 pub struct Move {
-    /// The folder that is named.
+    /// The folder to replace.
     pub from: String,
     /// The folder to name in its place.
     pub to: String,
@@ -28,7 +29,7 @@ impl Move {
 
     /// The same, inside the strings of a JSON text.
     pub fn json<'a>(&self, json: &'a str) -> Cow<'a, str> {
-        let [from, to] = [&self.from, &self.to].map(|it| serde_json::json!(it).to_string());
+        let [from, to] = [&self.from, &self.to].map(|path| serde_json::json!(path).to_string());
         replace(json, &from[1..from.len() - 1], &to[1..to.len() - 1])
     }
 
@@ -48,9 +49,12 @@ impl Move {
 }
 
 fn replace<'a>(text: &'a str, from: &str, to: &str) -> Cow<'a, str> {
+    if from.is_empty() {
+        return text.into();
+    }
     let is_in_name = |c: char| c.is_alphanumeric() || "._-~".contains(c);
     let (mut moved, mut done) = (String::new(), 0);
-    for (at, _) in text.match_indices(from).filter(|_| !from.is_empty()) {
+    for (at, _) in text.match_indices(from) {
         let (before, end) = (&text[..at], at + from.len());
         let begins = !before.ends_with(is_in_name) || before.ends_with("\\n");
         if begins && !text[end..].starts_with(is_in_name) {

@@ -1,7 +1,7 @@
-//! What the client wrote down about hooks.
+//! The notes that a transcript holds about hooks.
 //!
-//! It writes less than one might think. A success without output leaves nothing, except in Stop's
-//! summary. A denial in JSON does not name its hook, and nor does a timeout on PostToolUse.
+//! They are incomplete. A hook that succeeds without output leaves none, except in Stop's summary.
+//! A denial in JSON does not name its hook, and nor does a timeout on PostToolUse.
 
 use jiff::Timestamp;
 use tenter_engine::EventKind;
@@ -9,7 +9,7 @@ use tenter_engine::EventKind;
 use super::record::Raw;
 use super::scan::{Cursor, Shape, shape};
 
-/// Of a hook's text, this much is kept. The client itself caps what the model hears well below it.
+/// How much of a hook's text is kept. Claude Code's own cap on what the model gets is far lower.
 const TEXT_BYTES: usize = 64 << 10;
 const ON_FAILURE: &str = "; blocking because onFailure is \"block\"";
 
@@ -172,8 +172,9 @@ impl Note {
 
     /// Reads the client's wording of a block: `[COMMAND]: STDERR`, or a reason alone.
     pub(super) fn refusal(event: EventKind, worded: &str) -> Self {
-        let worded = worded.rsplit_once("\nThis hook comes from the ").map_or(worded, |it| it.0);
-        let Some((name, said)) = worded.strip_prefix('[').and_then(|it| it.split_once("]: "))
+        let worded =
+            worded.rsplit_once("\nThis hook comes from the ").map_or(worded, |(own, _)| own);
+        let Some((name, said)) = worded.strip_prefix('[').and_then(|rest| rest.split_once("]: "))
         else {
             return Self::new(event, NoteKind::Blocked, worded.trim());
         };
@@ -205,6 +206,7 @@ impl Note {
         printed.lines().filter_map(read).collect()
     }
 
+    /// About how many bytes it holds.
     pub(super) fn weight(&self) -> usize {
         let name = self.name.as_ref().map_or(0, String::len);
         size_of::<Self>() + name + self.stdout.len() + self.text.len()

@@ -1,4 +1,4 @@
-//! From files to records, in bounded memory.
+//! Reading transcript files line by line, in bounded memory, and passing each record to a `Thread`.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -13,8 +13,8 @@ use super::scan::Shape;
 use super::thread::{Memory, Thread};
 use super::{Entry, Totals, Transcript};
 
-/// A longer line is passed over. No call is this long, since a model has to write it; a result
-/// that holds a picture can be, and its call is then given without one.
+/// A longer line is skipped. No call is this long, since a model has to write it. A result with a
+/// picture can be, and its call is then given without a result.
 pub const LINE_BYTES: usize = 8 << 20;
 
 /// Reads transcripts, and gives each thing that happened once.
@@ -101,7 +101,8 @@ fn read_line(line: &[u8], number: u64, thread: &mut Thread) {
     let text = simdutf8::basic::from_utf8(line)
         .map_or_else(|_| String::from_utf8_lossy(line), Cow::Borrowed);
     let text = text.trim_start_matches('\u{feff}').trim_ascii();
-    match text.starts_with('{').then(|| Record::of(text)).flatten() {
+    let record = if text.starts_with('{') { Record::of(text) } else { None };
+    match record {
         Some(record) => thread.follow(&record, number),
         None => thread.totals().torn_lines += usize::from(!text.is_empty()),
     }

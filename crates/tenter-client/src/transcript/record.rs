@@ -1,4 +1,5 @@
-//! One line of a transcript. Values stay as they are written until one is needed.
+//! The fields of one transcript line. Values stay as raw JSON until they are needed, since most
+//! never are.
 
 use std::borrow::Cow;
 
@@ -9,7 +10,7 @@ use super::Gate;
 use super::note::Attachment;
 use super::scan::{Cursor, Shape, shape};
 
-/// A value of any type, or none.
+/// The undecoded JSON of a value. It is empty if the value is null or absent.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Raw<'a>(&'a str);
 
@@ -125,17 +126,18 @@ shape! {
 }
 
 impl Record<'_> {
-    /// Whether a result comes from the person, with no decision on a permission behind it.
+    /// Whether the person interrupted the call, as opposed to refusing it in a dialog.
     pub(super) fn is_interruption(&self) -> bool {
         self.tool_denial_kind.word() == "user-rejected"
             && self.permission_decision.json().is_empty()
     }
 
-    /// What a `tool_result` says of its call; `None` if the client threw the call out unjudged.
+    /// What a `tool_result` says of its call: the decision, and the event that followed if it ran.
+    /// Returns `None` if Claude Code rejected the call as invalid before any hook.
     ///
-    /// The words for the model come first. `permissionDecision` is absent from older transcripts,
-    /// and puts a denied path down to the person.
-    pub(super) fn fate(&self, result: &Block) -> Option<(Gate, Option<EventKind>)> {
+    /// The result's text is trusted over `permissionDecision`, which older transcripts lack, and
+    /// which blames a denied path on the person.
+    pub(super) fn decision(&self, result: &Block) -> Option<(Gate, Option<EventKind>)> {
         let decision: Details = self.permission_decision.read();
         let (source, is_error) = (decision.source.word(), result.is_error.is_true());
         let words = if is_error { result.content.word() } else { "" };
@@ -145,11 +147,13 @@ impl Record<'_> {
         if !is_error || is_accepted || words.starts_with("Exit code ") {
             let gate = match (source, decision.reason_type.word()) {
                 _ if is_by_person => Gate::Asked,
+                // The first letter is left off, to match `classifier` in either case.
                 ("config", reason) if !reason.contains("lassifier") => Gate::Allowed,
                 _ => Gate::Ran,
             };
-            let failure = is_error.then_some(EventKind::PostToolUseFailure);
-            return Some((gate, failure.or(Some(EventKind::PostToolUse))));
+            let ending =
+                if is_error { EventKind::PostToolUseFailure } else { EventKind::PostToolUse };
+            return Some((gate, Some(ending)));
         }
         let gate = if words.starts_with("PreToolUse:")
             || decision.reason_code.word() == "hook:PreToolUse"

@@ -13,7 +13,8 @@ pub(super) trait Shape<'a>: Default {
     /// Reads a text that holds one value and nothing else.
     fn of(json: &'a str) -> Option<Self> {
         let mut cursor = Cursor { json, at: 0 };
-        Self::scan(&mut cursor).filter(|_| cursor.peek().is_none())
+        let value = Self::scan(&mut cursor)?;
+        cursor.peek().is_none().then_some(value)
     }
 }
 
@@ -69,7 +70,8 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn takes(&mut self, byte: u8) -> bool {
+    /// Moves past the next byte if it is this one, and returns whether it was.
+    fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == Some(byte);
         self.at += usize::from(is_next);
         is_next
@@ -89,11 +91,11 @@ impl<'a> Cursor<'a> {
         mut read: impl FnMut(&'a str, &mut Self) -> Option<()>,
     ) -> Option<()> {
         self.parts(*b"{}", |cursor| {
-            cursor.takes(b'"').then_some(())?;
+            cursor.eat(b'"').then_some(())?;
             let start = cursor.at;
             cursor.finish_string()?;
             let key = cursor.json.get(start..cursor.at - 1)?;
-            cursor.takes(b':').then_some(())?;
+            cursor.eat(b':').then_some(())?;
             read(key, cursor)
         })
     }
@@ -104,16 +106,16 @@ impl<'a> Cursor<'a> {
         [open, close]: [u8; 2],
         mut read: impl FnMut(&mut Self) -> Option<()>,
     ) -> Option<()> {
-        if !self.takes(open) {
+        if !self.eat(open) {
             return self.skip_value();
         }
-        if self.takes(close) {
+        if self.eat(close) {
             return Some(());
         }
         loop {
             read(self)?;
-            if !self.takes(b',') {
-                return self.takes(close).then_some(());
+            if !self.eat(b',') {
+                return self.eat(close).then_some(());
             }
         }
     }
@@ -149,7 +151,8 @@ impl<'a> Cursor<'a> {
         loop {
             let quote = next_quote(bytes, self.at)?;
             self.at = quote + 1;
-            let backslashes = bytes[..quote].iter().rev().take_while(|it| **it == b'\\').count();
+            let backslashes =
+                bytes[..quote].iter().rev().take_while(|byte| **byte == b'\\').count();
             if backslashes % 2 == 0 {
                 return Some(());
             }
@@ -157,7 +160,8 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Most strings are short, so this looks at sixteen bytes at a time, with no call to set up.
+/// Finds the next quote, sixteen bytes at a time. Most strings are too short for a call of `memchr`
+/// to pay.
 #[inline]
 fn next_quote(bytes: &[u8], mut at: usize) -> Option<usize> {
     while let Some(block) = bytes.get(at..)?.first_chunk::<16>() {

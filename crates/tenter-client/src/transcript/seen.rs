@@ -5,10 +5,11 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::HashSet;
 use foldhash::quality::RandomState;
 
-/// What fits a table of 2^20 slots, which takes 9 MB.
+/// The most hashes that fit a table of 2^20 slots, which takes 9 MB.
 const GENERATION: usize = 7 << 17;
 
-/// Remembers at least the latest [`GENERATION`] things, and at most twice as many.
+/// A set of bounded size. It remembers at least the latest [`GENERATION`] items, and at most twice
+/// as many.
 #[derive(Default)]
 pub(super) struct Seen {
     recent: HashSet<u64>,

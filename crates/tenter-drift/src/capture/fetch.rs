@@ -1,4 +1,7 @@
-//! Polite requests to one host.
+//! Fetching pages from the index's host.
+//!
+//! Requests are conditional where they can be, obey `Retry-After`, and follow no redirect to
+//! another host.
 
 use std::cell::Cell;
 use std::time::Duration;
@@ -18,7 +21,7 @@ use crate::store::Validators;
 
 const MAX_REDIRECTS: usize = 5;
 const TRIES: u32 = 3;
-/// A server that wants a longer pause is asked nothing more.
+/// If a server asks for a longer pause than this, no more requests are sent to it.
 const MAX_PAUSE: Duration = Duration::from_secs(120);
 
 pub(super) enum Fetched {
@@ -31,9 +34,9 @@ pub(super) struct Fetcher {
     client: Client,
     origin: Origin,
     timeout: Duration,
-    /// A pause that one request was asked for holds for all.
+    /// No request is sent before this time. A pause that one request is asked for applies to all.
     not_before: Cell<Instant>,
-    is_unwelcome: Cell<bool>,
+    has_given_up: Cell<bool>,
 }
 
 impl Fetcher {
@@ -47,7 +50,7 @@ impl Fetcher {
             origin: index.origin(),
             timeout,
             not_before: Cell::new(Instant::now()),
-            is_unwelcome: Cell::new(false),
+            has_given_up: Cell::new(false),
         })
     }
 
@@ -78,10 +81,12 @@ impl Fetcher {
     async fn follow(&self, url: &Url, known: Option<&Validators>) -> Result<Response, String> {
         let mut url = url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let response = self.ask(&url, known.filter(|known| known.url == url.as_str())).await?;
-            let moved =
-                field(&response, header::LOCATION).filter(|_| response.status().is_redirection());
-            let Some(location) = moved else { return Ok(response) };
+            let response =
+                self.request(&url, known.filter(|known| known.url == url.as_str())).await?;
+            if !response.status().is_redirection() {
+                return Ok(response);
+            }
+            let Some(location) = field(&response, header::LOCATION) else { return Ok(response) };
             url = url.join(location).map_err(|error| format!("its redirect is faulty: {error}"))?;
             if url.origin() != self.origin {
                 return Err(format!("it redirects to {url}, away from the index's host"));
@@ -90,13 +95,14 @@ impl Fetcher {
         Err(format!("it redirects more than {MAX_REDIRECTS} times"))
     }
 
-    async fn ask(&self, url: &Url, known: Option<&Validators>) -> Result<Response, String> {
+    /// Sends one request, and retries it if the server asks for a pause.
+    async fn request(&self, url: &Url, known: Option<&Validators>) -> Result<Response, String> {
         let mut tries = 0;
         loop {
             while Instant::now() < self.not_before.get() {
                 sleep_until(self.not_before.get()).await;
             }
-            if self.is_unwelcome.get() {
+            if self.has_given_up.get() {
                 return Err("the server asks us to come back later".to_owned());
             }
             let mut request = self.client.get(url.clone()).timeout(self.timeout);
@@ -111,7 +117,7 @@ impl Fetcher {
             tries += 1;
             let Some(pause) = pause(&response, tries) else { return Ok(response) };
             if pause > MAX_PAUSE {
-                self.is_unwelcome.set(true);
+                self.has_given_up.set(true);
                 continue;
             }
             self.not_before.set(self.not_before.get().max(Instant::now() + pause));
@@ -140,9 +146,10 @@ impl Fetcher {
     }
 
     fn describe(&self, error: reqwest::Error) -> String {
-        match error.is_timeout() {
-            true => format!("it took more than {} s", self.timeout.as_secs_f64()),
-            false => causes(&error.without_url()),
+        if error.is_timeout() {
+            format!("it took more than {} s", self.timeout.as_secs_f64())
+        } else {
+            causes(&error.without_url())
         }
     }
 }
@@ -161,7 +168,7 @@ fn pause(response: &Response, tries: u32) -> Option<Duration> {
     }
 }
 
-/// Seconds, or a date.
+/// Reads `Retry-After`, which is a number of seconds or a date.
 fn retry_after(value: &str) -> Option<Duration> {
     value.parse().map(Duration::from_secs).ok().or_else(|| {
         let time = DateTimeParser::new().parse_timestamp(value).ok()?;

@@ -1,4 +1,4 @@
-//! Pages in a folder.
+//! Reading pages from a folder of Markdown files.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};

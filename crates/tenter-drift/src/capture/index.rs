@@ -1,4 +1,4 @@
-//! The pages that an `llms.txt` lists.
+//! Finding the pages that an `llms.txt` index lists, and naming each.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -17,7 +17,9 @@ pub(super) struct Index {
 impl Index {
     /// A page is the first link of a list's item, or any link to Markdown.
     pub(super) fn parse(text: &str, base: &Url) -> Self {
-        let (mut index, mut seen, mut opens_item) = (Self::default(), HashSet::new(), false);
+        let mut index = Self::default();
+        let mut seen = HashSet::new();
+        let mut opens_item = false;
         for event in Parser::new(text) {
             let target = match event {
                 Event::Start(Tag::Link { dest_url, .. }) => base.join(&dest_url),
@@ -52,7 +54,7 @@ impl Index {
     }
 }
 
-/// `/docs/en/hooks.md` is `hooks` to `/docs/llms.txt`.
+/// A page's short name. Under `/docs/llms.txt`, the page `/docs/en/hooks.md` is `hooks`.
 fn name(url: &Url, base: &Url) -> String {
     let folder = base.path().trim_end_matches(|c| c != '/');
     let path = url.path().strip_prefix(folder).unwrap_or(url.path());

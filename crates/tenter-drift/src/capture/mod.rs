@@ -1,4 +1,4 @@
-//! Reading a source into the store.
+//! Taking a capture: reading every page of a site or a folder into the store.
 
 mod fetch;
 mod folder;
@@ -18,7 +18,7 @@ use crate::store::Page;
 use crate::{Capture, Error, Result, Store};
 
 /// Requests at a time.
-const AT_ONCE: usize = 4;
+const MAX_REQUESTS: usize = 4;
 const MAX_PAGES: usize = 10_000;
 const MAX_PAGE_BYTES: usize = 8 << 20;
 
@@ -105,7 +105,7 @@ pub async fn capture(
                 let read = fetcher.page(&url, validators).await;
                 Ok((name, read))
             });
-            (fetches.buffer_unordered(AT_ONCE))
+            (fetches.buffer_unordered(MAX_REQUESTS))
                 .try_for_each(|(name, read)| std::future::ready(keep(name, read, total)))
                 .await?;
             elsewhere = index.elsewhere;
@@ -122,7 +122,8 @@ pub async fn capture(
     Ok(capture)
 }
 
-/// An empty capture would report every page as removed.
+/// Refuses too many pages, and also none, since an empty capture would report every page as
+/// removed.
 fn checked_count(count: usize, source: &str) -> Result<usize> {
     match count {
         0 => Err(Error::Source(format!("{source} has no Markdown pages"))),
@@ -140,7 +141,8 @@ fn stem(path: &str) -> Option<&str> {
         .then_some(stem)
 }
 
-/// The same text, whichever editor saved it.
+/// Decodes a page. The byte order mark and the line endings are normalised, so they never show as
+/// changes.
 fn decode(bytes: Vec<u8>) -> Result<String, String> {
     if bytes.len() > MAX_PAGE_BYTES {
         return Err(format!("it is over the limit of {} MiB", MAX_PAGE_BYTES >> 20));

@@ -1,4 +1,4 @@
-//! Whether a topic concerns a hook.
+//! Deciding whether the topic of a changed sentence concerns a given hook.
 //!
 //! What a topic names must all agree with the hook: a sentence about Bash on PreToolUse concerns
 //! neither an Edit hook on PreToolUse nor a Bash hook on PostToolUse.
@@ -58,7 +58,8 @@ fn agreement(topic: &Topic, hook: &Hook) -> Option<Vec<String>> {
         {
             grounds.push(fits(value)?);
         }
-        // Beside an event or a tool, a field is a detail. Without them it is the subject.
+        // A field that is named with an event or a tool is a detail. Named alone, it is the
+        // subject.
         _ if names.events.is_empty() && names.tools.is_empty() && !names.terms.is_empty() => {
             let field =
                 names.terms.iter().find(|term| uses(term) || has_field(hook.event, term))?;

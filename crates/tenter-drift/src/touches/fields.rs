@@ -1,14 +1,14 @@
-//! The fields by which some hooks differ from others.
+//! Deciding which field names are specific enough to tie a sentence to particular hooks.
 
 use tenter_engine::EventKind;
 use tenter_engine::event::Common;
 use tenter_engine::tools::HandlerKind;
 
-/// A field that more events have, such as `additionalContext`, points to none of them.
+/// A field of more events than this, such as `additionalContext`, points to none of them.
 const FEW_EVENTS: usize = 5;
 
 /// Whether a term sets some hooks apart from others.
-pub(super) fn is_telling(term: &str) -> bool {
+pub(super) fn is_specific(term: &str) -> bool {
     let mut optional = HandlerKind::CONFIGURABLE.into_iter().flat_map(HandlerKind::fields);
     term == "matcher"
         || term.starts_with("CLAUDE_")
@@ -16,7 +16,8 @@ pub(super) fn is_telling(term: &str) -> bool {
         || EventKind::ALL.iter().any(|&event| has_field(event, term))
 }
 
-/// Whether it is a field of this event's input or answer, of few others', and no English word.
+/// Whether the term is a field of this event's input or answer that few other events have. Ordinary
+/// English words do not count.
 pub(super) fn has_field(event: EventKind, term: &str) -> bool {
     let has = |event: EventKind| {
         event.fields().iter().any(|field| field.name == term)

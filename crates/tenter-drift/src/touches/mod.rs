@@ -1,4 +1,7 @@
-//! Which hooks a page's changes concern.
+//! Finding which of the user's hooks a page's changes concern.
+//!
+//! For each changed sentence, `names` finds the events, tools and fields that it mentions. `topic`
+//! adds what its headings and neighbours say, and `concern` compares the result with each hook.
 
 mod concern;
 mod fields;
@@ -13,7 +16,7 @@ use serde::Serialize;
 use tenter_engine::EventKind;
 use tenter_engine::tools::{HandlerKind, Hook, Location};
 
-use self::names::is_event_or_glue;
+use self::names::is_event_or_conjunction;
 use self::topic::{Topic, Topics};
 use crate::blocks::Outline;
 use crate::edits::Side;
@@ -85,8 +88,9 @@ fn changes<'a>(page: &str, outline: &Outline, side: &'a Side, removed: bool) -> 
         let section = outline.section_of(block.at).map(|at| outline.title(at)).unwrap_or_default();
         let sentences = block.sentences.iter().zip(topics.of(block.at, &block.sentences));
         for ((sentence, topic), &differs) in sentences.zip(&block.differs) {
-            if let Some(topic) =
-                topic.filter(|_| differs && sentence.text().contains(char::is_alphanumeric))
+            if let Some(topic) = topic
+                && differs
+                && sentence.text().contains(char::is_alphanumeric)
             {
                 changes.push(Change { sentence, topic, section: section.clone(), removed });
             }
@@ -95,14 +99,15 @@ fn changes<'a>(page: &str, outline: &Outline, side: &'a Side, removed: bool) -> 
     changes
 }
 
-/// An event that joins or leaves a list of events is no news for the others in it.
+/// If a sentence changed only in its list of events, it concerns just the events that joined or
+/// left.
 fn narrow_lists(changes: &mut [Change]) {
     let events =
         |sentence: &Sentence| BTreeSet::from_iter(sentence.texts().filter_map(EventKind::named));
     let mut alike: HashMap<_, Vec<usize>> = HashMap::new();
     for (at, change) in changes.iter().enumerate() {
         let words = change.sentence.words.iter();
-        let rest = words.filter(|word| !is_event_or_glue(word));
+        let rest = words.filter(|word| !is_event_or_conjunction(word));
         let key = (change.section.clone(), Vec::from_iter(rest.map(|word| &word.text)));
         alike.entry(key).or_default().push(at);
     }
@@ -111,8 +116,9 @@ fn narrow_lists(changes: &mut [Change]) {
             && changes[new].removed != changes[old].removed
         {
             let moved = &events(changes[new].sentence) ^ &events(changes[old].sentence);
-            for at in [new, old].into_iter().filter(|_| !moved.is_empty()) {
-                changes[at].topic.names.events.clone_from(&moved);
+            if !moved.is_empty() {
+                changes[new].topic.names.events.clone_from(&moved);
+                changes[old].topic.names.events = moved;
             }
         }
     }

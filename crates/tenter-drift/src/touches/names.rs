@@ -9,7 +9,7 @@ use tenter_engine::EventKind;
 use tenter_engine::tools::HandlerKind;
 use tenter_engine::tools::rules::BUILT_IN_TOOLS;
 
-use super::fields::is_telling;
+use super::fields::is_specific;
 use crate::sentences::Word;
 
 /// Stands for the tools of any MCP server.
@@ -43,19 +43,27 @@ impl Names {
             (is_any(next, AFTER_A_TOOL) && !(name == "Agent" && is(next, "hook")))
                 || (is_shell && is_any(next, AFTER_A_SHELL))
         });
-        tools.extend((0..main.len()).any(|at| names_mcp_tools(&main[at..])).then_some(MCP_TOOLS));
+        if (0..main.len()).any(|at| names_mcp_tools(&main[at..])) {
+            tools.insert(MCP_TOOLS);
+        }
 
         let mut terms: BTreeSet<_> =
-            words.iter().filter_map(term).filter(|term| is_telling(term)).collect();
+            words.iter().filter_map(term).filter(|term| is_specific(term)).collect();
         let says =
             |first, second| words.windows(2).any(|two| is(&two[0], first) && is(&two[1], second));
-        terms.extend(says("async", "hook").then(|| "async".to_owned()));
-        terms.extend(main.iter().any(|word| is(word, "timeout")).then(|| "timeout".to_owned()));
-        // "The matcher" is that of some example or event.
+        if says("async", "hook") {
+            terms.insert("async".to_owned());
+        }
+        if main.iter().any(|word| is(word, "timeout")) {
+            terms.insert("timeout".to_owned());
+        }
+        // "Matchers", or "Matcher" as the first word, means any. "The matcher" means one example's.
         let is_any_matcher = |(at, word): (usize, &Word)| {
             is(word, "matcher") && (at == 0 || word.text.ends_with('s'))
         };
-        terms.extend(main.iter().enumerate().any(is_any_matcher).then(|| "matcher".to_owned()));
+        if main.iter().enumerate().any(is_any_matcher) {
+            terms.insert("matcher".to_owned());
+        }
         Self { events, tools, types: types(main), terms }
     }
 
@@ -70,13 +78,13 @@ impl Names {
         let has_tools = line.contains("matcher") || line.contains("tool_name");
         Self {
             events: events.filter_map(event).collect(),
-            tools: parts(line).filter(|_| has_tools).filter_map(tool).collect(),
+            tools: if has_tools { parts(line).filter_map(tool).collect() } else { BTreeSet::new() },
             ..Self::default()
         }
     }
 
     /// Whether they point to some kind of hook more than to others.
-    pub(super) fn are_particular(&self) -> bool {
+    pub(super) fn are_specific(&self) -> bool {
         !(self.events.is_empty() && self.tools.is_empty() && self.types.is_empty())
     }
 
@@ -105,15 +113,15 @@ pub(super) fn speaks_of_hooks(words: &[Word]) -> bool {
     })
 }
 
-pub(super) fn is_event_or_glue(word: &Word) -> bool {
-    is_glue(word) || EventKind::named(&word.text).is_some()
+pub(super) fn is_event_or_conjunction(word: &Word) -> bool {
+    is_conjunction(word) || EventKind::named(&word.text).is_some()
 }
 
-fn is_glue(word: &Word) -> bool {
+fn is_conjunction(word: &Word) -> bool {
     matches!(&*word.text, "and" | "or" | "/" | "&")
 }
 
-/// Whatever its case, and as a plural or a possessive too.
+/// Whether the word is this noun, in any case, or its plural or possessive.
 pub(super) fn is(word: &Word, noun: &str) -> bool {
     word.text.split_at_checked(noun.len()).is_some_and(|(head, ending)| {
         head.eq_ignore_ascii_case(noun) && matches!(ending, "" | "s" | "'s" | "’s" | "s'")
@@ -124,13 +132,14 @@ pub(super) fn is_any(word: &Word, nouns: &[&str]) -> bool {
     nouns.iter().any(|noun| is(word, noun))
 }
 
-/// `Edit|Write` and `Bash(rm *)` have several; `Stop-Process` is one.
+/// Splits text into names. `Edit|Write` and `Bash(rm *)` have several, and `Stop-Process` is one.
 fn parts(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-')
         .filter(|part| !part.is_empty())
 }
 
-/// `PreCompact` can be nothing else; PowerShell is also a shell.
+/// Whether a name such as `PreCompact` can only be an event's or a tool's. PowerShell is also a
+/// shell.
 fn is_compound(name: &str) -> bool {
     name.bytes().skip(1).any(|byte| byte.is_ascii_uppercase())
         && !matches!(name, "PowerShell" | "LSP")
@@ -141,7 +150,7 @@ fn event(name: &str) -> Option<EventKind> {
     EventKind::named(name.split("Hook").next()?)
 }
 
-/// As in "unlike a Stop hook" or "the same as command hooks", but not "such as".
+/// Whether the words end in a comparison, as in "unlike a" or "the same as". "Such as" is not one.
 fn ends_in_comparison(words: &[Word]) -> bool {
     let mut before = words
         .iter()
@@ -159,7 +168,8 @@ fn tool(name: &str) -> Option<&'static str> {
     BUILT_IN_TOOLS.binary_search(&name).ok().map(|at| BUILT_IN_TOOLS[at])
 }
 
-/// The names in each run such as "Edit, Write and `Bash`" of which something shows that they are names.
+/// The names in each list such as "Edit, Write and `Bash`", if something shows that they are names
+/// and not ordinary words. `is_cue` says whether the word after a list shows that.
 fn listed<T: Copy + Ord>(
     words: &[Word],
     named: impl Fn(&str) -> Option<T>,
@@ -167,7 +177,7 @@ fn listed<T: Copy + Ord>(
 ) -> BTreeSet<T> {
     let names = |word| parts(word).filter_map(&named);
     let belongs =
-        |word: &Word| is_glue(word) || parts(&word.text).any(|part| named(part).is_some());
+        |word: &Word| is_conjunction(word) || parts(&word.text).any(|part| named(part).is_some());
     let (mut found, mut end) = (BTreeSet::new(), 0);
     for run in words.chunk_by(|a, b| belongs(a) && belongs(b)) {
         end += run.len();
@@ -177,7 +187,7 @@ fn listed<T: Copy + Ord>(
             parts(&word.text)
                 .any(|part| named(part).is_some() && (word.is_code || is_compound(part)))
         };
-        let ends_in_name = run.last().is_some_and(|word| !is_glue(word));
+        let ends_in_name = run.last().is_some_and(|word| !is_conjunction(word));
         let is_cued = ends_in_name && words.get(end).is_some_and(|next| is_cue(last, next));
         let are_names = is_cued || run.len() == words.len() || run.iter().any(is_sure);
         if are_names && !ends_in_comparison(&words[..end - run.len()]) {
@@ -205,7 +215,8 @@ pub(super) fn handler_type(text: &str) -> Option<&'static str> {
         .find(|name| text.eq_ignore_ascii_case(name))
 }
 
-/// As in "prompt and agent hooks", "MCP tool hook", or `type: "http"`.
+/// The handler types that are named, as in "prompt and agent hooks", "MCP tool hook" or `type:
+/// "http"`.
 fn types(words: &[Word]) -> BTreeSet<&'static str> {
     let mut found = BTreeSet::new();
     for (at, word) in words.iter().enumerate() {
@@ -220,7 +231,7 @@ fn types(words: &[Word]) -> BTreeSet<&'static str> {
                     run.push(HandlerKind::McpTool.name());
                     rest
                 }
-                _ if is_glue(last) && !run.is_empty() => rest,
+                _ if is_conjunction(last) && !run.is_empty() => rest,
                 _ => {
                     let Some(name) = handler_type(&last.text) else { break };
                     run.push(name);
@@ -235,8 +246,8 @@ fn types(words: &[Word]) -> BTreeSet<&'static str> {
     found
 }
 
-/// `timeout`, `"async": true`, `${CLAUDE_PROJECT_DIR}/x` and `hookSpecificOutput.retry`, by the name
-/// that matters.
+/// The field or variable that a code span names, as in `"async": true`, `${CLAUDE_PROJECT_DIR}/x`
+/// or `hookSpecificOutput.retry`.
 fn term(word: &Word) -> Option<String> {
     let name = word.text.strip_prefix("hookSpecificOutput.").unwrap_or(&word.text);
     let name = name.trim_start_matches(['"', '$', '{']);

@@ -1,4 +1,5 @@
-//! What a changed sentence is about, going by its words and by where it stands.
+//! Working out what a changed sentence is about, from its words, its headings and the text before
+//! it.
 
 use std::collections::HashMap;
 
@@ -6,7 +7,7 @@ use tenter_engine::EventKind;
 use tenter_engine::tools::HandlerKind;
 
 use super::names::{
-    Names, before_aside, handler_type, is, is_any, is_event_or_glue, speaks_of_hooks,
+    Names, before_aside, handler_type, is, is_any, is_event_or_conjunction, speaks_of_hooks,
 };
 use crate::blocks::{Kind, Outline};
 use crate::sentences::{Sentence, sentences};
@@ -72,7 +73,8 @@ impl<'a> Topics<'a> {
             .unwrap_or_default();
         if matches!(block.kind, Kind::Row | Kind::Item) {
             // A label or a cell that holds only events says what the rest is about.
-            let lists = sentences.iter().filter(|own| own.words.iter().all(is_event_or_glue));
+            let lists =
+                sentences.iter().filter(|own| own.words.iter().all(is_event_or_conjunction));
             cell.events.extend(lists.flat_map(Sentence::texts).filter_map(EventKind::named));
         }
 
@@ -90,16 +92,18 @@ impl<'a> Topics<'a> {
             let mut names =
                 if is_code { Names::in_code(&words[0].text) } else { Names::in_prose(words) };
             let main = before_aside(words);
-            let has_own_kind = names.are_particular()
-                && (main.len() == words.len() || Names::in_prose(main).are_particular());
+            let has_own_kind = names.are_specific()
+                && (main.len() == words.len() || Names::in_prose(main).are_specific());
             let is_general = !(has_own_kind
-                || cell.are_particular()
-                || section.names.are_particular()
-                || (goes_on && before.as_ref().is_some_and(Names::are_particular))
+                || cell.are_specific()
+                || section.names.are_specific()
+                || (goes_on && before.as_ref().is_some_and(Names::are_specific))
                 || matches!(row, Some(Row::HandlerField(_) | Row::MatcherValue(_))));
             names.add(&cell);
             // Under an event's heading, the sentence before must not narrow this one.
-            if let Some(before) = before.as_ref().filter(|_| section.names.events.is_empty()) {
+            if section.names.events.is_empty()
+                && let Some(before) = &before
+            {
                 inherit(&mut names, before);
             }
             before = Some(names.clone());
@@ -145,7 +149,7 @@ impl<'a> Topics<'a> {
     }
 
     fn lead(&mut self, at: usize) -> Option<Names> {
-        // From the outside in, so that a deep list costs no stack.
+        // The outermost lead is worked out first, so that a deep list causes no deep recursion.
         let leads = std::iter::successors(Some(at), |&at| self.outline.blocks[at].lead);
         let unknown = Vec::from_iter(leads.take_while(|at| !self.leads.contains_key(at)));
         for at in unknown.into_iter().rev() {
@@ -171,7 +175,7 @@ fn inherit(names: &mut Names, before: &Names) {
     }
 }
 
-/// What a row's first cell names, and the word that is all of it.
+/// The names in a row's first cell, and what the row describes if that cell is a single word.
 fn row_subject(header: &str, cell: &Sentence, section: &Section) -> (Names, Option<Row>) {
     let mut names = Names::in_prose(&cell.words);
     let [word] = &cell.words[..] else { return (names, None) };
@@ -184,7 +188,7 @@ fn row_subject(header: &str, cell: &Sentence, section: &Section) -> (Names, Opti
     if !section.names.events.is_empty() {
         return (names, Some(Row::Other(text)));
     }
-    let kind = handler_type(&text).filter(|_| section.names.types.is_empty());
+    let kind = if section.names.types.is_empty() { handler_type(&text) } else { None };
     names.types.extend(kind);
     let mut fields = HandlerKind::CONFIGURABLE.into_iter().flat_map(HandlerKind::fields);
     let is_field = kind.is_none() && fields.any(|field| field == text);

@@ -1,4 +1,7 @@
-//! Following the conversation of one session or subagent, record by record.
+//! Following the conversation of one session or subagent, and making an [`Entry`] of each event.
+//!
+//! A tool call spans several records, so it stays open until its result. The state of the session,
+//! such as its folder and mode, is tracked along the way.
 
 mod notes;
 
@@ -15,13 +18,13 @@ use super::seen::Seen;
 use super::{Call, Entry, Gate, Happening, LINE_BYTES, Reader, Setting, Totals, Transcript};
 
 /// Calls that wait for their results. Past this, the oldest is given without one.
-const OPEN_CALLS: usize = 256;
+const MAX_OPEN_CALLS: usize = 256;
 /// Changes of mode and skills that are kept for a session's subagents.
-const CHANGES: usize = 4096;
-const SKILLS: usize = 64;
+const MAX_CHANGES: usize = 4096;
+const MAX_SKILLS: usize = 64;
 const RESPONSE_BYTES: usize = 256 << 10;
 
-/// What the client writes in the person's name.
+/// How the messages begin that Claude Code writes itself, but records as the user's.
 const NOT_PROMPTS: [&str; 4] =
     ["<local-command-", "<command-name>", "<bash-", "[Request interrupted"];
 
@@ -30,7 +33,8 @@ const NOT_PROMPTS: [&str; 4] =
 pub(super) struct Memory {
     pub(super) totals: Totals,
     seen: Seen,
-    /// How the latest session stood, and from when. Its subagents' records do not say.
+    /// Each change of the latest session's state, with its time. A subagent's records lack the mode
+    /// and the skills, and take them from here.
     timeline: Vec<(Option<Timestamp>, Arc<Setting>)>,
 }
 
@@ -44,14 +48,15 @@ pub(super) struct Thread<'a> {
     line: u64,
     at: Option<Timestamp>,
     setting: Arc<Setting>,
-    /// How the start of this process is announced, until it has been.
+    /// The `source` of the SessionStart that is still to be emitted, if one is.
     source: Option<&'static str>,
+    /// Calls that have no result yet.
     open: VecDeque<Entry>,
-    /// Entries that notes may yet be about, and the model's message that led to them.
+    /// Entries that may still get notes, and the id of the model's message that led to them.
     held: VecDeque<Entry>,
     message: String,
-    /// How many bytes will have been read when those are next weighed.
-    next_weighing: u64,
+    /// The number of bytes read at which the size of those entries is next checked.
+    next_size_check: u64,
     /// The latest message to have made a call, and the latest to have ended a turn. One message
     /// may take several records.
     batch: String,
@@ -89,7 +94,7 @@ impl<'a> Thread<'a> {
             open: VecDeque::new(),
             held: VecDeque::new(),
             message: String::new(),
-            next_weighing: 0,
+            next_size_check: 0,
             batch: String::new(),
             turn: String::new(),
         }
@@ -114,10 +119,10 @@ impl<'a> Thread<'a> {
             "system" if record.subtype.word() == "compact_boundary" => {
                 self.locate(record, line).compacted(record)
             }
-            "system" if self.keeps_notes => self.remark(record, line),
+            "system" if self.keeps_notes => self.system_record(record, line),
             "attachment" if self.keeps_notes => self.attachment(record, line),
             "permission-mode" => self.set_mode(record.permission_mode),
-            // A process ends with this, and its skills' hooks end with it.
+            // This is the last record that a process writes. Its skills' hooks end with it.
             "cost-state" => {
                 self.source = Some("resume");
                 self.change(|setting| setting.skills.clear());
@@ -126,8 +131,10 @@ impl<'a> Thread<'a> {
         }
     }
 
+    /// Takes the line, the time and the session's state from a record.
     fn locate(&mut self, record: &Record, line: u64) -> &mut Self {
-        (self.line, self.at) = (line, record.timestamp.word().parse().ok().or(self.at));
+        self.line = line;
+        self.at = record.timestamp.word().parse().ok().or(self.at);
         let (cwd, session) = (record.cwd.text(), record.session_id.word());
         let agent = record.agent_id.word();
         let now = &self.setting;
@@ -136,7 +143,8 @@ impl<'a> Thread<'a> {
                 if setting.start.is_empty() {
                     setting.start = cwd.to_string();
                 }
-                (setting.cwd, setting.session) = (cwd.into_owned(), session.to_owned());
+                setting.cwd = cwd.into_owned();
+                setting.session = session.to_owned();
                 setting.agent_id = agent.to_owned();
             });
         }
@@ -146,11 +154,13 @@ impl<'a> Thread<'a> {
         }
         self.set_mode(record.permission_mode);
         let mut earlier = self.memory.timeline.iter().rev().filter(|(from, _)| *from <= self.at);
-        if let Some((_, session)) = self.is_subagent.then(|| earlier.next()).flatten()
+        if self.is_subagent
+            && let Some((_, session)) = earlier.next()
             && (session.mode != self.setting.mode || session.skills != self.setting.skills)
         {
             let setting = Arc::make_mut(&mut self.setting);
-            (setting.mode, setting.skills) = (session.mode, session.skills.clone());
+            setting.mode = session.mode;
+            setting.skills = session.skills.clone();
         }
         self
     }
@@ -161,34 +171,39 @@ impl<'a> Thread<'a> {
         let is_known = timeline.last().is_some_and(|(_, last)| {
             (last.mode, &last.skills, &last.start) == (now.mode, &now.skills, &now.start)
         });
-        if !self.is_subagent && !is_known && timeline.len() < CHANGES {
+        if !self.is_subagent && !is_known && timeline.len() < MAX_CHANGES {
             timeline.push((self.at, Arc::clone(now)));
         }
     }
 
     fn set_mode(&mut self, named: Raw) {
-        let mode = Some(named.word()).filter(|name| !name.is_empty()).map(|name| name.parse().ok());
-        if let Some(mode) = mode.filter(|mode| *mode != self.setting.mode) {
+        let name = named.word();
+        if name.is_empty() {
+            return;
+        }
+        let mode = name.parse().ok();
+        if mode != self.setting.mode {
             self.change(|setting| setting.mode = mode);
         }
     }
 
-    fn invoke(&mut self, skill: &str) {
+    fn invoke_skill(&mut self, skill: &str) {
         let (skill, known) = (skill.trim_start_matches('/').to_owned(), &self.setting.skills);
-        if known.len() < SKILLS && skill.len() < 256 && !known.contains(&skill) {
+        if known.len() < MAX_SKILLS && skill.len() < 256 && !known.contains(&skill) {
             self.change(|setting| setting.skills.push(skill));
         }
     }
 
-    /// Whether no earlier record was this one. A fork copies records under their old ids.
+    /// Whether this record is new, and not one that a fork copied under its old id. The first new
+    /// record of a process also emits its start.
     fn is_new(&mut self, identity: &[&str]) -> bool {
         let is_new = identity[0].is_empty() || self.memory.seen.is_new(identity);
         match (is_new, self.source.take()) {
             (false, Some("startup")) => self.source = Some("fork"),
             (false, source) => self.source = source,
             (true, None) => {}
-            (true, Some(_)) if self.is_subagent => self.tell(EventKind::SubagentStart, None),
-            (true, Some(source)) => self.tell(EventKind::SessionStart, Some(("source", source))),
+            (true, Some(_)) if self.is_subagent => self.emit(EventKind::SubagentStart, None),
+            (true, Some(source)) => self.emit(EventKind::SessionStart, Some(("source", source))),
         }
         is_new
     }
@@ -206,8 +221,9 @@ impl<'a> Thread<'a> {
         }
     }
 
-    fn tell(&mut self, kind: EventKind, field: Option<(&'static str, &str)>) {
-        let entry = self.entry(Happening::Other(kind, field.map(|(name, it)| (name, it.into()))));
+    fn emit(&mut self, kind: EventKind, field: Option<(&'static str, &str)>) {
+        let field = field.map(|(name, text)| (name, text.into()));
+        let entry = self.entry(Happening::Other(kind, field));
         self.give(entry);
     }
 
@@ -225,7 +241,7 @@ impl<'a> Thread<'a> {
             }
             if std::mem::take(&mut begins_batch) {
                 id.clone_into(&mut self.batch);
-                self.tell(EventKind::PostToolBatch, None);
+                self.emit(EventKind::PostToolBatch, None);
             }
             self.open.push_back(self.entry(Happening::Call(Call {
                 id: block.id.text().into_owned(),
@@ -236,10 +252,12 @@ impl<'a> Thread<'a> {
                 ending: None,
                 response: None,
             })));
-            while self.open.len() > OPEN_CALLS
+            while self.open.len() > MAX_OPEN_CALLS
                 || self.open.iter().map(Entry::weight).sum::<usize>() > LINE_BYTES
             {
-                self.open.pop_front().into_iter().for_each(&mut self.take);
+                if let Some(oldest) = self.open.pop_front() {
+                    (self.take)(oldest);
+                }
             }
         }
         let ends_turn = record.message.stop_reason.word() == "end_turn";
@@ -248,14 +266,18 @@ impl<'a> Thread<'a> {
             let is_subagent = self.is_subagent || record.is_sidechain.is_true();
             let kind = if is_subagent { EventKind::SubagentStop } else { EventKind::Stop };
             let words = blocks.last().map(|block| block.text.text()).unwrap_or_default();
-            self.tell(kind, Some(("last_assistant_message", &words)));
+            self.emit(kind, Some(("last_assistant_message", &words)));
         }
     }
 
     fn user(&mut self, record: &Record) {
         let Content { text: content, blocks } = &record.message.content;
-        let is_result = |block: &&Block| block.r#type.word() == "tool_result";
-        if blocks.iter().filter(is_result).map(|result| self.close(record, result)).count() > 0 {
+        let mut has_results = false;
+        for result in blocks.iter().filter(|block| block.r#type.word() == "tool_result") {
+            self.close(record, result);
+            has_results = true;
+        }
+        if has_results {
             return;
         }
         let mut texts = blocks.iter().map(|block| block.text);
@@ -264,7 +286,7 @@ impl<'a> Thread<'a> {
             || record.is_compact_summary.is_true()
             || NOT_PROMPTS.iter().any(|start| text.starts_with(start)));
         if self.keeps_notes && !is_prompt {
-            self.aside(record, &text);
+            self.generated_message(record, &text);
         }
         if !(is_prompt && self.is_new(&[record.uuid.word()])) || record.is_sidechain.is_true() {
             return;
@@ -274,26 +296,28 @@ impl<'a> Thread<'a> {
             Some(rest.split_once(&format!("</{tag}>"))?.0)
         };
         let Some(command) = tagged("command-name") else {
-            return self.tell(EventKind::UserPromptSubmit, Some(("prompt", &text)));
+            return self.emit(EventKind::UserPromptSubmit, Some(("prompt", &text)));
         };
         let name = command.trim_start_matches('/');
         let typed = format!("{command} {}", tagged("command-args").unwrap_or_default());
-        self.tell(EventKind::UserPromptExpansion, Some(("command_name", name)));
-        self.tell(EventKind::UserPromptSubmit, Some(("prompt", typed.trim_end())));
-        self.invoke(name);
+        self.emit(EventKind::UserPromptExpansion, Some(("command_name", name)));
+        self.emit(EventKind::UserPromptSubmit, Some(("prompt", typed.trim_end())));
+        self.invoke_skill(name);
     }
 
+    /// Completes the open call that a result belongs to, and emits it.
     fn close(&mut self, record: &Record, result: &Block) {
         let id = result.tool_use_id.text();
-        let is_its = |it: &Entry| it.call().is_some_and(|call| call.id == id);
+        let is_its = |entry: &Entry| entry.call().is_some_and(|call| call.id == id);
         let found = self.open.iter().rposition(is_its).and_then(|at| self.open.remove(at));
         let Some(mut entry) = found else { return };
-        let (Some(fate), Happening::Call(call)) = (record.fate(result), &mut entry.happening)
+        let (Some(decision), Happening::Call(call)) =
+            (record.decision(result), &mut entry.happening)
         else {
             self.totals().invalid_calls += 1;
             return;
         };
-        (call.gate, call.ending) = fate;
+        (call.gate, call.ending) = decision;
         call.was_interrupted = record.is_interruption();
         let response = record.tool_use_result.json();
         if self.keeps_responses && (1..RESPONSE_BYTES).contains(&response.len()) {
@@ -306,13 +330,13 @@ impl<'a> Thread<'a> {
             "ExitPlanMode" => self.change(|setting| setting.mode = None),
             "Skill" => {
                 let input = Details::of(&call.input).unwrap_or_default();
-                self.invoke(&input.skill.text());
+                self.invoke_skill(&input.skill.text());
             }
             _ => {}
         }
         if self.keeps_notes {
             notes::add_refusal(&mut entry, result);
-            self.prolong_batch();
+            self.update_batch_time();
         }
         self.give(entry);
     }
@@ -321,9 +345,9 @@ impl<'a> Thread<'a> {
         if self.is_new(&[record.uuid.word()]) {
             let trigger =
                 Some(("trigger", record.compact_metadata.read::<Details>().trigger.word()));
-            self.tell(EventKind::PreCompact, trigger);
-            self.tell(EventKind::SessionStart, Some(("source", "compact")));
-            self.tell(EventKind::PostCompact, trigger);
+            self.emit(EventKind::PreCompact, trigger);
+            self.emit(EventKind::SessionStart, Some(("source", "compact")));
+            self.emit(EventKind::PostCompact, trigger);
         }
     }
 }

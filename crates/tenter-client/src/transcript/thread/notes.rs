@@ -1,19 +1,20 @@
-//! Putting each note about a hook with the entry that it is about.
+//! Attaching each note about a hook to the entry that it is about.
 //!
-//! Notes follow their event, and all are written before the model speaks again. So entries are held
-//! back until then.
+//! Notes come after their event, and before the model's next message. So entries are held back
+//! until that message.
 
 use tenter_engine::EventKind;
 use tenter_engine::event::Subject;
 
-use super::{OPEN_CALLS, Thread};
+use super::{MAX_OPEN_CALLS, Thread};
 use crate::transcript::note::{Attachment, Note, NoteKind};
 use crate::transcript::record::{Block, Record};
 use crate::transcript::{Call, Entry, Gate, Happening, LINE_BYTES};
 
 /// One entry keeps at most this many notes.
-const NOTES: usize = 512;
-const WEIGHING_BYTES: u64 = 256 << 10;
+const MAX_NOTES: usize = 512;
+/// How many bytes are read between two checks on the size of the held entries.
+const SIZE_CHECK_BYTES: u64 = 256 << 10;
 const BLOCKED_PROMPT: &str = " operation blocked by hook:\n";
 
 impl Thread<'_> {
@@ -23,18 +24,26 @@ impl Thread<'_> {
             return (self.take)(entry);
         }
         self.held.push_back(entry);
-        if self.held.len() > OPEN_CALLS {
-            self.held.pop_front().into_iter().for_each(&mut self.take);
+        if self.held.len() > MAX_OPEN_CALLS {
+            self.release_oldest();
         }
-        // Entries grow no faster than the file is read, so they need not be weighed each time.
-        if self.memory.totals.bytes >= self.next_weighing {
-            self.next_weighing = self.memory.totals.bytes + WEIGHING_BYTES;
+        // Entries grow no faster than the file is read, so their size need not be checked each
+        // time.
+        if self.memory.totals.bytes >= self.next_size_check {
+            self.next_size_check = self.memory.totals.bytes + SIZE_CHECK_BYTES;
             while self.held.iter().map(Entry::weight).sum::<usize>() > LINE_BYTES {
-                self.held.pop_front().into_iter().for_each(&mut self.take);
+                self.release_oldest();
             }
         }
     }
 
+    fn release_oldest(&mut self) {
+        if let Some(oldest) = self.held.pop_front() {
+            (self.take)(oldest);
+        }
+    }
+
+    /// Gives up every held entry, since no more notes can come for them.
     pub(super) fn release(&mut self) {
         self.held.drain(..).for_each(&mut self.take);
     }
@@ -46,14 +55,20 @@ impl Thread<'_> {
         let (event, is_late) = (*event, *kind == NoteKind::Late);
         self.locate(record, line);
         if event.spec().subject == Subject::Tool && !is_late {
-            // The copy of a call is not among the entries, so its notes are dropped here.
+            // A call that a fork copied has no entry, so its notes find none and are dropped.
             let (id, at) = (attachment.tool_use_id.text(), self.at);
             let mut entries = self.held.iter_mut().chain(&mut self.open).rev();
-            if let Some(entry) = entries.find(|it| it.call().is_some_and(|call| call.id == id)) {
-                notes.into_iter().for_each(|note| add(entry, Note { at, ..note }));
+            if let Some(entry) =
+                entries.find(|entry| entry.call().is_some_and(|call| call.id == id))
+            {
+                for note in notes {
+                    add(entry, Note { at, ..note });
+                }
             }
         } else if self.is_new(&[record.uuid.word()]) {
-            notes.into_iter().for_each(|note| self.note(note));
+            for note in notes {
+                self.note(note);
+            }
             if let Some(source) = attachment.hook_name.word().strip_prefix("SessionStart:")
                 && let Some(entry) = self.latest(EventKind::SessionStart)
             {
@@ -62,11 +77,13 @@ impl Thread<'_> {
         }
     }
 
-    /// The client's own remarks: Stop's summary, and the notice of a prompt that was refused.
-    pub(super) fn remark(&mut self, record: &Record, line: u64) {
+    /// Reads a `system` record, which may be Stop's summary or the notice of a refused prompt.
+    pub(super) fn system_record(&mut self, record: &Record, line: u64) {
         if !self.locate(record, line).is_copy(record) {
             let listed: Vec<Attachment> = record.hook_infos.read();
-            listed.iter().for_each(|hook| self.note(hook.listed(self.stop_event())));
+            for hook in &listed {
+                self.note(hook.listed(self.stop_event()));
+            }
             self.notice(&record.content.text());
         }
     }
@@ -85,36 +102,39 @@ impl Thread<'_> {
         {
             // A refused prompt has no record of its own.
             let (reason, prompt) = rest.split_once("\n\nOriginal prompt: ").unwrap_or((rest, ""));
-            self.tell(event, Some(("prompt", prompt)));
+            self.emit(event, Some(("prompt", prompt)));
             self.note(Note::refusal(event, reason));
         }
     }
 
-    /// Text that the client wrote in the person's name.
-    pub(super) fn aside(&mut self, record: &Record, text: &str) {
+    /// Reads a message that Claude Code wrote itself, but recorded as the user's.
+    pub(super) fn generated_message(&mut self, record: &Record, text: &str) {
         if let Some(worded) = text.strip_prefix("Stop hook feedback:\n") {
             if !self.is_copy(record) {
                 self.note(Note::refusal(self.stop_event(), worded));
             }
         } else if text.starts_with("<local-command-stdout>") && !self.is_copy(record) {
-            Note::of_compaction(text).into_iter().for_each(|note| self.note(note));
+            for note in Note::of_compaction(text) {
+                self.note(note);
+            }
         } else if text.starts_with("[Request interrupted") {
-            let notes = self.open.iter_mut().chain(&mut self.held).flat_map(|it| &mut it.notes);
+            let notes =
+                self.open.iter_mut().chain(&mut self.held).flat_map(|entry| &mut entry.notes);
             for note in notes.filter(|note| note.kind == NoteKind::Cancelled) {
                 note.kind = NoteKind::Interrupted;
             }
-            // A batch that is cut short is not announced.
+            // PostToolBatch does not fire for a batch that was interrupted.
             if text.contains("for tool use") {
-                let is_batch = |it: &Entry| {
-                    matches!(it.happening, Happening::Other(EventKind::PostToolBatch, _))
+                let is_batch = |entry: &Entry| {
+                    matches!(entry.happening, Happening::Other(EventKind::PostToolBatch, _))
                 };
                 self.held.retain(|entry| !is_batch(entry) || !entry.notes.is_empty());
             }
         }
     }
 
-    /// A batch of calls ends with its last result.
-    pub(super) fn prolong_batch(&mut self) {
+    /// Moves the batch's time to that of its latest result, since it fires after the last.
+    pub(super) fn update_batch_time(&mut self) {
         let at = self.at;
         if let Some(batch) = self.latest(EventKind::PostToolBatch) {
             batch.at = at;
@@ -126,19 +146,23 @@ impl Thread<'_> {
     }
 
     fn latest(&mut self, event: EventKind) -> Option<&mut Entry> {
-        let is_its =
-            |it: &&mut Entry| matches!(it.happening, Happening::Other(kind, _) if kind == event);
+        let is_its = |entry: &&mut Entry| match entry.happening {
+            Happening::Other(kind, _) => kind == event,
+            Happening::Call(_) => false,
+        };
         self.held.iter_mut().rfind(is_its)
     }
 
     fn note(&mut self, mut note: Note) {
         note.at = self.at;
         if note.kind == NoteKind::Late {
-            let host = self.held.back_mut().or(self.open.back_mut());
-            return host.into_iter().for_each(|entry| add(entry, note.clone()));
+            if let Some(entry) = self.held.back_mut().or(self.open.back_mut()) {
+                add(entry, note);
+            }
+            return;
         }
         if self.latest(note.event).is_none() {
-            self.tell(note.event, None);
+            self.emit(note.event, None);
         }
         if let Some(entry) = self.latest(note.event) {
             add(entry, note);
@@ -146,7 +170,7 @@ impl Thread<'_> {
     }
 }
 
-/// A hook's refusal of a call is in the call's result.
+/// Adds a note for a hook's refusal of a call, which is recorded only in the call's result.
 pub(super) fn add_refusal(entry: &mut Entry, result: &Block) {
     let Some(Call { gate, ending: None, .. }) = entry.call() else { return };
     if *gate == Gate::DeniedByHook {
@@ -161,7 +185,7 @@ pub(super) fn add_refusal(entry: &mut Entry, result: &Block) {
 }
 
 fn add(entry: &mut Entry, note: Note) {
-    // A block on Stop can be told twice, and only the second telling has the hook's name.
+    // A block on Stop can be recorded twice, and only the second record has the hook's name.
     let is_same_block = |earlier: &&mut Note| {
         (earlier.kind, note.kind) == (NoteKind::Blocked, NoteKind::Blocked)
             && (earlier.event, &earlier.text, &earlier.name) == (note.event, &note.text, &None)
@@ -170,7 +194,7 @@ fn add(entry: &mut Entry, note: Note) {
         && let Some(earlier) = entry.notes.iter_mut().find(is_same_block)
     {
         earlier.name = note.name;
-    } else if entry.notes.len() < NOTES {
+    } else if entry.notes.len() < MAX_NOTES {
         entry.notes.push(note);
     }
 }
