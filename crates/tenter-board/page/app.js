@@ -8,6 +8,7 @@
 import { startAlerts } from "./alerts.js";
 import { decisions } from "./decisions.js";
 import { fill, find, h, icon } from "./dom.js";
+import * as extension from "./extension.js";
 import { stories } from "./history.js";
 import { keypad } from "./keypad.js";
 import { pairFromLink, showPairing } from "./pair.js";
@@ -20,9 +21,6 @@ import { settings } from "./settings.js";
 import { board, resetStore, waitingCount, watch } from "./store.js";
 import { story } from "./story.js";
 import { follow } from "./stream.js";
-import { taskDetail } from "./tasks-detail.js";
-import { taskForm } from "./tasks-form.js";
-import { taskList } from "./tasks.js";
 
 /** @import { Screen } from "./types.js" */
 
@@ -33,16 +31,14 @@ const SCREENS = {
   story,
   decisions,
   keypad,
-  tasks: taskList,
-  task: taskDetail,
-  "task-form": taskForm,
   settings,
+  ...extension.screens,
 };
 const TABS = [
   { id: "sessions", title: "Sessions", symbol: "tiles" },
   { id: "history", title: "History", symbol: "pulse" },
   { id: "keypad", title: "Keypad", symbol: "keypad" },
-  { id: "tasks", title: "Tasks", symbol: "clock" },
+  ...extension.tabs,
   { id: "settings", title: "Settings", symbol: "sliders" },
 ];
 const LINKS = { connecting: "Connecting", live: "Live", lost: "Reconnecting" };

@@ -175,6 +175,14 @@ export interface PadScreen {
   passing: boolean;
 }
 
+export interface Tab {
+  /** The screen that it opens. */
+  id: string;
+  title: string;
+  /** The name of an icon in `dom.js`. */
+  symbol: string;
+}
+
 export interface Screen {
   /** The tab that it belongs to. */
   tab: string;

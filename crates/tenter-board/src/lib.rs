@@ -50,7 +50,7 @@ pub use self::report::{Call, Event, Hold, Published, SessionReport, Subagent};
 pub use self::request::{
     Answer, Answered, Choice, Content, Detail, Offer, Outcome, Question, Request,
 };
-pub use self::server::{ApiError, JsonBody, Listen, Server};
+pub use self::server::{ApiError, JsonBody, Listen, PageFiles, Server};
 pub use self::store::{AuditEntry, Credential, Device, Role, Store};
 pub use self::text::without_colours;
 pub use self::view::{RequestStatus, RequestView, Sent, SessionView, Update, Versions};

@@ -31,7 +31,7 @@ pub use self::change::{Applied, Change, Fields};
 pub use self::error::{Error, Result};
 pub use self::name::Name;
 pub use self::proposal::Origin;
-pub use self::routes::routes;
+pub use self::routes::{PAGE, routes};
 pub use self::run::{Run, Status, Trigger};
 pub use self::runner::{Programs, Runner};
 pub use self::schedule::Schedule;

@@ -1,5 +1,5 @@
-//! The routes under `/api/tasks`, which the Tasks screens call. The board admits only paired
-//! devices.
+//! The tasks' part of the board: their screens, and the routes under `/api/tasks` that those call.
+//! The board lets only paired devices reach the routes.
 
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -8,12 +8,23 @@ use axum::{Json, Router};
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tenter_board::{ApiError, JsonBody, markdown, without_colours};
+use tenter_board::{ApiError, JsonBody, PageFiles, markdown, page_files, without_colours};
 
 use crate::change::Seen;
 use crate::{Applied, Change, Error, Fields, Run, Tasks};
 
 type Reply<T> = Result<Json<T>, ApiError>;
+
+/// The Tasks screens, for [`tenter_board::Server::extend_page`].
+pub const PAGE: PageFiles = page_files![
+    "extension.css",
+    "extension.js",
+    "tasks-detail.js",
+    "tasks-fields.js",
+    "tasks-form.js",
+    "tasks-parts.js",
+    "tasks.js",
+];
 
 /// The routes under `/api`, for [`tenter_board::Server::mount`].
 pub fn routes(tasks: Tasks) -> Router {

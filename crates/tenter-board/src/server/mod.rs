@@ -22,6 +22,7 @@ use axum::http::StatusCode;
 use axum::http::uri::Authority;
 use tokio::net::TcpListener;
 
+pub use self::assets::PageFiles;
 use self::connections::TlsSetup;
 use self::guard::Gate;
 pub(crate) use self::reply::run_blocking;
@@ -51,6 +52,7 @@ pub struct Server {
     port: TcpListener,
     tls: Option<Tls>,
     mounted: Router,
+    extension: PageFiles,
     push: Arc<Push>,
     _socket: Listener,
 }
@@ -83,7 +85,15 @@ impl Server {
         let gate = Arc::new(Gate { board: board.clone(), address, hosts });
         let push = Push::open(board)?;
         let mounted = push.routes().merge(keypad::routes(board)).merge(history::routes(board));
-        Ok(Self { gate, port, tls, mounted, push, _socket: Listener::start(board)? })
+        Ok(Self {
+            gate,
+            port,
+            tls,
+            mounted,
+            extension: &[],
+            push,
+            _socket: Listener::start(board)?,
+        })
     }
 
     /// The address to give a device, such as `http://127.0.0.1:7707`.
@@ -109,13 +119,21 @@ impl Server {
         self
     }
 
+    /// Serves more files beside the page's own. The page loads `extension.js` and `extension.css`,
+    /// so files of those names can add screens to it.
+    #[must_use]
+    pub fn extend_page(mut self, files: PageFiles) -> Self {
+        self.extension = files;
+        self
+    }
+
     /// Serves until the future is dropped.
     pub async fn run(self) -> Infallible {
-        let Self { gate, port, tls, mounted, push, _socket } = self;
+        let Self { gate, port, tls, mounted, extension, push, _socket } = self;
         let routes = Router::new()
             .nest("/api", device_routes(&gate).merge(mounted))
             .nest(guard::ADAPTER_API, adapter::routes().with_state(gate.board.clone()))
-            .merge(assets::routes())
+            .merge(assets::routes(extension))
             .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "unknown", "No such route."));
         // Around the whole router, so that no route or method can be outside it.
         let guard = axum::middleware::from_fn_with_state(Arc::clone(&gate), guard::guard);

@@ -92,6 +92,7 @@ pub(super) fn execute(args: &Args, state_dir: &Path, environment: &Environment) 
         }
         let tasks = Tasks::open(state_dir, environment.clone())?;
         let server = server.mount(tenter_tasks::routes(tasks.clone()));
+        let server = server.extend_page(tenter_tasks::PAGE);
         let runner = Runner::start(tasks, board.clone(), programs).await?;
         terminal::start(&board, &server, is_under_agent)?;
         tokio::select! {
