@@ -4,6 +4,7 @@
 //! - [`json_edit`] edits JSON text and keeps its layout.
 //! - [`js`] trims, measures and parses as JavaScript does.
 //! - [`git`] runs git on a given folder, whatever the environment says.
+//! - [`is_hidden`] recognises the characters that must be spelt out for a reader.
 //! - [`Agent`] names the coding agents that the board works with.
 //! - [`Stat`] reads a process's entry in `/proc`.
 //! - The remaining functions prepare text for people and for shells.
@@ -11,6 +12,7 @@
 mod agent;
 mod file;
 pub mod git;
+mod hidden;
 pub mod js;
 pub mod json_edit;
 mod stat;
@@ -20,6 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use self::agent::Agent;
 pub use self::file::{ensure_writable, replace_file, update_file};
+pub use self::hidden::is_hidden;
 pub use self::js::parse_json;
 pub use self::stat::Stat;
 pub use self::text::{causes, counted, head, nearest, shell_quote};

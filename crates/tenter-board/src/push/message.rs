@@ -4,6 +4,7 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
+use tenter_base::is_hidden;
 
 use crate::text::head;
 use crate::{Millis, RequestStatus, SessionView, State, Update};
@@ -46,5 +47,6 @@ pub(super) fn due(update: &Update, grace: Millis, told: &mut HashSet<Wait>) -> O
 
 /// Shortens a name, and replaces every character that could hide or reorder the text around it.
 fn label(text: &str) -> String {
-    head(&text.replace(|c: char| !c.is_alphanumeric() && !c.is_ascii_graphic(), " "), 60)
+    let is_plain = |c: char| (c.is_alphanumeric() || c.is_ascii_graphic()) && !is_hidden(c);
+    head(&text.replace(|c| !is_plain(c), " "), 60)
 }

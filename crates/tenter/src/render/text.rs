@@ -3,19 +3,16 @@
 use std::fmt;
 use std::io;
 
+use tenter_base::is_hidden;
+
 /// Text with its control, invisible and direction-changing characters spelt out. Newlines and tabs
 /// stay.
 pub(crate) struct Escaped<'a>(pub(crate) &'a str);
 
-fn needs_escape(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t')
-        || matches!(c, '\u{61c}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-}
-
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rest = self.0;
-        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| needs_escape(c)) {
+        while let Some((at, c)) = rest.char_indices().find(|&(_, c)| is_hidden(c)) {
             f.write_str(&rest[..at])?;
             match c {
                 '\r' => f.write_str("\\r"),
@@ -51,9 +48,13 @@ impl serde_json::ser::Formatter for SafeJson {
         mut fragment: &str,
     ) -> io::Result<()> {
         while let Some((at, c)) =
-            fragment.char_indices().find(|&(_, c)| c >= '\x7f' && needs_escape(c))
+            fragment.char_indices().find(|&(_, c)| c >= '\x7f' && is_hidden(c))
         {
-            write!(out, "{}\\u{:04x}", &fragment[..at], u32::from(c))?;
+            out.write_all(&fragment.as_bytes()[..at])?;
+            // JSON writes a character above U+FFFF as two escapes.
+            for unit in c.encode_utf16(&mut [0; 2]) {
+                write!(out, "\\u{unit:04x}")?;
+            }
             fragment = &fragment[at + c.len_utf8()..];
         }
         out.write_all(fragment.as_bytes())

@@ -51,6 +51,14 @@ fn it_shows_who_hears_what() {
 }
 
 #[test]
+fn invisible_characters_are_spelt_out_and_survive_in_json() {
+    let project = Project::guarded_by(&["echo 'a\u{2060}\u{e0041}b' >&2; exit 2"]);
+    assert!(project.screen(&["run", "--bash", "a"], "").contains(r"a\u{2060}\u{e0041}b"));
+    assert!(project.screen(&["run", "--json", "--bash", "a"], "").contains(r"\udb40\udc41"));
+    assert_eq!(project.json(&["run", "--bash", "a"])["reason"], "a\u{2060}\u{e0041}b");
+}
+
+#[test]
 fn escape_sequences_never_reach_the_terminal() {
     let project = Project::guarded_by(&[
         "printf '\\033[2J\\302\\233 \\342\\200\\256\\rx\\377' >&2; exit 2 # \x1b]0;t\x07",
