@@ -1,39 +1,52 @@
-//! Keeps what has been parsed and read, for hooks that share scripts and for an editor.
+//! Keeps what has been parsed and read, for hooks that share code and for an editor.
+//!
+//! Any cache keeps the syntax trees of script files and of code that stands in commands. A lasting
+//! one also keeps whole traces, each with the files that it depends on, so that after a keystroke
+//! only the hooks that use the edited file are read again.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use foldhash::HashMap;
 use tenter_base::lock;
 use tenter_engine::tools::CommandHandler;
 use tenter_engine::tools::load::{Document, Drafts};
+use tree_sitter::Tree;
 
-use crate::syntax::{self, Language, Parsed};
+use crate::parser;
+use crate::syntax::{Language, Parsed};
 use crate::{Obstacle, Spot, Trace, World};
 
 /// A larger file is a bundle or a binary, and is not read.
-const SCRIPT_BYTES: u64 = 256 << 10;
+const MAX_SCRIPT_BYTES: u64 = 256 << 10;
+/// Each keystroke in a command leaves a trace and a tree that nothing will ask for again. Those are
+/// dropped once there are this many.
+const MAX_KEPT: usize = 1000;
 
 /// Scripts that have been parsed. Share one among hooks that are read together.
 #[derive(Default)]
 pub struct Cache {
-    files: Mutex<HashMap<PathBuf, Entry>>,
-    traces: Mutex<HashMap<String, Remembered>>,
-    /// Whether it outlives one look at the files, and so keeps traces and the parser's own trees.
+    files: Mutex<HashMap<PathBuf, CachedFile>>,
+    /// Whether each path is a file, as seen since the last [`Cache::refresh`].
+    is_file: Mutex<HashMap<PathBuf, bool>>,
+    /// For each language, the trees of code that stands in a command, by its text.
+    inline_trees: [Mutex<HashMap<String, Tree>>; 3],
+    traces: Mutex<HashMap<String, CachedTrace>>,
+    /// Whether it is used for more than one check.
     is_lasting: bool,
 }
 
-struct Entry {
+struct CachedFile {
     file: Arc<SourceFile>,
     /// Whether its text has been compared with the file's since the last [`Cache::refresh`].
     is_current: bool,
 }
 
-struct Remembered {
+struct CachedTrace {
     words: Vec<Spot>,
     trace: Arc<Trace>,
     /// Whether it has been handed out since the last [`Cache::refresh`].
-    is_taken: bool,
+    is_in_use: bool,
 }
 
 /// One version of a script.
@@ -42,25 +55,40 @@ pub(crate) struct SourceFile {
     pub(crate) path: PathBuf,
     pub(crate) whole: Spot,
     /// One for each language.
-    trees: [OnceLock<Result<Parsed, Obstacle>>; 3],
+    parsed: [OnceLock<Result<ParsedFile, Obstacle>>; 3],
     /// The version before, most of whose tree the parser can use again.
-    earlier: Mutex<Option<Arc<SourceFile>>>,
+    previous: Mutex<Option<Arc<SourceFile>>>,
+}
+
+#[derive(Debug)]
+struct ParsedFile {
+    parsed: Parsed,
+    /// The parser's own tree, if a later version may be parsed from it.
+    tree: Option<Tree>,
 }
 
 impl SourceFile {
     pub(crate) fn parsed(&self, language: Language, cache: &Cache) -> Result<Parsed, Obstacle> {
-        let parse = || {
-            let earlier = lock(&self.earlier).take();
-            let earlier = earlier
-                .as_ref()
-                .and_then(|file| file.trees[language as usize].get()?.as_ref().ok());
-            let mut parsed = syntax::parse(&self.whole, language, earlier)?;
-            if !cache.is_lasting {
-                parsed.tree = None;
-            }
-            Ok(parsed)
-        };
-        self.trees[language as usize].get_or_init(parse).clone()
+        match self.parsed[language as usize].get_or_init(|| self.parse(language, cache)) {
+            Ok(file) => Ok(file.parsed.clone()),
+            Err(obstacle) => Err(*obstacle),
+        }
+    }
+
+    fn parse(&self, language: Language, cache: &Cache) -> Result<ParsedFile, Obstacle> {
+        let previous = lock(&self.previous).take();
+        let previous = previous.as_ref().and_then(|file| file.text_and_tree(language));
+        let tree = parser::parse(self.whole.text(), language, previous)?;
+        let parsed = Parsed::from_tree(&tree, &self.whole, language)?;
+        // Recovery from an error depends on the earlier tree, and a result must depend on the text
+        // alone. So a tree with errors is never used again.
+        let is_reusable = cache.is_lasting && parsed.is_well_formed;
+        Ok(ParsedFile { parsed, tree: is_reusable.then_some(tree) })
+    }
+
+    fn text_and_tree(&self, language: Language) -> Option<(&str, &Tree)> {
+        let file = self.parsed[language as usize].get()?.as_ref().ok()?;
+        Some((self.whole.text(), file.tree.as_ref()?))
     }
 }
 
@@ -72,14 +100,17 @@ impl Cache {
 
     /// Says that files may have changed. Each is looked at again when it is next needed.
     pub fn refresh(&self) {
-        const MOST_TRACES: usize = 1000;
-        lock(&self.files).values_mut().for_each(|entry| entry.is_current = false);
-        let mut traces = lock(&self.traces);
-        // Each keystroke in a command leaves a trace that nothing will ask for again.
-        if traces.len() > MOST_TRACES {
-            traces.retain(|_, known| known.is_taken);
+        for file in lock(&self.files).values_mut() {
+            file.is_current = false;
         }
-        traces.values_mut().for_each(|known| known.is_taken = false);
+        lock(&self.is_file).clear();
+        let mut traces = lock(&self.traces);
+        if traces.len() > MAX_KEPT {
+            traces.retain(|_, cached| cached.is_in_use);
+        }
+        for cached in traces.values_mut() {
+            cached.is_in_use = false;
+        }
     }
 
     /// As [`read`](crate::read), but a lasting cache gives the last trace again if the command and
@@ -90,61 +121,100 @@ impl Cache {
         }
         let World { event, project, plugin_root, unset, .. } = world;
         let mut key = format!("{event} {project:?} {plugin_root:?} {unset:?} {handler:?}");
-        let known = {
-            let mut traces = lock(&self.traces);
-            // A trace points at its hook's place, so an equal hook elsewhere needs its own.
-            while traces.get(&key).is_some_and(|known| known.is_taken) {
-                key.push('+');
-            }
-            traces.get_mut(&key).map(|known| {
-                known.is_taken = true;
-                (known.words.clone(), Arc::clone(&known.trace))
-            })
-        };
-        if let Some((old_words, trace)) = known
-            && self.still_holds(&trace, world.files)
+        if let Some((old_words, trace)) = self.take_trace(&mut key)
+            && self.is_up_to_date(&trace, world.files)
         {
-            old_words.iter().zip(words).for_each(|(old, new)| old.move_to(new));
+            // The command may have moved within its file.
+            for (old, new) in old_words.iter().zip(words) {
+                old.move_to(new);
+            }
             return trace;
         }
         let trace = Arc::new(crate::read(world, handler, words));
-        let known = Remembered { words: words.to_vec(), trace: Arc::clone(&trace), is_taken: true };
-        lock(&self.traces).insert(key, known);
+        let cached =
+            CachedTrace { words: words.to_vec(), trace: Arc::clone(&trace), is_in_use: true };
+        lock(&self.traces).insert(key, cached);
         trace
     }
 
-    fn still_holds(&self, trace: &Trace, drafts: &Drafts) -> bool {
-        let is_same = |(path, old): (&PathBuf, &Option<Arc<SourceFile>>)| {
+    /// Marks the trace for `key` as in use, and gives it with the words that it points into. A trace
+    /// points at one hook's place, so `key` is lengthened until no equal hook is using it.
+    fn take_trace(&self, key: &mut String) -> Option<(Vec<Spot>, Arc<Trace>)> {
+        let mut traces = lock(&self.traces);
+        while traces.get(key).is_some_and(|cached| cached.is_in_use) {
+            key.push('+');
+        }
+        let cached = traces.get_mut(key)?;
+        cached.is_in_use = true;
+        Some((cached.words.clone(), Arc::clone(&cached.trace)))
+    }
+
+    fn is_up_to_date(&self, trace: &Trace, drafts: &Drafts) -> bool {
+        let is_unchanged = |(path, old): (&PathBuf, &Option<Arc<SourceFile>>)| {
             let new = self.file(path, drafts).ok();
             new.as_ref().map(Arc::as_ptr) == old.as_ref().map(Arc::as_ptr)
         };
-        trace.opened.iter().all(is_same)
-            && trace.sought.iter().all(|(path, was_there)| path.is_file() == *was_there)
+        trace.opened.iter().all(is_unchanged)
+            && trace.looked_for.iter().all(|(path, was_file)| self.is_file(path) == *was_file)
     }
 
-    pub(crate) fn file(&self, path: &Path, drafts: &Drafts) -> Result<Arc<SourceFile>, Obstacle> {
-        if let Some(entry) = lock(&self.files).get(path).filter(|entry| entry.is_current) {
-            return Ok(Arc::clone(&entry.file));
+    pub(crate) fn is_file(&self, path: &Path) -> bool {
+        if let Some(known) = lock(&self.is_file).get(path) {
+            return *known;
         }
-        if path.metadata().is_ok_and(|file| file.len() > SCRIPT_BYTES) {
+        let is_file = path.is_file();
+        lock(&self.is_file).insert(path.to_owned(), is_file);
+        is_file
+    }
+
+    /// The present version of a script. It is the same `Arc` for as long as the text is the same.
+    pub(crate) fn file(&self, path: &Path, drafts: &Drafts) -> Result<Arc<SourceFile>, Obstacle> {
+        if let Some(cached) = lock(&self.files).get(path)
+            && cached.is_current
+        {
+            return Ok(Arc::clone(&cached.file));
+        }
+        if path.metadata().is_ok_and(|file| file.len() > MAX_SCRIPT_BYTES) {
             return Err(Obstacle::Size);
         }
         let text = drafts.text(path).ok().flatten().ok_or(Obstacle::Absent)?;
         let mut files = lock(&self.files);
-        let file = match files.remove(path).map(|entry| entry.file) {
+        let file = match files.remove(path).map(|cached| cached.file) {
             Some(old) if old.whole.text() == &*text => old,
-            earlier => {
-                // One version back is enough; a chain of them would never be freed.
-                earlier.iter().for_each(|old| *lock(&old.earlier) = None);
+            previous => {
+                // One version back is enough, and a chain of them would never be freed.
+                if let Some(previous) = &previous {
+                    *lock(&previous.previous) = None;
+                }
                 Arc::new(SourceFile {
                     path: path.to_owned(),
                     whole: Spot::whole(&Arc::new(Document::plain(path, text))),
-                    trees: Default::default(),
-                    earlier: Mutex::new(earlier),
+                    parsed: Default::default(),
+                    previous: Mutex::new(previous),
                 })
             }
         };
-        files.insert(path.to_owned(), Entry { file: Arc::clone(&file), is_current: true });
+        files.insert(path.to_owned(), CachedFile { file: Arc::clone(&file), is_current: true });
         Ok(file)
+    }
+
+    /// Parses a command, or code that stands in one. A plugin often has the same `node -e` loader
+    /// in every hook, and a script runs the same `python -c` from many places.
+    pub(crate) fn parse_inline(&self, code: &Spot, language: Language) -> Result<Parsed, Obstacle> {
+        let trees = &self.inline_trees[language as usize];
+        let cached = lock(trees).get(code.text()).cloned();
+        let tree = match cached {
+            Some(tree) => tree,
+            None => {
+                let tree = parser::parse(code.text(), language, None)?;
+                let mut trees = lock(trees);
+                if trees.len() >= MAX_KEPT {
+                    trees.clear();
+                }
+                trees.insert(code.text().to_owned(), tree.clone());
+                tree
+            }
+        };
+        Parsed::from_tree(&tree, code, language)
     }
 }

@@ -1,112 +1,138 @@
 //! Finding and opening the files that code names, and noting the code that cannot be read.
+//!
+//! Every look at the disk goes through here and is recorded in the trace, so that the cache can tell
+//! when a trace is out of date.
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use crate::cache::SourceFile;
-use crate::launch::{Word, language_of_file};
+use crate::command_line::{Word, language_of_file};
 use crate::machine::Machine;
-use crate::syntax::{self, Language, Parsed};
+use crate::syntax::{Language, Parsed};
+use crate::text::first_line;
 use crate::value::{HOLE, UNESCAPED, Value};
 use crate::{Obstacle, Script, Spot, Unread};
 
-const NESTED_FILES: usize = 12;
+const MAX_NESTED_FILES: usize = 12;
 
-/// The path without `.` and `..`, judged by its text.
-pub(crate) fn tidy(path: &Path) -> PathBuf {
-    let mut tidied = PathBuf::new();
+/// The path without `.` and `..`, judged by its text. An unknown part may stand for any number of
+/// folders, so a `..` after it stays.
+pub(crate) fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::with_capacity(path.as_os_str().len());
+    let ends_in_known_name =
+        |path: &Path| path.file_name().is_some_and(|name| !name.to_string_lossy().contains(HOLE));
     for part in path.components() {
-        let can_go_up = tidied.file_name().is_some_and(|it| !it.to_string_lossy().contains(HOLE));
         match part {
             Component::CurDir => {}
-            Component::ParentDir if can_go_up => _ = tidied.pop(),
-            _ => tidied.push(part),
+            Component::ParentDir if ends_in_known_name(&normal) => _ = normal.pop(),
+            _ => normal.push(part),
         }
     }
-    tidied
+    normal
 }
 
 /// The part of an argument's path that is the same wherever a launcher looks for it.
 fn known_end(argument: &Word) -> PathBuf {
-    let text = argument.value.shown();
-    tidy(Path::new(text.strip_prefix(HOLE).map_or(&*text, |rest| rest.trim_start_matches('/'))))
+    let text = argument.value.to_text();
+    let end = text.strip_prefix(HOLE).map_or(&*text, |rest| rest.trim_start_matches('/'));
+    normalize(Path::new(end))
+}
+
+/// Whether a path starts with a Windows drive, or with a variable or `~` that was not expanded.
+fn has_foreign_start(written: &str) -> bool {
+    written.get(1..2) == Some(":") || written.starts_with(['$', '%', '~'])
 }
 
 impl Machine<'_> {
     /// Where a path leads, if that is known.
     pub(crate) fn resolve(&self, written: &str) -> Option<PathBuf> {
-        let base = match &self.flow.directory {
-            _ if Path::new(written).is_absolute() => Path::new(""),
-            // Another system's path, or one that was not expanded.
-            _ if written.get(1..2) == Some(":") || written.starts_with(['$', '%', '~']) => {
-                return None;
-            }
-            Some(directory) => Path::new(directory),
-            None => self.world.project?,
+        let base = if Path::new(written).is_absolute() {
+            Path::new("")
+        } else if has_foreign_start(written) {
+            return None;
+        } else if let Some(directory) = &self.state.directory {
+            Path::new(&**directory)
+        } else {
+            self.world.project?
         };
         let mut path: PathBuf = base.join(written).components().collect();
         // After a link, `..` leads somewhere other than its text says.
-        if written.contains("..") && (tidy(&path).exists() || !path.exists()) {
-            path = tidy(&path);
+        if written.contains("..") && (normalize(&path).exists() || !path.exists()) {
+            path = normalize(&path);
         }
-        (path.is_absolute() && !path.to_string_lossy().contains([HOLE, '*'])).then_some(path)
+        let text = path.to_string_lossy();
+        let is_known = path.is_absolute() && !text.contains(HOLE) && !text.contains('*');
+        is_known.then_some(path)
     }
 
-    /// The same for code. A folder that the hook searches for is, as a rule, its own.
+    /// Like [`Machine::resolve`], for the path of a script. If it starts in an unknown folder, the
+    /// hook's own folders are tried, since a hook that searches is usually looking for itself.
     pub(crate) fn resolve_code(&mut self, written: &str) -> Option<PathBuf> {
         let Some(rest) = written.strip_prefix(HOLE).and_then(|rest| rest.strip_prefix('/')) else {
             return self.resolve(written);
         };
         let rest = rest.trim_start_matches([HOLE, '/']);
-        let beside = self.files.last().and_then(|file| file.parent());
-        let folders = [beside, self.world.plugin_root, self.world.project].into_iter().flatten();
-        let candidates: Vec<_> = folders.map(|folder| tidy(&folder.join(rest))).collect();
+        let own_folder = self.open_files.last().and_then(|file| file.parent());
+        let folders = [own_folder, self.world.plugin_root, self.world.project];
+        let candidates: Vec<_> =
+            folders.into_iter().flatten().map(|folder| normalize(&folder.join(rest))).collect();
         candidates.into_iter().find(|path| self.is_file(path))
+    }
+
+    /// Where the path of a script leads, if there is a file there.
+    pub(crate) fn find_code(&mut self, written: &str) -> Option<PathBuf> {
+        self.resolve_code(written).filter(|path| self.is_file(path))
     }
 
     /// Whether the reader has been told that there is no such file.
     pub(crate) fn is_known_absent(&self, path: &Value) -> bool {
-        path.known().is_some_and(|it| it.contains('/') && self.world.unset.contains(&it))
+        path.known_text().is_some_and(|path| path.contains('/') && self.world.unset.contains(&path))
     }
 
     pub(crate) fn is_file(&mut self, path: &Path) -> bool {
-        if let Some(known) = self.trace.sought.get(path) {
+        if let Some(known) = self.trace.looked_for.get(path) {
             return *known;
         }
-        *self.trace.sought.entry(path.to_owned()).or_insert(path.is_file())
+        let is_file = self.world.cache.is_file(path);
+        self.trace.looked_for.insert(path.to_owned(), is_file);
+        is_file
     }
 
-    /// Of a path's possible values, the one that names code that is there, or else the first.
-    pub(crate) fn likeliest_path(&mut self, value: &Value) -> Value {
-        let texts = value.alternatives().iter().filter(|it| matches!(it, Value::Text(_)));
-        let existing = texts
-            .clone()
-            .find(|text| self.resolve_code(&text.shown()).is_some_and(|path| self.is_file(&path)));
-        match existing {
-            Some(text) => text.clone(),
-            None if value.alternatives().len() > 1 => Value::Unknown,
-            None => value.clone(),
-        }
-    }
-
-    /// The same as text. Any other code that it may name is noted as unread.
-    pub(crate) fn chosen_path(&mut self, value: &Value, spot: &Spot) -> String {
-        let chosen = self.likeliest_path(value).shown();
-        let file = self.resolve_code(&chosen);
-        for other in value.alternatives().iter().map(Value::shown) {
-            if let Some(path) = self.resolve_code(&other)
-                && Some(&path) != file.as_ref()
-                && language_of_file(&other).is_some()
-                && self.is_file(&path)
+    /// Of the values that a path may have, the first that names a file. It is unknown if there are
+    /// several and none does.
+    pub(crate) fn likeliest_path(&mut self, path: &Value) -> String {
+        let Value::Either(alternatives) = path else { return path.to_text().into_owned() };
+        for alternative in alternatives.iter() {
+            if let Value::Text(text) = alternative
+                && self.find_code(text).is_some()
             {
-                self.leave_unread(&path.to_string_lossy(), Obstacle::Computed, spot);
+                return text.to_string();
+            }
+        }
+        HOLE.to_string()
+    }
+
+    /// Like [`Machine::likeliest_path`], and notes as unread any other script that it may name.
+    pub(crate) fn choose_path(&mut self, path: &Value, spot: &Spot) -> String {
+        let chosen = self.likeliest_path(path);
+        let Value::Either(alternatives) = path else { return chosen };
+        let chosen_file = self.resolve_code(&chosen);
+        for other in alternatives.iter().map(Value::to_text) {
+            if language_of_file(&other).is_some()
+                && let Some(other_file) = self.find_code(&other)
+                && Some(&other_file) != chosen_file.as_ref()
+            {
+                self.note_unread(&other_file.to_string_lossy(), Obstacle::Computed, spot);
             }
         }
         chosen
     }
 
+    /// Opens a script, unless that would nest too deeply or in a circle.
     pub(crate) fn load(&mut self, path: &Path) -> Result<Arc<SourceFile>, Obstacle> {
-        if self.files.len() >= NESTED_FILES || self.files.iter().any(|open| open == path) {
+        let is_open = self.open_files.iter().any(|open| open == path);
+        if is_open || self.open_files.len() >= MAX_NESTED_FILES {
             return Err(Obstacle::Limit);
         }
         let file = self.world.cache.file(path, self.world.files);
@@ -116,115 +142,116 @@ impl Machine<'_> {
 
     /// Parses a whole file, or code that stands in a command. Notes it as read or as unread.
     pub(crate) fn parse(&mut self, source: &Spot, language: Language) -> Option<Parsed> {
-        let path = source.file();
-        let file = self.trace.opened.get(&*path).and_then(Option::as_ref);
-        let file = file.filter(|file| file.whole.scope() == source.scope());
-        let what = file.map_or("the command".to_owned(), |file| file.path.display().to_string());
-        let parsed = match file {
+        let opened = self.trace.opened.get(&*source.file()).cloned().flatten();
+        let file = opened.filter(|file| file.whole.scope() == source.scope());
+        let parsed = match &file {
             Some(file) => file.parsed(language, self.world.cache),
-            None => syntax::parse(source, language, None),
+            None => self.world.cache.parse_inline(source, language),
         };
         if self.parsed_scopes.insert(source.scope()) {
             self.code_bytes += source.text().len();
             self.trace.sources.push(source.clone());
         }
-        match &parsed {
-            Ok(parsed) if parsed.is_sound => {}
-            Ok(_) => self.leave_unread(&what, Obstacle::Syntax, source),
-            Err(obstacle) => self.leave_unread(&what, *obstacle, source),
-        }
+        let obstacle = match &parsed {
+            Ok(parsed) if parsed.is_well_formed => return Some(parsed.clone()),
+            Ok(_) => Obstacle::Syntax,
+            Err(obstacle) => *obstacle,
+        };
+        let what = file.map_or("the command".to_owned(), |file| file.path.display().to_string());
+        self.note_unread(&what, obstacle, source);
         parsed.ok()
     }
 
-    pub(crate) fn leave_unread(&mut self, what: &str, why: Obstacle, spot: &Spot) {
+    /// Notes code of the hook's own that was not read, so that the trace may lack things.
+    pub(crate) fn note_unread(&mut self, what: &str, why: Obstacle, spot: &Spot) {
         self.trace.is_partial = true;
-        self.name_unread(what, why, spot);
+        self.note_unread_process(what, why, spot);
     }
 
-    /// For another process, which cannot change what this one's own code does.
-    pub(crate) fn name_unread(&mut self, what: &str, why: Obstacle, spot: &Spot) {
-        let what =
-            what.lines().next().unwrap_or_default().replace(UNESCAPED, "").replace(HOLE, "…");
-        if !self.flow.is_over && self.named_unread.insert(what.clone()) {
+    /// Notes another program that was not read. It cannot change what the hook's own code does.
+    pub(crate) fn note_unread_process(&mut self, what: &str, why: Obstacle, spot: &Spot) {
+        let what = first_line(what).replace(UNESCAPED, "").replace(HOLE, "…");
+        if !self.state.is_unreachable && self.unread_names.insert(what.clone()) {
             self.trace.unread.push(Unread { what, why, spot: spot.clone() });
         }
     }
 
-    /// Notes that a file is run. Gives its text where that can be had.
-    pub(crate) fn name_script(
+    /// Notes that a file is run, and opens it.
+    pub(crate) fn note_script(
         &mut self,
         word: &Word,
         interpreter: Option<&str>,
         gets_event: bool,
     ) -> Result<Arc<SourceFile>, Obstacle> {
-        let written = self.chosen_path(&word.value, &word.spot);
+        let written = self.choose_path(&word.value, &word.spot);
         let path = self.resolve_code(&written);
-        let file = path.as_deref().map_or(Err(Obstacle::Computed), |path| self.load(path));
-        let file = file.and_then(|file| {
-            if file.whole.text().contains('\0') { Err(Obstacle::Language) } else { Ok(file) }
-        });
+        let file = match path.as_deref().map(|path| self.load(path)) {
+            None => Err(Obstacle::Computed),
+            Some(Ok(binary)) if binary.whole.text().contains('\0') => Err(Obstacle::Language),
+            Some(result) => result,
+        };
         let first_line = file.as_ref().ok().map(|file| {
             let whole = &file.whole;
             whole.at(0..whole.text().find('\n').unwrap_or(whole.span.end))
         });
-        let is_anchored =
-            written.starts_with(['/', HOLE, '$', '%', '~']) || written.get(1..2) == Some(":");
-        let argument = self
-            .given_to_launchers
-            .iter()
-            .find(|argument| Path::new(&written).ends_with(known_end(argument)));
+        let is_anchored = written.starts_with(['/', HOLE]) || has_foreign_start(&written);
+        // A script that the command passes to a launcher counts as named by the command.
+        let argument = self.launcher_argument_for(&written);
         self.trace.scripts.push(Script {
-            is_relative: !is_anchored && self.flow.directory.is_none(),
+            is_relative: !is_anchored && self.state.directory.is_none(),
             path,
             interpreter: interpreter.map(str::to_owned),
             language: language_of_file(&written),
             first_line,
-            is_in_command: self.files.is_empty() || argument.is_some(),
+            is_in_command: self.is_in_command() || argument.is_some(),
             is_optional: self.is_optional && argument.is_none(),
             gets_event,
-            launcher: self.files.last().cloned(),
+            launcher: self.open_files.last().cloned(),
             spot: argument.unwrap_or(word).spot.clone(),
             written,
         });
         file
     }
 
-    /// Whether the command names this file for a launcher to start.
-    pub(crate) fn is_given_to_launcher(&self, path: &Value) -> bool {
-        let names = |argument: &Word| {
-            path.alternatives()
-                .iter()
-                .any(|it| Path::new(&it.shown()).ends_with(known_end(argument)))
-        };
-        self.given_to_launchers.iter().any(names)
+    fn launcher_argument_for(&self, path: &str) -> Option<&Word> {
+        let mut arguments = self.launcher_arguments.iter();
+        arguments.find(|argument| Path::new(path).ends_with(known_end(argument)))
     }
 
-    /// Notes the script that [`Machine::name_script`] has just failed to open.
-    pub(crate) fn leave_script_unread(&mut self, why: Obstacle) {
+    /// Whether the command names this file for a launcher to start.
+    pub(crate) fn is_given_to_launcher(&self, path: &Value) -> bool {
+        path.alternatives().iter().any(|path| self.launcher_argument_for(&path.to_text()).is_some())
+    }
+
+    /// Notes the script that [`Machine::note_script`] has just failed to open.
+    pub(crate) fn note_script_unread(&mut self, why: Obstacle) {
         let Some(script) = self.trace.scripts.last() else { return };
         let what = match &script.path {
             Some(path) => path.display().to_string(),
             None if script.language.is_some() => script.written.clone(),
-            None => script.spot.text().lines().next().unwrap_or_default().to_owned(),
+            None => script.spot.text().to_owned(),
         };
-        self.leave_unread(&what, why, &script.spot.clone());
+        self.note_unread(&what, why, &script.spot.clone());
     }
 
     /// Notes each script that the command hands to a launcher, and that the walk did not reach.
     pub(crate) fn note_unreached_arguments(&mut self) {
-        for word in std::mem::take(&mut self.given_to_launchers) {
-            let name = word.value.shown();
-            let was_reached = self.trace.opened.keys().any(|path| path.ends_with(known_end(&word)));
-            if language_of_file(&name).is_some() && !was_reached {
-                self.flow.is_over = false;
-                let path = self.resolve_code(&name).filter(|path| path.is_file());
-                let why = path
-                    .as_ref()
-                    .and_then(|path| self.load(path).err())
-                    .unwrap_or(Obstacle::Computed);
-                let what = path.map_or(name, |path| path.display().to_string());
-                self.leave_unread(&what, why, &word.spot);
+        for argument in std::mem::take(&mut self.launcher_arguments) {
+            let end = known_end(&argument);
+            if self.trace.opened.keys().any(|path| path.ends_with(&end)) {
+                continue;
             }
+            // The walk has ended, and nothing is noted while the state is unreachable.
+            self.state.is_unreachable = false;
+            let written = argument.value.to_text();
+            let (what, why) = match self.find_code(&written) {
+                Some(path) => {
+                    let why = self.load(&path).err().unwrap_or(Obstacle::Computed);
+                    (path.display().to_string(), why)
+                }
+                None => (written.into_owned(), Obstacle::Computed),
+            };
+            self.note_unread(&what, why, &argument.spot);
         }
     }
 }

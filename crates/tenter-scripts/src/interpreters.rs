@@ -1,73 +1,78 @@
 //! From an interpreter and its arguments, or a script and its first line, to the code that runs.
+//!
+//! The code is then read as a process of its own, by `shell/` or by `program/`.
 
-use crate::launch::{Word, base_name, language_of_file, language_of_program, operands};
+use crate::command_line::{Word, base_name, language_of_file, language_of_program, operands};
 use crate::machine::Machine;
 use crate::syntax::Language;
+use crate::text::first_line;
 use crate::value::{HOLE, UNESCAPED, Value};
 use crate::variables::{Scope, Variables};
 use crate::{Obstacle, Quoting, Spot};
 
+/// In code on a command line, this name takes the place of each unknown part, so that it parses.
+pub(crate) const HOLE_NAME: &str = "___";
+
+/// A command that passes more scripts than this is giving files to a tool, and not to a launcher.
+const MAX_LAUNCHER_ARGUMENTS: usize = 8;
+
 impl Machine<'_> {
+    /// Reads what the program `name` runs, if it is an interpreter. Gives its status.
     pub(crate) fn interpret(&mut self, name: &str, program: &Word, arguments: &[Word]) -> Value {
-        let Some(language) = language_of_program(name).filter(|_| name != "uv") else {
-            return self.unknown(program);
+        let language = match language_of_program(name) {
+            // `uv run` has been handled already, and its other commands run no script.
+            Some(language) if name != "uv" => language,
+            _ => return self.unread_program(program),
         };
         let rest = operands(arguments);
         let options = &arguments[..arguments.len() - rest.len()];
-        let gives_code = |word: &Word| match (language, word.value.known().unwrap_or_default()) {
-            (Language::JavaScript, option) => matches!(option, "-e" | "--eval"),
-            (_, option) => {
-                option.starts_with('-') && !option.starts_with("--") && option.ends_with('c')
-            }
-        };
-        let is_foreign = options.iter().any(|word| word.is("-m") || word.is("-p") || word.is("-n"));
-        match (rest.first(), &self.io.input) {
-            (Some(_), _)
-                if language == Language::Python && options.iter().any(|it| it.is("-m")) =>
-            {
-                self.python_module(rest, name)
-            }
-            _ if is_foreign => self.unknown(program),
-            // `python3 - <<EOF`: the code comes where the event would.
-            (_, Value::Text(code)) if rest.is_empty() || options.iter().any(|it| it.is("-")) => {
-                let code = code.clone();
-                self.note_pasted_code(&code, &program.spot);
-                let source = program.spot.unquoted(&with_names_for_holes(&code), Quoting::Shell);
-                let words = [std::slice::from_ref(program), rest].concat();
-                let outer = self.io.clone();
-                (self.io.input, self.io.held_code) = (Value::Unknown, true);
-                let status = self.code(&source, language, name, &words);
-                self.io = outer;
-                status
-            }
-            (Some(code), _) if options.iter().any(gives_code) => {
-                self.note_pasted_code(&code.value.shown(), &code.spot);
-                let source =
-                    code.spot.unquoted(&with_names_for_holes(&code.value.shown()), Quoting::Shell);
-                // Only Python counts the code itself among the arguments.
-                let words = &rest[usize::from(language != Language::Python)..];
-                match code.value {
-                    Value::Text(_) => {
-                        if language == Language::JavaScript {
-                            self.note_arguments(words);
-                        }
-                        self.code(&source, language, name, words)
-                    }
-                    _ => {
-                        self.leave_unread(code.spot.text(), Obstacle::Computed, &code.spot);
-                        self.unknown(program)
-                    }
-                }
-            }
-            (Some(file), _)
-                if name != "bun" && name != "deno" || file.value.shown().contains('.') =>
-            {
-                self.script(rest, Some(name))
-            }
-            _ => self.unknown(program),
+        let has_option = |names: &[&str]| options.iter().any(|option| option.is_any(names));
+
+        if language == Language::Python && has_option(&["-m"]) && !rest.is_empty() {
+            return self.python_module(rest, name);
         }
+        // These print an expression or only check the syntax.
+        if has_option(&["-m", "-p", "-n"]) {
+            return self.unread_program(program);
+        }
+        // `python3 - <<EOF`: the code comes where the event would.
+        if let Value::Text(code) = self.io.input.clone()
+            && (rest.is_empty() || has_option(&["-"]))
+        {
+            let source = self.inline_code(&code, &program.spot);
+            let words = [std::slice::from_ref(program), rest].concat();
+            let outer = self.io.clone();
+            self.io.input = Value::Unknown;
+            self.io.holds_code = true;
+            let status = self.run_code(&source, language, name, &words);
+            self.io = outer;
+            return status;
+        }
+        let Some(first) = rest.first() else { return self.unread_program(program) };
+        if options.iter().any(|option| is_code_option(option, language)) {
+            let Value::Text(code) = &first.value else {
+                self.note_unread(first.spot.text(), Obstacle::Computed, &first.spot);
+                return self.unread_program(program);
+            };
+            let source = self.inline_code(code, &first.spot);
+            // Only Python counts the code itself among the arguments.
+            let words = if language == Language::Python { rest } else { &rest[1..] };
+            if language == Language::JavaScript {
+                self.note_launcher_arguments(words);
+            }
+            return self.run_code(&source, language, name, words);
+        }
+        let is_subcommand = matches!(name, "bun" | "deno") && !first.value.to_text().contains('.');
+        if is_subcommand { self.unread_program(program) } else { self.script(rest, Some(name)) }
     }
 
+    /// The code that the shell word at `literal` stands for, ready to be parsed.
+    fn inline_code(&mut self, code: &str, literal: &Spot) -> Spot {
+        self.note_pasted_code(code, literal);
+        literal.unquoted(&code.replace(UNESCAPED, "").replace(HOLE, HOLE_NAME), Quoting::Shell)
+    }
+
+    /// Notes code into which text that can hold quotes has been pasted.
     pub(crate) fn note_pasted_code(&mut self, code: &str, spot: &Spot) {
         if code.contains(UNESCAPED) {
             self.trace.pasted_code.push(spot.clone());
@@ -76,25 +81,67 @@ impl Machine<'_> {
 
     /// `python -m NAME`, where the module may be the hook's own.
     fn python_module(&mut self, words: &[Word], interpreter: &str) -> Value {
-        let stem = words[0].value.shown().replace('.', "/");
-        let search = self.get("PYTHONPATH").unwrap_or_default().shown();
-        for folder in search.split(':').chain(["."]) {
+        let (module, arguments) = (&words[0], &words[1..]);
+        let stem = module.value.to_text().replace('.', "/");
+        let search_path = self.get("PYTHONPATH").unwrap_or_default();
+        for folder in search_path.to_text().split(':').chain(["."]) {
             for ending in [".py", "/__main__.py"] {
                 let written = format!("{folder}/{stem}{ending}");
                 if self.resolve(&written).is_some_and(|path| self.is_file(&path)) {
-                    let file = Word { value: Value::text(&written), spot: words[0].spot.clone() };
-                    return self.script(&[&[file], &words[1..]].concat(), Some(interpreter));
+                    let file = Word { value: Value::text(&written), spot: module.spot.clone() };
+                    return self.script(&[&[file], arguments].concat(), Some(interpreter));
                 }
             }
         }
-        self.unknown(&words[0])
+        self.unread_program(module)
     }
 
-    fn script_not_read(&mut self, word: &Word, why: Obstacle) -> Value {
+    /// Reads the script that the first of `words` names. With no `interpreter`, it is started
+    /// directly, and its first line decides.
+    pub(crate) fn script(&mut self, words: &[Word], interpreter: Option<&str>) -> Value {
+        let file = match self.note_script(&words[0], interpreter, self.passes_event()) {
+            Ok(file) => file,
+            Err(why) => return self.unread_script(&words[0], why),
+        };
+        let source = &file.whole;
+        let interpreter = interpreter.or_else(|| self.interpreter_on_first_line(source));
+        let by_extension = language_of_file(&file.path.to_string_lossy());
+        let language = match interpreter {
+            Some("npx") => by_extension,
+            Some(name) => language_of_program(name),
+            // The shell runs a file with no `#!` itself, which fails for any other language.
+            None if matches!(by_extension, None | Some(Language::Shell)) => Some(Language::Shell),
+            None => None,
+        };
+        let Some(language) = language else {
+            return self.unread_script(&words[0], Obstacle::Language);
+        };
+        let mut words = words.to_vec();
+        words[0].value = Value::text(&file.path.to_string_lossy());
+        self.note_launcher_arguments(&words[1..]);
+        self.open_files.push(file.path.clone());
+        let status = self.run_code(source, language, interpreter.unwrap_or("sh"), &words);
+        self.open_files.pop();
+        status
+    }
+
+    /// The name of the program after `#!`. One that `env` looks up on `PATH` is noted as run.
+    fn interpreter_on_first_line<'s>(&mut self, source: &'s Spot) -> Option<&'s str> {
+        let line = first_line(source.text().trim_start_matches('\u{feff}')).strip_prefix("#!")?;
+        let mut words = line.split_whitespace().enumerate();
+        let (position, program) =
+            words.find(|(_, word)| base_name(word) != "env" && !word.starts_with('-'))?;
+        if position > 0 {
+            let spot = source.narrowed_to(program);
+            self.note_run(&[Word { value: Value::text(program), spot }]);
+        }
+        Some(base_name(program))
+    }
+
+    fn unread_script(&mut self, word: &Word, why: Obstacle) -> Value {
         // A program that is given nothing of the event is a tool, and not the hook's own code.
-        let is_tool = !self.passes_event() && language_of_file(&word.value.shown()).is_none();
-        if !is_tool {
-            self.leave_script_unread(why);
+        if self.passes_event() || word.is_script() {
+            self.note_script_unread(why);
         }
         if self.io.is_piped {
             self.read_stdin();
@@ -103,50 +150,16 @@ impl Machine<'_> {
         Value::Unknown
     }
 
-    pub(crate) fn script(&mut self, words: &[Word], interpreter: Option<&str>) -> Value {
-        let file = match self.name_script(&words[0], interpreter, self.passes_event()) {
-            Ok(file) => file,
-            Err(why) => return self.script_not_read(&words[0], why),
-        };
-        let source = &file.whole;
-        let first_line =
-            source.text().trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
-        let mut shebang = first_line.strip_prefix("#!").into_iter().flat_map(str::split_whitespace);
-        let named = shebang.clone().find(|word| base_name(word) != "env" && !word.starts_with('-'));
-        if let Some(name) = named.filter(|_| interpreter.is_none() && shebang.next() != named) {
-            self.note_run(&[Word { value: Value::text(name), spot: source.narrowed_to(name) }]);
-        }
-        let name = interpreter.or(named.map(base_name));
-        let language = match (name, language_of_file(&file.path.to_string_lossy())) {
-            (Some("npx"), by_name) => by_name,
-            (Some(name), _) => language_of_program(name),
-            (None, by_name) => {
-                Some(Language::Shell).filter(|&shell| by_name.is_none_or(|it| it == shell))
-            }
-        };
-        let Some(language) = language else {
-            return self.script_not_read(&words[0], Obstacle::Language);
-        };
-        let mut words = words.to_vec();
-        words[0].value = Value::text(&file.path.to_string_lossy());
-        self.note_arguments(&words[1..]);
-        self.files.push(file.path.clone());
-        let status = self.code(source, language, name.unwrap_or("sh"), &words);
-        self.files.pop();
-        status
-    }
-
     /// Remembers the scripts that the command names for a launcher to start.
-    fn note_arguments(&mut self, words: &[Word]) {
-        if self.files.is_empty() {
-            let scripts =
-                words.iter().filter(|word| language_of_file(&word.value.shown()).is_some());
-            self.given_to_launchers.extend(scripts.take(8).cloned());
+    fn note_launcher_arguments(&mut self, arguments: &[Word]) {
+        if self.is_in_command() {
+            let scripts = arguments.iter().filter(|word| word.is_script());
+            self.launcher_arguments.extend(scripts.take(MAX_LAUNCHER_ARGUMENTS).cloned());
         }
     }
 
-    /// `words` are the program's own name and its arguments.
-    fn code(
+    /// Reads code as a new process. `words` are the program's own name and its arguments.
+    fn run_code(
         &mut self,
         source: &Spot,
         language: Language,
@@ -154,39 +167,43 @@ impl Machine<'_> {
         words: &[Word],
     ) -> Value {
         let arguments: Vec<_> = words.iter().map(|word| word.value.clone()).collect();
-        let is_optional = std::mem::take(&mut self.is_optional);
-        let is_tested = std::mem::take(&mut self.is_tested);
-        let exit_catcher = self.exit_catcher.take();
-        let (had_read_event, was_shared) = (self.flow.has_read_event, self.io.is_shared);
-        (self.flow.has_read_event, self.io.is_shared) = (had_read_event && was_shared, true);
-        let status =
-            self.process(&source.at(source.span.end..source.span.end), |machine| match language {
-                Language::Shell => {
-                    machine.scope = Scope::PROCESS;
-                    machine.reset_shell_options(source);
-                    machine.set("0", arguments.first().cloned().unwrap_or_default(), u32::MAX);
-                    machine.set(
-                        "@",
-                        Value::list(arguments.into_iter().skip(1).collect()),
-                        u32::MAX,
-                    );
-                    machine.shell_source(source, matches!(interpreter, "sh" | "dash"))
-                }
-                _ => {
-                    let search = machine.get_in(Scope::PROCESS, "PYTHONPATH").unwrap_or_default();
-                    machine.flow.variables = Variables::default();
-                    crate::program::read(machine, source, language, arguments, &search.shown())
-                }
-            });
-        (self.is_optional, self.is_tested) = (is_optional, is_tested);
-        self.exit_catcher = exit_catcher;
-        (self.flow.has_read_event, self.io.is_shared) =
-            (had_read_event || (self.flow.has_read_event && was_shared), was_shared);
+        // The new process knows nothing of the conditions and traps around its command.
+        let was_optional = std::mem::take(&mut self.is_optional);
+        let was_tested = std::mem::take(&mut self.is_tested);
+        let outer_catcher = self.exit_catcher.take();
+        // Its commands share its input. If that is a pipe of its own, nothing has read it yet.
+        let was_shared = std::mem::replace(&mut self.io.is_shared, true);
+        let had_read_event = self.state.has_read_event;
+        self.state.has_read_event &= was_shared;
+
+        let end = source.at(source.span.end..source.span.end);
+        let status = self.process(&end, |machine| {
+            if language == Language::Shell {
+                machine.scope = Scope::PROCESS;
+                machine.reset_shell_options(source);
+                machine.define("0", arguments.first().cloned().unwrap_or_default());
+                machine.define("@", Value::list_after(&arguments, 1));
+                return machine.shell_source(source, matches!(interpreter, "sh" | "dash"));
+            }
+            let search_path = machine.get_in(Scope::PROCESS, "PYTHONPATH").unwrap_or_default();
+            machine.state.variables = Variables::default();
+            crate::program::read(machine, source, language, arguments, &search_path.to_text())
+        });
+
+        self.is_optional = was_optional;
+        self.is_tested = was_tested;
+        self.exit_catcher = outer_catcher;
+        self.io.is_shared = was_shared;
+        self.state.has_read_event = had_read_event || (self.state.has_read_event && was_shared);
         status
     }
 }
 
-/// Code in which an unknown part reads as a name, so that it still parses.
-fn with_names_for_holes(code: &str) -> String {
-    code.replace(UNESCAPED, "").replace(HOLE, "___")
+/// Whether an option says that the next word is code: `-e` for Node, and `-c` or `-lc` for others.
+fn is_code_option(option: &Word, language: Language) -> bool {
+    let option = option.value.known_text().unwrap_or_default();
+    if language == Language::JavaScript {
+        return matches!(option, "-e" | "--eval");
+    }
+    option.starts_with('-') && !option.starts_with("--") && option.ends_with('c')
 }

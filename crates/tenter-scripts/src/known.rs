@@ -1,6 +1,10 @@
-//! What is known by name: of variables, of the event's fields, and of programs.
+//! Lists of names that the readers and the linter recognise: variables, fields, programs and modules.
+//!
+//! A "host" is an agent that runs hooks. Many scripts serve several, and their branches for other
+//! hosts are not read.
 
 use crate::Language;
+use crate::text::{contains_any, without_quotes};
 
 /// The agents that run the same hook scripts, as their variables begin.
 #[rustfmt::skip]
@@ -11,7 +15,7 @@ const OTHER_HOSTS: &[&str] = &[
 
 /// What such an agent sets for its own hooks. A person may set others, such as `GEMINI_API_KEY`.
 #[rustfmt::skip]
-const HOST_MARKS: &[&str] = &[
+const HOST_VARIABLES: &[&str] = &[
     "AGENT", "CLI", "CWD", "EXTENSION_PATH", "HOOK_EVENT", "PLUGIN_DATA", "PLUGIN_ROOT",
     "PROJECT_DIR", "SANDBOX", "SESSION_ID", "THREAD_ID", "VERSION", "WORKSPACE_ROOT",
 ];
@@ -65,19 +69,20 @@ const NODE_MODULES: &[&str] = &[
 
 /// Whether a module comes with the interpreter.
 pub(crate) fn is_standard_module(language: Language, name: &str) -> bool {
-    if language == Language::Python { PYTHON_MODULES } else { NODE_MODULES }.contains(&name)
+    let modules = if language == Language::Python { PYTHON_MODULES } else { NODE_MODULES };
+    modules.contains(&name)
 }
 
 /// Whether another agent sets this variable for its hooks, and Claude Code never does.
 pub fn is_other_hosts_variable(name: &str) -> bool {
-    let Some((host, mark)) = name.split_once('_') else { return false };
+    let Some((host, rest)) = name.split_once('_') else { return false };
     // A project's own set-up for that agent sets one such as `NOTES_CODEX_HOOK` or `IS_CURSOR`.
     let is_a_switch = match name.split('_').collect::<Vec<_>>()[..] {
         [.., host, "HOOK" | "HOST"] | [.., "IS", host] => OTHER_HOSTS.contains(&host),
         _ => false,
     };
     matches!(name, "PLUGIN_ROOT" | "PLUGIN_DATA")
-        || (OTHER_HOSTS.contains(&host) && HOST_MARKS.contains(&mark))
+        || (OTHER_HOSTS.contains(&host) && HOST_VARIABLES.contains(&rest))
         || is_a_switch
 }
 
@@ -86,24 +91,35 @@ pub fn is_other_hosts_variable(name: &str) -> bool {
 pub(crate) fn host_test(subject: &str, value: &str) -> Option<bool> {
     const SUBJECTS: [&str; 9] =
         ["adapter", "agent", "client", "format", "harness", "host", "mode", "platform", "runtime"];
-    let (subject, value) = (subject.to_lowercase(), value.to_uppercase());
+    let value = value.to_uppercase();
     let host = value.trim_end_matches("CLI").trim_end_matches(['-', '_']);
     let is_claude = matches!(host, "CLAUDE" | "CLAUDE-CODE" | "CLAUDE_CODE");
-    // A subagent's type, or a model's name, may be any of these words.
-    let asks = SUBJECTS.iter().any(|word| subject.contains(word))
-        && !["agent_type", "agenttype", "model"].iter().any(|word| subject.contains(word));
-    (asks && (is_claude || OTHER_HOSTS.contains(&host))).then_some(is_claude)
+    if !is_claude && !OTHER_HOSTS.contains(&host) {
+        return None;
+    }
+    // A subagent's type, or a model's name, may be any of these words too.
+    let subject = subject.to_lowercase();
+    let asks_for_host = contains_any(&subject, &SUBJECTS)
+        && !contains_any(&subject, &["agent_type", "agenttype", "model"]);
+    asks_for_host.then_some(is_claude)
 }
 
-/// If a `case` or `switch` with these labels chooses among agents, Claude Code's name there.
-pub(crate) fn own_host_among(
+/// If a `case` or `switch` with these labels chooses among agents, the name that its subject has
+/// under Claude Code.
+pub(crate) fn claude_among_hosts<'a>(
     subject: &str,
-    labels: impl Iterator<Item = String>,
-) -> Option<String> {
-    let names = labels.map(|label| label.trim_matches(['"', '\'']).to_owned());
-    let hosts = names.filter_map(|name| Some((host_test(subject, &name)?, name)));
-    let (is_claude, name) = hosts.max()?;
-    Some(if is_claude { name } else { "claude".to_owned() })
+    labels: impl Iterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let mut found = None;
+    for name in labels.map(without_quotes) {
+        match host_test(subject, name) {
+            Some(true) => return Some(name),
+            // If no label names Claude Code, this leads to the default case.
+            Some(false) => found = Some("claude"),
+            None => {}
+        }
+    }
+    found
 }
 
 /// Whether the shell or the login sets this variable, so that a hook can count on it.

@@ -5,8 +5,9 @@ use tenter_engine::tools::{Config, HandlerKind, Hook};
 use crate::Cache;
 
 /// Longer arguments are code or paths, and do not help to tell hooks apart.
-const ARGUMENTS: usize = 40;
-const SHORT_COMMAND: usize = 40;
+const MAX_ARGUMENT_BYTES: usize = 40;
+/// A command up to this length is a good label as it stands.
+const SHORT_COMMAND_BYTES: usize = 40;
 
 /// The name of the script that does a hook's work, with the arguments that follow it in the
 /// command. For a hook that runs no script, its command, URL, tool or prompt.
@@ -20,7 +21,8 @@ pub fn label(hook: &Hook, config: &Config, cache: &Cache) -> String {
     }
     let trace = crate::read_hook(hook, config, cache);
     // A script that is missing cannot be followed, and is still what its author calls the hook.
-    let named = || trace.scripts.iter().rfind(|it| it.is_in_command && it.language.is_some());
+    let named =
+        || trace.scripts.iter().rfind(|script| script.is_in_command && script.language.is_some());
     let script = trace.main_script().or_else(|| named()?.path.as_deref());
     match script.and_then(|path| path.file_name()?.to_str()) {
         Some(name) => with_arguments(name, &command),
@@ -31,7 +33,7 @@ pub fn label(hook: &Hook, config: &Config, cache: &Cache) -> String {
 /// The same, but a command that is short and has that name in it stays as it is.
 pub fn label_or_command(hook: &Hook, config: &Config, cache: &Cache) -> String {
     let (command, name) = (hook.handler.label(), label(hook, config, cache));
-    if command.len() <= SHORT_COMMAND && command.contains(&name) {
+    if command.len() <= SHORT_COMMAND_BYTES && command.contains(&name) {
         command.into_owned()
     } else {
         name
@@ -53,16 +55,17 @@ fn evident_script(command: &str) -> Option<&str> {
         && at + 1 == words.len()
         && at > 0
         && ["node", "python", "python3", "bun", "tsx", "run"].contains(&words[at - 1]);
-    words[at].rsplit(['/', '\\']).next().filter(|_| is_launched || is_alone)
+    if is_launched || is_alone { words[at].rsplit(['/', '\\']).next() } else { None }
 }
 
+/// The script's name, with the plain words that follow it in the command.
 fn with_arguments(script: &str, command: &str) -> String {
     let Some((_, rest)) = command.rsplit_once(script) else { return script.to_owned() };
     let rest = rest.trim_start_matches(['"', '\'']).lines().next().unwrap_or_default();
     let is_plain = |word: &&str| word.chars().all(|c| c.is_alphanumeric() || "-_:=.".contains(c));
     let mut label = script.to_owned();
     for word in rest.split_whitespace().take_while(is_plain) {
-        if label.len() + word.len() > script.len() + ARGUMENTS {
+        if label.len() + word.len() > script.len() + MAX_ARGUMENT_BYTES {
             break;
         }
         label.extend([" ", word]);
@@ -78,12 +81,12 @@ pub fn error_line(stderr: &str) -> &str {
         let name = line.split([':', ' ']).next().unwrap_or_default();
         name.ends_with("Error") || name.ends_with("Exception")
     };
-    let telling = if stderr.contains("Traceback (most recent call last)") {
+    let cause = if stderr.contains("Traceback (most recent call last)") {
         lines.clone().rfind(names_an_error).or(lines.clone().next_back())
     } else {
         lines.clone().find(names_an_error)
     };
-    telling.or(lines.next()).unwrap_or_default().trim()
+    cause.or(lines.next()).unwrap_or_default().trim()
 }
 
 #[cfg(test)]

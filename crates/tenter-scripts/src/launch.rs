@@ -1,117 +1,87 @@
 //! From a command line to the program that it starts, through wrappers such as `env` and `uv run`.
+//!
+//! The shell's reader and the one for Python and JavaScript both come here when code starts a
+//! process. If the program is an interpreter or a script, `interpreters.rs` goes on into its code.
 
+use crate::command_line::{Word, base_name, language_of_file, language_of_program, operands};
 use crate::machine::Machine;
+use crate::streams::Sink;
 use crate::syntax::Language;
-use crate::value::{HOLE, UNESCAPED, Value};
+use crate::text::starts_with_any;
+use crate::value::{HOLE, HOLE_TEXT, UNESCAPED, Value};
 use crate::{Obstacle, Run, Spot, is_standard_tool};
 
-/// Options of wrappers and interpreters that take the next word as their value.
-const OPTIONS_WITH_VALUES: &str = "--with --with-requirements --python --project --directory \
-    --group --extra --env-file --package --require --import --loader --config --cwd --signal \
-    -W -X -o -r -p";
+/// The variables that Claude Code sets to folders, and also replaces in a command's text.
+pub(crate) const PATH_VARIABLES: [&str; 3] =
+    ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"];
 
-#[derive(Clone)]
-pub(crate) struct Word {
-    pub(crate) value: Value,
-    pub(crate) spot: Spot,
-}
-
-impl Word {
-    pub(crate) fn is(&self, text: &str) -> bool {
-        self.value.known() == Some(text)
-    }
-
-    /// As it is written, but for double quotes.
-    pub(crate) fn spelling(&self) -> String {
-        self.spot.text().replace('"', "")
-    }
-
-    pub(crate) fn is_option(&self) -> bool {
-        self.value.shown().starts_with('-')
-    }
-}
-
-pub(crate) fn language_of_program(name: &str) -> Option<Language> {
-    match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
-        "sh" | "bash" | "dash" | "zsh" | "ksh" => Some(Language::Shell),
-        "python" | "py" | "pypy" | "uv" => Some(Language::Python),
-        "node" | "nodejs" | "bun" | "deno" | "tsx" | "ts-node" => Some(Language::JavaScript),
-        _ => None,
-    }
-}
-
-pub(crate) fn language_of_file(name: &str) -> Option<Language> {
-    match name.rsplit_once('.')?.1 {
-        "sh" | "bash" => Some(Language::Shell),
-        "py" => Some(Language::Python),
-        "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" => Some(Language::JavaScript),
-        _ => None,
-    }
-}
-
-pub(crate) fn base_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-/// The words from the first that is not an option or its value.
-pub(crate) fn operands(mut words: &[Word]) -> &[Word] {
-    while let Some(option) = words.first().filter(|word| word.is_option()) {
-        let has_value = OPTIONS_WITH_VALUES.split_whitespace().any(|name| option.is(name));
-        words = words.get(1 + usize::from(has_value)..).unwrap_or_default();
-    }
-    words
-}
+/// Programs that get the event only because they inherit the hook's input, and do nothing with it.
+#[rustfmt::skip]
+const IGNORING_THE_EVENT: &[&str] = &[
+    "afplay", "curl", "cygpath", "flock", "gh", "git", "lockfile", "notify-send", "osascript", "tmux",
+];
 
 impl Machine<'_> {
+    /// Reads a handler that has `args`, which Claude Code starts with no shell.
     pub(crate) fn exec_form(&mut self, words: &[Spot]) -> Value {
-        let fill = |spot: &Spot| {
+        let with_paths_filled_in = |spot: &Spot| {
             let mut text = spot.text().to_owned();
-            for name in ["CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"] {
-                let value = self.placeholder(name).map_or(HOLE.to_string(), str::to_owned);
-                text = text.replace(&format!("${{{name}}}"), &value);
+            for name in PATH_VARIABLES {
+                let path = self.known_variable(name).unwrap_or(HOLE_TEXT);
+                text = text.replace(&format!("${{{name}}}"), path);
             }
-            let value =
-                if text.contains("${user_config.") { Value::Unknown } else { Value::text(&text) };
+            let is_set_by_user = text.contains("${user_config.");
+            let value = if is_set_by_user { Value::Unknown } else { Value::text(&text) };
             Word { value, spot: spot.clone() }
         };
-        let words: Vec<_> = words.iter().map(fill).collect();
+        let words: Vec<_> = words.iter().map(with_paths_filled_in).collect();
         self.launch(&words)
     }
 
     /// Starts a program that is not built into the shell. Gives its status.
     pub(crate) fn launch(&mut self, words: &[Word]) -> Value {
-        self.step(|machine| machine.launch_now(words))
+        self.step(|machine| {
+            if machine.is_silent_background_job() {
+                machine.read_once("job", words, |machine| machine.launch_program(words))
+            } else {
+                machine.launch_program(words)
+            }
+        })
     }
 
-    fn launch_now(&mut self, words: &[Word]) -> Value {
+    /// Such a job has no part in the hook's answer, so a second start of it shows nothing new.
+    fn is_silent_background_job(&self) -> bool {
+        self.is_detached
+            && self.io.out == Sink::Elsewhere
+            && self.io.err == Sink::Elsewhere
+            && !self.passes_event()
+    }
+
+    fn launch_program(&mut self, words: &[Word]) -> Value {
         let Some((program, arguments)) = words.split_first() else { return Value::Unknown };
-        let written = self.likeliest_path(&program.value).shown();
+        let written = self.likeliest_path(&program.value);
         let name = base_name(&written);
-        let is_warm = name == "tenter" && arguments.first().is_some_and(|word| word.is("warm"));
-        let is_known = language_of_program(name).is_some() || name == "env" || is_warm;
-        match (written.contains('/'), is_known) {
-            _ if name.contains(HOLE) && language_of_file(name).is_none() => {
-                return self.launch_unnamed(words);
-            }
-            (true, false) => return self.script(words, None),
-            (true, true) => _ = self.name_script(program, None, false),
-            (false, _) => self.note_run(words),
+        if name.contains(HOLE) && language_of_file(name).is_none() {
+            return self.launch_unnamed(words);
         }
+        let is_warm = name == "tenter" && arguments.first().is_some_and(|word| word.is("warm"));
+        if !written.contains('/') {
+            self.note_run(words);
+        } else if language_of_program(name).is_some() || name == "env" || is_warm {
+            // A known program that is named by its path is still a file that must be there.
+            _ = self.note_script(program, None, false);
+        } else {
+            return self.script(words, None);
+        }
+
         let rest = operands(arguments);
-        let after =
-            |verb: &str| rest.first().filter(|word| word.is(verb)).map(|_| operands(&rest[1..]));
-        let is_file = |word: &Word| language_of_file(&word.value.shown()).is_some();
-        match (name, after("run").or(after("exec"))) {
+        let after_run = match rest.split_first() {
+            Some((verb, after)) if verb.is_any(&["run", "exec"]) => Some(operands(after)),
+            _ => None,
+        };
+        match (name, after_run) {
             ("env" | "nohup" | "setsid" | "time" | "nice" | "stdbuf", _) => {
-                let is_setting = |word: &&Word| {
-                    word.value.shown().contains('=') || word.spelling().contains("=$")
-                };
-                for word in rest.iter().take_while(is_setting) {
-                    self.trace
-                        .assigned
-                        .extend(word.value.shown().split('=').next().map(str::to_owned));
-                }
-                self.launch(&rest[rest.iter().take_while(is_setting).count()..])
+                self.launch_after_settings(rest)
             }
             ("tenter", _) if is_warm => {
                 let command = arguments.splitn(2, |word| word.is("--")).nth(1);
@@ -123,136 +93,159 @@ impl Machine<'_> {
                 self.is_timed = outer;
                 status
             }
-            ("uv" | "bun" | "deno", Some(inner)) if inner.first().is_some_and(is_file) => {
-                let moves = |word: &Word| {
-                    ["--directory", "--cwd"].iter().any(|it| word.value.shown().starts_with(it))
-                };
-                let outer = self.flow.directory.clone();
-                self.flow.directory =
-                    arguments.iter().any(moves).then(|| HOLE.to_string()).or(outer.clone());
-                let status = self.script(inner, Some(name));
-                self.flow.directory = outer;
+            ("uv" | "bun" | "deno", Some(command @ [file, ..])) if file.is_script() => {
+                let changes_directory =
+                    |word: &Word| starts_with_any(&word.value.to_text(), &["--directory", "--cwd"]);
+                let outer = self.state.directory.clone();
+                if arguments.iter().any(changes_directory) {
+                    self.state.move_to_unknown_directory();
+                }
+                let status = self.script(command, Some(name));
+                self.state.directory = outer;
                 status
             }
-            ("uv" | "poetry" | "pipenv" | "pnpm", Some(inner)) => self.supplied(inner, program),
-            ("npx" | "bunx", _) => self.supplied(rest, program),
+            ("uv" | "poetry" | "pipenv" | "pnpm", Some(command)) => {
+                self.launch_from_package(command, program)
+            }
+            ("npx" | "bunx", _) => self.launch_from_package(rest, program),
+            // With `-r`, xargs may start nothing.
             ("xargs", _) if !rest.is_empty() && !arguments.iter().any(|word| word.is("-r")) => {
-                self.read_stdin();
-                let outer = std::mem::take(&mut self.io.input);
-                self.note_run(&rest[usize::from(rest[0].is("{}") && rest.len() > 1)..]);
-                self.io.input = outer;
-                self.unknown(program)
+                self.note_run_by_xargs(rest);
+                self.unread_program(program)
             }
             _ => self.interpret(name, program, arguments),
         }
     }
 
+    /// Starts the command that follows any `NAME=value` words.
+    fn launch_after_settings(&mut self, words: &[Word]) -> Value {
+        let is_setting =
+            |word: &&Word| word.value.to_text().contains('=') || word.spelling().contains("=$");
+        let (settings, command) = words.split_at(words.iter().take_while(is_setting).count());
+        for setting in settings {
+            let text = setting.value.to_text();
+            self.trace.assigned.extend(text.split('=').next().map(str::to_owned));
+        }
+        self.launch(command)
+    }
+
+    fn note_run_by_xargs(&mut self, words: &[Word]) {
+        // xargs takes the input itself, so its command gets none.
+        self.read_stdin();
+        let input = std::mem::take(&mut self.io.input);
+        match words {
+            [marker, command @ ..] if marker.is("{}") && !command.is_empty() => {
+                self.note_run(command);
+            }
+            _ => self.note_run(words),
+        }
+        self.io.input = input;
+    }
+
     /// A program that is chosen as the hook runs. If it is given a script, it is an interpreter.
     fn launch_unnamed(&mut self, words: &[Word]) -> Value {
-        let arguments = operands(&words[1..]);
-        let file = arguments.first().map(|word| self.likeliest_path(&word.value).shown());
+        let (program, arguments) = (&words[0], &words[1..]);
+        let command = operands(arguments);
+        let file = command.first().map(|word| self.likeliest_path(&word.value));
+        let is_python_with_code = arguments.first().is_some_and(|option| option.is("-c"))
+            && program.spot.text().to_lowercase().contains("py");
         let interpreter = match file.as_deref().and_then(language_of_file) {
             Some(Language::Shell) => "bash",
             Some(Language::Python) => "python",
             Some(Language::JavaScript) => "node",
             // `"$PYTHON" -c CODE`.
-            None if words.get(1).is_some_and(|it| it.is("-c"))
-                && words[0].spot.text().to_lowercase().contains("py") =>
-            {
-                return self.interpret("python", &words[0], &words[1..]);
-            }
-            None => {
-                let has_known_code = words.iter().any(|word| word.is("-c") || word.is("-lc"))
-                    && words.last().is_some_and(|word| {
-                        word.value.known().is_some_and(|code| code.len() < 100)
-                    });
-                // `"$PYTHON" -m pip install`.
-                if words.get(1).is_some_and(|word| word.is("-m")) {
-                    self.note_run(words);
-                }
-                let is_probe = has_known_code || words.iter().any(|word| word.is("--version"));
-                if !is_probe && self.passes_event() && !words.iter().any(|word| word.is("-m")) {
-                    let spot = &words[0].spot;
-                    let is_a_word = !spot.text().contains('(');
-                    let what = if is_a_word {
-                        spot.text().to_owned()
-                    } else {
-                        format!(
-                            "a program that {} starts",
-                            spot.file().file_name().unwrap_or_default().display()
-                        )
-                    };
-                    self.leave_unread(&what, Obstacle::Computed, spot);
-                }
-                self.write_unknown(&words[0].spot);
-                return Value::Unknown;
-            }
+            None if is_python_with_code => return self.interpret("python", program, arguments),
+            None => return self.unread_unnamed_program(words),
         };
-        self.once(arguments, |machine| machine.script(arguments, Some(interpreter)))
+        self.read_once("child", command, |machine| machine.script(command, Some(interpreter)))
     }
 
-    /// Launchers start their script from several branches, of which one is taken. It is read once.
-    pub(crate) fn once(&mut self, words: &[Word], read: impl FnOnce(&mut Self) -> Value) -> Value {
-        let words = words.iter().map(|word| self.likeliest_path(&word.value).shown());
-        let key = words.collect::<Vec<_>>().join("\0");
+    fn unread_unnamed_program(&mut self, words: &[Word]) -> Value {
+        /// Code that is shorter than this only asks whether an interpreter works.
+        const PROBE_BYTES: usize = 100;
+        let has = |options: &[&str]| words.iter().any(|word| word.is_any(options));
+        // `"$PYTHON" -m pip install`.
+        if words.get(1).is_some_and(|word| word.is("-m")) {
+            self.note_run(words);
+        }
+        let last_word = words.last().and_then(|word| word.value.known_text());
+        let has_short_code =
+            has(&["-c", "-lc"]) && last_word.is_some_and(|code| code.len() < PROBE_BYTES);
+        let may_be_hooks_code = !has_short_code && !has(&["--version", "-m"]);
+        let spot = &words[0].spot;
+        if may_be_hooks_code && self.passes_event() {
+            // In Python and JavaScript the spot is the whole call, which is no name for a program.
+            let what = if spot.text().contains('(') {
+                let file = spot.file();
+                format!("a program that {} starts", file.file_name().unwrap_or_default().display())
+            } else {
+                spot.text().to_owned()
+            };
+            self.note_unread(&what, Obstacle::Computed, spot);
+        }
+        self.write_unknown(spot);
+        Value::Unknown
+    }
+
+    /// Reads a command line that runs a script only the first time that it is met in this `role`.
+    /// Launchers start their script from several branches, of which only one is taken.
+    pub(crate) fn read_once(
+        &mut self,
+        role: &str,
+        words: &[Word],
+        read: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let mut key = role.to_owned();
+        for word in words {
+            key.push('\0');
+            key.push_str(&self.likeliest_path(&word.value));
+        }
         if let Some(known) = self.launched.get(&key) {
             return known.clone();
         }
-        let scripts = self.trace.scripts.len();
+        let scripts_before = self.trace.scripts.len();
         let value = read(self);
-        if self.trace.scripts.len() > scripts {
+        if self.trace.scripts.len() > scripts_before {
             self.launched.insert(key, value.clone());
         }
         value
     }
 
-    /// A program that a launcher provides, and that so need not be on `PATH`.
-    fn supplied(&mut self, words: &[Word], launcher: &Word) -> Value {
-        match words.split_first() {
+    /// Starts a program that a package manager provides, and that so need not be on `PATH`.
+    fn launch_from_package(&mut self, command: &[Word], manager: &Word) -> Value {
+        match command.split_first() {
             Some((program, arguments)) => {
-                self.interpret(&program.value.shown(), program, arguments)
+                self.interpret(&program.value.to_text(), program, arguments)
             }
-            None => self.unknown(launcher),
+            None => self.unread_program(manager),
         }
     }
 
+    /// Notes a program that is looked for on `PATH`.
     pub(crate) fn note_run(&mut self, words: &[Word]) {
         let Some(program) = words.first() else { return };
-        // Another program takes the place of the one that is missing.
+        // If it gets the event, it takes the place of any program that was found to be missing.
         if self.passes_event() {
-            self.flow.route.absent_program = None;
+            self.state.route.absent_program = None;
         }
         self.trace.runs.push(Run {
-            words: words.iter().map(|word| word.value.shown().replace(UNESCAPED, "")).collect(),
+            words: words.iter().map(|word| word.value.to_text().replace(UNESCAPED, "")).collect(),
             spot: program.spot.clone(),
-            route: self.flow.route.clone(),
+            route: self.state.route.clone(),
             is_optional: self.is_optional,
             has_alternative: self.has_alternative,
             is_detached: self.is_detached,
             is_timed: self.is_timed,
             gets_event: self.passes_event(),
-            is_in_command: self.files.is_empty(),
+            is_in_command: self.is_in_command(),
         });
     }
 
-    /// A program whose code is not read. It may take the event, and may say anything.
-    pub(crate) fn unknown(&mut self, program: &Word) -> Value {
-        // These are given the event only because they inherit it.
-        const BYSTANDERS: [&str; 10] = [
-            "afplay",
-            "curl",
-            "cygpath",
-            "flock",
-            "gh",
-            "git",
-            "lockfile",
-            "notify-send",
-            "osascript",
-            "tmux",
-        ];
-        let name = program.value.shown();
-        if self.passes_event() && !is_standard_tool(&name) && !BYSTANDERS.contains(&&*name) {
-            self.name_unread(&name, Obstacle::Installed, &program.spot);
+    /// Notes a program whose code is not read. It may take the event, and may print anything.
+    pub(crate) fn unread_program(&mut self, program: &Word) -> Value {
+        let name = program.value.to_text();
+        if self.passes_event() && !is_standard_tool(&name) && !program.is_any(IGNORING_THE_EVENT) {
+            self.note_unread_process(&name, Obstacle::Installed, &program.spot);
         }
         if self.io.is_piped || program.is("grep") {
             self.read_stdin();

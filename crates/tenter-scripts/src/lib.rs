@@ -4,6 +4,10 @@
 //! would walk them, but with values that may be unknown and down both sides of each undecided
 //! branch. Nothing is run. The result is a [`Trace`].
 //!
+//! To follow a reading through the code: [`read`] starts a `Machine` (`machine/`) on the command.
+//! `shell/` reads that, `launch.rs` and `interpreters.rs` follow each program that it starts, and
+//! `program/` reads Python and JavaScript. All of them compute with the values in `value/`.
+//!
 //! A reading is advice. It can miss a path, so it never shows that a hook is safe to run.
 //!
 //! ```no_run
@@ -21,8 +25,8 @@
 //! ```
 
 mod cache;
+mod command_line;
 mod files;
-mod flow;
 mod interpreters;
 mod jq;
 mod known;
@@ -30,13 +34,17 @@ mod label;
 mod launch;
 mod machine;
 mod output;
+mod parser;
 mod program;
+mod reads;
 mod sense;
 mod shell;
 mod spot;
+mod state;
 mod streams;
 mod summary;
 mod syntax;
+mod text;
 mod trace;
 mod value;
 mod variables;
@@ -49,7 +57,6 @@ use tenter_engine::tools::load::{Document, Drafts};
 use tenter_engine::tools::{CommandHandler, Config, Handler, Hook, Source};
 
 pub use self::cache::Cache;
-pub use self::flow::{Route, Test};
 pub use self::known::{
     is_batch_file_on_windows, is_free_text, is_other_hosts_variable, is_shell_variable,
     is_standard_tool,
@@ -60,6 +67,7 @@ pub use self::output::{Accident, Exit, Printed, Stream, Write};
 pub use self::sense::{Sense, sounds_like_an_instruction};
 pub use self::shell::program_names;
 pub use self::spot::{Edit, Quoting, Spot, json_string};
+pub use self::state::{Route, Test};
 pub use self::syntax::Language;
 pub use self::trace::{Emptiness, Obstacle, Read, Run, STOP_FLAG, Script, Trace, Unread};
 pub use self::value::HOLE;
@@ -121,7 +129,7 @@ pub fn read(world: &World, handler: &CommandHandler, words: &[Spot]) -> Trace {
         if handler.args.is_some() {
             machine.exec_form(words)
         } else if handler.powershell {
-            machine.leave_unread("the command", Obstacle::Language, command);
+            machine.note_unread("the command", Obstacle::Language, command);
             value::Value::Unknown
         } else {
             machine.shell_source(command, true)

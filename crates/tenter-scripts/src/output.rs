@@ -1,4 +1,4 @@
-//! What a hook prints, and how it ends.
+//! What a hook prints and how it ends: the two kinds of fact in a trace that decide its answer.
 
 use serde_json::Value;
 
@@ -97,17 +97,21 @@ pub enum Accident {
 impl Printed {
     fn of(text: &str) -> Self {
         let text = text.trim();
-        match (text.starts_with('{'), text.ends_with('}')) {
-            _ if text.is_empty() => Self::Blank,
-            (true, true) => match serde_json::from_str(&with_quoted_holes(text)) {
+        if text.is_empty() {
+            return Self::Blank;
+        }
+        if text.starts_with('{') && text.ends_with('}') {
+            return match serde_json::from_str(&with_quoted_holes(text)) {
                 Ok(json) => Self::Json(json),
                 Err(_) if text.contains(HOLE) => Self::Unknown,
                 Err(_) => Self::Malformed,
-            },
-            (true, false) if text.matches('{').count() > text.matches('}').count() => Self::Opening,
-            _ if text.starts_with(HOLE) && !text.contains(char::is_alphabetic) => Self::Unknown,
-            _ => Self::Text,
+            };
         }
+        if text.starts_with('{') && text.matches('{').count() > text.matches('}').count() {
+            return Self::Opening;
+        }
+        let is_mostly_unknown = text.starts_with(HOLE) && !text.contains(char::is_alphabetic);
+        if is_mostly_unknown { Self::Unknown } else { Self::Text }
     }
 }
 
@@ -121,6 +125,7 @@ fn characters(json: &str) -> impl Iterator<Item = (char, bool)> {
     })
 }
 
+/// Makes each unknown value a string, so that the text can be parsed as JSON.
 fn with_quoted_holes(text: &str) -> String {
     let mut quoted = String::new();
     for (c, in_string) in characters(text) {
@@ -134,9 +139,11 @@ fn with_quoted_holes(text: &str) -> String {
 }
 
 impl Write {
+    /// `marked` is the text with its [`UNESCAPED`] marks still in it.
     pub(crate) fn new(stream: Stream, marked: &str, spot: Spot, route: Route) -> Self {
         let text = marked.replace(UNESCAPED, "");
-        let has_unescaped_text = characters(marked).any(|it| it == (UNESCAPED, true));
+        let has_unescaped_text =
+            characters(marked).any(|(c, in_string)| c == UNESCAPED && in_string);
         let printed = Printed::of(&text);
         Self { stream, text, printed, spot, route, is_relayed: false, has_unescaped_text }
     }

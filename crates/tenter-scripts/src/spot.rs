@@ -1,4 +1,8 @@
 //! Places in text, which may itself be written inside a string of another text.
+//!
+//! Python can stand in a shell word, in a command, in a JSON string. A [`Spot`] in that Python can
+//! be traced back through each layer of quoting, so that a finding points into the settings file
+//! and a fix is escaped rightly there.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -116,6 +120,7 @@ impl Spot {
     }
 
     /// Its text.
+    #[inline]
     pub fn text(&self) -> &str {
         self.source_text(self.span.clone())
     }
@@ -150,6 +155,7 @@ impl Spot {
             }
             (Quoting::Setting, '\'') => spelling?.replace(&text.replace('\'', "''")),
             (Quoting::Setting, _) if quoted.is_block() => spelling?.replace(text),
+            // A bare YAML scalar. The new text may need quotes, so all of it is written afresh.
             (Quoting::Setting, _) if literal == quoted.text => {
                 let mut whole = quoted.text.clone();
                 whole.replace_range(self.span.clone(), text);
@@ -177,7 +183,8 @@ impl Quoted {
         before.trim_end_matches(['-', '+']).ends_with(['|', '>'])
     }
 
-    /// The part of the literal that spells `span`: each character is sought after the one before.
+    /// The part of the literal that spells `span`. Each character is looked for after the one
+    /// before it, which skips quotes and indentation without knowing the language's rules.
     fn spelling(&self, span: &Range<usize>) -> Option<Spot> {
         let place = self.literal();
         let literal = place.text();
@@ -192,12 +199,15 @@ impl Quoted {
                 rest if wanted == crate::HOLE => (at, rest.len().min(1)),
                 rest => (at + rest.find(wanted)?, wanted.len_utf8()),
             };
-            start = start.or((offset == span.start).then_some(from));
+            if offset == span.start {
+                start = Some(from);
+            }
             at = from + length;
         }
-        let base = place.span.start;
-        literal.get(start.unwrap_or(at)..at)?;
-        Some(place.at(base + start.unwrap_or(at)..base + at))
+        let (start, base) = (start.unwrap_or(at), place.span.start);
+        // A wrong guess about an escape can land inside a character.
+        literal.get(start..at)?;
+        Some(place.at(base + start..base + at))
     }
 }
 

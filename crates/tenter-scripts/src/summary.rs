@@ -13,29 +13,36 @@ impl Trace {
     /// A script is a launcher if the command gives it another as an argument, or if it reads none
     /// of the event and hands it to just one other. `None` if the command runs no script.
     pub fn main_script(&self) -> Option<&Path> {
-        let handed_on_by = |launcher: Option<&Path>| -> Vec<&Script> {
-            let scripts = self.scripts.iter().filter(|it| it.gets_event && it.path.is_some());
-            scripts.filter(|it| it.launcher.as_deref() == launcher).collect()
-        };
-        let in_command = self.scripts.iter().filter(|it| it.is_in_command && it.path.is_some());
         // An interpreter can be named by its path too, and is not text.
-        let is_code = |it: &&Script| it.language.is_some() || it.first_line.is_some();
-        let first = in_command.filter(is_code).min_by_key(|it| !it.gets_event)?;
+        let is_code = |script: &&Script| script.language.is_some() || script.first_line.is_some();
+        let in_command = self.found_scripts().filter(|script| script.is_in_command).filter(is_code);
+        let first = in_command.min_by_key(|script| !script.gets_event)?;
         let mut current = first.path.as_deref()?;
         let mut seen = HashSet::from([current]);
-        loop {
-            let children = handed_on_by(Some(current));
-            let is_only_one = children.iter().all(|it| it.path == children[0].path);
-            let reads_event = self.fields.iter().any(|read| *read.spot.file() == *current);
-            let next = match children.iter().find(|it| it.is_in_command) {
-                None if is_only_one && !reads_event => children.first(),
-                named => named,
-            };
-            match next.and_then(|script| script.path.as_deref()) {
-                Some(next) if seen.insert(next) => current = next,
-                _ => return Some(current),
-            }
+        while let Some(next) = self.launched_by(current)
+            && seen.insert(next)
+        {
+            current = next;
         }
+        Some(current)
+    }
+
+    fn found_scripts(&self) -> impl Iterator<Item = &Script> {
+        self.scripts.iter().filter(|script| script.path.is_some())
+    }
+
+    /// The script that this one hands its work to, if it is a launcher.
+    fn launched_by(&self, launcher: &Path) -> Option<&Path> {
+        let is_child =
+            |script: &&Script| script.gets_event && script.launcher.as_deref() == Some(launcher);
+        let children: Vec<_> = self.found_scripts().filter(is_child).collect();
+        if let Some(named) = children.iter().find(|child| child.is_in_command) {
+            return named.path.as_deref();
+        }
+        let first = children.first()?;
+        let is_only_child = children.iter().all(|child| child.path == first.path);
+        let reads_event = self.fields.iter().any(|read| *read.spot.file() == *launcher);
+        if is_only_child && !reads_event { first.path.as_deref() } else { None }
     }
 
     /// The names of the outside programs that it may start, interpreters included, sorted.

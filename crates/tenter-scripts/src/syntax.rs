@@ -1,20 +1,17 @@
-//! Syntax trees that own their text, so that a function can outlive the parse of its file.
+//! The syntax trees that the readers walk.
+//!
+//! They are copies of tree-sitter's trees that own their text, so that a function can be kept as a
+//! value after its file has been read. Kinds and fields have the names of tree-sitter's grammars.
 
-use std::cell::{Cell, RefCell};
-use std::ops::ControlFlow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use tree_sitter::{
-    InputEdit, Language as Grammar, ParseOptions, ParseState, Parser, Point, Tree, TreeCursor,
-};
+use tree_sitter::{Tree, TreeCursor};
 
+use crate::parser::grammar;
 use crate::{Obstacle, Spot};
 
-/// Deeper code is not read.
-const DEPTH: usize = 100;
-
-/// The parser gets its text in pieces of this size, so that its work can be counted.
-const PIECE: usize = 512;
+/// Code that is nested more deeply is not read.
+const MAX_DEPTH: usize = 100;
 
 /// A language that can be read.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,7 +29,9 @@ pub(crate) type Node = Arc<Syntax>;
 #[derive(Debug)]
 pub(crate) struct Syntax {
     pub(crate) kind: &'static str,
+    /// Its role in its parent, such as `"condition"`.
     field: Option<&'static str>,
+    /// False for keywords, operators and punctuation.
     pub(crate) is_named: bool,
     pub(crate) spot: Spot,
     /// Without comments. Only shell code keeps all its punctuation.
@@ -43,139 +42,54 @@ pub(crate) struct Syntax {
 pub(crate) struct Parsed {
     pub(crate) root: Node,
     /// Whether it is free of errors that could change its shape.
-    pub(crate) is_sound: bool,
-    /// The parser's own tree, for parsing the next version.
-    pub(crate) tree: Option<Tree>,
+    pub(crate) is_well_formed: bool,
 }
 
-/// `earlier` is another version of the same file. Only what differs from it is parsed again.
-pub(crate) fn parse(
-    source: &Spot,
-    language: Language,
-    earlier: Option<&Parsed>,
-) -> Result<Parsed, Obstacle> {
-    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
-    static GRAMMARS: [OnceLock<Grammar>; 3] = [const { OnceLock::new() }; 3];
-    let grammar = GRAMMARS[language as usize].get_or_init(|| match language {
-        Language::Shell => tree_sitter_bash::LANGUAGE.into(),
-        Language::Python => tree_sitter_python::LANGUAGE.into(),
-        Language::JavaScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
-    });
-    let text = source.text().as_bytes();
-    // Recovery from an error depends on the earlier tree, and a result must depend on the text alone.
-    let earlier = earlier.filter(|earlier| earlier.is_sound).and_then(|earlier| {
-        let mut tree = earlier.tree.clone()?;
-        tree.edit(&difference(earlier.root.spot.whole_text().as_bytes(), text));
-        Some(tree)
-    });
-    let tree = PARSER.with_borrow_mut(|parser| {
-        parser.set_language(grammar).ok()?;
-        if language != Language::Shell {
-            return parse_within_budget(parser, text, earlier.as_ref());
-        }
-        parse_within_budget(parser, &with_assignments_apart(source.text()), None)
-    });
-    let tree = tree.ok_or(Obstacle::Limit)?;
-    let root =
-        convert(&mut tree.walk(), grammar, source, language, DEPTH).ok_or(Obstacle::Limit)?;
-    Ok(Parsed { root, is_sound: has_its_shape(tree.root_node()), tree: Some(tree) })
+impl Parsed {
+    /// `tree` must have been parsed from the text of `source`.
+    pub(crate) fn from_tree(
+        tree: &Tree,
+        source: &Spot,
+        language: Language,
+    ) -> Result<Self, Obstacle> {
+        let root = convert(&mut tree.walk(), source, language, MAX_DEPTH).ok_or(Obstacle::Limit)?;
+        Ok(Self { root, is_well_formed: is_well_formed(tree.root_node()) })
+    }
 }
 
-/// The Bash grammar stumbles over some expansions, such as `${text:$at:1}`. Their values are
-/// unknown anyway, and the code around them is parsed rightly.
-fn has_its_shape(node: tree_sitter::Node) -> bool {
-    let is_on_one_line = node.start_position().row == node.end_position().row;
-    if !node.has_error() || (node.kind().ends_with("expansion") && is_on_one_line) {
+fn is_well_formed(node: tree_sitter::Node) -> bool {
+    if !node.has_error() {
         return true;
     }
-    let is_wrong = node.is_error() || node.is_missing() || node.child_count() == 0;
-    !is_wrong && node.children(&mut node.walk()).all(has_its_shape)
-}
-
-/// The Bash grammar takes the line after `A=1 B=2` for the command that they are given to. It reads
-/// `A=1;B=2` rightly, and that has the same length.
-fn with_assignments_apart(text: &str) -> Vec<u8> {
-    let is_assignment = |word: &String| {
-        word.split_once('=').is_some_and(|(name, _)| {
-            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
-        })
-    };
-    let (mut bytes, mut start) = (text.as_bytes().to_vec(), 0);
-    for line in text.split_inclusive('\n') {
-        let is_candidate = line.matches('=').nth(1).is_some()
-            && !line.trim_end().ends_with('\\')
-            && !line.contains(['(', '`', ';']);
-        let words = if is_candidate { shlex::split(line).unwrap_or_default() } else { Vec::new() };
-        if let [_, .., last] = &words[..]
-            && words.iter().all(is_assignment)
-        {
-            let name = last.split('=').next().unwrap_or_default();
-            if let Some(at) = line.rfind(&format!(" {name}=")) {
-                bytes[start + at] = b';';
-            }
-        }
-        start += line.len();
+    // The Bash grammar stumbles over some expansions, such as `${text:$at:1}`. Their values are
+    // unknown anyway, and the code around them is parsed rightly.
+    let is_on_one_line = node.start_position().row == node.end_position().row;
+    if node.kind().ends_with("expansion") && is_on_one_line {
+        return true;
     }
-    bytes
+    let is_the_error = node.is_error() || node.is_missing() || node.child_count() == 0;
+    !is_the_error && node.children(&mut node.walk()).all(is_well_formed)
 }
 
-/// The grammars go back over some text again and again, such as a long run of comments or a long
-/// line in a here-document. A budget in proportion to the text keeps the time so too.
-fn parse_within_budget(parser: &mut Parser, text: &[u8], earlier: Option<&Tree>) -> Option<Tree> {
-    let budget = Cell::new(10_000 + text.len() / 8);
-    let spend = || budget.replace(budget.get().saturating_sub(1)) > 0;
-    let mut piece_at = |at: usize, _| {
-        if spend() { text.get(at..text.len().min(at + PIECE)).unwrap_or_default() } else { &[] }
-    };
-    let mut go_on =
-        |_: &ParseState| if spend() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
-    let options = ParseOptions::new().progress_callback(&mut go_on);
-    let tree = parser.parse_with_options(&mut piece_at, earlier, Some(options));
-    if budget.get() == 0 {
-        parser.reset();
-        return None;
-    }
-    tree
-}
-
-/// One edit that turns `old` into `new`.
-fn difference(old: &[u8], new: &[u8]) -> InputEdit {
-    let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    let ends = old[start..].iter().rev().zip(new[start..].iter().rev());
-    let same_end = ends.take_while(|(a, b)| a == b).count();
-    let point = |before: &[u8]| Point {
-        row: before.iter().filter(|byte| **byte == b'\n').count(),
-        column: before.iter().rev().take_while(|byte| **byte != b'\n').count(),
-    };
-    let (old_end, new_end) = (old.len() - same_end, new.len() - same_end);
-    InputEdit {
-        start_byte: start,
-        old_end_byte: old_end,
-        new_end_byte: new_end,
-        start_position: point(&old[..start]),
-        old_end_position: point(&old[..old_end]),
-        new_end_position: point(&new[..new_end]),
-    }
-}
-
+/// Copies the node at the cursor. Gives `None` if it has more than `levels_left` levels beneath it.
 fn convert(
     cursor: &mut TreeCursor,
-    grammar: &'static Grammar,
     source: &Spot,
     language: Language,
-    depth: usize,
+    levels_left: usize,
 ) -> Option<Node> {
     let node = cursor.node();
+    let grammar = grammar(language);
     let kind = grammar.node_kind_for_id(node.kind_id())?;
     let field = cursor.field_id().and_then(|id| grammar.field_name_for_id(id.get()));
-    let count = node.child_count() as usize;
-    let mut children = Vec::with_capacity(count);
-    if count > 0 && cursor.goto_first_child() {
+    let child_count = node.child_count() as usize;
+    let mut children = Vec::with_capacity(child_count);
+    if child_count > 0 && cursor.goto_first_child() {
         loop {
             let child = cursor.node();
             let is_comment = child.is_extra() && child.kind() == "comment";
             if !is_comment && (language == Language::Shell || !is_punctuation(&child, source)) {
-                children.push(convert(cursor, grammar, source, language, depth.checked_sub(1)?)?);
+                children.push(convert(cursor, source, language, levels_left.checked_sub(1)?)?);
             }
             if !cursor.goto_next_sibling() {
                 break;
@@ -198,27 +112,43 @@ impl Syntax {
         self.spot.text()
     }
 
+    /// The children that are not keywords, operators or punctuation.
     pub(crate) fn named(&self) -> impl DoubleEndedIterator<Item = &Node> + Clone {
         self.children.iter().filter(|child| child.is_named)
     }
 
+    /// The children that have this role.
     pub(crate) fn fields<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Node> {
         self.children.iter().filter(move |child| child.field == Some(name))
     }
 
+    #[inline]
     pub(crate) fn field(&self, name: &str) -> Option<&Node> {
         self.fields(name).next()
     }
 
+    /// The child in either role, for one that Python's and JavaScript's grammars name differently.
+    #[inline]
+    pub(crate) fn either_field(&self, name: &str, other_name: &str) -> Option<&Node> {
+        self.field(name).or_else(|| self.field(other_name))
+    }
+
+    #[inline]
     pub(crate) fn field_text(&self, name: &str) -> &str {
         self.field(name).map_or("", |child| child.text())
     }
 
-    /// The named children that are not in this field.
+    /// The named children of the child that has this role, such as the items of `"arguments"`.
+    pub(crate) fn items_of<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Node> + use<'a> {
+        self.field(name).into_iter().flat_map(|list| list.named())
+    }
+
+    /// The named children that do not have this role.
     pub(crate) fn apart_from<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Node> {
         self.named().filter(move |child| child.field != Some(name))
     }
 
+    /// The first child of this kind.
     pub(crate) fn child(&self, kind: &str) -> Option<&Node> {
         self.children.iter().find(|child| child.kind == kind)
     }
@@ -226,6 +156,8 @@ impl Syntax {
     /// Calls `visit` on it and on everything beneath it.
     pub(crate) fn walk(&self, visit: &mut impl FnMut(&Self)) {
         visit(self);
-        self.children.iter().for_each(|child| child.walk(visit));
+        for child in &self.children {
+            child.walk(visit);
+        }
     }
 }

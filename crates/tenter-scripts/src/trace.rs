@@ -1,9 +1,11 @@
-//! The facts that reading a hook gives.
+//! The facts that reading a hook gives. `summary.rs` has the questions that can be asked of them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::cache::SourceFile;
 use crate::{Exit, Language, Route, Spot, Stream, Write};
@@ -23,7 +25,8 @@ pub struct Trace {
     pub last_failures: Vec<Exit>,
     /// The failures at which `set -e` ends a script that was written to go on.
     pub fatal_failures: Vec<Exit>,
-    /// The places where a process of its own exits 2, or its main function returns 2, whether or not the hook then does.
+    /// The places where a process of its own exits 2, or its main function returns 2, whether or
+    /// not the hook then does.
     pub inner_refusals: Vec<Exit>,
     /// Each `exit 2` that a trap or a handler turns into another status, with that trap or handler.
     pub caught_refusals: Vec<(Spot, Spot)>,
@@ -95,7 +98,21 @@ pub struct Trace {
     /// Each file that was opened, with what it held.
     pub(crate) opened: HashMap<PathBuf, Option<Arc<SourceFile>>>,
     /// Each file that was looked for, with whether it was there.
-    pub(crate) sought: HashMap<PathBuf, bool>,
+    pub(crate) looked_for: HashMap<PathBuf, bool>,
+}
+
+impl Trace {
+    /// Drops the facts that depend on the order of the code, for when that could not be followed.
+    pub(crate) fn forget_control_flow(&mut self) {
+        self.writes.clear();
+        self.exits.clear();
+        self.last_failures.clear();
+        self.fatal_failures.clear();
+        self.inner_refusals.clear();
+        self.caught_refusals.clear();
+        self.empty_reads.clear();
+        self.required_variables.clear();
+    }
 }
 
 /// Why standard input no longer holds the event.

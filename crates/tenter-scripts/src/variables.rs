@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use crate::value::Value;
 
+// Each level of the tree chooses among eight children by three bits of a slot's number.
 const BITS: u32 = 3;
 const WIDTH: usize = 1 << BITS;
 const LEVELS: u32 = 6;
@@ -16,12 +17,13 @@ const LEVELS: u32 = 6;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Variable {
     pub(crate) value: Value,
-    pub(crate) is_from_input: bool,
+    /// Whether it was computed from the event, or set in a branch that the event decides.
+    pub(crate) is_from_event: bool,
     pub(crate) is_from_stop_flag: bool,
 }
 
 /// The number of one name in one scope.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Slot(usize);
 
 /// A set of names. Each module has its own.
@@ -58,15 +60,17 @@ impl Names {
     }
 }
 
+/// A node of the tree, with all the variables beneath it.
 #[derive(Clone, Debug, Default)]
 pub(crate) enum Variables {
     #[default]
-    None,
-    One(Rc<Variable>),
-    Many(Rc<[Variables; WIDTH]>),
+    Empty,
+    Leaf(Rc<Variable>),
+    Inner(Rc<[Variables; WIDTH]>),
 }
 
 impl Slot {
+    /// The child to take at each level, from the root down.
     fn path(self) -> impl Iterator<Item = usize> {
         (0..LEVELS).rev().map(move |level| (self.0 >> (level * BITS)) % WIDTH)
     }
@@ -75,45 +79,47 @@ impl Slot {
 impl Variables {
     pub(crate) fn get(&self, slot: Slot) -> Option<&Rc<Variable>> {
         let mut tree = self;
-        for turn in slot.path() {
-            let Self::Many(children) = tree else { return None };
-            tree = &children[turn];
+        for child in slot.path() {
+            let Self::Inner(children) = tree else { return None };
+            tree = &children[child];
         }
-        if let Self::One(variable) = tree { Some(variable) } else { None }
+        if let Self::Leaf(variable) = tree { Some(variable) } else { None }
     }
 
     /// Sets a variable, or with `None` removes it.
     pub(crate) fn set(&mut self, slot: Slot, variable: Option<Rc<Variable>>) {
         let mut tree = self;
-        for turn in slot.path() {
-            tree = &mut tree.children_mut()[turn];
+        for child in slot.path() {
+            tree = &mut tree.children_mut()[child];
         }
-        *tree = variable.map_or(Self::None, Self::One);
+        *tree = variable.map_or(Self::Empty, Self::Leaf);
     }
 
     fn children_mut(&mut self) -> &mut [Self; WIDTH] {
-        if !matches!(self, Self::Many(_)) {
-            *self = Self::Many(Rc::default());
+        if !matches!(self, Self::Inner(_)) {
+            *self = Self::Inner(Rc::default());
         }
-        let Self::Many(children) = self else { unreachable!("it was just made so") };
+        let Self::Inner(children) = self else { unreachable!("it was just made so") };
         Rc::make_mut(children)
     }
 
     /// Makes each variable stand for its value here or in `other`.
-    pub(crate) fn join(&mut self, other: &Self) {
+    pub(crate) fn merge(&mut self, other: &Self) {
         match (&*self, other) {
-            (Self::None, Self::None) => {}
-            (Self::One(ours), Self::One(theirs)) if Rc::ptr_eq(ours, theirs) => {}
-            (Self::Many(ours), Self::Many(theirs)) if Rc::ptr_eq(ours, theirs) => {}
-            (Self::One(ours), Self::One(theirs)) => *self = Self::One(Rc::new(ours.or(theirs))),
-            (Self::One(only), _) | (_, Self::One(only)) => *self = Self::One(or_unset(only)),
-            (_, Self::Many(theirs)) => {
+            (Self::Empty, Self::Empty) => {}
+            (Self::Leaf(ours), Self::Leaf(theirs)) if Rc::ptr_eq(ours, theirs) => {}
+            (Self::Inner(ours), Self::Inner(theirs)) if Rc::ptr_eq(ours, theirs) => {}
+            (Self::Leaf(ours), Self::Leaf(theirs)) => *self = Self::Leaf(Rc::new(ours.or(theirs))),
+            (Self::Leaf(only), _) | (_, Self::Leaf(only)) => *self = Self::Leaf(or_unset(only)),
+            (_, Self::Inner(theirs)) => {
                 for (ours, theirs) in self.children_mut().iter_mut().zip(theirs.iter()) {
-                    ours.join(theirs);
+                    ours.merge(theirs);
                 }
             }
-            (Self::Many(_), Self::None) => {
-                self.children_mut().iter_mut().for_each(|ours| ours.join(&Self::None));
+            (Self::Inner(_), Self::Empty) => {
+                for ours in self.children_mut() {
+                    ours.merge(&Self::Empty);
+                }
             }
         }
     }
@@ -128,22 +134,23 @@ impl Variable {
         };
         Self {
             value,
-            is_from_input: self.is_from_input || other.is_from_input,
+            is_from_event: self.is_from_event || other.is_from_event,
             is_from_stop_flag: self.is_from_stop_flag || other.is_from_stop_flag,
         }
     }
 }
 
-/// A variable that only one branch sets. Code that goes on to call it has taken that branch.
+/// A variable that only one of two branches sets. It may be unset afterwards, but a function, a
+/// module or the event keeps its value: code that goes on to use it must have taken that branch.
 fn or_unset(variable: &Rc<Variable>) -> Rc<Variable> {
     match variable.value {
         Value::Unknown
         | Value::Function(_)
         | Value::Class(_)
-        | Value::Name(_)
+        | Value::External(_)
         | Value::Module(_)
-        | Value::Input(_)
-        | Value::Stdin => Rc::clone(variable),
+        | Value::EventField(_)
+        | Value::EventText => Rc::clone(variable),
         _ => Rc::new(variable.or(&Variable::default())),
     }
 }
@@ -166,16 +173,16 @@ mod tests {
         #![proptest_config(tenter_testing::seeded())]
 
         #[test]
-        fn a_join_holds_the_values_of_both_branches_and_no_other(
+        fn a_merge_holds_the_values_of_both_branches_and_no_other(
             [before, left, right] in prop::array::uniform3(prop::collection::vec((0..80_usize, 0..3_i64), 0..30)),
         ) {
-            let start = with(Variables::None, &before);
+            let start = with(Variables::Empty, &before);
             let branches = [with(start.clone(), &left), with(start, &right)];
-            let mut joined = branches[0].clone();
-            joined.join(&branches[1]);
+            let mut merged = branches[0].clone();
+            merged.merge(&branches[1]);
             for slot in (0..80).map(Slot) {
                 let value = |it: &Variables| it.get(slot).map(|it| it.value.clone()).unwrap_or_default();
-                let (wanted, found) = (Value::any_of(branches.iter().map(value)), value(&joined));
+                let (wanted, found) = (Value::any_of(branches.iter().map(value)), value(&merged));
                 prop_assert_eq!(wanted.alternatives().len(), found.alternatives().len());
                 for one in wanted.alternatives() {
                     prop_assert!(found.alternatives().iter().any(|other| other.is_same(one)));

@@ -5,76 +5,76 @@ use std::sync::Arc;
 
 use super::{Boundary, Machine};
 use crate::value::Value;
-use crate::{Exit, Spot, Test};
+use crate::{Exit, Spot};
 
 impl Machine<'_> {
+    /// Leaves the innermost `boundary` with this value. The code that follows is unreachable.
     pub(crate) fn leave(&mut self, boundary: Boundary, value: Value) -> Value {
-        self.may_leave(boundary, value);
-        self.flow.is_over = true;
+        let state = self.state.clone();
+        if !state.is_unreachable
+            && let Some(frame) = self.frame(boundary)
+        {
+            frame.endings.push((state, value));
+        }
+        self.state.is_unreachable = true;
         Value::Unknown
     }
 
-    /// Notes a way out, and goes on for the runs that do not take it.
-    pub(crate) fn may_leave(&mut self, boundary: Boundary, value: Value) {
-        let flow = self.flow.clone();
-        if !flow.is_over
-            && let Some(frame) = self.frame(boundary)
-        {
-            frame.left.push((flow, value));
-        }
-    }
-
+    /// Ends the present process with this code.
     pub(crate) fn exit(&mut self, code: &Value, spot: &Spot) -> Value {
-        self.effects += 1;
+        self.side_effects += 1;
         let status = self.status(code, spot);
-        for value in status.alternatives() {
-            if let Value::Status(exit) = value
-                && exit.code == Some(2)
-                && !self.flow.is_over
-            {
-                self.trace.inner_refusals.push(Exit::clone(exit));
-                let catcher = self.exit_catcher.clone();
-                self.trace.caught_refusals.extend(catcher.map(|it| (exit.spot.clone(), it)));
+        if !self.state.is_unreachable {
+            for refusal in status.refusals() {
+                self.trace.inner_refusals.push(Exit::clone(refusal));
+                if let Some(catcher) = &self.exit_catcher {
+                    self.trace.caught_refusals.push((refusal.spot.clone(), catcher.clone()));
+                }
             }
         }
         self.leave(Boundary::Process, status)
     }
 
-    /// A number as a status that is decided here. One that was decided earlier keeps its place.
+    /// Turns a number into a status that is decided at `spot`. A value that is a status already
+    /// keeps the place where it was decided.
     pub(crate) fn status(&self, code: &Value, spot: &Spot) -> Value {
-        let (route, writes) = (&self.flow.route, self.trace.writes.len());
-        let mut has_choices = code.alternatives().len() > 1;
-        has_choices &= !code.alternatives().iter().all(|code| matches!(code, Value::Status(_)));
+        let writes = self.trace.writes.len();
+        let has_several_codes = code.alternatives().len() > 1;
         code.map(|code| {
             let code = match code {
-                Value::Status(earlier) => {
-                    let mut exit = Exit::clone(earlier);
-                    Arc::make_mut(&mut exit.route.maybe)
-                        .extend(route.maybe.iter().filter(|&&at| at >= earlier.settled));
-                    return Value::Status(Rc::new(Exit { settled: writes, ..exit }));
-                }
+                Value::Status(earlier) => return self.with_later_writes(earlier),
                 Value::Number(number) => Some(*number),
                 Value::Null => Some(0),
-                other => other.known().and_then(|text| text.parse().ok()),
+                other => other.known_text().and_then(|text| text.parse().ok()),
             };
-            let mut route = route.clone();
-            route.passed += u32::from(has_choices);
-            Value::Status(Rc::new(Exit {
-                code,
-                spot: spot.clone(),
-                route,
-                writes,
-                settled: writes,
-                accident: None,
-            }))
+            let mut route = self.state.route.clone();
+            // No run is sure to end with one code of several.
+            if has_several_codes {
+                route.passed += 1;
+            }
+            let spot = spot.clone();
+            let exit = Exit { code, spot, route, writes, settled: writes, accident: None };
+            Value::Status(Rc::new(exit))
         })
     }
 
-    /// A 1 or a 2 that is stored because of the event is, as a rule, a status for later.
+    /// An earlier status, with the writes that have been made since it was decided.
+    fn with_later_writes(&self, earlier: &Exit) -> Value {
+        let mut exit = earlier.clone();
+        let later = self.state.route.maybe.iter().filter(|&&write| write >= earlier.settled);
+        Arc::make_mut(&mut exit.route.maybe).extend(later);
+        exit.settled = self.trace.writes.len();
+        Value::Status(Rc::new(exit))
+    }
+
+    /// A 1 or a 2 that is stored because of the event is usually meant as a status for later.
     pub(crate) fn possible_status(&self, value: &Value, spot: &Spot) -> Value {
-        let is_chosen = self.flow.route.test == Test::Input && !self.flow.route.is_top_level();
         let is_code =
-            matches!(value, Value::Number(1 | 2)) || matches!(value.known(), Some("1" | "2"));
-        if is_chosen && is_code { self.status(value, spot) } else { value.clone() }
+            matches!(value, Value::Number(1 | 2)) || matches!(value.known_text(), Some("1" | "2"));
+        if is_code && self.state.route.is_chosen_by_event() {
+            self.status(value, spot)
+        } else {
+            value.clone()
+        }
     }
 }

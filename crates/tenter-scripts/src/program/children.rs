@@ -1,211 +1,246 @@
 //! The processes that Python and JavaScript start, which is how a launcher reaches its script.
+//!
+//! This works out a child's command line and streams from the call. `launch.rs` then reads it.
 
 use std::rc::Rc;
 
 use super::Reader;
 use super::calls::Call;
 use super::paths::without_scheme;
+use crate::command_line::Word;
 use crate::is_batch_file_on_windows;
-use crate::launch::Word;
-use crate::machine::{Boundary, Io, Sink};
-use crate::value::{Child, HOLE, Value};
+use crate::machine::Boundary;
+use crate::streams::{Io, Sink};
+use crate::value::{Child, Value};
 
 /// The functions that are given a line of shell.
 const SHELL_STARTERS: [&str; 3] = ["os.system", "child_process.exec", "child_process.execSync"];
+const WORKER: &str = "worker_threads.Worker";
+const FORK: &str = "child_process.fork";
+const POPEN: &str = "subprocess.Popen";
 
-/// How a function of the libraries starts a process.
+/// What a function that starts a process returns.
 #[derive(Clone, Copy, PartialEq)]
-enum Start {
-    /// It waits, and gives an object with the status and the output.
+enum Returns {
+    /// An object with the status and the output, once the child has ended.
     Result,
-    /// It waits, and gives the status.
     Status,
-    /// It waits, and gives the output.
     Output,
-    /// It gives a handle at once.
+    /// A handle on the child, at once.
     Handle,
     /// The child takes this process's place.
-    Replace,
+    Never,
+}
+
+/// Where one of a child's streams leads.
+#[derive(Clone, Copy, PartialEq)]
+enum Stdio {
+    Inherit,
+    Pipe,
+    Ignore,
+}
+
+/// A call of a function that starts a process.
+struct Spawn<'a> {
+    function: &'a str,
+    returns: Returns,
+    call: &'a Call<'a>,
+}
+
+impl<'a> Spawn<'a> {
+    fn new(function: &'a str, call: &'a Call) -> Option<Self> {
+        let returns = match function {
+            "child_process.spawnSync" | "subprocess.run" => Returns::Result,
+            "subprocess.call" | "subprocess.check_call" | "os.system" => Returns::Status,
+            "child_process.execSync" | "child_process.execFileSync" | "subprocess.check_output" => {
+                Returns::Output
+            }
+            "child_process.spawn"
+            | "child_process.exec"
+            | "child_process.execFile"
+            | FORK
+            | POPEN
+            | WORKER => Returns::Handle,
+            "os.execv" | "os.execvp" | "os.execve" | "os.execvpe" => Returns::Never,
+            _ => return None,
+        };
+        Some(Self { function, returns, call })
+    }
+
+    /// A keyword argument in Python, or a field of the options in JavaScript.
+    fn option(&self, name: &str) -> Option<&'a Value> {
+        let arguments = self.call.arguments.iter().flat_map(Value::alternatives);
+        let fields = arguments.flat_map(|argument| match argument {
+            Value::Object(fields) => &fields[..],
+            _ => &[],
+        });
+        fields.chain(&self.call.keywords).find(|(key, _)| key == name).map(|(_, value)| value)
+    }
+
+    fn is_true(&self, option: &str) -> bool {
+        self.option(option).and_then(Value::is_truthy) == Some(true)
+    }
+
+    /// Where the stream with this descriptor leads.
+    fn stdio(&self, descriptor: usize, is_python: bool) -> Stdio {
+        let name = ["stdin", "stdout", "stderr"][descriptor];
+        let given = match self.option("stdio") {
+            Some(Value::List(each)) => each.get(descriptor),
+            Some(all) => Some(all),
+            None => self.call.keyword(name),
+        };
+        let returns_output = self.returns == Returns::Output;
+        let is_collected = (descriptor > 0 && self.call.keyword("capture_output").is_some())
+            || (descriptor == 1 && returns_output);
+        let inherits_by_default = is_python || matches!(self.function, FORK | WORKER);
+        match given {
+            Some(Value::External(stream)) if stream.ends_with(name) => Stdio::Inherit,
+            Some(Value::External(constant)) if constant.ends_with("PIPE") => Stdio::Pipe,
+            Some(word) => match word.known_text() {
+                Some("inherit") => Stdio::Inherit,
+                Some("pipe") => Stdio::Pipe,
+                _ => Stdio::Ignore,
+            },
+            None if inherits_by_default && !is_collected => Stdio::Inherit,
+            // `execSync` and `execFileSync` pass the child's stderr on.
+            None if descriptor == 2 && returns_output => Stdio::Inherit,
+            None => Stdio::Pipe,
+        }
+    }
 }
 
 impl Reader<'_, '_> {
-    /// What a function that starts a process gives. `None` if `name` is not one.
-    pub(super) fn start_child(&mut self, name: &str, call: &Call) -> Option<Value> {
-        let start = match name {
-            "child_process.spawnSync" | "subprocess.run" => Start::Result,
-            "subprocess.call" | "subprocess.check_call" | "os.system" => Start::Status,
-            "child_process.execSync" | "child_process.execFileSync" | "subprocess.check_output" => {
-                Start::Output
-            }
-            "child_process.spawn"
-            | "child_process.fork"
-            | "child_process.exec"
-            | "child_process.execFile"
-            | "subprocess.Popen"
-            | "worker_threads.Worker" => Start::Handle,
-            "os.execv" | "os.execvp" | "os.execve" | "os.execvpe" => Start::Replace,
-            _ => return None,
-        };
+    /// What a function that starts a process gives. `None` if `function` is not one.
+    pub(super) fn start_child(&mut self, function: &str, call: &Call) -> Option<Value> {
+        let spawn = Spawn::new(function, call)?;
         let spot = &call.node.spot;
-        let words = self.command_words(name, call);
-        let words: Vec<_> =
-            words.into_iter().map(|value| Word { value, spot: spot.clone() }).collect();
-        let (io, out, err) = self.child_streams(name, start, &words, call);
+        let values = self.command_line(&spawn).into_iter();
+        let words: Vec<_> = values.map(|value| Word { value, spot: spot.clone() }).collect();
+        let child = self.read_child(&spawn, &words);
 
-        let machine = &mut *self.machine;
-        let outer_io = std::mem::replace(&mut machine.io, io);
-        let outer = (machine.is_optional, machine.is_timed, machine.is_detached);
-        let directory = machine.flow.directory.clone();
-        // Node's `spawn` reports a missing program in its result, and does not throw.
-        machine.is_optional |= machine.is_inside(Boundary::Try) || name.contains("spawn");
-        machine.is_timed |= option(call, "timeout").is_some();
-        machine.is_detached |= start == Start::Handle
-            && (option(call, "detached").is_some() || name == "subprocess.Popen");
-        if option(call, "cwd").is_some() {
-            machine.flow.directory = Some(HOLE.to_string());
-        }
-        let child = machine.once(&words, |machine| {
-            let status = machine.launch(&words);
-            Value::Child(Rc::new(Child { status, out, err }))
-        });
-        (machine.io, machine.flow.directory) = (outer_io, directory);
-        (machine.is_optional, machine.is_timed, machine.is_detached) = outer;
-
-        if name == "subprocess.Popen" {
-            self.note_job(call);
-        } else if option(call, "detached").is_some_and(|it| it.truth() == Some(true))
-            && option(call, "stdio").is_some_and(|it| it.known() == Some("inherit"))
-            && self.machine.trace.mentions(".unref(")
-        {
+        if self.leaves_output_open(&spawn) {
             self.machine.trace.jobs.push(spot.clone());
         }
-        let has_shell = option(call, "shell").is_some() || SHELL_STARTERS.contains(&name);
-        if let Some(program) = words[0].value.known().filter(|it| is_batch_file_on_windows(it))
+        let has_shell = spawn.option("shell").is_some() || SHELL_STARTERS.contains(&function);
+        if let Some(program) = words[0].value.known_text()
+            && is_batch_file_on_windows(program)
             && !has_shell
         {
             self.machine.trace.unix_calls.push((program.to_owned(), spot.clone()));
         }
         self.callbacks(call);
         let status = self.machine.member(&child, "status", spot);
-        Some(match start {
-            Start::Result | Start::Handle => child,
-            Start::Status => status,
-            Start::Output => self.machine.member(&child, "stdout", spot),
-            Start::Replace => self.machine.exit(&status, spot),
+        Some(match spawn.returns {
+            Returns::Result | Returns::Handle => child,
+            Returns::Status => status,
+            Returns::Output => self.machine.member(&child, "stdout", spot),
+            Returns::Never => self.machine.exit(&status, spot),
         })
     }
 
-    /// The program and its arguments.
-    fn command_words(&mut self, name: &str, call: &Call) -> Vec<Value> {
-        let (first, second) = (call.argument(0), call.argument(1));
-        let items = |list: &Value| {
-            let known = list.alternatives().iter().find_map(|it| {
-                if let Value::List(items) = it { Some(items.to_vec()) } else { None }
-            });
-            known.unwrap_or_default()
-        };
-        let is_shell_line = SHELL_STARTERS.contains(&name)
-            || option(call, "shell").is_some_and(|it| it.truth() == Some(true));
-        let words = match name {
-            _ if is_shell_line && matches!(first, Value::Text(_)) => {
-                self.machine.note_pasted_code(&first.shown(), &call.node.spot);
-                [first_command(&first.shown()), items(&second)].concat()
+    /// The program and its arguments. There is always at least the program.
+    fn command_line(&mut self, spawn: &Spawn) -> Vec<Value> {
+        let (first, second) = (spawn.call.argument(0), spawn.call.argument(1));
+        let mut arguments = second.first_list().unwrap_or_default();
+        let has_shell = SHELL_STARTERS.contains(&spawn.function) || spawn.is_true("shell");
+        let mut words = match &first {
+            Value::Text(line) if has_shell => {
+                self.machine.note_pasted_code(line, &spawn.call.node.spot);
+                first_command(line)
             }
-            "child_process.fork" | "worker_threads.Worker" => {
-                [vec![Value::Unknown, without_scheme(&first)], items(&second)].concat()
+            // These take only a script, and start it with Node.
+            _ if matches!(spawn.function, FORK | WORKER) => {
+                vec![Value::Unknown, without_scheme(&first)]
             }
-            _ if name.starts_with("os.exec") => {
-                [first].into_iter().chain(items(&second).into_iter().skip(1)).collect()
+            _ if spawn.returns == Returns::Never => {
+                // The list starts with the program's name again.
+                arguments = arguments.get(1..).unwrap_or_default();
+                vec![first.clone()]
             }
-            _ if self.is_python() && !matches!(first, Value::Text(_)) => items(&first),
-            _ => [vec![first], items(&second)].concat(),
-        };
-        if words.is_empty() { vec![Value::Unknown] } else { words }
-    }
-
-    /// The child's streams, and the values that stand for its collected stdout and stderr.
-    fn child_streams(
-        &mut self,
-        name: &str,
-        start: Start,
-        words: &[Word],
-        call: &Call,
-    ) -> (Io, Value, Value) {
-        let own = self.machine.io.clone();
-        let inherits =
-            self.is_python() || matches!(name, "child_process.fork" | "worker_threads.Worker");
-        let way = |at: usize, keyword: &str| {
-            let is_collected = (at > 0 && call.keyword("capture_output").is_some())
-                || (at == 1 && start == Start::Output);
-            let given = match option(call, "stdio") {
-                Some(Value::List(ways)) => ways.get(at).cloned(),
-                Some(all) => Some(all),
-                None => call.keyword(keyword).cloned(),
-            };
-            match given {
-                Some(Value::Name(stream)) if stream.ends_with(keyword) => "inherit",
-                Some(it) if it.known() == Some("inherit") => "inherit",
-                Some(Value::Name(way)) if way.ends_with("PIPE") => "pipe",
-                Some(it) if it.known() == Some("pipe") => "pipe",
-                Some(_) => "ignore",
-                None if inherits && !is_collected => "inherit",
-                // These two pass the child's stderr on.
-                None if at == 2 && start == Start::Output => "inherit",
-                None => "pipe",
+            _ if self.is_python() && !matches!(first, Value::Text(_)) => {
+                arguments = first.first_list().unwrap_or_default();
+                Vec::new()
             }
+            _ => vec![first.clone()],
         };
-        let mut output = |way: &str, own: Sink| match way {
-            "inherit" => (own, Value::Unknown),
-            "pipe" => self.machine.hold(),
-            _ => (Sink::Elsewhere, Value::Unknown),
-        };
-        let (out, printed) = output(way(1, "stdout"), own.out);
-        let (err, complaints) = output(way(2, "stderr"), own.err);
-
-        // A launcher that is told which script to start is there to hand it the event.
-        let is_target = words.iter().any(|word| self.machine.is_given_to_launcher(&word.value));
-        // A worker is given a pipe, whatever else it shares.
-        let inherits_input = way(0, "stdin") == "inherit" && name != "worker_threads.Worker";
-        let mut io = Io { out, err, ..own };
-        match option(call, "input") {
-            None if inherits_input && (!is_target || io.input.may_be_stdin()) => {}
-            _ if is_target => io.feed(Value::Stdin),
-            input => io.feed(input.unwrap_or_default()),
+        words.extend_from_slice(arguments);
+        if words.is_empty() {
+            words.push(Value::Unknown);
         }
-        (io, printed, complaints)
+        words
     }
 
-    /// A child that nothing waits for, and that shares the hook's streams, keeps them open.
-    fn note_job(&mut self, call: &Call) {
-        let is_redirected =
-            ["stdout", "stderr"].iter().all(|stream| call.keyword(stream).is_some());
-        let is_awaited = || {
-            [".wait(", ".communicate(", "with subprocess", "**"]
-                .iter()
-                .any(|it| self.machine.trace.mentions(it))
-        };
-        let io = &self.machine.io;
-        if !is_redirected
-            && matches!((io.out, io.err), (Sink::Hook(_), _) | (_, Sink::Hook(_)))
-            && !is_awaited()
-        {
-            self.machine.trace.jobs.push(call.node.spot.clone());
+    fn read_child(&mut self, spawn: &Spawn, words: &[Word]) -> Value {
+        let own_io = self.machine.io.clone();
+        let (out_sink, out) = self.child_output(spawn, 1, own_io.out);
+        let (err_sink, err) = self.child_output(spawn, 2, own_io.err);
+        self.machine.io = Io { out: out_sink, err: err_sink, ..own_io.clone() };
+        self.set_child_input(spawn, words);
+
+        let machine = &mut *self.machine;
+        let own_flags = (machine.is_optional, machine.is_timed, machine.is_detached);
+        let own_directory = machine.state.directory.clone();
+        // Node's `spawn` reports a missing program in its result, and does not throw.
+        machine.is_optional |= machine.is_inside(Boundary::Try) || spawn.function.contains("spawn");
+        machine.is_timed |= spawn.option("timeout").is_some();
+        machine.is_detached |= spawn.function == POPEN
+            || (spawn.returns == Returns::Handle && spawn.option("detached").is_some());
+        if spawn.option("cwd").is_some() {
+            machine.state.move_to_unknown_directory();
         }
-    }
-}
-
-/// A keyword argument in Python, or a field of the options in JavaScript.
-fn option(call: &Call, name: &str) -> Option<Value> {
-    let fields =
-        call.arguments.iter().flat_map(Value::alternatives).filter_map(|argument| match argument {
-            Value::Object(fields) => Some(fields.iter()),
-            _ => None,
+        let child = machine.read_once("child", words, |machine| {
+            let status = machine.launch(words);
+            Value::Child(Rc::new(Child { status, out, err }))
         });
-    let found = fields.flatten().chain(&call.keywords).find(|(key, _)| key == name);
-    found.map(|(_, value)| value.clone())
+        machine.io = own_io;
+        machine.state.directory = own_directory;
+        (machine.is_optional, machine.is_timed, machine.is_detached) = own_flags;
+        child
+    }
+
+    /// Where one of the child's outputs leads, and the value that the launcher can get from it.
+    fn child_output(&mut self, spawn: &Spawn, descriptor: usize, own: Sink) -> (Sink, Value) {
+        match spawn.stdio(descriptor, self.is_python()) {
+            Stdio::Inherit => (own, Value::Unknown),
+            Stdio::Pipe => self.machine.collect_stream(),
+            Stdio::Ignore => (Sink::Elsewhere, Value::Unknown),
+        }
+    }
+
+    fn set_child_input(&mut self, spawn: &Spawn, words: &[Word]) {
+        // A launcher that is told which script to start is there to hand it the event.
+        let is_hooks_script =
+            words.iter().any(|word| self.machine.is_given_to_launcher(&word.value));
+        // A worker is given a pipe, whatever else it shares.
+        let inherits =
+            spawn.stdio(0, self.is_python()) == Stdio::Inherit && spawn.function != WORKER;
+        let io = &mut self.machine.io;
+        match spawn.option("input") {
+            None if inherits && (!is_hooks_script || io.input.may_be_event_text()) => {}
+            _ if is_hooks_script => io.feed(Value::EventText),
+            input => io.feed(input.cloned().unwrap_or_default()),
+        }
+    }
+
+    /// Whether the child shares the hook's output and nothing waits for it. Claude Code then waits
+    /// for the child, since it reads that output to its end.
+    fn leaves_output_open(&self, spawn: &Spawn) -> bool {
+        let (trace, io) = (&self.machine.trace, &self.machine.io);
+        if spawn.function != POPEN {
+            return spawn.is_true("detached")
+                && spawn.option("stdio").and_then(Value::known_text) == Some("inherit")
+                && trace.mentions(".unref(");
+        }
+        // `**` may pass any redirection.
+        const WAITING: [&str; 4] = [".wait(", ".communicate(", "with subprocess", "**"];
+        let is_redirected =
+            spawn.call.keyword("stdout").is_some() && spawn.call.keyword("stderr").is_some();
+        let has_hooks_output = matches!(io.out, Sink::Hook(_)) || matches!(io.err, Sink::Hook(_));
+        has_hooks_output && !is_redirected && !WAITING.iter().any(|word| trace.mentions(word))
+    }
 }
 
-/// The words of a line of shell, up to its first operator.
+/// The words of a line of shell, from after any settings up to its first operator.
 fn first_command(line: &str) -> Vec<Value> {
     let is_operator =
         |word: &String| word.trim_start_matches('2').starts_with(['|', '&', ';', '>', '<']);

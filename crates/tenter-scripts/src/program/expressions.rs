@@ -1,17 +1,17 @@
-//! Literals, names and operators.
+//! Expressions: literals, names and assignments. Operators are in `operators.rs`.
 
 use super::{Reader, paths};
-use crate::Test;
-use crate::is_other_hosts_variable;
-use crate::known;
+use crate::interpreters::HOLE_NAME;
 use crate::syntax::Node;
-use crate::value::{HOLE, Value};
+use crate::value::{HOLE, HOLE_TEXT, Value};
 
-/// Resolves the backslash escapes that `printf`, Python and JavaScript share.
+/// Resolves the backslash escapes that `printf`, Python and JavaScript share. Others become unknown.
 pub(crate) fn unescape(text: &str) -> String {
-    let (mut plain, mut chars) = (String::with_capacity(text.len()), text.chars());
+    let mut plain = String::with_capacity(text.len());
+    let mut chars = text.chars();
     while let Some(c) = chars.next() {
-        match (c == '\\').then(|| chars.next()).flatten() {
+        let escaped = if c == '\\' { chars.next() } else { None };
+        match escaped {
             None => plain.push(c),
             Some('n') => plain.push('\n'),
             Some('t') => plain.push('\t'),
@@ -25,39 +25,18 @@ pub(crate) fn unescape(text: &str) -> String {
 
 impl Reader<'_, '_> {
     pub(super) fn expression(&mut self, node: &Node) -> Value {
-        let touches = self.machine.touches;
         match node.kind {
-            "identifier" | "shorthand_property_identifier" => self.name(node),
-            "import" => Value::Name("import".into()),
-            "meta_property" => Value::Name("import.meta".into()),
-            "true" | "false" => Value::Bool(node.kind == "true"),
+            "identifier" | "shorthand_property_identifier" => self.identifier(node),
+            "import" => Value::External("import".into()),
+            "meta_property" => Value::External("import.meta".into()),
+            "true" => Value::Bool(true),
+            "false" => Value::Bool(false),
             "none" | "null" => Value::Null,
             "integer" | "number" => node.text().parse().map_or(Value::Unknown, Value::Number),
             "string" | "template_string" => self.string(node),
-            "concatenated_string" => Value::concatenate(&self.each(node)),
-            // `[event.a, event.b]` is, as a rule, a list of places in which to look.
-            "array"
-                if node.named().count() > 1
-                    && self.machine.choice.is_none()
-                    && node.named().all(|it| it.kind.ends_with("_expression")) =>
-            {
-                self.among_choices(|reader| reader.expression(node))
-            }
-            "list" | "array" | "tuple" | "expression_list" => {
-                let (mut items, mut is_open) = (Vec::new(), false);
-                for child in node.named() {
-                    if !matches!(child.kind, "list_splat" | "spread_element") {
-                        items.push(self.read(child));
-                    } else if let Value::List(inner) = self.block(child.named()) {
-                        items.extend(inner.iter().cloned());
-                    } else {
-                        // What comes before it, such as a script's name, is still in its place.
-                        is_open |= items.is_empty();
-                        items.push(Value::Unknown);
-                    }
-                }
-                if is_open { Value::Unknown } else { Value::list(items) }
-            }
+            "concatenated_string" => Value::concatenate(&self.values_of_children(node)),
+            "array" if is_list_of_places(node) => self.among_choices(|reader| reader.list(node)),
+            "list" | "array" | "tuple" | "expression_list" => self.list(node),
             "dictionary" | "object" => self.object(node),
             "lambda" | "arrow_function" | "function_expression" => Value::Function(node.clone()),
             "attribute" | "member_expression" | "subscript" | "subscript_expression" => {
@@ -65,92 +44,64 @@ impl Reader<'_, '_> {
             }
             "call" | "call_expression" | "new_expression" => self.call(node),
             "assignment" | "assignment_expression" | "variable_declarator" | "named_expression" => {
-                let value = node.field("right").or(node.field("value"));
-                let value = value.map_or(Value::Unknown, |value| self.read(value));
-                if let Some(target) = node.field("left").or(node.field("name")) {
-                    self.bind(target, &value, touches, node.kind == "variable_declarator");
-                }
-                value
+                self.assignment(node)
             }
             "augmented_assignment" | "augmented_assignment_expression" | "update_expression" => {
-                let is_stream = |value: &Value| matches!(value, Value::Stdin | Value::Output(_));
-                let value = self.each(node).into_iter().find(is_stream).unwrap_or_default();
-                node.named().take(1).for_each(|target| self.bind(target, &value, touches, false));
-                value
+                self.update(node)
             }
+            // `with open(path) as file`.
             "as_pattern" => {
-                let value = self.block(node.named().take(1));
-                self.machine.set(node.field_text("alias"), value, touches);
+                let uses_before = self.machine.event_uses;
+                let value = self.read_any(node.named().next());
+                self.machine.set(node.field_text("alias"), value, uses_before);
                 Value::Unknown
             }
             "binary_operator"
             | "boolean_operator"
             | "comparison_operator"
             | "binary_expression" => self.binary(node),
-            "unary_expression" if node.field_text("operator") == "typeof" => {
-                self.field(node, "argument").map(|value| match value {
-                    // Code that asks what a field is has a plan for its absence.
-                    Value::Input(path) => {
-                        let name = path.join(".");
-                        let mut recent = self.machine.trace.fields.iter_mut().rev().take(8);
-                        recent
-                            .find(|read| read.name == name)
-                            .into_iter()
-                            .for_each(|read| read.is_second_choice = true);
-                        Value::Unknown
-                    }
-                    Value::Object(_) | Value::List(_) | Value::Null => Value::text("object"),
-                    Value::Text(_) | Value::Stdin | Value::Output(_) => Value::text("string"),
-                    Value::Number(_) | Value::Status(_) => Value::text("number"),
-                    Value::Function(_) => Value::text("function"),
-                    _ => Value::Unknown,
-                })
-            }
-            "not_operator" | "unary_expression" => {
-                let truth = self.field(node, "argument").truth();
-                let is_not = node.kind == "not_operator" || node.field_text("operator") == "!";
-                truth.filter(|_| is_not).map_or(Value::Unknown, |truth| Value::Bool(!truth))
-            }
-            "conditional_expression" | "ternary_expression" => {
-                let parts: Vec<_> = node.named().collect();
-                let [first, second, otherwise] = parts[..] else { return Value::Unknown };
-                let (condition, then) =
-                    if self.is_python() { (second, first) } else { (first, second) };
-                let (test, holds) = self.condition(Some(condition));
-                let arm = |reader: &mut Reader, arm| {
-                    let chosen = if arm == 0 { then } else { otherwise };
-                    match reader.read(chosen) {
-                        code @ Value::Number(_) => reader.machine.status(&code, &chosen.spot),
-                        value => value,
-                    }
-                };
-                match holds {
-                    Some(holds) => arm(self, usize::from(!holds)),
-                    None if otherwise.kind.contains("call") || then.kind.contains("call") => {
-                        self.fork(test, 2, arm)
-                    }
-                    None => self.among_choices(|reader| reader.fork(test, 2, arm)),
-                }
-            }
+            "not_operator" | "unary_expression" => self.unary(node),
+            "conditional_expression" | "ternary_expression" => self.conditional(node),
             "parenthesized_expression"
             | "await"
             | "await_expression"
             | "as_expression"
             | "satisfies_expression"
-            | "non_null_expression" => self.block(node.named().take(1)),
+            | "non_null_expression" => self.read_any(node.named().next()),
             _ => {
-                self.block(node.named());
+                self.read_all(node.named());
                 Value::Unknown
             }
         }
     }
 
-    fn each(&mut self, node: &Node) -> Vec<Value> {
+    pub(super) fn values_of_children(&mut self, node: &Node) -> Vec<Value> {
         node.named().map(|child| self.read(child)).collect()
     }
 
+    fn assignment(&mut self, node: &Node) -> Value {
+        let uses_before = self.machine.event_uses;
+        let value = self.read_any(node.either_field("right", "value"));
+        if let Some(target) = node.either_field("left", "name") {
+            self.bind(target, &value, uses_before, node.kind == "variable_declarator");
+        }
+        value
+    }
+
+    /// `text += chunk` is how a whole stream is gathered. Any other update gives an unknown value.
+    fn update(&mut self, node: &Node) -> Value {
+        let uses_before = self.machine.event_uses;
+        let is_stream = |value: &Value| matches!(value, Value::EventText | Value::ChildOutput(_));
+        let value = self.values_of_children(node).into_iter().find(is_stream).unwrap_or_default();
+        if let Some(target) = node.named().next() {
+            self.bind(target, &value, uses_before, false);
+        }
+        value
+    }
+
+    /// Whether this code is in the file that was started, and not in one that was imported.
     pub(super) fn is_in_main(&self, node: &Node) -> bool {
-        node.spot.scope() == self.shared.main
+        node.spot.scope() == self.program.main
     }
 
     /// The path of the file that holds this code. Code on a command line has none.
@@ -163,47 +114,66 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn name(&mut self, node: &Node) -> Value {
-        let name = node.text();
-        match name {
-            "__name__" => Value::text(if self.is_in_main(node) { "__main__" } else { "module" }),
+    fn identifier(&mut self, node: &Node) -> Value {
+        match node.text() {
+            "__name__" if self.is_in_main(node) => Value::text("__main__"),
+            "__name__" => Value::text("module"),
             "__file__" | "__filename" => self.own_path(node),
             "__dirname" => paths::parent(&self.own_path(node)),
             "exports" if !self.is_python() => Value::Module(node.spot.scope()),
-            "___" | "self" | "cls" => Value::Unknown,
-            _ => self.machine.get(name).unwrap_or_else(|| Value::Name(name.into())),
+            HOLE_NAME | "self" | "cls" => Value::Unknown,
+            name => self.machine.get(name).unwrap_or_else(|| Value::External(name.into())),
         }
     }
 
     fn string(&mut self, node: &Node) -> Value {
-        self.machine.note_text(node.text());
-        if !node.text().contains(['\\', '{', '}']) && !node.text().contains("___") {
-            let mut parts =
-                node.named().filter(|part| !matches!(part.kind, "string_start" | "string_end"));
+        let text = node.text();
+        self.machine.note_text(text);
+        let mut parts =
+            node.named().filter(|part| !matches!(part.kind, "string_start" | "string_end"));
+        let is_plain = !text.bytes().any(|byte| matches!(byte, b'\\' | b'{' | b'}'));
+        if is_plain && !text.contains(HOLE_NAME) {
             return Value::text(parts.next().map_or("", |part| part.text()));
         }
-        let prefix =
-            node.child("string_start").map_or(String::new(), |it| it.text().to_lowercase());
+        // Python's letters before the quote, such as `f` and `r`.
+        let prefix = node.child("string_start").map_or("", |start| start.text());
         let mut pieces = Vec::new();
-        for part in node.named() {
-            // `___` is what stands for a shell variable within code on a command line.
-            let text = part.text().replace("___", crate::value::HOLE_TEXT);
-            let text = if prefix.contains('f') {
-                text.replace("{{", "{").replace("}}", "}")
-            } else {
-                text
-            };
-            pieces.push(match part.kind {
-                "string_start" | "string_end" => continue,
-                "interpolation" | "template_substitution" => self.block(part.named().take(1)),
-                _ if prefix.contains('r') => Value::text(&text),
-                _ => Value::text(&unescape(&text)),
-            });
+        for part in parts {
+            if matches!(part.kind, "interpolation" | "template_substitution") {
+                pieces.push(self.read_any(part.named().next()));
+                continue;
+            }
+            let mut literal = part.text().replace(HOLE_NAME, HOLE_TEXT);
+            if prefix.contains(['f', 'F']) {
+                literal = literal.replace("{{", "{").replace("}}", "}");
+            }
+            if !prefix.contains(['r', 'R']) {
+                literal = unescape(&literal);
+            }
+            pieces.push(Value::text(&literal));
         }
         match Value::concatenate(&pieces) {
-            Value::Unknown => Value::Text(HOLE.to_string().into()),
+            // Even if nothing else is known of it, it is a text.
+            Value::Unknown => Value::Text(HOLE_TEXT.into()),
             text => text,
         }
+    }
+
+    fn list(&mut self, node: &Node) -> Value {
+        let mut items = Vec::new();
+        let mut has_unknown_start = false;
+        for child in node.named() {
+            if !matches!(child.kind, "list_splat" | "spread_element") {
+                items.push(self.read(child));
+            } else if let Value::List(spread) = self.read_all(child.named()) {
+                items.extend(spread.iter().cloned());
+            } else {
+                // What comes before an unknown spread, such as a script's name, keeps its place.
+                has_unknown_start |= items.is_empty();
+                items.push(Value::Unknown);
+            }
+        }
+        if has_unknown_start { Value::Unknown } else { Value::list(items) }
     }
 
     fn object(&mut self, node: &Node) -> Value {
@@ -214,106 +184,29 @@ impl Reader<'_, '_> {
                     let key = if key.kind == "property_identifier" {
                         key.text().to_owned()
                     } else {
-                        self.read(key).shown()
+                        self.read(key).to_text().into_owned()
                     };
-                    fields.push((key, self.field(entry, "value")));
+                    fields.push((key, self.read_field(entry, "value")));
                 }
                 ("method_definition", _) => {
-                    fields.push((
-                        entry.field_text("name").to_owned(),
-                        Value::Function(entry.clone()),
-                    ));
+                    let name = entry.field_text("name").to_owned();
+                    fields.push((name, Value::Function(entry.clone())));
                 }
                 ("shorthand_property_identifier", _) => {
-                    fields.push((entry.text().to_owned(), self.read(entry)))
+                    fields.push((entry.text().to_owned(), self.read(entry)));
                 }
-                _ => match self.block(entry.named().take(1)) {
-                    Value::Object(inner) => fields.extend(inner.iter().cloned()),
-                    _ => fields.push((HOLE.to_string(), Value::Unknown)),
+                // A spread, as in `{...defaults}` and `{**defaults}`.
+                _ => match self.read_any(entry.named().next()) {
+                    Value::Object(spread) => fields.extend(spread.iter().cloned()),
+                    _ => fields.push((HOLE_TEXT.to_owned(), Value::Unknown)),
                 },
             }
         }
         Value::object(fields)
     }
+}
 
-    fn binary(&mut self, node: &Node) -> Value {
-        let operator =
-            node.field("operator").or(node.field("operators")).map_or("", |it| it.text());
-        if node.text().starts_with("require.main ==") {
-            return Value::Bool(self.is_in_main(node));
-        }
-        if matches!(operator, "or" | "||" | "??" | "and" | "&&") {
-            let is_and = matches!(operator, "and" | "&&");
-            let both = |reader: &mut Reader| {
-                let touches = reader.machine.touches;
-                let left = reader.field(node, "left");
-                let test = reader.machine.test_since(touches);
-                let test = if is_and { test } else { Test::None };
-                match left.truth().filter(|_| operator != "??") {
-                    Some(truth) if truth == is_and => reader.field(node, "right"),
-                    Some(_) => left,
-                    None => reader.fork(test, 2, |reader, arm| match arm {
-                        0 if is_and => reader.field(node, "right"),
-                        0 => reader.second_choice(node),
-                        // The left side is the result of `and` only when it is false.
-                        _ if is_and && matches!(left, Value::Input(_) | Value::Stdin) => {
-                            Value::Null
-                        }
-                        _ => left.clone(),
-                    }),
-                }
-            };
-            return if is_and { both(self) } else { self.among_choices(both) };
-        }
-        let touches = self.machine.touches;
-        let operands = self.each(node);
-        let is_text = |value: &Value| matches!(value, Value::Text(_) | Value::Stdin);
-        match (operator, &operands[..]) {
-            ("+", _) if operands.iter().any(is_text) => Value::concatenate(&operands),
-            ("in" | "not in", [item, list]) if let Some(is_in) = list.holds(item) => {
-                Value::Bool(is_in == (operator == "in"))
-            }
-            ("+", [Value::List(left), Value::List(right)]) => {
-                Value::list([&**left, right].concat())
-            }
-            ("/", [Value::Text(_), _] | [_, Value::Text(_)]) => paths::joined(&operands, true),
-            ("in", [name, Value::Name(_)]) if name.known().is_some_and(is_other_hosts_variable) => {
-                Value::Bool(false)
-            }
-            ("%", [Value::Text(format), _]) => Value::text(
-                &format.replace("%s", &HOLE.to_string()).replace("%d", &HOLE.to_string()),
-            ),
-            ("==" | "===" | "!=" | "!==" | "is" | "is not", [left, right]) => {
-                self.machine.compare_stop_flag(left, right, touches, &node.spot);
-                // `event.success !== false` is written to hold when there is no such field.
-                if matches!((operator, right), ("!==" | "is not", Value::Bool(false))) {
-                    let fields = left.alternatives().iter().filter_map(|it| match it {
-                        Value::Input(path) => path.last().cloned(),
-                        _ => None,
-                    });
-                    self.machine.trace.probed.extend(fields);
-                }
-                let is_plain =
-                    |it: &Value| it.known().is_some() || matches!(it, Value::Null | Value::Bool(_));
-                let is_equal = (is_plain(left) && is_plain(right)).then(|| left.is_same(right));
-                let subject = node.named().next().map_or("", |it| it.text());
-                let is_equal = is_equal.or_else(|| known::host_test(subject, right.known()?));
-                is_equal.map_or(Value::Unknown, |it| {
-                    Value::Bool(it != (operator.contains('!') || operator == "is not"))
-                })
-            }
-            ("in", [Value::Text(key), Value::Input(_)]) => {
-                self.machine.trace.probed.insert(key.to_string());
-                Value::Unknown
-            }
-            _ => Value::Unknown,
-        }
-    }
-
-    fn second_choice(&mut self, node: &Node) -> Value {
-        self.nested(
-            |machine, read| machine.as_second_choice(|it| read(it, 0)),
-            |reader, _| reader.field(node, "right"),
-        )
-    }
+/// `[event.a, event.b]` is usually a list of places in which to look for one thing.
+fn is_list_of_places(array: &Node) -> bool {
+    array.named().count() > 1 && array.named().all(|item| item.kind.ends_with("_expression"))
 }

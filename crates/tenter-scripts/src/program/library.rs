@@ -1,86 +1,121 @@
-//! The functions of the two standard libraries that bear on the hook protocol.
+//! The functions of the two standard libraries that bear on the hook protocol: those that read the
+//! event, print, exit, or load more code.
+//!
+//! Paths are in `paths.rs` and child processes in `children.rs`.
 
 use super::Reader;
 use super::calls::Call;
-use crate::machine::Sink;
+use crate::streams::Sink;
+use crate::text::starts_with_any;
 use crate::value::Value;
-use crate::variables::Scope;
-use crate::{Obstacle, STOP_FLAG};
+use crate::{Obstacle, STOP_FLAG, Spot, Test};
 
 impl Reader<'_, '_> {
+    /// Reads a call of a function that the program does not define, by its full name.
     pub(super) fn library(&mut self, name: &str, call: &Call) -> Value {
-        let (first, spot, io) = (call.argument(0), &call.node.spot, self.machine.io.clone());
-        let is_named =
-            |value: &Value, end: &str| matches!(value, Value::Name(name) if name.contains(end));
         if let Some(value) = self.path_function(name, call).or_else(|| self.start_child(name, call))
         {
             return value;
         }
         self.note_hazard(name, call);
-        match name {
+        self.output_function(name, call)
+            .or_else(|| self.input_function(name, call))
+            .or_else(|| self.loading_function(name, call))
+            .unwrap_or_else(|| self.other_function(name, call))
+    }
+
+    fn output_function(&mut self, name: &str, call: &Call) -> Option<Value> {
+        let (out, err) = (self.machine.io.out, self.machine.io.err);
+        let first = call.arguments.first().unwrap_or(&Value::Unknown);
+        Some(match name {
             "print" => {
-                let sink = match call.keyword("file") {
-                    None => io.out,
-                    Some(file) if is_named(file, "stdout") => io.out,
-                    Some(file) if is_named(file, "stderr") => io.err,
-                    Some(_) => return self.perhaps_stderr(call),
+                let Some(sink) = call.keyword("file").map_or(Some(out), |file| self.stream(file))
+                else {
+                    return Some(self.write(err, &Value::Unknown, call));
                 };
-                self.print(
-                    if call.keyword(crate::value::HOLE_TEXT).is_some() { io.err } else { sink },
-                    call,
-                )
+                // A wrapper that passes its keywords on is usually there to print to stderr.
+                self.print(if call.has_unknown_spread() { err } else { sink }, call)
             }
-            "console.log" | "console.info" | "console.debug" => self.print(io.out, call),
-            "console.error" | "console.warn" => self.print(io.err, call),
+            "console.log" | "console.info" | "console.debug" => self.print(out, call),
+            "console.error" | "console.warn" => self.print(err, call),
             "sys.stdout.write" | "sys.stdout.buffer.write" | "process.stdout.write" => {
-                self.emit(io.out, &first, call)
+                self.write(out, first, call)
             }
             "sys.stderr.write" | "sys.stderr.buffer.write" | "process.stderr.write" => {
-                self.emit(io.err, &first, call)
+                self.write(err, first, call)
             }
-            "json.dump" if is_named(&call.argument(1), "stdout") => {
-                self.emit(io.out, &first.serialised(), call)
-            }
-            "json.dump" if is_named(&call.argument(1), "stderr") => {
-                self.emit(io.err, &first.serialised(), call)
-            }
+            "json.dump" => self.write(self.stream(&call.argument(1))?, &first.to_json_text(), call),
             "fs.writeSync" | "fs.writeFileSync" | "fs.appendFileSync" | "os.write" => {
-                let sink = match &first {
-                    Value::Number(1) => Some(io.out),
-                    Value::Number(2) => Some(io.err),
-                    stream if is_named(stream, "stdout") => Some(io.out),
-                    stream if is_named(stream, "stderr") => Some(io.err),
-                    path => self.machine.open(&path.shown(), spot),
+                let sink = match first {
+                    Value::Number(1) => Some(out),
+                    Value::Number(2) => Some(err),
+                    Value::External(_) => self.stream(first),
+                    path => self.machine.open_device(&path.to_text(), &call.node.spot),
                 };
-                self.emit(sink.unwrap_or(Sink::Elsewhere), &call.argument(1), call)
+                self.write(sink.unwrap_or(Sink::Elsewhere), &call.argument(1), call)
             }
-            "sys.exit" | "exit" | "quit" | "os._exit" | "process.exit" | "Deno.exit" => {
-                let kept =
-                    || self.machine.get_in(Scope::PROCESS, super::EXIT_CODE).unwrap_or_default();
-                let code = call.arguments.first().cloned().unwrap_or_else(kept);
-                if matches!(code, Value::Number(0)) && self.machine.flow.route.is_top_level() {
-                    self.note_overridden_exit_code(spot);
-                }
-                // This one raises nothing, so nothing can catch it.
-                let catcher = self.machine.exit_catcher.take_if(|_| name == "os._exit");
-                let status = self.exit(&code, spot);
-                self.machine.exit_catcher = catcher.or(self.machine.exit_catcher.take());
-                status
+            "process.stdin.pipe" if is_external(first, "process.stdout") => {
+                let event = self.machine.read_stdin();
+                self.write(out, &event, call)
             }
+            _ if starts_with_any(name, &["logging.", "traceback."]) => {
+                self.write(err, &Value::Unknown, call)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Where a value such as `sys.stderr` leads.
+    fn stream(&self, value: &Value) -> Option<Sink> {
+        if is_external(value, "stdout") {
+            Some(self.machine.io.out)
+        } else if is_external(value, "stderr") {
+            Some(self.machine.io.err)
+        } else {
+            None
+        }
+    }
+
+    /// Writes a text, and then reads any callback that the call was given.
+    fn write(&mut self, sink: Sink, text: &Value, call: &Call) -> Value {
+        self.machine.write(sink, text, &call.node.spot);
+        self.callbacks(call)
+    }
+
+    fn print(&mut self, sink: Sink, call: &Call) -> Value {
+        let text = Value::join(call.arguments.iter().map(|value| self.as_printed(value)), " ");
+        self.machine.write(sink, &text, &call.node.spot);
+        Value::Null
+    }
+
+    /// Without an encoder, both languages print data in a notation of their own, which is not JSON.
+    fn as_printed(&self, value: &Value) -> Value {
+        match value {
+            Value::Object(fields) if let Some((key, _)) = fields.first() => {
+                Value::text(&format!("{{'{key}': ...}}"))
+            }
+            Value::EventField(path) if **path == [STOP_FLAG] => {
+                let spellings =
+                    if self.is_python() { ["True", "False"] } else { ["true", "false"] };
+                Value::any_of(spellings.map(Value::text))
+            }
+            _ if value.is_whole_event() => Value::Unknown,
+            _ => value.clone(),
+        }
+    }
+
+    fn input_function(&mut self, name: &str, call: &Call) -> Option<Value> {
+        let first = call.arguments.first().unwrap_or(&Value::Unknown);
+        let spot = &call.node.spot;
+        Some(match name {
             "sys.stdin.isatty" | "sys.stdout.isatty" => Value::Bool(false),
-            "json.dumps" | "JSON.stringify" => first.serialised(),
-            "json.load" | "json.loads" | "JSON.parse" => {
-                let text =
-                    if is_named(&first, "sys.stdin") { self.drain_stdin(spot) } else { first };
-                parsed(&text)
+            "json.load" | "json.loads" | "JSON.parse" if is_external(first, "sys.stdin") => {
+                parse_json(&self.drain_stdin(spot))
             }
-            "Bun.stdin.json" => parsed(&self.machine.read_stdin()),
+            "json.load" | "json.loads" | "JSON.parse" => parse_json(first),
+            "Bun.stdin.json" => parse_json(&self.machine.read_stdin()),
             "sys.stdin.read" | "sys.stdin.buffer.read" if call.arguments.is_empty() => {
                 self.drain_stdin(spot)
-            }
-            "process.stdin.pipe" if is_named(&first, "process.stdout") => {
-                let event = self.machine.read_stdin();
-                self.emit(io.out, &event, call)
             }
             "sys.stdin.read"
             | "sys.stdin.readline"
@@ -89,35 +124,62 @@ impl Reader<'_, '_> {
             | "process.stdin.read"
             | "Bun.stdin.text" => self.machine.read_stdin(),
             "open" | "fs.readFileSync" | "fs.createReadStream" => {
-                let is_stdin = matches!(first, Value::Number(0)) || is_named(&first, "stdin");
-                match self.machine.open(&first.shown(), &spot.narrowed_to(&first.shown())) {
+                let is_stdin = matches!(first, Value::Number(0)) || is_external(first, "stdin");
+                let path = first.to_text();
+                match self.machine.open_device(&path, &spot.narrowed_to(&path)) {
+                    // This is what `/dev/stdin` gives.
                     Some(Sink::Elsewhere) => self.machine.read_stdin(),
                     None if is_stdin && name == "fs.readFileSync" => self.drain_stdin(spot),
                     None if is_stdin => self.machine.read_stdin(),
                     _ => Value::Unknown,
                 }
             }
-            "os.getenv" | "os.environ.get" | "Deno.env.get" => match first.known() {
-                Some(variable) => match self.environment(variable, spot) {
-                    Value::Null if call.arguments.len() > 1 => call.argument(1),
-                    value => value,
-                },
-                None => Value::Unknown,
-            },
-            "require" | "import" => self.require(&first, spot),
-            "module.createRequire" => Value::Name("require".into()),
-            "importlib.import_module" | "__import__" if first.known().is_some() => {
-                self.python_module(&first.shown(), spot)
+            "os.getenv" | "os.environ.get" | "Deno.env.get" => {
+                let value = first.known_text().map(|variable| self.environment(variable, spot));
+                match (value.unwrap_or_default(), call.arguments.get(1)) {
+                    (Value::Null, Some(default)) => default.clone(),
+                    (value, _) => value,
+                }
             }
-            "runpy.run_path" if let Some(path) = self.machine.resolve_code(&first.shown()) => {
-                let outer = self.shared.main;
+            _ => return None,
+        })
+    }
+
+    /// A variable of the environment. One that is known not to be set is null.
+    pub(super) fn environment(&mut self, name: &str, spot: &Spot) -> Value {
+        let value = self.machine.environment(name, spot);
+        if value.known_text() == Some("") { Value::Null } else { value }
+    }
+
+    /// Reads all of standard input. A read inside a branch is not taken to empty it, because that
+    /// is how a function looks that reads the event once and keeps it.
+    fn drain_stdin(&mut self, spot: &Spot) -> Value {
+        if self.machine.state.route.is_certain() || self.machine.io.holds_code {
+            self.machine.drain_stdin(spot)
+        } else {
+            self.machine.read_stdin()
+        }
+    }
+
+    /// The functions that load or run more code.
+    fn loading_function(&mut self, name: &str, call: &Call) -> Option<Value> {
+        let first = call.arguments.first().unwrap_or(&Value::Unknown);
+        let spot = &call.node.spot;
+        Some(match name {
+            "require" | "import" => self.require(first, spot),
+            "module.createRequire" => Value::External("require".into()),
+            "importlib.import_module" | "__import__" if let Some(module) = first.known_text() => {
+                self.python_module(module, spot)
+            }
+            "runpy.run_path" if let Some(path) = self.machine.resolve_code(&first.to_text()) => {
+                let outer_main = self.program.main;
                 if let Ok(file) = self.machine.load(&path)
                     && call.keyword("run_name").is_some()
                 {
-                    self.shared.main = file.whole.scope();
+                    self.program.main = file.whole.scope();
                 }
                 self.own_module(&path, spot);
-                self.shared.main = outer;
+                self.program.main = outer_main;
                 Value::Unknown
             }
             "importlib.import_module"
@@ -127,110 +189,82 @@ impl Reader<'_, '_> {
             | "exec"
             | "eval"
             | "importlib.util.spec_from_file_location" => {
-                self.machine.leave_unread(
-                    &format!("what `{name}` is given"),
-                    Obstacle::Computed,
-                    spot,
-                );
+                let what = format!("what `{name}` is given");
+                self.machine.note_unread(&what, Obstacle::Computed, spot);
                 Value::Unknown
             }
-            "sys.path.insert" | "sys.path.append" => {
-                let is_first = name.ends_with("insert");
-                self.add_search_folder(&call.argument(usize::from(is_first)), is_first);
-                Value::Null
+            "sys.path.insert" => self.add_search_folder(&call.argument(1), true),
+            "sys.path.append" => self.add_search_folder(first, false),
+            _ => return None,
+        })
+    }
+
+    fn other_function(&mut self, name: &str, call: &Call) -> Value {
+        /// The two functions that a promise's callback is given have these made-up names.
+        const RESOLVE: &str = "resolve()";
+        const REJECT: &str = "reject()";
+        let (first, spot) = (call.argument(0), &call.node.spot);
+        match name {
+            "sys.exit" | "exit" | "quit" | "process.exit" | "Deno.exit" => self.call_exit(call),
+            "os._exit" => {
+                // This one raises nothing, so nothing can catch it.
+                let catcher = self.machine.exit_catcher.take();
+                self.call_exit(call);
+                self.machine.exit_catcher = catcher;
+                Value::Unknown
             }
-            "Number.isInteger" | "isinstance" => is_of_type(&first, name, &call.argument(1)),
+            "json.dumps" | "JSON.stringify" => first.to_json_text(),
+            "Number.isInteger" => is_of_type(&first, "int"),
+            "isinstance" => match call.argument(1) {
+                Value::External(class) => is_of_type(&first, &class),
+                _ => Value::Unknown,
+            },
             "dict" if call.arguments.is_empty() => Value::object(call.keywords.clone()),
             "asyncio.run" | "Buffer.concat" | "String" | "str"
                 if !matches!(first, Value::Object(_)) =>
             {
                 first
             }
+            // A promise is taken for the value that it resolves to.
             "Promise" => {
-                let outer = std::mem::take(&mut self.shared.resolved);
-                self.call_back(
-                    &first,
-                    vec![Value::Name("resolve()".into()), Value::Name("reject()".into())],
-                    call,
-                );
-                Value::any_of(std::mem::replace(&mut self.shared.resolved, outer))
+                let outer = std::mem::take(&mut self.program.resolved);
+                let settlers = [RESOLVE, REJECT].map(|name| Value::External(name.into()));
+                self.call_back(&first, settlers.to_vec(), call);
+                Value::any_of(std::mem::replace(&mut self.program.resolved, outer))
             }
-            "resolve()" => {
-                let is_status = matches!(first, Value::Number(_));
-                let value = if is_status { self.machine.status(&first, spot) } else { first };
-                self.shared.resolved.push(value);
-                self.machine.effects += 1;
+            RESOLVE => {
+                let may_be_status = matches!(first, Value::Number(_));
+                let value = if may_be_status { self.machine.status(&first, spot) } else { first };
+                self.program.resolved.push(value);
+                self.machine.side_effects += 1;
                 Value::Unknown
             }
-            "setTimeout" => self.maybe(crate::Test::Failure, |reader| reader.callbacks(call)),
-            _ if ["subprocess.", "child_process.", "os.system", "os.exec"]
-                .iter()
-                .any(|it| name.starts_with(it)) =>
-            {
+            // In a hook, a timer is nearly always there to give up.
+            "setTimeout" => self.maybe(Test::Failure, |reader| reader.callbacks(call)),
+            _ if starts_with_any(name, &["subprocess.", "child_process.", "os.exec"]) => {
                 self.machine.write_unknown(spot);
                 self.callbacks(call)
-            }
-            _ if name.starts_with("logging.") || name.starts_with("traceback.") => {
-                self.perhaps_stderr(call)
             }
             _ => self.callbacks(call),
         }
     }
 
-    /// A variable of the environment. One that only another agent sets is absent.
-    pub(super) fn environment(&mut self, name: &str, spot: &crate::Spot) -> Value {
-        let value = self.machine.environment(name, spot);
-        if value.known() == Some("") { Value::Null } else { value }
-    }
-
-    /// A read in a branch may be that of a cache, which knows whether it is the first.
-    fn drain_stdin(&mut self, spot: &crate::Spot) -> Value {
-        let machine = &mut *self.machine;
-        if machine.flow.route.is_certain() || machine.io.held_code {
-            machine.drain_stdin(spot)
-        } else {
-            machine.read_stdin()
+    fn call_exit(&mut self, call: &Call) -> Value {
+        let code = call.arguments.first().cloned().unwrap_or_else(|| self.exit_code());
+        if matches!(code, Value::Number(0)) && self.machine.state.route.is_top_level() {
+            self.note_overridden_exit_code(&call.node.spot);
         }
-    }
-
-    fn perhaps_stderr(&mut self, call: &Call) -> Value {
-        self.emit(self.machine.io.err, &Value::Unknown, call)
-    }
-
-    fn emit(&mut self, sink: Sink, text: &Value, call: &Call) -> Value {
-        self.machine.write(sink, text, &call.node.spot);
-        self.callbacks(call)
-    }
-
-    fn print(&mut self, sink: Sink, call: &Call) -> Value {
-        let shown = |value: &Value| match value {
-            // Without an encoder, both languages show an object in a notation of their own.
-            Value::Object(fields) if !fields.is_empty() => {
-                Value::text(&format!("{{'{}': ...}}", fields[0].0))
-            }
-            Value::Input(path) if **path == [STOP_FLAG] => {
-                let spellings =
-                    if self.is_python() { ["True", "False"] } else { ["true", "false"] };
-                Value::any_of(spellings.map(Value::text))
-            }
-            // Nor is the event, shown so, its own text.
-            Value::Input(path) if path.is_empty() => Value::Unknown,
-            _ => value.clone(),
-        };
-        let pieces = call.arguments.iter().flat_map(|value| [Value::text(" "), shown(value)]);
-        let text = Value::concatenate(&pieces.skip(1).collect::<Vec<_>>());
-        self.machine.write(sink, &text, &call.node.spot);
-        Value::Null
+        self.exit(&code, &call.node.spot)
     }
 }
 
-/// What `Number.isInteger` or `isinstance` says, where that is plain.
-fn is_of_type(value: &Value, function: &str, class: &Value) -> Value {
-    let class = match class {
-        Value::Name(name) => name,
-        _ if function == "isinstance" => return Value::Unknown,
-        _ => "int",
-    };
+/// Whether a value is one of the language's own objects, with `part` in its name.
+fn is_external(value: &Value, part: &str) -> bool {
+    matches!(value, Value::External(name) if name.contains(part))
+}
+
+/// Whether a value is of the type that Python calls `class`, where that is plain.
+fn is_of_type(value: &Value, class: &str) -> Value {
     value.map(|value| match (value, class) {
         (Value::Object(_), "dict")
         | (Value::Text(_), "str")
@@ -242,8 +276,9 @@ fn is_of_type(value: &Value, function: &str, class: &Value) -> Value {
     })
 }
 
-fn parsed(text: &Value) -> Value {
-    text.map(
-        |text| if matches!(text, Value::Stdin) { Value::Input([].into()) } else { Value::Unknown },
-    )
+fn parse_json(text: &Value) -> Value {
+    text.map(|text| match text {
+        Value::EventText => Value::whole_event(),
+        _ => Value::Unknown,
+    })
 }

@@ -1,23 +1,31 @@
-//! Paths that code builds, so that what it imports or starts can be found. A path is its text.
+//! Paths that code builds, so that what it imports or starts can be found.
+//!
+//! A path or a `file:` URL is followed as its text, whatever type the language gives it.
 
 use std::path::{Path, is_separator};
 
 use super::Reader;
 use super::calls::Call;
-use crate::files::tidy;
-use crate::launch::language_of_file;
+use crate::command_line::language_of_file;
+use crate::files::normalize;
 use crate::value::{HOLE, Value};
 
 pub(super) const FILE_SCHEME: &str = "file://";
 
-/// The parts as one path. With `restarts`, an absolute part drops those before it.
-pub(super) fn joined(parts: &[Value], restarts: bool) -> Value {
-    let is_absolute = |part: &Value| starts_at_root(&part.shown());
-    let from = if restarts { parts.iter().rposition(is_absolute).unwrap_or(0) } else { 0 };
-    let pieces = parts[from..].iter().flat_map(|part| [Value::text("/"), only_text(part)]);
-    change(&Value::concatenate(&pieces.skip(1).collect::<Vec<_>>()), |text| {
-        Some(tidy(Path::new(text)).to_string_lossy().replace('\\', "/"))
+/// The parts as one path, as Node's `path.join` makes it.
+fn joined(parts: &[Value]) -> Value {
+    let only_texts = |part: &Value| {
+        part.map(|part| if matches!(part, Value::Text(_)) { part.clone() } else { Value::Unknown })
+    };
+    change_text(&Value::join(parts.iter().map(only_texts), "/"), |text| {
+        Some(normalize(Path::new(text)).to_string_lossy().replace('\\', "/"))
     })
+}
+
+/// The same, but an absolute part drops those before it, as in Python and in `path.resolve`.
+pub(super) fn resolved(parts: &[Value]) -> Value {
+    let last_absolute = parts.iter().rposition(|part| starts_at_root(&part.to_text()));
+    joined(&parts[last_absolute.unwrap_or(0)..])
 }
 
 fn starts_at_root(text: &str) -> bool {
@@ -25,23 +33,25 @@ fn starts_at_root(text: &str) -> bool {
 }
 
 pub(super) fn parent(path: &Value) -> Value {
-    change(path, |text| {
+    change_text(path, |text| {
         let (folder, name) = text.rsplit_once(is_separator)?;
+        // An unknown name may itself hold folders.
         (!name.contains(HOLE)).then(|| folder.to_owned())
     })
 }
 
 pub(super) fn without_scheme(url: &Value) -> Value {
-    change(url, |text| Some(text.trim_start_matches(FILE_SCHEME).to_owned()))
+    change_text(url, |text| Some(text.trim_start_matches(FILE_SCHEME).to_owned()))
 }
 
-fn only_text(value: &Value) -> Value {
-    change(value, |text| Some(text.to_owned()))
+fn with_scheme(path: &Value) -> Value {
+    change_text(path, |text| Some(format!("{FILE_SCHEME}{text}")))
 }
 
-fn change(path: &Value, new: impl Fn(&str) -> Option<String>) -> Value {
+/// Changes each text that `path` may be. Any other value, and `None` from `change`, is unknown.
+fn change_text(path: &Value, change: impl Fn(&str) -> Option<String>) -> Value {
     path.map(|path| match path {
-        Value::Text(text) => new(text).map_or(Value::Unknown, |text| Value::text(&text)),
+        Value::Text(text) => change(text).map_or(Value::Unknown, |text| Value::text(&text)),
         _ => Value::Unknown,
     })
 }
@@ -49,50 +59,53 @@ fn change(path: &Value, new: impl Fn(&str) -> Option<String>) -> Value {
 impl Reader<'_, '_> {
     /// What one of the libraries' functions for paths gives. `None` if `name` is not one.
     pub(super) fn path_function(&mut self, name: &str, call: &Call) -> Option<Value> {
-        let first = call.argument(0);
-        let home = self.machine.placeholder("HOME");
-        // A spread leaves the number of parts unknown.
-        let is_spread = call.keyword(crate::value::HOLE_TEXT).is_some();
+        let first = call.arguments.first().unwrap_or(&Value::Unknown);
+        let home = self.machine.world.home;
         Some(match name {
-            "path.join" | "path.resolve" | "os.path.join" | "pathlib.Path" if is_spread => {
+            "path.join" | "path.resolve" | "os.path.join" | "pathlib.Path"
+                if call.has_unknown_spread() =>
+            {
                 Value::Unknown
             }
-            "path.join" => joined(&call.arguments, false),
-            "os.path.join" | "pathlib.Path" => joined(&call.arguments, true),
+            "path.join" => joined(&call.arguments),
+            "os.path.join" | "pathlib.Path" => resolved(&call.arguments),
+            // A relative path would depend on the working directory.
             "path.resolve" | "os.path.abspath" | "os.path.realpath" | "fs.realpathSync" => {
-                let path = joined(&call.arguments, true);
-                change(&path, |text| {
+                change_text(&resolved(&call.arguments), |text| {
                     (starts_at_root(text) || text.starts_with(HOLE)).then(|| text.to_owned())
                 })
             }
-            "path.normalize" | "os.path.normpath" | "os.fspath" => joined(&[first], true),
-            "path.dirname" | "os.path.dirname" => parent(&first),
-            "url.fileURLToPath" => without_scheme(&first),
-            "url.pathToFileURL" => change(&first, |text| Some(format!("{FILE_SCHEME}{text}"))),
-            "URL" | "url.URL" if call.argument(1).shown().starts_with(FILE_SCHEME) => {
-                let path = joined(&[parent(&without_scheme(&call.argument(1))), first], true);
-                change(&path, |text| Some(format!("{FILE_SCHEME}{text}")))
+            "path.normalize" | "os.path.normpath" | "os.fspath" => {
+                joined(std::slice::from_ref(first))
+            }
+            "path.dirname" | "os.path.dirname" => parent(first),
+            "url.fileURLToPath" => without_scheme(first),
+            "url.pathToFileURL" => with_scheme(first),
+            "URL" | "url.URL" if call.argument(1).to_text().starts_with(FILE_SCHEME) => {
+                let base_folder = parent(&without_scheme(&call.argument(1)));
+                with_scheme(&resolved(&[base_folder, first.clone()]))
             }
             "os.homedir" | "pathlib.Path.home" => home.map_or(Value::Unknown, Value::text),
-            "os.path.expanduser" => change(&first, |text| match text.strip_prefix('~') {
+            "os.path.expanduser" => change_text(first, |text| match text.strip_prefix('~') {
                 Some(rest) => Some(format!("{}{rest}", home?)),
                 None => Some(text.to_owned()),
             }),
-            "fs.existsSync" | "os.path.exists" | "os.path.isfile" => self.exists(&first),
+            "fs.existsSync" | "os.path.exists" | "os.path.isfile" => self.exists(first),
             _ => return None,
         })
     }
 
-    /// Code that is there now will be there when the hook runs. Any other file may come or go.
+    /// Whether a file is there. A script that is there now will be there when the hook runs, but
+    /// any other file may come or go.
     pub(super) fn exists(&mut self, path: &Value) -> Value {
-        self.machine.probe(path);
-        let code = path.known().filter(|it| starts_at_root(it) && language_of_file(it).is_some());
-        if code.is_some_and(|it| self.machine.is_file(Path::new(it))) {
-            Value::Bool(true)
-        } else if self.machine.is_known_absent(path) {
-            Value::Bool(false)
-        } else {
-            Value::Unknown
+        self.machine.note_probe(path);
+        if let Some(text) = path.known_text()
+            && starts_at_root(text)
+            && language_of_file(text).is_some()
+            && self.machine.is_file(Path::new(text))
+        {
+            return Value::Bool(true);
         }
+        if self.machine.is_known_absent(path) { Value::Bool(false) } else { Value::Unknown }
     }
 }

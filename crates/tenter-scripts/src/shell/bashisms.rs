@@ -3,13 +3,18 @@
 use crate::spot::Spot;
 use crate::syntax::{Node, Syntax};
 
-pub(super) fn find(root: &Node) -> Vec<(&'static str, Spot)> {
+/// Each construct under `root` that `sh` lacks, named as a finding shows it.
+pub(super) fn missing_from_sh(root: &Node) -> Vec<(&'static str, Spot)> {
     let mut found = Vec::new();
-    root.walk(&mut |node| found.extend(name(node).map(|name| (name, node.spot.clone()))));
+    root.walk(&mut |node| {
+        if let Some(name) = bash_construct(node) {
+            found.push((name, node.spot.clone()));
+        }
+    });
     found
 }
 
-fn name(node: &Syntax) -> Option<&'static str> {
+fn bash_construct(node: &Syntax) -> Option<&'static str> {
     let has = |word: &str| node.fields("argument").any(|argument| argument.text() == word);
     Some(match node.kind {
         "[[" | "<<<" | "&>" | "&>>" | "|&" | "function" | "declare" | "typeset" | "+=" | "((" => {
@@ -40,19 +45,20 @@ fn name(node: &Syntax) -> Option<&'static str> {
     })
 }
 
-/// The construct that this node is, if it came with Bash 4 or later.
-pub(super) fn newer(node: &Syntax) -> Option<&'static str> {
-    let has_flag =
-        |flag: char| node.named().any(|it| it.text().starts_with('-') && it.text().contains(flag));
+/// The construct that this node is, if it came with Bash 4 or later. macOS has Bash 3.2.
+pub(super) fn missing_from_bash_3(node: &Syntax) -> Option<&'static str> {
+    let has_flag = |flag: char| {
+        node.named().any(|word| word.text().starts_with('-') && word.text().contains(flag))
+    };
     let is_bare = |name: &str| node.text().trim_matches(['$', '{', '}', ' ']) == name;
     Some(match node.kind {
         "declaration_command" if has_flag('A') => "declare -A",
         "declaration_command" if has_flag('n') && node.child("export").is_none() => "declare -n",
         "declaration_command" if has_flag('g') => "declare -g",
-        "case_statement" if node.named().any(|it| it.text().ends_with(";&")) => ";&",
+        "case_statement" if node.named().any(|arm| arm.text().ends_with(";&")) => ";&",
         "pipeline" if node.child("|&").is_some() => "|&",
         "file_redirect" if node.child("&>>").is_some() => "&>>",
-        "expansion" if node.child("subscript").is_some_and(|it| it.text().contains("[-")) => {
+        "expansion" if node.child("subscript").is_some_and(|item| item.text().contains("[-")) => {
             "${NAME[-1]}"
         }
         "simple_expansion" | "expansion" if is_bare("EPOCHSECONDS") => "$EPOCHSECONDS",
@@ -68,7 +74,9 @@ pub(super) fn newer(node: &Syntax) -> Option<&'static str> {
             "exec" if node.text().starts_with("exec {") => "exec {NAME}>",
             "wait" if has_flag('n') => "wait -n",
             "shopt" if node.text().contains("globstar") => "shopt -s globstar",
-            name => ["mapfile", "readarray", "coproc"].into_iter().find(|it| *it == name)?,
+            name => {
+                ["mapfile", "readarray", "coproc"].into_iter().find(|builtin| *builtin == name)?
+            }
         },
         _ => return None,
     })

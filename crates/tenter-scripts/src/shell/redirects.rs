@@ -1,75 +1,101 @@
-//! Redirections.
+//! Redirections and here-documents, which change where a command's streams lead.
 
-use crate::launch::Word;
-use crate::machine::{Machine, Sink};
+use crate::Spot;
+use crate::command_line::Word;
+use crate::machine::Machine;
+use crate::streams::Sink;
 use crate::syntax::Node;
 use crate::value::Value;
 
 impl Machine<'_> {
-    /// Reads something under these redirections. `read` gets the arguments that stand among them.
+    /// Reads something under these redirections. The parser takes the words after a redirection
+    /// for a part of it, so `read` is given those as further arguments.
     pub(super) fn redirected(
         &mut self,
         redirects: &[Node],
         read: impl FnOnce(&mut Self, Vec<Word>) -> Value,
     ) -> Value {
+        let mut more_words = Vec::new();
         if redirects.is_empty() {
-            return read(self, Vec::new());
+            return read(self, more_words);
         }
-        let (outer, mut arguments) = (self.io.clone(), Vec::new());
-        redirects.iter().for_each(|redirect| self.redirect(redirect, &mut arguments));
-        // What follows `<<EOF` on its line is parsed as a part of the here-document.
-        let follower = redirects.iter().find_map(|it| it.child("pipeline").or(it.field("right")));
-        let Some(follower) = follower else {
-            let status = read(self, arguments);
-            self.io = outer;
-            return status;
-        };
-        if follower.kind == "pipeline" {
+        let outer = self.io.clone();
+        for redirect in redirects {
+            self.redirect(redirect, &mut more_words);
+        }
+        // In `cat <<EOF | jq` and `cat <<EOF && exit`, the rest of the line is parsed as a part of
+        // the here-document.
+        let rest_of_line = redirects
+            .iter()
+            .find_map(|redirect| redirect.child("pipeline").or(redirect.field("right")));
+        if rest_of_line.is_some_and(|rest| rest.kind == "pipeline") {
             self.io.out = Sink::Elsewhere;
         }
-        read(self, arguments);
-        self.io = outer.clone();
-        self.io.input = Value::Unknown;
-        let status = self.statement(follower, &[]);
+        let mut status = read(self, more_words);
+        if let Some(rest) = rest_of_line {
+            self.io = outer.clone();
+            self.io.input = Value::Unknown;
+            status = self.statement(rest, &[]);
+        }
         self.io = outer;
         status
     }
 
-    pub(super) fn redirect(&mut self, node: &Node, arguments: &mut Vec<Word>) {
+    /// Reads redirections that have no command. In `$(< FILE)` they print the file, as `cat` would.
+    pub(super) fn bare_redirection(&mut self, redirects: &[Node], spot: &Spot) -> Value {
+        self.redirected(redirects, |machine, _| {
+            let input = machine.read_stdin();
+            if machine.io.is_captured() {
+                machine.write_out(&input, spot);
+            }
+            Value::Number(0)
+        })
+    }
+
+    /// Applies one redirection to the present streams.
+    pub(super) fn redirect(&mut self, node: &Node, more_words: &mut Vec<Word>) {
         match node.kind {
             "herestring_redirect" => {
                 let text = node.named().next_back().map(|word| self.word(word));
                 self.io.feed(text.unwrap_or_default());
             }
             "heredoc_redirect" => {
-                let is_literal = node
-                    .child("heredoc_start")
-                    .is_some_and(|it| it.text().contains(['\'', '"', '\\']));
-                let text = node.child("heredoc_body").map(|body| match is_literal {
-                    true => Value::text(body.text()),
-                    false => self.interpolate(body, body.spot.span.clone(), "$`\\"),
-                });
-                self.io.feed(text.unwrap_or_default());
-                node.fields("redirect").for_each(|inner| self.redirect(inner, arguments));
+                let text = self.here_document(node);
+                self.io.feed(text);
+                for inner in node.fields("redirect") {
+                    self.redirect(inner, more_words);
+                }
             }
             "file_redirect" => {
                 self.note_newer_bash(node);
                 let mut words = self.words(node.fields("destination")).into_iter();
                 let target = words.next();
-                arguments.extend(words);
-                self.redirect_file(node, target);
+                more_words.extend(words);
+                self.redirect_to_file(node, target.as_ref());
             }
             _ => {}
         }
     }
 
-    fn redirect_file(&mut self, node: &Node, target: Option<Word>) {
-        let operator = node.children.iter().find(|child| !child.is_named).map_or("", |it| it.kind);
-        let path = target.as_ref().map(|word| word.value.shown()).unwrap_or_default();
-        if operator == ">" {
-            self.trace.changed_files.extend(target.iter().map(Word::spelling));
+    fn here_document(&mut self, node: &Node) -> Value {
+        let Some(body) = node.child("heredoc_body") else { return Value::Unknown };
+        let delimiter = node.child("heredoc_start").map_or("", |start| start.text());
+        // A quoted delimiter turns expansion off.
+        if delimiter.contains(['\'', '"', '\\']) {
+            Value::text(body.text())
+        } else {
+            self.interpolate(body, body.spot.span.clone(), "$`\\")
         }
-        let device = target.and_then(|word| self.open(&path, &word.spot));
+    }
+
+    fn redirect_to_file(&mut self, node: &Node, target: Option<&Word>) {
+        let operator = node.children.iter().find(|child| !child.is_named);
+        let operator = operator.map_or("", |operator| operator.kind);
+        let path = target.map(|word| word.value.to_text()).unwrap_or_default();
+        if operator == ">" {
+            self.trace.changed_files.extend(target.map(Word::spelling));
+        }
+        let device = target.and_then(|word| self.open_device(&path, &word.spot));
         let sink = match (operator, &*path) {
             ("<" | "<&", _) => {
                 if device.is_none() {
@@ -87,7 +113,10 @@ impl Machine<'_> {
             _ => device.unwrap_or(Sink::Elsewhere),
         };
         match (node.field_text("descriptor"), operator) {
-            (_, "&>" | "&>>") => (self.io.out, self.io.err) = (sink, sink),
+            (_, "&>" | "&>>") => {
+                self.io.out = sink;
+                self.io.err = sink;
+            }
             ("" | "1", _) => self.io.out = sink,
             ("2", _) => self.io.err = sink,
             _ => {}

@@ -1,60 +1,59 @@
-//! The statuses that nobody wrote down: of a failed test, and under `set -e` and `set -u`.
+//! The exit statuses that no `exit` asks for: of a failed test, and under `set -e` and `set -u`.
+//!
+//! Only failures that happen in ordinary use are followed. Each kind is an [`Accident`].
 
 use std::rc::Rc;
 
-use crate::launch::Word;
-use crate::machine::{Machine, Sink};
+use super::commands::Command;
+use crate::command_line::Word;
+use crate::machine::Machine;
+use crate::streams::Sink;
 use crate::syntax::Node;
+use crate::text::first_line;
 use crate::value::Value;
 use crate::{Accident, Exit, Spot};
 
-/// The shell's options are kept as variables, under names that no variable can have.
-const STOPS_AT_FAILURE: &str = "set -e";
-const NEEDS_VARIABLES: &str = "set -u";
-pub(super) const PIPES_FAIL: &str = "set -o pipefail";
-const HAS_TRAP: &str = "trap";
+// The shell's options are kept as variables, under names that no variable can have.
+const ERREXIT: &str = "set -e";
+const NOUNSET: &str = "set -u";
+pub(super) const PIPEFAIL: &str = "set -o pipefail";
+const HAS_TRAP: &str = "has a trap";
 
 impl Machine<'_> {
     /// Gives a new shell the options of its script's first line.
     pub(crate) fn reset_shell_options(&mut self, source: &Spot) {
-        let first_line = source.text().lines().next().unwrap_or_default();
-        let stops = first_line.starts_with("#!") && first_line.contains("sh -e");
-        self.set_option(STOPS_AT_FAILURE, stops);
-        for option in [NEEDS_VARIABLES, PIPES_FAIL, HAS_TRAP] {
+        let line = first_line(source.text());
+        self.set_option(ERREXIT, line.starts_with("#!") && line.contains("sh -e"));
+        for option in [NOUNSET, PIPEFAIL, HAS_TRAP] {
             self.set_option(option, false);
         }
     }
 
     fn set_option(&mut self, option: &str, is_on: bool) {
-        self.set(option, Value::Bool(is_on), u32::MAX);
+        self.define(option, Value::Bool(is_on));
     }
 
+    /// Whether an option is on, by every route to this point.
     pub(super) fn is_on(&self, option: &str) -> bool {
-        self.peek(option).is_some_and(|it| matches!(it.value, Value::Bool(true)))
+        self.peek(option).is_some_and(|variable| matches!(variable.value, Value::Bool(true)))
     }
 
-    /// The `set` command.
-    pub(super) fn set_options(&mut self, arguments: &[Word], touches: u32) {
+    /// Reads the `set` command.
+    pub(super) fn set_options(&mut self, arguments: &[Word], uses_before: u32) {
         let mut turns_on = true;
-        for (at, word) in arguments.iter().enumerate() {
-            match &*word.value.shown() {
-                "--" => {
-                    let values = arguments[at + 1..].iter().map(|word| word.value.clone());
-                    let values: Vec<_> = values.collect();
-                    // One unknown word may stand for any number of them.
-                    let is_known = !values.iter().any(|it| matches!(it, Value::Unknown));
-                    let all = if is_known { Value::list(values) } else { Value::Unknown };
-                    return self.set("@", all, touches);
-                }
-                "errexit" => self.set_option(STOPS_AT_FAILURE, turns_on),
-                "nounset" => self.set_option(NEEDS_VARIABLES, turns_on),
-                "pipefail" => self.set_option(PIPES_FAIL, turns_on),
+        for (index, word) in arguments.iter().enumerate() {
+            match &*word.value.to_text() {
+                "--" => return self.set_arguments(&arguments[index + 1..], uses_before),
+                "errexit" => self.set_option(ERREXIT, turns_on),
+                "nounset" => self.set_option(NOUNSET, turns_on),
+                "pipefail" => self.set_option(PIPEFAIL, turns_on),
                 flags if flags.starts_with(['-', '+']) => {
                     turns_on = flags.starts_with('-');
-                    for (flag, option) in [('e', STOPS_AT_FAILURE), ('u', NEEDS_VARIABLES)] {
-                        if flags.contains(flag) {
-                            self.set_option(option, turns_on);
-                        }
+                    if flags.contains('e') {
+                        self.set_option(ERREXIT, turns_on);
+                    }
+                    if flags.contains('u') {
+                        self.set_option(NOUNSET, turns_on);
                     }
                 }
                 _ => {}
@@ -62,28 +61,40 @@ impl Machine<'_> {
         }
     }
 
-    /// A trap that exits or answers decides what a failure leads to.
+    fn set_arguments(&mut self, words: &[Word], uses_before: u32) {
+        // One unknown word may stand for any number of them.
+        let arguments = if words.iter().any(|word| matches!(word.value, Value::Unknown)) {
+            Value::Unknown
+        } else {
+            Value::list(words.iter().map(|word| word.value.clone()).collect())
+        };
+        self.set("@", arguments, uses_before);
+    }
+
+    /// Reads the `trap` command. A trap that exits or answers decides what a failure leads to.
     pub(super) fn set_trap(&mut self, arguments: &[Word]) {
         let Some((action, signals)) = arguments.split_first() else { return };
-        let only_tidies = action.value.shown().starts_with("rm ") || action.is("-");
-        if signals.iter().any(|it| it.is("ERR") || it.is("EXIT") || it.is("0")) {
-            self.set_option(HAS_TRAP, !only_tidies);
+        let code = action.value.to_text();
+        let is_on_exit = signals.iter().any(|signal| signal.is_any(&["EXIT", "0"]));
+        if is_on_exit || signals.iter().any(|signal| signal.is("ERR")) {
+            let only_cleans_up = code.starts_with("rm ") || action.is("-");
+            self.set_option(HAS_TRAP, !only_cleans_up);
         }
-        if signals.iter().any(|it| it.is("EXIT") || it.is("0")) {
-            let code = action.value.shown();
-            let last = code.trim_end_matches([';', ' ']).rsplit(';').next().unwrap_or_default();
-            let overrides = last.trim() == "exit 0" && !code.contains("$?");
-            self.exit_catcher =
-                (overrides && self.flow.route.is_top_level()).then(|| action.spot.clone());
+        if is_on_exit {
+            let last_command = code.trim_end_matches([';', ' ']).rsplit(';').next();
+            let always_exits_zero =
+                last_command.map(str::trim) == Some("exit 0") && !code.contains("$?");
+            let catches_exits = always_exits_zero && self.state.route.is_top_level();
+            self.exit_catcher = catches_exits.then(|| action.spot.clone());
         }
     }
 
     /// Notes a variable that is used with no default, if `set -u` makes its absence fatal.
     pub(super) fn note_required(&mut self, name: &str, spot: &Spot) {
-        if self.is_on(NEEDS_VARIABLES)
-            && self.peek(name).is_none()
-            && !self.flow.route.is_fallback()
-            && !matches!(self.io.out, Sink::Capture(_))
+        if self.peek(name).is_none()
+            && self.is_on(NOUNSET)
+            && !self.state.route.is_fallback()
+            && !self.io.is_captured()
         {
             self.trace.required_variables.push((name.to_owned(), spot.clone()));
         }
@@ -95,93 +106,111 @@ impl Machine<'_> {
             return Value::Unknown;
         }
         let writes = self.trace.writes.len();
-        let (spot, route) = (spot.clone(), self.flow.route.clone());
-        let exit =
-            Exit { code: Some(1), spot, route, writes, settled: writes, accident: Some(accident) };
-        Value::any_of([Value::Unknown, Value::Status(Rc::new(exit))])
+        let failure = Exit {
+            code: Some(1),
+            spot: spot.clone(),
+            route: self.state.route.clone(),
+            writes,
+            settled: writes,
+            accident: Some(accident),
+        };
+        Value::any_of([Value::Unknown, Value::Status(Rc::new(failure))])
     }
 
-    /// How a program that has just been started fails in the ordinary course of things.
-    pub(super) fn accident_of(&self, words: &[Word]) -> Option<Accident> {
+    /// The status of an expression such as `n++`, which fails when the count starts from zero.
+    pub(super) fn status_of_increment(&self, expression: &str, spot: &Spot) -> Value {
+        let count = expression.strip_suffix("++").and_then(|name| self.peek(name));
+        let is_zero = |value: &Value| value.known_text() == Some("0");
+        if count.is_some_and(|count| count.value.alternatives().iter().any(is_zero)) {
+            return self.may_fail(Accident::Zero, spot);
+        }
+        Value::Unknown
+    }
+
+    /// The status of a program that is known to fail in ordinary use. `None` for any other.
+    pub(super) fn usual_failure(&self, command: &Command) -> Option<Value> {
         let has_flag = |flag: char| {
-            words.iter().any(|word| {
-                let text = word.value.shown();
-                text.starts_with('-') && !text.starts_with("--") && text.contains(flag)
-            })
+            let mut words = command.arguments().iter().map(|word| word.value.to_text());
+            words
+                .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(flag))
         };
-        let is_silent = self.io.err == Sink::Elsewhere || (has_flag('s') && !has_flag('S'));
-        // A search that has been made before is, as a rule, known to find something.
-        let is_repeated = || {
-            words.iter().skip(1).find(|word| !word.is_option()).is_some_and(|pattern| {
-                let before = pattern.spot.source_text(
-                    pattern.spot.span.start.saturating_sub(2000)..pattern.spot.span.start,
-                );
-                before
-                    .lines()
-                    .any(|line| line.contains("grep -q") && line.contains(pattern.spot.text()))
-            })
+        let is_silent = || self.io.err == Sink::Elsewhere || (has_flag('s') && !has_flag('S'));
+        let accident = match command.words[0].value.known_text()? {
+            "grep" | "egrep" if has_flag('c') => Accident::NoneCounted,
+            // `grep -v` drops a few lines, and usually leaves some.
+            "grep" | "egrep" if !has_flag('v') && !repeats_a_search(command) => Accident::NoMatch,
+            "jq" if has_flag('e') && has_flag('r') => Accident::NoField,
+            "curl" if is_silent() => Accident::NoAnswer,
+            _ => return None,
         };
-        match words.first()?.value.known()? {
-            "grep" | "egrep" if has_flag('c') => Some(Accident::NoneCounted),
-            "jq" if has_flag('e') && has_flag('r') => Some(Accident::NoField),
-            // `grep -v` and `grep .` drop a few lines, and as a rule leave some.
-            "grep" | "egrep" if !has_flag('v') && !is_repeated() => Some(Accident::NoMatch),
-            "curl" if is_silent => Some(Accident::NoAnswer),
-            _ => None,
-        }
+        Some(self.may_fail(accident, command.spot))
     }
 
-    /// Notes a statement whose failure ends the script, although `rest` is written to follow it.
-    pub(super) fn note_fatal(&mut self, node: &Node, status: &Value, rest: &[Node]) {
-        let is_exempt = self.is_tested || matches!(self.io.out, Sink::Capture(_));
-        if self.flow.is_over || is_exempt || !self.is_on(STOPS_AT_FAILURE) {
+    /// Notes a statement at which `set -e` can end the script, although the statements in `rest`
+    /// show that its author meant it to go on.
+    pub(super) fn note_fatal_failure(&mut self, node: &Node, status: &Value, rest: &[Node]) {
+        let is_exempt = self.is_tested || self.io.is_captured();
+        if self.state.is_unreachable || is_exempt || !self.is_on(ERREXIT) {
             return;
         }
-        let inner = if node.kind == "redirected_statement" { node.field("body") } else { None };
-        let node = inner.unwrap_or(node);
+        let node = match node.field("body") {
+            Some(body) if node.kind == "redirected_statement" => body,
+            _ => node,
+        };
+        let is_assignment = node.kind == "variable_assignment";
         let is_arithmetic = node.text().starts_with("((");
-        if !matches!(node.kind, "command" | "pipeline" | "variable_assignment") && !is_arithmetic {
+        if !(is_assignment || is_arithmetic || matches!(node.kind, "command" | "pipeline")) {
             return;
         }
-        let mut next = rest.iter().filter(|next| next.is_named).map(|next| next.text());
-        let first_line = next.clone().next().and_then(|text| text.lines().next());
-        let asks_status = first_line.is_some_and(|line| {
-            line.contains("$?") && (line.starts_with(['i', '[']) || !line.contains(' '))
-        });
-        let is_command = node.kind != "variable_assignment" || node.text().contains("$(");
-        let expected;
-        let status = if asks_status && is_command {
-            expected = self.may_fail(Accident::Expected, &node.spot);
-            &expected
+        let following = || rest.iter().filter(|next| next.is_named).map(|next| next.text());
+        let runs_a_command = !is_assignment || node.text().contains("$(");
+        let status = if runs_a_command && following().next().is_some_and(asks_for_status) {
+            &self.may_fail(Accident::Expected, &node.spot)
         } else {
             status
         };
-        // A search whose result is then tested for being empty is meant to find nothing at times.
         let name = node.field_text("name");
-        let tests = ["-z", "-n"].map(|test| format!("{test} ${name}"));
-        let allows_nothing = node.kind == "variable_assignment"
-            && next.by_ref().take(3).any(|text| {
-                let bare = text.replace(['"', '{'], "");
-                tests.iter().any(|test| bare.contains(test)) || bare.contains(&format!("${name}:-"))
-            });
-        for exit in accidents(status) {
-            let is_unmeant = match exit.accident {
-                Some(Accident::NoMatch | Accident::NoField | Accident::NoAnswer) => allows_nothing,
-                Some(Accident::NoneCounted) => node.kind == "variable_assignment",
+        for failure in accidents(status) {
+            let is_unmeant = match failure.accident {
+                // A search whose result is then tested for being empty may well find nothing.
+                Some(Accident::NoMatch | Accident::NoField | Accident::NoAnswer) => {
+                    is_assignment && following().take(3).any(|next| allows_empty(next, name))
+                }
+                Some(Accident::NoneCounted) => is_assignment,
                 // A bare test is an assertion, but one that ends a function is not.
                 Some(Accident::FalseTest) => node.kind == "command" && name != "test",
                 _ => true,
             };
             if is_unmeant {
-                self.trace.fatal_failures.push(Exit::clone(exit));
+                self.trace.fatal_failures.push(Exit::clone(failure));
             }
         }
     }
 }
 
+/// Whether a statement starts as `if [ $? ...`, `[ $? ...` or `status=$?` does.
+fn asks_for_status(statement: &str) -> bool {
+    let line = first_line(statement);
+    line.contains("$?") && (line.starts_with(['i', '[']) || !line.contains(' '))
+}
+
+/// Whether a statement tests this variable for being empty, or gives it a default.
+fn allows_empty(statement: &str, variable: &str) -> bool {
+    let bare = statement.replace(['"', '{'], "");
+    let forms = [format!("-z ${variable}"), format!("-n ${variable}"), format!("${variable}:-")];
+    forms.iter().any(|form| bare.contains(form))
+}
+
+/// Whether a `grep -q` shortly before has looked for the same pattern, so that it is there.
+fn repeats_a_search(grep: &Command) -> bool {
+    const LOOKBACK_BYTES: usize = 2000;
+    let Some(Word { spot: pattern, .. }) = grep.operands().next() else { return false };
+    let start = pattern.span.start;
+    let before = pattern.source_text(start.saturating_sub(LOOKBACK_BYTES)..start);
+    before.lines().any(|line| line.contains("grep -q") && line.contains(pattern.text()))
+}
+
+/// The failures among a command's possible statuses that no `exit` asked for.
 pub(super) fn accidents(status: &Value) -> impl Iterator<Item = &Rc<Exit>> {
-    status.alternatives().iter().filter_map(|value| match value {
-        Value::Status(exit) if exit.accident.is_some() => Some(exit),
-        _ => None,
-    })
+    status.statuses().filter(|exit| exit.accident.is_some())
 }
