@@ -45,7 +45,7 @@ impl Fingerprint {
         let line = text[line].trim_start_matches('\u{feff}').trim().trim_end_matches(',');
         let hash = Sha256::digest(line);
         let line_hash = base16ct::lower::encode_string(&hash[..6]);
-        Some(Self { file, rule: diagnostic.finding.rule.to_owned(), line_hash })
+        Some(Self { file, rule: diagnostic.finding.rule.to_string(), line_hash })
     }
 }
 

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tenter_engine::Result;
+use tenter_engine::tools::RuleId;
 use tenter_engine::tools::load::{Document, Drafts};
 
 use crate::regression::{HookId, hook_id};
@@ -117,7 +118,7 @@ impl Checker {
         should_fix: impl Fn(&Diagnostic) -> bool,
     ) -> Result<()> {
         let hook_to_quote = |diagnostic: &Diagnostic| -> Option<HookId> {
-            if diagnostic.finding.rule != "unquoted-placeholder" || !should_fix(diagnostic) {
+            if diagnostic.finding.rule != RuleId::UnquotedPlaceholder || !should_fix(diagnostic) {
                 return None;
             }
             diagnostic.hook.as_ref().map(hook_id)

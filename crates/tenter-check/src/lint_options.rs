@@ -4,8 +4,8 @@
 use std::path::{Path, PathBuf};
 
 use tenter_base::nearest;
-use tenter_engine::tools::Severity;
 use tenter_engine::tools::load::Drafts;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_engine::{Error, Finding, Result};
 use toml_edit::{DocumentMut, Item};
 
@@ -21,9 +21,9 @@ pub struct LintOptions {
     /// The folder that holds `tenter.toml` and the baseline. Without either, it is the project.
     pub root: PathBuf,
     /// The only rules to report; all of them if it is empty.
-    pub select: Vec<&'static str>,
+    pub select: Vec<RuleId>,
     /// The rules not to report.
-    pub ignore: Vec<&'static str>,
+    pub ignore: Vec<RuleId>,
     /// Whether findings of severity `info` are reported too.
     pub info: bool,
     /// The oldest Claude Code on which the hooks must work.

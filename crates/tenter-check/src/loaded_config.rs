@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tenter_engine::tools::load::{ComponentKind, Document, Drafts, HttpPolicy, Loaded, Role};
-use tenter_engine::tools::{Config, Hook, Location, Severity, Source};
+use tenter_engine::tools::{Config, Hook, Location, RuleId, Severity, Source};
 use tenter_engine::{Environment, Error, Finding, Result};
 use tenter_scripts::Cache;
 
@@ -18,7 +18,7 @@ use crate::programs::Programs;
 use crate::regression::ConfigSummary;
 use crate::rule::{Check, Reporter};
 use crate::silence::remove_silenced;
-use crate::{CheckResult, Diagnostic, LintOptions, Rule, Unread};
+use crate::{CheckResult, Diagnostic, LintOptions, Rule, Unread, parallel};
 
 /// What every [`LoadedConfig`] of one check shares.
 pub(crate) struct Context<'a> {
@@ -81,12 +81,14 @@ impl<'a> LoadedConfig<'a> {
             all.add_document(role, document);
         }
         for kind in [ComponentKind::Skill, ComponentKind::Agent] {
-            for (owner, path) in config.component_files(kind) {
-                let mut loaded = all.load_component(&path, kind, owner);
+            let files: Vec<_> = config.component_files(kind).into_iter().collect();
+            let load =
+                |(owner, path): &(Source, PathBuf)| all.load_component(path, kind, owner.clone());
+            for (mut loaded, (_, path)) in parallel::map(&files, load).into_iter().zip(&files) {
                 if let Ok(loaded) = &mut loaded {
                     config.apply_policy(loaded);
                 }
-                all.add_result(loaded, &path);
+                all.add_result(loaded, path);
             }
         }
         all
@@ -129,7 +131,7 @@ impl<'a> LoadedConfig<'a> {
             let document = Arc::new(Document::plain(&location.file, text));
             self.documents_by_path.insert(location.file.to_path_buf(), document);
         }
-        self.findings.push(Finding::new("config-shape", Severity::Error, location, message));
+        self.findings.push(Finding::new(RuleId::ConfigShape, Severity::Error, location, message));
     }
 
     /// Loads the hooks in the frontmatter of a skill or an agent.
@@ -141,7 +143,7 @@ impl<'a> LoadedConfig<'a> {
     ) -> Result<Loaded> {
         let drafts = self.context.drafts;
         // Most skills have no hooks, and a text search shows that faster than parsing their YAML.
-        if !drafts.text(path)?.is_some_and(|text| text.contains("hooks")) {
+        if !drafts.text(path)?.is_some_and(|text| may_define_hooks(&text)) {
             return Ok(Loaded::default());
         }
         drafts.component(path, kind, owner)
@@ -198,4 +200,11 @@ impl<'a> LoadedConfig<'a> {
         }
         result
     }
+}
+
+/// Whether the word `hooks` comes before the line that ends a Markdown file's frontmatter.
+fn may_define_hooks(markdown: &str) -> bool {
+    let start = markdown.find("---").unwrap_or(0);
+    let end = markdown[start..].find("\n---").map_or(markdown.len(), |length| start + length);
+    markdown[..end].contains("hooks")
 }

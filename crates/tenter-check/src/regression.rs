@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tenter_engine::tools::load::{Data, Drafts, Node};
-use tenter_engine::tools::{Hook, Location, Severity};
+use tenter_engine::tools::{Hook, Location, RuleId, Severity};
 use tenter_engine::{Error, Options, Result};
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -44,7 +44,7 @@ impl ConfigSummary {
             summary.counts(&hook.location.file).enabled_hooks += 1;
         }
         for finding in &config.findings {
-            if finding.rule == "config-shape" && finding.severity == Severity::Error {
+            if finding.rule == RuleId::ConfigShape && finding.severity == Severity::Error {
                 summary.counts(&finding.location.file).shape_errors += 1;
             }
         }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tenter_engine::EventKind;
 use tenter_engine::tools::Location;
-use tenter_scripts::Obstacle;
+use tenter_scripts::UnreadReason;
 
 use crate::Diagnostic;
 use crate::regression::ConfigSummary;
@@ -41,7 +41,7 @@ pub struct Unread {
     /// A file's path, or the name of a program or package.
     pub code: String,
     /// Why it was not read.
-    pub reason: Obstacle,
+    pub reason: UnreadReason,
 }
 
 impl CheckResult {

@@ -3,7 +3,7 @@
 //! The rules themselves are in `rules/`.
 
 use tenter_engine::Finding;
-use tenter_engine::tools::{Location, Severity};
+use tenter_engine::tools::{Location, RuleId, Severity};
 use tenter_scripts::{HOLE, Spot};
 
 use crate::Diagnostic;
@@ -18,7 +18,7 @@ pub(crate) const MAX_PLACES: usize = 200;
 /// A lint rule: one kind of mistake, its documentation, and the function that finds it.
 pub struct Rule {
     /// The rule's name, such as `exit-1-as-block`. It never changes.
-    pub id: &'static str,
+    pub id: RuleId,
     /// The severity of its findings, unless the rule sets another on a finding.
     pub severity: Severity,
     /// The mistake, in one line with no full stop.
@@ -60,11 +60,11 @@ impl Rule {
     }
 
     /// Validates an id that a user typed. The error is a message for that user.
-    pub fn id_of(id: &str) -> Result<&'static str, String> {
+    pub fn id_of(id: &str) -> Result<RuleId, String> {
         if let Some(rule) = Self::named(id) {
             return Ok(rule.id);
         }
-        Err(match tenter_base::nearest(id, ALL.iter().map(|rule| rule.id)) {
+        Err(match tenter_base::nearest(id, ALL.iter().map(|rule| rule.id.as_str())) {
             Some(near) => format!("there is no such rule (did you mean `{near}`?)"),
             None => "there is no such rule; `tenter check --rules` lists them".to_owned(),
         })

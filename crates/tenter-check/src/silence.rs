@@ -6,6 +6,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use tenter_engine::tools::RuleId;
+
 use crate::Diagnostic;
 use crate::loaded_config::LoadedConfig;
 
@@ -23,7 +25,7 @@ enum Ignore {
 }
 
 /// The text of the comment that silences a rule, up to where the reason goes.
-pub fn ignore_comment(rule: &str) -> String {
+pub fn ignore_comment(rule: RuleId) -> String {
     format!("{MARKER}{rule}] ")
 }
 
@@ -80,11 +82,11 @@ fn line_with_comments_above(text: &str, offset: usize) -> &str {
     &text[lines]
 }
 
-fn find_ignore(text: &str, rule: &str) -> Ignore {
+fn find_ignore(text: &str, rule: RuleId) -> Ignore {
     let mut found = Ignore::No;
     for after_marker in text.split(MARKER).skip(1) {
         let Some((rules, rest)) = after_marker.split_once(']') else { continue };
-        if rules.split(',').any(|named| named.trim() == rule) {
+        if rules.split(',').any(|named| rule == named.trim()) {
             // The reason ends with its line, or with its JSON string.
             let reason = rest.split(['\n', '"']).next().unwrap_or_default();
             if reason.contains(char::is_alphanumeric) {

@@ -12,6 +12,7 @@ use tenter_engine::tools::{Plugin, Source};
 
 use crate::discover::{MANIFEST, file_name};
 use crate::loaded_config::{Context, LoadedConfig};
+use crate::parallel;
 
 /// A file or folder that is loaded and checked on its own.
 pub(crate) enum Target {
@@ -127,8 +128,11 @@ fn load_skills_and_agents(
     owner: &Source,
 ) {
     for kind in [ComponentKind::Skill, ComponentKind::Agent] {
-        for path in kind.files(root, manifest) {
-            config.add_result(config.load_component(&path, kind, owner.clone()), &path);
+        let paths = kind.files(root, manifest);
+        let results =
+            parallel::map(&paths, |path| config.load_component(path, kind, owner.clone()));
+        for (loaded, path) in results.into_iter().zip(&paths) {
+            config.add_result(loaded, path);
         }
     }
 }

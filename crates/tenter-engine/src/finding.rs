@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize, Serializer};
 
+use crate::RuleId;
+
 /// A place in a file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -74,7 +76,8 @@ impl fmt::Display for Severity {
 #[non_exhaustive]
 pub struct Finding {
     /// The rule's id, such as `output-shape`.
-    pub rule: &'static str,
+    #[cfg_attr(feature = "schema", schemars(with = "String"))]
+    pub rule: RuleId,
     /// How much it matters.
     pub severity: Severity,
     /// Where it is.
@@ -90,12 +93,12 @@ pub struct Finding {
 impl Finding {
     /// A finding without a suggested fix.
     pub fn new(
-        rule: impl Into<&'static str>,
+        rule: RuleId,
         severity: Severity,
         location: Location,
         message: impl Into<String>,
     ) -> Self {
-        Self { rule: rule.into(), severity, location, message: message.into(), fix: None }
+        Self { rule, severity, location, message: message.into(), fix: None }
     }
 
     /// Adds a suggested fix.

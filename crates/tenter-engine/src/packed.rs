@@ -82,8 +82,7 @@ struct WholeRun {
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Finding")]
 struct WholeFinding {
-    #[serde(with = "static_text")]
-    rule: StaticText,
+    rule: crate::RuleId,
     severity: Severity,
     #[serde(with = "WholeLocation")]
     location: Location,

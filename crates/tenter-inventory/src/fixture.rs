@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use tenter_engine::tools::{Config, Severity};
+use tenter_engine::tools::{Config, RuleId, Severity};
 use tenter_engine::{Environment, Finding, Options, Trust};
 
 use super::Inventory;
@@ -98,7 +98,8 @@ impl Home {
         let guards = config.hooks().iter().filter(|hook| hook.handler.label() == "./guard.sh");
         let own = guards.map(|hook| {
             let (place, message) = (hook.location.clone(), "the path breaks after `cd`");
-            let finding = Finding::new("relative-path", Severity::Warning, place.clone(), message);
+            let finding =
+                Finding::new(RuleId::RelativePath, Severity::Warning, place.clone(), message);
             (finding.with_fix("start it with \"$CLAUDE_PROJECT_DIR\""), Some(place))
         });
         let all =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use tenter_engine::tools::{Config, Handler, Hook, Severity, Source};
 use tenter_engine::{EventKind, Finding};
-use tenter_scripts::{Cache, Obstacle, Trace};
+use tenter_scripts::{Cache, Trace, UnreadReason};
 
 use crate::Name;
 
@@ -166,14 +166,14 @@ impl Hooks {
         let handler = self.all[number].configured().map(|hook| &hook.handler);
         let trace = self.trace(number);
         !matches!(handler, Some(Handler::Command(_)))
-            || trace.unread.iter().any(|code| code.why != Obstacle::Absent)
+            || trace.unread.iter().any(|code| code.why != UnreadReason::Absent)
             || words.iter().any(|word| trace.mentions(word))
     }
 
     /// Whether a hook is there to refuse things, as far as reading it can tell.
     pub(crate) fn may_be_guard(&self, number: usize) -> bool {
         let trace = self.trace(number);
-        trace.unread.iter().any(|code| code.why == Obstacle::Absent)
+        trace.unread.iter().any(|code| code.why == UnreadReason::Absent)
             || trace.exits.iter().any(|exit| !matches!(exit.code, Some(0) | None))
             || self.may_say(number, &["deny", "block", "permissionDecision"])
             || trace.scripts.is_empty()

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use tenter_check::Diagnostic;
 use tenter_engine::EventKind;
-use tenter_engine::tools::{Hook, Severity, sounds_like_a_refusal};
+use tenter_engine::tools::{Hook, RuleId, Severity, sounds_like_a_refusal};
 use tenter_scripts::error_line;
 
 use crate::tally::{Faults, Tally, earliest};
@@ -58,7 +58,7 @@ pub struct Trouble {
 #[derive(Debug, Serialize)]
 pub struct Cure {
     /// The rule of `tenter check` that finds the cause today, if one does.
-    pub rule: Option<&'static str>,
+    pub rule: Option<RuleId>,
     /// That finding, with its place.
     pub cause: Option<String>,
     /// The cure, in words.
@@ -207,30 +207,32 @@ fn consequence(event: EventKind, faults: &Faults, unguarded: u64) -> Option<Stri
 /// The finding of `check` that accounts for a faulty run.
 fn found_by_check(all: &[Diagnostic], hook: &Hook, kind: TroubleKind, run: &Run) -> Option<Cure> {
     const CANNOT_START: &[&str] = &[
-        "script-missing",
-        "script-not-runnable",
-        "program-not-found",
-        "exec-form-spaces",
-        "backslash-path",
-        "placeholder-scope",
-        "relative-path",
+        RuleId::ScriptMissing,
+        RuleId::ScriptNotRunnable,
+        RuleId::ProgramNotFound,
+        RuleId::ExecFormSpaces,
+        RuleId::BackslashPath,
+        RuleId::PlaceholderScope,
+        RuleId::RelativePath,
     ];
     let says = |words: &[&str]| words.iter().any(|word| run.detail.contains(word));
     let could_not_start = matches!(run.exit_code, Some(126 | 127))
         || says(&["not found", "No such file", "Cannot find module", "No module named"]);
-    let rules: &[&str] = match kind {
+    let rules: &[RuleId] = match kind {
         TroubleKind::ScriptMissing => CANNOT_START,
         TroubleKind::Failed if could_not_start => CANNOT_START,
         TroubleKind::Failed if says(&["Traceback", "\n    at "]) => {
-            &["unknown-input-field", "invented-env-var"]
+            &[RuleId::UnknownInputField, RuleId::InventedEnvVar]
         }
         TroubleKind::Failed if sounds_like_a_refusal(&run.detail) || says(&[NO_STDERR]) => {
-            &["exit-1-as-block"]
+            &[RuleId::Exit1AsBlock]
         }
-        TroubleKind::Failed => &["http-config", "bashism"],
-        TroubleKind::TimedOut => &["timeout-units", "background-holds-pipe", "slow-launcher"],
-        TroubleKind::Discarded if says(&["validation failed"]) => &["output-shape"],
-        TroubleKind::Discarded => &["output-not-one-object", "output-shape"],
+        TroubleKind::Failed => &[RuleId::HttpConfig, RuleId::Bashism],
+        TroubleKind::TimedOut => {
+            &[RuleId::TimeoutUnits, RuleId::BackgroundHoldsPipe, RuleId::SlowLauncher]
+        }
+        TroubleKind::Discarded if says(&["validation failed"]) => &[RuleId::OutputShape],
+        TroubleKind::Discarded => &[RuleId::OutputNotOneObject, RuleId::OutputShape],
     };
     let own = all.iter().filter(|found| found.hook.as_ref() == Some(&hook.location));
     let own: Vec<_> = own

@@ -15,7 +15,7 @@ use tree_sitter::Tree;
 
 use crate::parser;
 use crate::syntax::{Language, Parsed};
-use crate::{Obstacle, Spot, Trace, World};
+use crate::{HookContext, Spot, Trace, UnreadReason};
 
 /// A larger file is a bundle or a binary, and is not read.
 const MAX_SCRIPT_BYTES: u64 = 256 << 10;
@@ -55,7 +55,7 @@ pub(crate) struct SourceFile {
     pub(crate) path: PathBuf,
     pub(crate) whole: Spot,
     /// One for each language.
-    parsed: [OnceLock<Result<ParsedFile, Obstacle>>; 3],
+    parsed: [OnceLock<Result<ParsedFile, UnreadReason>>; 3],
     /// The version before, most of whose tree the parser can use again.
     previous: Mutex<Option<Arc<SourceFile>>>,
 }
@@ -68,14 +68,14 @@ struct ParsedFile {
 }
 
 impl SourceFile {
-    pub(crate) fn parsed(&self, language: Language, cache: &Cache) -> Result<Parsed, Obstacle> {
+    pub(crate) fn parsed(&self, language: Language, cache: &Cache) -> Result<Parsed, UnreadReason> {
         match self.parsed[language as usize].get_or_init(|| self.parse(language, cache)) {
             Ok(file) => Ok(file.parsed.clone()),
-            Err(obstacle) => Err(*obstacle),
+            Err(reason) => Err(*reason),
         }
     }
 
-    fn parse(&self, language: Language, cache: &Cache) -> Result<ParsedFile, Obstacle> {
+    fn parse(&self, language: Language, cache: &Cache) -> Result<ParsedFile, UnreadReason> {
         let previous = lock(&self.previous).take();
         let previous = previous.as_ref().and_then(|file| file.text_and_tree(language));
         let tree = parser::parse(self.whole.text(), language, previous)?;
@@ -115,14 +115,19 @@ impl Cache {
 
     /// As [`read`](crate::read), but a lasting cache gives the last trace again if the command and
     /// its files are as they were.
-    pub fn read(&self, world: &World, handler: &CommandHandler, words: &[Spot]) -> Arc<Trace> {
+    pub fn read(
+        &self,
+        context: &HookContext,
+        handler: &CommandHandler,
+        words: &[Spot],
+    ) -> Arc<Trace> {
         if !self.is_lasting {
-            return Arc::new(crate::read(world, handler, words));
+            return Arc::new(crate::read(context, handler, words));
         }
-        let World { event, project, plugin_root, unset, .. } = world;
+        let HookContext { event, project, plugin_root, unset, .. } = context;
         let mut key = format!("{event} {project:?} {plugin_root:?} {unset:?} {handler:?}");
         if let Some((old_words, trace)) = self.take_trace(&mut key)
-            && self.is_up_to_date(&trace, world.files)
+            && self.is_up_to_date(&trace, context.files)
         {
             // The command may have moved within its file.
             for (old, new) in old_words.iter().zip(words) {
@@ -130,7 +135,7 @@ impl Cache {
             }
             return trace;
         }
-        let trace = Arc::new(crate::read(world, handler, words));
+        let trace = Arc::new(crate::read(context, handler, words));
         let cached =
             CachedTrace { words: words.to_vec(), trace: Arc::clone(&trace), is_in_use: true };
         lock(&self.traces).insert(key, cached);
@@ -168,16 +173,20 @@ impl Cache {
     }
 
     /// The present version of a script. It is the same `Arc` for as long as the text is the same.
-    pub(crate) fn file(&self, path: &Path, drafts: &Drafts) -> Result<Arc<SourceFile>, Obstacle> {
+    pub(crate) fn file(
+        &self,
+        path: &Path,
+        drafts: &Drafts,
+    ) -> Result<Arc<SourceFile>, UnreadReason> {
         if let Some(cached) = lock(&self.files).get(path)
             && cached.is_current
         {
             return Ok(Arc::clone(&cached.file));
         }
         if path.metadata().is_ok_and(|file| file.len() > MAX_SCRIPT_BYTES) {
-            return Err(Obstacle::Size);
+            return Err(UnreadReason::Size);
         }
-        let text = drafts.text(path).ok().flatten().ok_or(Obstacle::Absent)?;
+        let text = drafts.text(path).ok().flatten().ok_or(UnreadReason::Absent)?;
         let mut files = lock(&self.files);
         let file = match files.remove(path).map(|cached| cached.file) {
             Some(old) if old.whole.text() == &*text => old,
@@ -200,7 +209,11 @@ impl Cache {
 
     /// Parses a command, or code that stands in one. A plugin often has the same `node -e` loader
     /// in every hook, and a script runs the same `python -c` from many places.
-    pub(crate) fn parse_inline(&self, code: &Spot, language: Language) -> Result<Parsed, Obstacle> {
+    pub(crate) fn parse_inline(
+        &self,
+        code: &Spot,
+        language: Language,
+    ) -> Result<Parsed, UnreadReason> {
         let trees = &self.inline_trees[language as usize];
         let cached = lock(trees).get(code.text()).cloned();
         let tree = match cached {

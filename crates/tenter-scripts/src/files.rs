@@ -12,7 +12,7 @@ use crate::machine::Machine;
 use crate::syntax::{Language, Parsed};
 use crate::text::first_line;
 use crate::value::{HOLE, UNESCAPED, Value};
-use crate::{Obstacle, Script, Spot, Unread};
+use crate::{Script, Spot, Unread, UnreadReason};
 
 const MAX_NESTED_FILES: usize = 12;
 
@@ -54,7 +54,7 @@ impl Machine<'_> {
         } else if let Some(directory) = &self.state.directory {
             Path::new(&**directory)
         } else {
-            self.world.project?
+            self.context.project?
         };
         let mut path: PathBuf = base.join(written).components().collect();
         // After a link, `..` leads somewhere other than its text says.
@@ -74,7 +74,7 @@ impl Machine<'_> {
         };
         let rest = rest.trim_start_matches([HOLE, '/']);
         let own_folder = self.open_files.last().and_then(|file| file.parent());
-        let folders = [own_folder, self.world.plugin_root, self.world.project];
+        let folders = [own_folder, self.context.plugin_root, self.context.project];
         let candidates: Vec<_> =
             folders.into_iter().flatten().map(|folder| normalize(&folder.join(rest))).collect();
         candidates.into_iter().find(|path| self.is_file(path))
@@ -87,14 +87,15 @@ impl Machine<'_> {
 
     /// Whether the reader has been told that there is no such file.
     pub(crate) fn is_known_absent(&self, path: &Value) -> bool {
-        path.known_text().is_some_and(|path| path.contains('/') && self.world.unset.contains(&path))
+        path.known_text()
+            .is_some_and(|path| path.contains('/') && self.context.unset.contains(&path))
     }
 
     pub(crate) fn is_file(&mut self, path: &Path) -> bool {
         if let Some(known) = self.trace.looked_for.get(path) {
             return *known;
         }
-        let is_file = self.world.cache.is_file(path);
+        let is_file = self.context.cache.is_file(path);
         self.trace.looked_for.insert(path.to_owned(), is_file);
         is_file
     }
@@ -123,19 +124,19 @@ impl Machine<'_> {
                 && let Some(other_file) = self.find_code(&other)
                 && Some(&other_file) != chosen_file.as_ref()
             {
-                self.note_unread(&other_file.to_string_lossy(), Obstacle::Computed, spot);
+                self.note_unread(&other_file.to_string_lossy(), UnreadReason::Computed, spot);
             }
         }
         chosen
     }
 
     /// Opens a script, unless that would nest too deeply or in a circle.
-    pub(crate) fn load(&mut self, path: &Path) -> Result<Arc<SourceFile>, Obstacle> {
+    pub(crate) fn load(&mut self, path: &Path) -> Result<Arc<SourceFile>, UnreadReason> {
         let is_open = self.open_files.iter().any(|open| open == path);
         if is_open || self.open_files.len() >= MAX_NESTED_FILES {
-            return Err(Obstacle::Limit);
+            return Err(UnreadReason::Limit);
         }
-        let file = self.world.cache.file(path, self.world.files);
+        let file = self.context.cache.file(path, self.context.files);
         self.trace.opened.insert(path.to_owned(), file.as_ref().ok().cloned());
         file
     }
@@ -145,31 +146,31 @@ impl Machine<'_> {
         let opened = self.trace.opened.get(&*source.file()).cloned().flatten();
         let file = opened.filter(|file| file.whole.scope() == source.scope());
         let parsed = match &file {
-            Some(file) => file.parsed(language, self.world.cache),
-            None => self.world.cache.parse_inline(source, language),
+            Some(file) => file.parsed(language, self.context.cache),
+            None => self.context.cache.parse_inline(source, language),
         };
         if self.parsed_scopes.insert(source.scope()) {
             self.code_bytes += source.text().len();
             self.trace.sources.push(source.clone());
         }
-        let obstacle = match &parsed {
+        let reason = match &parsed {
             Ok(parsed) if parsed.is_well_formed => return Some(parsed.clone()),
-            Ok(_) => Obstacle::Syntax,
-            Err(obstacle) => *obstacle,
+            Ok(_) => UnreadReason::Syntax,
+            Err(reason) => *reason,
         };
         let what = file.map_or("the command".to_owned(), |file| file.path.display().to_string());
-        self.note_unread(&what, obstacle, source);
+        self.note_unread(&what, reason, source);
         parsed.ok()
     }
 
     /// Notes code of the hook's own that was not read, so that the trace may lack things.
-    pub(crate) fn note_unread(&mut self, what: &str, why: Obstacle, spot: &Spot) {
+    pub(crate) fn note_unread(&mut self, what: &str, why: UnreadReason, spot: &Spot) {
         self.trace.is_partial = true;
         self.note_unread_process(what, why, spot);
     }
 
     /// Notes another program that was not read. It cannot change what the hook's own code does.
-    pub(crate) fn note_unread_process(&mut self, what: &str, why: Obstacle, spot: &Spot) {
+    pub(crate) fn note_unread_process(&mut self, what: &str, why: UnreadReason, spot: &Spot) {
         let what = first_line(what).replace(UNESCAPED, "").replace(HOLE, "…");
         if !self.state.is_unreachable && self.unread_names.insert(what.clone()) {
             self.trace.unread.push(Unread { what, why, spot: spot.clone() });
@@ -182,12 +183,12 @@ impl Machine<'_> {
         word: &Word,
         interpreter: Option<&str>,
         gets_event: bool,
-    ) -> Result<Arc<SourceFile>, Obstacle> {
+    ) -> Result<Arc<SourceFile>, UnreadReason> {
         let written = self.choose_path(&word.value, &word.spot);
         let path = self.resolve_code(&written);
         let file = match path.as_deref().map(|path| self.load(path)) {
-            None => Err(Obstacle::Computed),
-            Some(Ok(binary)) if binary.whole.text().contains('\0') => Err(Obstacle::Language),
+            None => Err(UnreadReason::Computed),
+            Some(Ok(binary)) if binary.whole.text().contains('\0') => Err(UnreadReason::Language),
             Some(result) => result,
         };
         let first_line = file.as_ref().ok().map(|file| {
@@ -224,7 +225,7 @@ impl Machine<'_> {
     }
 
     /// Notes the script that [`Machine::note_script`] has just failed to open.
-    pub(crate) fn note_script_unread(&mut self, why: Obstacle) {
+    pub(crate) fn note_script_unread(&mut self, why: UnreadReason) {
         let Some(script) = self.trace.scripts.last() else { return };
         let what = match &script.path {
             Some(path) => path.display().to_string(),
@@ -246,10 +247,10 @@ impl Machine<'_> {
             let written = argument.value.to_text();
             let (what, why) = match self.find_code(&written) {
                 Some(path) => {
-                    let why = self.load(&path).err().unwrap_or(Obstacle::Computed);
+                    let why = self.load(&path).err().unwrap_or(UnreadReason::Computed);
                     (path.display().to_string(), why)
                 }
-                None => (written.into_owned(), Obstacle::Computed),
+                None => (written.into_owned(), UnreadReason::Computed),
             };
             self.note_unread(&what, why, &argument.spot);
         }

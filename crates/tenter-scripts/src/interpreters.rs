@@ -8,7 +8,7 @@ use crate::syntax::Language;
 use crate::text::first_line;
 use crate::value::{HOLE, UNESCAPED, Value};
 use crate::variables::{Scope, Variables};
-use crate::{Obstacle, Quoting, Spot};
+use crate::{Quoting, Spot, UnreadReason};
 
 /// In code on a command line, this name takes the place of each unknown part, so that it parses.
 pub(crate) const HOLE_NAME: &str = "___";
@@ -51,7 +51,7 @@ impl Machine<'_> {
         let Some(first) = rest.first() else { return self.unread_program(program) };
         if options.iter().any(|option| is_code_option(option, language)) {
             let Value::Text(code) = &first.value else {
-                self.note_unread(first.spot.text(), Obstacle::Computed, &first.spot);
+                self.note_unread(first.spot.text(), UnreadReason::Computed, &first.spot);
                 return self.unread_program(program);
             };
             let source = self.inline_code(code, &first.spot);
@@ -114,7 +114,7 @@ impl Machine<'_> {
             None => None,
         };
         let Some(language) = language else {
-            return self.unread_script(&words[0], Obstacle::Language);
+            return self.unread_script(&words[0], UnreadReason::Language);
         };
         let mut words = words.to_vec();
         words[0].value = Value::text(&file.path.to_string_lossy());
@@ -138,7 +138,7 @@ impl Machine<'_> {
         Some(base_name(program))
     }
 
-    fn unread_script(&mut self, word: &Word, why: Obstacle) -> Value {
+    fn unread_script(&mut self, word: &Word, why: UnreadReason) -> Value {
         // A program that is given nothing of the event is a tool, and not the hook's own code.
         if self.passes_event() || word.is_script() {
             self.note_script_unread(why);

@@ -9,7 +9,7 @@ use crate::streams::Sink;
 use crate::syntax::Language;
 use crate::text::starts_with_any;
 use crate::value::{HOLE, HOLE_TEXT, UNESCAPED, Value};
-use crate::{Obstacle, Run, Spot, is_standard_tool};
+use crate::{Run, Spot, UnreadReason, is_standard_tool};
 
 /// The variables that Claude Code sets to folders, and also replaces in a command's text.
 pub(crate) const PATH_VARIABLES: [&str; 3] =
@@ -181,7 +181,7 @@ impl Machine<'_> {
             } else {
                 spot.text().to_owned()
             };
-            self.note_unread(&what, Obstacle::Computed, spot);
+            self.note_unread(&what, UnreadReason::Computed, spot);
         }
         self.write_unknown(spot);
         Value::Unknown
@@ -245,7 +245,7 @@ impl Machine<'_> {
     pub(crate) fn unread_program(&mut self, program: &Word) -> Value {
         let name = program.value.to_text();
         if self.passes_event() && !is_standard_tool(&name) && !program.is_any(IGNORING_THE_EVENT) {
-            self.note_unread_process(&name, Obstacle::Installed, &program.spot);
+            self.note_unread_process(&name, UnreadReason::Installed, &program.spot);
         }
         if self.io.is_piped || program.is("grep") {
             self.read_stdin();

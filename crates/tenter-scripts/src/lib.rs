@@ -63,17 +63,17 @@ pub use self::known::{
 };
 pub use self::label::{error_line, label, label_or_command};
 use self::machine::Machine;
-pub use self::output::{Accident, Exit, Printed, Stream, Write};
+pub use self::output::{CommandFailure, Exit, Printed, Stream, Write};
 pub use self::sense::{Sense, sounds_like_an_instruction};
 pub use self::shell::program_names;
 pub use self::spot::{Edit, Quoting, Spot, json_string};
 pub use self::state::{Route, Test};
 pub use self::syntax::Language;
-pub use self::trace::{Emptiness, Obstacle, Read, Run, STOP_FLAG, Script, Trace, Unread};
+pub use self::trace::{Emptiness, Read, Run, STOP_FLAG, Script, Trace, Unread, UnreadReason};
 pub use self::value::HOLE;
 
 /// What is known about the session in which a hook runs.
-pub struct World<'a> {
+pub struct HookContext<'a> {
     /// The event that the hook is given.
     pub event: EventKind,
     /// `CLAUDE_PROJECT_DIR`; `None` for a plugin that is read outside any project.
@@ -96,7 +96,7 @@ pub struct World<'a> {
 /// settings file, use [`read`].
 pub fn read_hook(hook: &Hook, config: &Config, cache: &Cache) -> Trace {
     let Handler::Command(handler) = &hook.handler else { return Trace::default() };
-    let world = World {
+    let context = HookContext {
         event: hook.event,
         project: Some(&config.places().project),
         plugin_root: plugin_root(hook),
@@ -109,7 +109,7 @@ pub fn read_hook(hook: &Hook, config: &Config, cache: &Cache) -> Trace {
     let spot = |text: &String| {
         Spot::whole(&Arc::new(Document::plain(&hook.location.file, text.as_str().into())))
     };
-    read(&world, handler, &texts.map(spot).collect::<Vec<_>>())
+    read(&context, handler, &texts.map(spot).collect::<Vec<_>>())
 }
 
 /// What `CLAUDE_PLUGIN_ROOT` is for a hook, if it is set.
@@ -122,14 +122,14 @@ pub fn plugin_root(hook: &Hook) -> Option<&Path> {
 }
 
 /// Reads a handler. `words` holds its command and then, in exec form, its arguments.
-pub fn read(world: &World, handler: &CommandHandler, words: &[Spot]) -> Trace {
+pub fn read(context: &HookContext, handler: &CommandHandler, words: &[Spot]) -> Trace {
     let Some(command) = words.first() else { return Trace::default() };
-    let mut machine = Machine::new(world);
+    let mut machine = Machine::new(context);
     let status = machine.process(command, |machine| {
         if handler.args.is_some() {
             machine.exec_form(words)
         } else if handler.powershell {
-            machine.note_unread("the command", Obstacle::Language, command);
+            machine.note_unread("the command", UnreadReason::Language, command);
             value::Value::Unknown
         } else {
             machine.shell_source(command, true)

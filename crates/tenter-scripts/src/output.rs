@@ -68,12 +68,12 @@ pub struct Exit {
     /// The same, when its function or process had been read to the end.
     pub(crate) settled: usize,
     /// What fails, if this is a command's status that no `exit` or `return` asked for.
-    pub accident: Option<Accident>,
+    pub failed_command: Option<CommandFailure>,
 }
 
 /// A command that fails in the ordinary course of things.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Accident {
+pub enum CommandFailure {
     /// A test does not hold.
     FalseTest,
     /// `grep` finds nothing.

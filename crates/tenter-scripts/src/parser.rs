@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use tree_sitter::{InputEdit, Language as Grammar, ParseOptions, ParseState, Parser, Point, Tree};
 
-use crate::{Language, Obstacle};
+use crate::{Language, UnreadReason};
 
 /// The parser gets its text in pieces of this size, so that its work can be counted.
 const PIECE_BYTES: usize = 512;
@@ -27,7 +27,7 @@ pub(crate) fn parse(
     text: &str,
     language: Language,
     previous: Option<(&str, &Tree)>,
-) -> Result<Tree, Obstacle> {
+) -> Result<Tree, UnreadReason> {
     thread_local!(static PARSER: RefCell<Parser> = RefCell::new(Parser::new()));
     let tree = PARSER.with_borrow_mut(|parser| {
         parser.set_language(grammar(language)).ok()?;
@@ -41,7 +41,7 @@ pub(crate) fn parse(
         });
         parse_within_budget(parser, text.as_bytes(), edited_tree.as_ref())
     });
-    tree.ok_or(Obstacle::Limit)
+    tree.ok_or(UnreadReason::Limit)
 }
 
 /// The Bash grammar takes the line after `A=1 B=2` for the command that they are given to. It reads

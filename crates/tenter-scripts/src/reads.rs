@@ -67,7 +67,7 @@ impl<'a> Machine<'a> {
         let read = self.new_read(path.join("."), spot.narrowed_to(key));
         self.trace.fields.push(read);
         if path == [EVENT_NAME] {
-            return Value::text(self.world.event.name());
+            return Value::text(self.context.event.name());
         }
         Value::EventField(path.into())
     }
@@ -76,7 +76,7 @@ impl<'a> Machine<'a> {
     pub(crate) fn environment(&mut self, name: &str, spot: &Spot) -> Value {
         let read = self.new_read(name.to_owned(), spot.clone());
         self.trace.variables.push(read);
-        let is_unset = is_other_hosts_variable(name) || self.world.unset.contains(&name);
+        let is_unset = is_other_hosts_variable(name) || self.context.unset.contains(&name);
         if is_unset && !self.trace.assigned.contains(name) {
             return Value::text("");
         }
@@ -86,9 +86,9 @@ impl<'a> Machine<'a> {
     /// The value of one of the few variables that are known before the hook runs.
     pub(crate) fn known_variable(&self, name: &str) -> Option<&'a str> {
         match name {
-            "CLAUDE_PROJECT_DIR" => self.world.project?.to_str(),
-            "CLAUDE_PLUGIN_ROOT" => self.world.plugin_root?.to_str(),
-            "HOME" => self.world.home,
+            "CLAUDE_PROJECT_DIR" => self.context.project?.to_str(),
+            "CLAUDE_PLUGIN_ROOT" => self.context.plugin_root?.to_str(),
+            "HOME" => self.context.home,
             "CLAUDECODE" => Some("1"),
             _ => None,
         }

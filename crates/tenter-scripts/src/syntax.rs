@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tree_sitter::{Tree, TreeCursor};
 
 use crate::parser::grammar;
-use crate::{Obstacle, Spot};
+use crate::{Spot, UnreadReason};
 
 /// Code that is nested more deeply is not read.
 const MAX_DEPTH: usize = 100;
@@ -51,8 +51,9 @@ impl Parsed {
         tree: &Tree,
         source: &Spot,
         language: Language,
-    ) -> Result<Self, Obstacle> {
-        let root = convert(&mut tree.walk(), source, language, MAX_DEPTH).ok_or(Obstacle::Limit)?;
+    ) -> Result<Self, UnreadReason> {
+        let root =
+            convert(&mut tree.walk(), source, language, MAX_DEPTH).ok_or(UnreadReason::Limit)?;
         Ok(Self { root, is_well_formed: is_well_formed(tree.root_node()) })
     }
 }

@@ -197,7 +197,7 @@ pub struct Unread {
     /// A file's path, or the name of a program or package.
     pub what: String,
     /// Why it was not read.
-    pub why: Obstacle,
+    pub why: UnreadReason,
     /// Where it is named.
     pub spot: Spot,
 }
@@ -205,7 +205,7 @@ pub struct Unread {
 /// Why code was not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-pub enum Obstacle {
+pub enum UnreadReason {
     /// There is no such file.
     Absent,
     /// Its path or its text is made as the hook runs.
@@ -222,7 +222,7 @@ pub enum Obstacle {
     Syntax,
 }
 
-impl fmt::Display for Obstacle {
+impl fmt::Display for UnreadReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Absent => "it is not there",

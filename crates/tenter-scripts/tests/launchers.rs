@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 use tenter_engine::tools::Config;
 use tenter_engine::{Options, Trust};
-use tenter_scripts::{Cache, Obstacle, Trace};
+use tenter_scripts::{Cache, Trace, UnreadReason};
 
 const JS: &str = "const e = JSON.parse(require('fs').readFileSync(0)); if (e.mark) process.exit(2)";
 const PY: &str = "import json, sys\nif json.load(sys.stdin)['mark']:\n    sys.exit(2)";
@@ -70,12 +70,12 @@ fn modules_keep_their_own_names() {
 fn code_that_is_not_read_is_named() {
     let large = "// x\n".repeat(60_000);
     for (command, script, what, why) in [
-        ("some-guard --strict", "", "some-guard", Obstacle::Installed),
-        ("node @/run.js", "require('left-pad')", "left-pad", Obstacle::Installed),
-        ("node @/run.js @/work.js", "", "work.js", Obstacle::Computed),
-        ("node @/run.js", "function (", "run.js", Obstacle::Syntax),
-        ("node @/run.js", &large, "run.js", Obstacle::Size),
-        ("node @/gone.js", "", "gone.js", Obstacle::Absent),
+        ("some-guard --strict", "", "some-guard", UnreadReason::Installed),
+        ("node @/run.js", "require('left-pad')", "left-pad", UnreadReason::Installed),
+        ("node @/run.js @/work.js", "", "work.js", UnreadReason::Computed),
+        ("node @/run.js", "function (", "run.js", UnreadReason::Syntax),
+        ("node @/run.js", &large, "run.js", UnreadReason::Size),
+        ("node @/gone.js", "", "gone.js", UnreadReason::Absent),
     ] {
         let unread = read(command, &[("run.js", script)]).unread;
         assert!(

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use tenter_engine::EventKind;
 use tenter_engine::tools::Hook;
 use tenter_engine::tools::load::{Member, Node};
-use tenter_scripts::{Trace, World};
+use tenter_scripts::{HookContext, Trace};
 
 use super::AnalyzedHook;
 use crate::json_edit::items;
@@ -125,7 +125,7 @@ impl AnalyzedHook<'_> {
         let context = self.config.context;
         let command = self.handler_node.get("command").map(|command| self.string_spot(command));
         let words: Vec<_> = command.into_iter().chain(self.argument_spots()).collect();
-        let world = World {
+        let world = HookContext {
             event: self.event,
             project: self.config.project.as_deref(),
             plugin_root: self.plugin_root().filter(|root| root.is_absolute()),

@@ -1,6 +1,6 @@
 //! The lint rule `allow-by-default`: a hook approves whatever it does not refuse.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Test;
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -8,7 +8,7 @@ use crate::answer::{allows, refuses};
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "allow-by-default",
+    id: RuleId::AllowByDefault,
     severity: Severity::Warning,
     summary: "A hook approves whatever it does not refuse",
     explanation: r#"`allow` is not "no objection": it skips the permission prompt. A guard that ends in `allow`

@@ -1,12 +1,12 @@
 //! The lint rule `background-holds-pipe`: a background job keeps the hook's output open.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "background-holds-pipe",
+    id: RuleId::BackgroundHoldsPipe,
     severity: Severity::Warning,
     summary: "A background job keeps the hook's output open",
     explanation: "A job started with `&` inherits the hook's stdout and stderr. While it holds either, Claude Code

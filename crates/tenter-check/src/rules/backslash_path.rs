@@ -1,13 +1,13 @@
 //! The lint rule `backslash-path`: a Windows path stands outside quotes.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::Safety;
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "backslash-path",
+    id: RuleId::BackslashPath,
     severity: Severity::Error,
     summary: "A Windows path stands outside quotes",
     explanation: "Commands go to a POSIX shell, on Windows too, and it takes each backslash as an escape. Forward

@@ -1,12 +1,12 @@
 //! The lint rule `bashism`: code that `sh` runs has syntax that only Bash has.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "bashism",
+    id: RuleId::Bashism,
     severity: Severity::Error,
     summary: "Code that `sh` runs has syntax that only Bash has",
     explanation: r#"A hook's command goes to `/bin/sh`, even with `"shell": "bash"`, and so does a script with

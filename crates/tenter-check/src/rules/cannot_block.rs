@@ -2,14 +2,14 @@
 
 use tenter_engine::EventKind;
 use tenter_engine::event::{Audience, Block};
-use tenter_engine::tools::{Severity, sounds_like_a_refusal};
+use tenter_engine::tools::{RuleId, Severity, sounds_like_a_refusal};
 use tenter_scripts::{Spot, Test};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "cannot-block",
+    id: RuleId::CannotBlock,
     severity: Severity::Warning,
     summary: "A hook refuses where a refusal does nothing",
     explanation: "A background hook has no say in the event. SessionStart, Notification and other events that only

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
 use tenter_engine::tools::load::Role;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Spot;
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -13,7 +13,7 @@ use crate::rule::{Check, Reporter, Rule};
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {
-    id: "config-shape",
+    id: RuleId::ConfigShape,
     severity: Severity::Error,
     summary: "A value has the wrong type or stands in the wrong place",
     explanation: "One invalid entry under PreToolUse, PermissionRequest or PreSkillShellCommand makes Claude Code

@@ -1,13 +1,13 @@
 //! The lint rule `coverage-gap`: a guard covers one tool, and another can do the same.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "coverage-gap",
+    id: RuleId::CoverageGap,
     severity: Severity::Info,
     summary: "A guard covers one tool, and another can do the same",
     explanation: "The model can change a file through Bash as well as through Edit, and with Write as well as with

@@ -1,13 +1,13 @@
 //! The lint rule `duplicate-hook`: a hook runs twice, from a plugin and from settings.
 
-use tenter_engine::tools::{Severity, Source};
+use tenter_engine::tools::{RuleId, Severity, Source};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "duplicate-hook",
+    id: RuleId::DuplicateHook,
     severity: Severity::Warning,
     summary: "A hook runs twice, from a plugin and from settings",
     explanation: "Equal handlers in settings files run once. A plugin's copy is not merged with them, so the work

@@ -1,13 +1,13 @@
 //! The lint rule `echoes-input`: a hook prints the event back.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{Printed, Stream};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "echoes-input",
+    id: RuleId::EchoesInput,
     severity: Severity::Warning,
     summary: "A hook prints the event back",
     explanation: "Hooks are not a pipeline. Claude Code reads stdout as an answer, finds nothing that it knows in the

@@ -1,7 +1,7 @@
 //! The lint rule `empty-override`: an empty list is meant to turn off another file's hooks.
 
 use tenter_engine::tools::load::{Node, Role};
-use tenter_engine::tools::{Severity, Source};
+use tenter_engine::tools::{RuleId, Severity, Source};
 use tenter_scripts::Spot;
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -9,7 +9,7 @@ use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "empty-override",
+    id: RuleId::EmptyOverride,
     severity: Severity::Warning,
     summary: "An empty list is meant to turn off another file's hooks",
     explanation: "Hooks from all sources add up, and none removes another's. An empty list under an event changes

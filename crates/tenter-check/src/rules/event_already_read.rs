@@ -1,13 +1,13 @@
 //! The lint rule `event-already-read`: a hook reads the event where it no longer is.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Emptiness;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "event-already-read",
+    id: RuleId::EventAlreadyRead,
     severity: Severity::Warning,
     summary: "A hook reads the event where it no longer is",
     explanation: "The event comes once, on standard input. After `jq` or `cat` has read it, the next reader gets

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::json_string;
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -11,7 +11,7 @@ use crate::rule::{Check, Reporter, Rule};
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {
-    id: "exec-form-spaces",
+    id: RuleId::ExecFormSpaces,
     severity: Severity::Error,
     summary: "`command` holds arguments although `args` is set",
     explanation: "With `args`, even an empty list, `command` is one program's name and is never split. A path that

@@ -1,6 +1,6 @@
 //! The lint rule `exit-1-as-block`: a hook refuses with a status that does not block.
 
-use tenter_engine::tools::{Severity, sounds_like_a_refusal};
+use tenter_engine::tools::{RuleId, Severity, sounds_like_a_refusal};
 use tenter_scripts::{Exit, Sense, Spot, Test};
 
 use crate::Safety;
@@ -8,7 +8,7 @@ use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "exit-1-as-block",
+    id: RuleId::Exit1AsBlock,
     severity: Severity::Warning,
     summary: "A hook refuses with a status that does not block",
     explanation: r#"Only exit 2 blocks. Any other status is a failure: the user may see a notice, and the action

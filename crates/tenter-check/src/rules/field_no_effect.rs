@@ -1,6 +1,6 @@
 //! The lint rule `field-no-effect`: a valid field does nothing where it stands.
 
-use tenter_engine::tools::{Off, Severity, Source};
+use tenter_engine::tools::{Off, RuleId, Severity, Source};
 
 use crate::Safety;
 use crate::analyzed_hook::AnalyzedHook;
@@ -8,7 +8,7 @@ use crate::json_edit::remove_member;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "field-no-effect",
+    id: RuleId::FieldNoEffect,
     severity: Severity::Warning,
     summary: "A valid field does nothing where it stands",
     explanation: "`once` counts only in a skill's frontmatter. `shell` is ignored in exec form. `onFailure` does

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::{Severity, Source};
+use tenter_engine::tools::{RuleId, Severity, Source};
 use tenter_scripts::{HOLE, Spot, Trace, is_shell_variable};
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -13,7 +13,7 @@ use crate::answer::refuses;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "guard-dormant",
+    id: RuleId::GuardDormant,
     severity: Severity::Warning,
     summary: "A guard refuses nothing until it is switched on or installed",
     explanation: "The rule reads a guard again without the variables that neither your environment nor the settings'

@@ -1,12 +1,12 @@
 //! The lint rule `guard-fails-open`: a guard lets the call through when it breaks.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "guard-fails-open",
+    id: RuleId::GuardFailsOpen,
     severity: Severity::Info,
     summary: "A guard lets the call through when it breaks",
     explanation: r#"If a guard crashes, times out or is missing, the call goes ahead. From 2.1.295, `"onFailure":

@@ -1,12 +1,12 @@
 //! The lint rule `guard-matches-mention`: a guard refuses a command that only mentions what it
 //! forbids.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::rule::{Check, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "guard-matches-mention",
+    id: RuleId::GuardMatchesMention,
     severity: Severity::Warning,
     summary: "A guard refuses a command that only mentions what it forbids",
     explanation: "A guard that searches the whole line also refuses a search, a commit message or a comment that

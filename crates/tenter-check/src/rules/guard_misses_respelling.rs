@@ -1,12 +1,12 @@
 //! The lint rule `guard-misses-respelling`: a guard misses another spelling of a command that it
 //! refuses.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::rule::{Check, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "guard-misses-respelling",
+    id: RuleId::GuardMissesRespelling,
     severity: Severity::Warning,
     summary: "A guard misses another spelling of a command that it refuses",
     explanation: "`bash -c`, `env`, `sudo` or a program's folder can hide a command from a guard. Reading cannot

@@ -1,14 +1,14 @@
 //! The lint rule `guard-needs-skill`: a guard is off until its skill is invoked.
 
-use tenter_engine::tools::Severity;
 use tenter_engine::tools::Source;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "guard-needs-skill",
+    id: RuleId::GuardNeedsSkill,
     severity: Severity::Warning,
     summary: "A guard is off until its skill is invoked",
     explanation: r#"The hooks in a skill's frontmatter start when the skill is invoked. A session that never invokes it

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
 use tenter_engine::tools::load::Document;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Spot;
 
 use super::guard_dormant::written_refusal;
@@ -14,7 +14,7 @@ use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "guard-not-registered",
+    id: RuleId::GuardNotRegistered,
     severity: Severity::Warning,
     summary: "A guard's script is in place, and no hook runs it",
     explanation: "Claude Code does not run a script for being in `.claude/hooks`; the settings must name it. The rule

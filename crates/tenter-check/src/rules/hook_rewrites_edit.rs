@@ -1,14 +1,14 @@
 //! The lint rule `hook-rewrites-edit`: a hook takes out a part of what was just written.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Spot;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "hook-rewrites-edit",
+    id: RuleId::HookRewritesEdit,
     severity: Severity::Warning,
     summary: "A hook takes out a part of what was just written",
     explanation: "The model often adds an import in one edit and its use in the next. A fixer that runs between them

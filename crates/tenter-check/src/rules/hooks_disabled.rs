@@ -1,13 +1,13 @@
 //! The lint rule `hooks-disabled`: a switch turns hooks off.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "hooks-disabled",
+    id: RuleId::HooksDisabled,
     severity: Severity::Warning,
     summary: "A switch turns hooks off",
     explanation:

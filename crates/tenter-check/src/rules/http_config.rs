@@ -1,13 +1,13 @@
 //! The lint rule `http-config`: an HTTP hook is refused, or loses a header.
 
 use tenter_engine::tools::load::Node;
-use tenter_engine::tools::{Handler, HttpHandler, Severity};
+use tenter_engine::tools::{Handler, HttpHandler, RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "http-config",
+    id: RuleId::HttpConfig,
     severity: Severity::Error,
     summary: "An HTTP hook is refused, or loses a header",
     explanation:

@@ -1,6 +1,6 @@
 //! The lint rule `if-multiple-rules`: an `if` joins several rules.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::json_string;
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -9,7 +9,7 @@ use crate::rule::{Check, Reporter, Rule};
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {
-    id: "if-multiple-rules",
+    id: RuleId::IfMultipleRules,
     severity: Severity::Error,
     summary: "An `if` joins several rules",
     explanation: "`if` holds exactly one rule. With `|`, `||`, `&&` or a comma between two, the text is read as

@@ -1,13 +1,13 @@
 //! The lint rule `if-never-runs`: an `if` can never be met where it stands.
 
-use tenter_engine::tools::Severity;
 use tenter_engine::tools::rules::BUILT_IN_TOOLS;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "if-never-runs",
+    id: RuleId::IfNeverRuns,
     severity: Severity::Error,
     summary: "An `if` can never be met where it stands",
     explanation: "`if` tests a tool call. On an event without one, a handler that has it never runs. It is tested

@@ -1,12 +1,12 @@
 //! The lint rule `if-trusted-as-guard`: a hook always blocks, and leaves the choice to `if`.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "if-trusted-as-guard",
+    id: RuleId::IfTrustedAsGuard,
     severity: Severity::Warning,
     summary: "A hook always blocks, and leaves the choice to `if`",
     explanation: "When a command holds something that Claude Code cannot read, such as `$(...)`, `$VAR` or `{ ...;

@@ -1,6 +1,6 @@
 //! The lint rule `if-unsupported`: an `if` has a form that Claude Code never matches.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use tenter_engine::tools::rules::ConditionDefect;
 
@@ -9,7 +9,7 @@ use crate::json_edit::items;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "if-unsupported",
+    id: RuleId::IfUnsupported,
     severity: Severity::Error,
     summary: "An `if` has a form that Claude Code never matches",
     explanation: "`if` looks like a permission rule and takes less: one exact tool, with a command or a path. It

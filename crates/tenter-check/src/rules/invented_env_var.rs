@@ -1,13 +1,13 @@
 //! The lint rule `invented-env-var`: a hook reads the event from a variable that is never set.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Read;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "invented-env-var",
+    id: RuleId::InventedEnvVar,
     severity: Severity::Error,
     summary: "A hook reads the event from a variable that is never set",
     explanation: "The event comes as JSON on stdin, and in no other way. There is no `$1`,

@@ -3,14 +3,14 @@
 use tenter_base::nearest;
 use tenter_engine::event::Subject;
 use tenter_engine::tools::rules::{BUILT_IN_TOOLS, canonical_tool};
-use tenter_engine::tools::{Matcher, MatcherForm, Severity};
+use tenter_engine::tools::{Matcher, MatcherForm, RuleId, Severity};
 
 use crate::Safety;
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "matcher-dead",
+    id: RuleId::MatcherDead,
     severity: Severity::Error,
     summary: "A matcher cannot fit what it was meant for",
     explanation:

@@ -1,7 +1,7 @@
 //! The lint rule `matcher-ignored`: the event has nothing for a matcher to compare.
 
 use tenter_engine::event::Subject;
-use tenter_engine::tools::{MatcherForm, Severity, Source};
+use tenter_engine::tools::{MatcherForm, RuleId, Severity, Source};
 
 use crate::Safety;
 use crate::analyzed_hook::AnalyzedHook;
@@ -9,7 +9,7 @@ use crate::json_edit::remove_member;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "matcher-ignored",
+    id: RuleId::MatcherIgnored,
     severity: Severity::Warning,
     summary: "The event has nothing for a matcher to compare",
     explanation:

@@ -1,7 +1,7 @@
 //! The lint rule `matcher-is-rule`: a matcher is written as a permission rule.
 
 use tenter_engine::tools::rules::{BUILT_IN_TOOLS, canonical_tool};
-use tenter_engine::tools::{Condition, Matcher, MatcherForm, Severity};
+use tenter_engine::tools::{Condition, Matcher, MatcherForm, RuleId, Severity};
 use tenter_scripts::json_string;
 
 use crate::Safety;
@@ -10,7 +10,7 @@ use crate::json_edit::{add_member, items};
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "matcher-is-rule",
+    id: RuleId::MatcherIsRule,
     severity: Severity::Error,
     summary: "A matcher is written as a permission rule",
     explanation: "A matcher is compared with the tool's name alone. `Bash(git *)` is read as a regex, and no name

@@ -1,13 +1,13 @@
 //! The lint rule `matcher-mcp-prefix`: a matcher names an MCP server, and none of its tools.
 
-use tenter_engine::tools::{MatcherForm, Severity};
+use tenter_engine::tools::{MatcherForm, RuleId, Severity};
 
 use crate::Safety;
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "matcher-mcp-prefix",
+    id: RuleId::MatcherMcpPrefix,
     severity: Severity::Error,
     summary: "A matcher names an MCP server, and none of its tools",
     explanation: "MCP tools are named `mcp__SERVER__TOOL`, and a plain name is compared exactly. Before 2.1.195 a

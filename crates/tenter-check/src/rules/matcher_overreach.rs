@@ -1,12 +1,12 @@
 //! The lint rule `matcher-overreach`: a regex also takes tools that it does not name.
 
-use tenter_engine::tools::{Matcher, MatcherForm, Severity};
+use tenter_engine::tools::{Matcher, MatcherForm, RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "matcher-overreach",
+    id: RuleId::MatcherOverreach,
     severity: Severity::Info,
     summary: "A regex also takes tools that it does not name",
     explanation: "Once a matcher is a regex, each alternative is looked for anywhere in the name. `Edit|mcp__.*`

@@ -3,7 +3,7 @@
 
 use tenter_engine::event::Subject;
 use tenter_engine::tools::load::Node;
-use tenter_engine::tools::{Handler, MatcherForm, Plugin, Severity};
+use tenter_engine::tools::{Handler, MatcherForm, Plugin, RuleId, Severity};
 use tenter_scripts::Spot;
 
 use crate::Safety;
@@ -11,7 +11,7 @@ use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "matcher-plugin-scope",
+    id: RuleId::MatcherPluginScope,
     severity: Severity::Warning,
     summary: "A plugin's MCP server or agent is named without the plugin",
     explanation: "Claude Code puts the plugin's name into the names of what it brings: tools are

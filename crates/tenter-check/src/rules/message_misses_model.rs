@@ -2,7 +2,7 @@
 
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{HOLE, Stream, sounds_like_an_instruction};
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -10,7 +10,7 @@ use crate::answer::{decision, refuses};
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "message-misses-model",
+    id: RuleId::MessageMissesModel,
     severity: Severity::Warning,
     summary: "Words for the model go only to the user",
     explanation: "The user sees `systemMessage`; the model never does. The model hears `additionalContext`, and the

@@ -1,13 +1,13 @@
 //! The lint rule `monitor-not-covered`: a Bash hook cannot allow or rewrite Monitor commands.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::answer::{allows, updated_input};
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "monitor-not-covered",
+    id: RuleId::MonitorNotCovered,
     severity: Severity::Info,
     summary: "A Bash hook cannot allow or rewrite Monitor commands",
     explanation: "A hook for Bash also gets the commands that the Monitor tool starts. Its denial counts there,

@@ -2,7 +2,7 @@
 //! else there.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::{HandlerKind, MatcherForm, Severity};
+use tenter_engine::tools::{HandlerKind, MatcherForm, RuleId, Severity};
 use tenter_scripts::Spot;
 
 use tenter_engine::tools::load::Role;
@@ -12,7 +12,7 @@ use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "needs-version",
+    id: RuleId::NeedsVersion,
     severity: Severity::Warning,
     summary: "A feature is newer than the target version, or meant something else there",
     explanation: "`--target-version` names the oldest Claude Code that your users have. By default it is the version

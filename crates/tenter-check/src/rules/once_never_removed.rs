@@ -1,12 +1,12 @@
 //! The lint rule `once-never-removed`: a skill's `once` hook keeps running.
 
-use tenter_engine::tools::{MatcherForm, Severity, Source};
+use tenter_engine::tools::{MatcherForm, RuleId, Severity, Source};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "once-never-removed",
+    id: RuleId::OnceNeverRemoved,
     severity: Severity::Warning,
     summary: "A skill's `once` hook keeps running",
     explanation:

@@ -1,13 +1,13 @@
 //! The lint rule `output-not-one-object`: something else is printed beside the answer.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{Printed, Stream, Write};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "output-not-one-object",
+    id: RuleId::OutputNotOneObject,
     severity: Severity::Error,
     summary: "Something else is printed beside the answer",
     explanation: "Stdout must be one JSON object and nothing more. With a banner before it or a word after, it is

@@ -1,14 +1,14 @@
 //! The lint rule `output-over-cap`: text for the model is over 10,000 characters.
 
 use tenter_engine::event::Audience;
-use tenter_engine::tools::{Severity, TEXT_CAP};
+use tenter_engine::tools::{RuleId, Severity, TEXT_CAP};
 use tenter_scripts::Stream;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "output-over-cap",
+    id: RuleId::OutputOverCap,
     severity: Severity::Warning,
     summary: "Text for the model is over 10,000 characters",
     explanation: "Past the cap, the model gets a file's path and the first 2,000 characters. Reading can be sure

@@ -1,7 +1,7 @@
 //! The lint rule `output-shape`: an answer has a field missing, misplaced or of the wrong type.
 
 use serde_json::{Value, json};
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Printed;
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -9,7 +9,7 @@ use crate::answer::decision;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "output-shape",
+    id: RuleId::OutputShape,
     severity: Severity::Error,
     summary: "An answer has a field missing, misplaced or of the wrong type",
     explanation: "One wrong value, a `null`, or a `hookSpecificOutput` without the right `hookEventName` makes Claude Code throw away the whole answer, a denial included. A known field at the wrong level is

@@ -2,7 +2,7 @@
 
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{Printed, Stream, sounds_like_an_instruction};
 
 use crate::Safety;
@@ -10,7 +10,7 @@ use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "output-unseen",
+    id: RuleId::OutputUnseen,
     severity: Severity::Warning,
     summary: "A hook says something that nobody receives",
     explanation: "Plain stdout reaches the model only on SessionStart, UserPromptSubmit and a few other events.

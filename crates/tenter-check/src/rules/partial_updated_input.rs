@@ -1,8 +1,8 @@
 //! The lint rule `partial-updated-input`: a rewrite leaves out fields of the input.
 
 use serde_json::Value;
-use tenter_engine::tools::Severity;
 use tenter_engine::tools::rules::input_fields;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::HOLE;
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -10,7 +10,7 @@ use crate::answer::updated_input;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "partial-updated-input",
+    id: RuleId::PartialUpdatedInput,
     severity: Severity::Warning,
     summary: "A rewrite leaves out fields of the input",
     explanation:

@@ -1,7 +1,7 @@
 //! The lint rule `permission-race`: two PermissionRequest hooks can answer the same request.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::answer::{allows, refuses};
@@ -9,7 +9,7 @@ use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "permission-race",
+    id: RuleId::PermissionRace,
     severity: Severity::Warning,
     summary: "Two PermissionRequest hooks can answer the same request",
     explanation:

@@ -1,12 +1,12 @@
 //! The lint rule `pipefail-grep-q`: a match reads as a miss when the text is long.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "pipefail-grep-q",
+    id: RuleId::PipefailGrepQ,
     severity: Severity::Warning,
     summary: "A match reads as a miss when the text is long",
     explanation: "`grep -q` leaves at its first match. If more lines follow than the pipe holds, 64 KiB on Linux,

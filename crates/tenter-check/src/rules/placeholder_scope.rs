@@ -1,6 +1,6 @@
 //! The lint rule `placeholder-scope`: a placeholder is not available where it is used.
 
-use tenter_engine::tools::{Severity, Source};
+use tenter_engine::tools::{RuleId, Severity, Source};
 use tenter_scripts::HOLE;
 
 use crate::Safety;
@@ -8,7 +8,7 @@ use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "placeholder-scope",
+    id: RuleId::PlaceholderScope,
     severity: Severity::Error,
     summary: "A placeholder is not available where it is used",
     explanation: "`CLAUDE_PLUGIN_ROOT` is set for the hooks of plugins and skills, and `CLAUDE_PLUGIN_DATA` for

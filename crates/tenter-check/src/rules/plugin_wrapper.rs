@@ -1,7 +1,7 @@
 //! The lint rule `plugin-wrapper`: a plugin's hooks file has no top-level `hooks`.
 
-use tenter_engine::tools::Severity;
 use tenter_engine::tools::load::Document;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::json_edit::whitespace_before;
@@ -10,7 +10,7 @@ use crate::rule::{Check, Reporter, Rule};
 use crate::{Edit, Safety};
 
 pub(super) const RULE: Rule = Rule {
-    id: "plugin-wrapper",
+    id: RuleId::PluginWrapper,
     severity: Severity::Error,
     summary: "A plugin's hooks file has no top-level `hooks`",
     explanation: "Claude Code reads a plugin's events from under the key `hooks`. Without it none of the file's

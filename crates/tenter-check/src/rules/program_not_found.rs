@@ -1,13 +1,13 @@
 //! The lint rule `program-not-found`: a program that the hook needs is not on this machine.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{HOLE, Run, is_standard_tool};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "program-not-found",
+    id: RuleId::ProgramNotFound,
     severity: Severity::Error,
     summary: "A program that the hook needs is not on this machine",
     explanation: "The rule looks on `PATH` for interpreters, launchers and `jq`, and for any program in exec form.

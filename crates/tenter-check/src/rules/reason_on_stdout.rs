@@ -1,7 +1,7 @@
 //! The lint rule `reason-on-stdout`: a hook exits 2 with nothing on stderr.
 
 use tenter_engine::event::Audience;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{Printed, Stream, Write};
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -9,7 +9,7 @@ use crate::answer::refuses;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "reason-on-stdout",
+    id: RuleId::ReasonOnStdout,
     severity: Severity::Warning,
     summary: "A hook exits 2 with nothing on stderr",
     explanation: r#"The reason for a block is taken from stderr. Plain text on stdout is dropped, and the model is

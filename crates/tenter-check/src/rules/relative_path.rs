@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::Safety;
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "relative-path",
+    id: RuleId::RelativePath,
     severity: Severity::Warning,
     summary: "A script is named from the current directory",
     explanation: "A hook runs wherever the session is, and that moves with each `cd`. It is an error where the

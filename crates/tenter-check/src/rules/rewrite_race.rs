@@ -1,7 +1,7 @@
 //! The lint rule `rewrite-race`: two hooks can rewrite the same call.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::answer::updated_input;
@@ -9,7 +9,7 @@ use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "rewrite-race",
+    id: RuleId::RewriteRace,
     severity: Severity::Warning,
     summary: "Two hooks can rewrite the same call",
     explanation: "Hooks run side by side, each on the original input, and the `updatedInput` of the last to finish

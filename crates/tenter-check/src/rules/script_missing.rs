@@ -1,12 +1,12 @@
 //! The lint rule `script-missing`: a hook runs or imports a file that is not there.
 
-use tenter_engine::tools::{Severity, Source};
+use tenter_engine::tools::{RuleId, Severity, Source};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "script-missing",
+    id: RuleId::ScriptMissing,
     severity: Severity::Error,
     summary: "A hook runs or imports a file that is not there",
     explanation: "The finding says which way the gate falls. Most failures block nothing, so a guard is simply

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{Script, Spot};
 use tenter_system::files::is_marked_executable;
 
@@ -11,7 +11,7 @@ use crate::rule::{Check, Reporter, Rule};
 use crate::{Change, Edit, Repair, Safety};
 
 pub(super) const RULE: Rule = Rule {
-    id: "script-not-runnable",
+    id: RuleId::ScriptNotRunnable,
     severity: Severity::Error,
     summary: "A script is there, and cannot do its work",
     explanation:

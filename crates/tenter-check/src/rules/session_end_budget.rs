@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Run;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "session-end-budget",
+    id: RuleId::SessionEndBudget,
     severity: Severity::Warning,
     summary: "A SessionEnd hook needs more time than it gets",
     explanation: "SessionEnd hooks are stopped after 1.5 seconds. A `timeout` in a settings file raises that, to

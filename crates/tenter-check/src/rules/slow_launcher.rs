@@ -1,14 +1,14 @@
 //! The lint rule `slow-launcher`: a package launcher starts on every call.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Test;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "slow-launcher",
+    id: RuleId::SlowLauncher,
     severity: Severity::Warning,
     summary: "A package launcher starts on every call",
     explanation: "`npx` and its like resolve a package, and may ask a registry, before the hook's own work begins.

@@ -1,14 +1,14 @@
 //! The lint rule `stalls-start`: a hook can hold up a session's start for ten minutes.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Run;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "stalls-start",
+    id: RuleId::StallsStart,
     severity: Severity::Warning,
     summary: "A hook can hold up a session's start for ten minutes",
     explanation:

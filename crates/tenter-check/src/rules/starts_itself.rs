@@ -1,14 +1,14 @@
 //! The lint rule `starts-itself`: a hook starts Claude Code, which runs the hook again.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Test;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "starts-itself",
+    id: RuleId::StartsItself,
     severity: Severity::Warning,
     summary: "A hook starts Claude Code, which runs the hook again",
     explanation: "A session that a hook starts loads the same hooks. If every session has the hook's event, each

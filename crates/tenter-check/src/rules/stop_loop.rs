@@ -1,13 +1,13 @@
 //! The lint rule `stop-loop`: a Stop hook blocks without looking at `stop_hook_active`.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{STOP_FLAG, Test, Trace};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "stop-loop",
+    id: RuleId::StopLoop,
     severity: Severity::Warning,
     summary: "A Stop hook blocks without looking at `stop_hook_active`",
     explanation: "A block sends the agent back to work, and the hook fires again when it next stops. If the agent

@@ -2,14 +2,14 @@
 //! refuses.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::answer::refuses;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "swallowed-failure",
+    id: RuleId::SwallowedFailure,
     severity: Severity::Warning,
     summary: "A guard lets the call through when a part of it fails or refuses",
     explanation: "The rule finds these by reading:

@@ -2,13 +2,13 @@
 
 use tenter_base::counted;
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "timeout-units",
+    id: RuleId::TimeoutUnits,
     severity: Severity::Warning,
     summary: "A timeout looks like milliseconds",
     explanation: "`timeout` is in seconds, so 5000 lets a stuck hook hold the session for 83 minutes. Any value of

@@ -1,13 +1,13 @@
 //! The lint rule `type-unsupported`: the event does not run this type of handler.
 
 use tenter_engine::event::Audience;
-use tenter_engine::tools::{HandlerKind, Severity};
+use tenter_engine::tools::{HandlerKind, RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "type-unsupported",
+    id: RuleId::TypeUnsupported,
     severity: Severity::Error,
     summary: "The event does not run this type of handler",
     explanation: "`prompt` and `agent` handlers run only on events within a turn. SessionStart runs `command` and

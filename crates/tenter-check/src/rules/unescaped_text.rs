@@ -1,12 +1,12 @@
 //! The lint rule `unescaped-text`: text that can hold quotes is pasted into JSON or code.
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "unescaped-text",
+    id: RuleId::UnescapedText,
     severity: Severity::Warning,
     summary: "Text that can hold quotes is pasted into JSON or code",
     explanation: "A command, a prompt or a file can hold quotes, backslashes and line ends. Pasted into an answer,

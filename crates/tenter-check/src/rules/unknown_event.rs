@@ -2,7 +2,7 @@
 
 use tenter_base::nearest;
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::Spot;
 
 use crate::Safety;
@@ -11,7 +11,7 @@ use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "unknown-event",
+    id: RuleId::UnknownEvent,
     severity: Severity::Error,
     summary: "A key under `hooks` is not an event",
     explanation:

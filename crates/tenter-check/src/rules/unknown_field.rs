@@ -2,7 +2,7 @@
 
 use tenter_base::nearest;
 use tenter_engine::tools::load::Node;
-use tenter_engine::tools::{Condition, HandlerKind, Severity};
+use tenter_engine::tools::{Condition, HandlerKind, RuleId, Severity};
 use tenter_scripts::Spot;
 
 use crate::Safety;
@@ -11,7 +11,7 @@ use crate::json_edit::{add_member, items, remove_member};
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "unknown-field",
+    id: RuleId::UnknownField,
     severity: Severity::Warning,
     summary: "A key looks as if it does something, and is ignored",
     explanation: "Claude Code ignores keys that it does not know. That is harmless for notes such as `description`

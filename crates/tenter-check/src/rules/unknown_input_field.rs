@@ -6,14 +6,14 @@ use tenter_base::nearest;
 use tenter_engine::EventKind;
 use tenter_engine::event::Common;
 use tenter_engine::tools::rules::input_fields;
-use tenter_engine::tools::{MatcherForm, Severity};
+use tenter_engine::tools::{MatcherForm, RuleId, Severity};
 use tenter_scripts::Read;
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "unknown-input-field",
+    id: RuleId::UnknownInputField,
     severity: Severity::Warning,
     summary: "A hook reads a field that its event does not have",
     explanation: "The value is empty or null, so a test on it never holds. The rule knows each event's fields and

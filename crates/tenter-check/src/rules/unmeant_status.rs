@@ -2,15 +2,15 @@
 
 use tenter_engine::EventKind;
 use tenter_engine::event::Audience;
-use tenter_engine::tools::Severity;
-use tenter_scripts::{Accident, Exit, is_shell_variable};
+use tenter_engine::tools::{RuleId, Severity};
+use tenter_scripts::{CommandFailure, Exit, is_shell_variable};
 
 use crate::analyzed_hook::AnalyzedHook;
 use crate::answer::allows;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "unmeant-status",
+    id: RuleId::UnmeantStatus,
     severity: Severity::Warning,
     summary: "A hook fails when nothing is wrong",
     explanation: "A script's status is that of its last command, and `set -e` ends it at the first that fails. A
@@ -37,14 +37,14 @@ fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
             "under `set -e`, the script ends here {}, and the rest does not run",
             when(exit)
         );
-        let help = match exit.accident {
-            Some(Accident::Expected) => {
+        let help = match exit.failed_command {
+            Some(CommandFailure::Expected) => {
                 "keep the status with `|| status=$?`, or test the command itself with `if`"
             }
-            Some(Accident::FalseTest) => {
+            Some(CommandFailure::FalseTest) => {
                 "write the function's last test with `if`, or end it with `return 0`"
             }
-            Some(Accident::BrokenPipe) => "give `head` the text without a pipe, with `<<<`",
+            Some(CommandFailure::BrokenPipe) => "give `head` the text without a pipe, with `<<<`",
             _ => "add `|| true`",
         };
         reporter.add(&exit.spot, message, help);
@@ -112,15 +112,17 @@ pub(super) fn means_no_opinion(hook: &AnalyzedHook, exit: &Exit) -> bool {
 }
 
 fn when(exit: &Exit) -> &'static str {
-    match exit.accident {
-        Some(Accident::FalseTest) => "when this test is false",
-        Some(Accident::NoMatch) => "when `grep` finds nothing",
-        Some(Accident::NoneCounted) => "when `grep -c` counts nothing",
-        Some(Accident::NoField) => "when `jq -e` finds no such field",
-        Some(Accident::BrokenPipe) => "when `head` leaves before a long text has been written",
-        Some(Accident::Zero) => "when the count starts from 0",
-        Some(Accident::EndOfInput) => "when `read` comes to the end of its input",
-        Some(Accident::NoAnswer) => "when the server does not answer",
-        Some(Accident::Expected) | None => "when the command fails, before `$?` is looked at",
+    match exit.failed_command {
+        Some(CommandFailure::FalseTest) => "when this test is false",
+        Some(CommandFailure::NoMatch) => "when `grep` finds nothing",
+        Some(CommandFailure::NoneCounted) => "when `grep -c` counts nothing",
+        Some(CommandFailure::NoField) => "when `jq -e` finds no such field",
+        Some(CommandFailure::BrokenPipe) => {
+            "when `head` leaves before a long text has been written"
+        }
+        Some(CommandFailure::Zero) => "when the count starts from 0",
+        Some(CommandFailure::EndOfInput) => "when `read` comes to the end of its input",
+        Some(CommandFailure::NoAnswer) => "when the server does not answer",
+        Some(CommandFailure::Expected) | None => "when the command fails, before `$?` is looked at",
     }
 }

@@ -1,6 +1,6 @@
 //! The lint rule `unquoted-placeholder`: a path variable stands outside quotes.
 
-use tenter_engine::tools::{Severity, Source};
+use tenter_engine::tools::{RuleId, Severity, Source};
 use tenter_scripts::Spot;
 
 use crate::Safety;
@@ -8,7 +8,7 @@ use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "unquoted-placeholder",
+    id: RuleId::UnquotedPlaceholder,
     severity: Severity::Warning,
     summary: "A path variable stands outside quotes",
     explanation: "The shell splits it at spaces, so the hook fails for everyone whose project or home has a space

@@ -1,7 +1,7 @@
 //! The lint rule `worktree-observer`: a WorktreeCreate hook prints no path.
 
 use tenter_engine::EventKind;
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{HOLE, Printed, Stream, Write};
 
 use crate::analyzed_hook::AnalyzedHook;
@@ -9,7 +9,7 @@ use crate::loaded_config::LoadedConfig;
 use crate::rule::{Check, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "worktree-observer",
+    id: RuleId::WorktreeObserver,
     severity: Severity::Error,
     summary: "A WorktreeCreate hook prints no path",
     explanation: "A WorktreeCreate hook replaces git: Claude Code makes no worktree itself, and takes the last line

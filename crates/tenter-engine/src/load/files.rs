@@ -104,5 +104,8 @@ pub fn read_text(path: &Path) -> io::Result<Option<String>> {
         let units: Vec<_> = pairs.iter().map(|&pair| u16::from_le_bytes(pair)).collect();
         return Ok(Some(String::from_utf16_lossy(&units)));
     }
-    Ok(Some(String::from_utf8_lossy(&bytes).into_owned()))
+    // The strict conversion is many times faster, and copies nothing.
+    let lossy =
+        |error: std::string::FromUtf8Error| String::from_utf8_lossy(error.as_bytes()).into_owned();
+    Ok(Some(String::from_utf8(bytes).unwrap_or_else(lossy)))
 }

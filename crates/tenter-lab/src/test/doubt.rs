@@ -2,6 +2,7 @@
 //! "blocks" only because its script is missing, or a hook that the sandbox hindered.
 
 use serde_json::{Value, json};
+use tenter_engine::tools::RuleId;
 use tenter_engine::{HookRun, Outcome, Permission, Status};
 
 use super::runner::ran;
@@ -13,10 +14,14 @@ use crate::sandbox::{Fired, Hindrance};
 pub(super) const NETWORK: &str = "`network: true` in the test";
 
 /// The findings that say that a hook's own code never ran.
-#[rustfmt::skip]
-const NEVER_RAN: [&str; 7] = [
-    "script-missing", "script-not-runnable", "program-not-found", "relative-path",
-    "unquoted-placeholder", "backslash-path", "exec-form-spaces",
+const NEVER_RAN: [RuleId; 7] = [
+    RuleId::ScriptMissing,
+    RuleId::ScriptNotRunnable,
+    RuleId::ProgramNotFound,
+    RuleId::RelativePath,
+    RuleId::UnquotedPlaceholder,
+    RuleId::BackslashPath,
+    RuleId::ExecFormSpaces,
 ];
 
 /// Whether a hook blocked, or answered anything but `allow`.

@@ -53,7 +53,7 @@ impl Machine<'_> {
                 route.passed += 1;
             }
             let spot = spot.clone();
-            let exit = Exit { code, spot, route, writes, settled: writes, accident: None };
+            let exit = Exit { code, spot, route, writes, settled: writes, failed_command: None };
             Value::Status(Rc::new(exit))
         })
     }

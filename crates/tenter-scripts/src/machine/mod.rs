@@ -19,7 +19,7 @@ use crate::state::State;
 use crate::streams::{Captured, Collected, Io};
 use crate::value::Value;
 use crate::variables::{Names, Scope};
-use crate::{Exit, Obstacle, Spot, Trace, World};
+use crate::{Exit, HookContext, Spot, Trace, UnreadReason};
 
 // Past any of these limits, the rest of a hook is not read.
 const MAX_STEPS: usize = 300_000;
@@ -31,7 +31,7 @@ const MAX_DEPTH: usize = 400;
 const SAFE_DEPTH: usize = 64;
 
 pub(crate) struct Machine<'a> {
-    pub(crate) world: &'a World<'a>,
+    pub(crate) context: &'a HookContext<'a>,
     pub(crate) trace: Trace,
     pub(crate) state: State,
     pub(crate) io: Io,
@@ -98,9 +98,9 @@ pub(crate) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(world: &'a World<'a>) -> Self {
+    pub(crate) fn new(context: &'a HookContext<'a>) -> Self {
         Self {
-            world,
+            context,
             trace: Trace::default(),
             state: State::default(),
             io: Io::of_hook(),
@@ -140,7 +140,7 @@ impl<'a> Machine<'a> {
     /// Completes the trace. `status` is what the hook's command ends with.
     pub(crate) fn finish(mut self, status: &Value, command: &Spot) -> Trace {
         for exit in self.status(status, command).statuses() {
-            if exit.accident.is_some() {
+            if exit.failed_command.is_some() {
                 self.trace.last_failures.push(Exit::clone(exit));
             } else {
                 self.trace.exits.push(Exit::clone(exit));
@@ -158,7 +158,7 @@ impl<'a> Machine<'a> {
                 Some(script) => format!("the rest of {}", script.display()),
                 None => "the rest of the command".to_owned(),
             };
-            self.note_unread(&rest, Obstacle::Limit, command);
+            self.note_unread(&rest, UnreadReason::Limit, command);
         }
         if self.has_syntax_errors || self.has_hit_limit {
             self.trace.forget_control_flow();

@@ -14,7 +14,7 @@ use crate::machine::Boundary;
 use crate::syntax::Node;
 use crate::text::without_quotes;
 use crate::value::{HOLE, Value};
-use crate::{Obstacle, Spot};
+use crate::{Spot, UnreadReason};
 
 /// Where a JavaScript module keeps what `require` gives, if that is not the module itself.
 pub(super) const EXPORTS: &str = "module.exports";
@@ -79,7 +79,7 @@ impl Reader<'_, '_> {
         }
         let is_package = !name.starts_with(['.', HOLE]) && !Path::new(&name).has_root();
         if is_package {
-            self.machine.note_unread(&name, Obstacle::Installed, spot);
+            self.machine.note_unread(&name, UnreadReason::Installed, spot);
             return Value::Unknown;
         }
         // A relative name starts at the importing file. Code on a command line has none.
@@ -131,7 +131,7 @@ impl Reader<'_, '_> {
             None if self.machine.code_bytes > MAX_CODE_BYTES => {
                 let entry = self.machine.trace.main_script().unwrap_or(path);
                 let what = format!("the other modules of {}", entry.display());
-                self.machine.note_unread(&what, Obstacle::Limit, spot);
+                self.machine.note_unread(&what, UnreadReason::Limit, spot);
                 return Value::Unknown;
             }
             _ => {

@@ -8,7 +8,7 @@ use super::calls::Call;
 use crate::streams::Sink;
 use crate::text::starts_with_any;
 use crate::value::Value;
-use crate::{Obstacle, STOP_FLAG, Spot, Test};
+use crate::{STOP_FLAG, Spot, Test, UnreadReason};
 
 impl Reader<'_, '_> {
     /// Reads a call of a function that the program does not define, by its full name.
@@ -190,7 +190,7 @@ impl Reader<'_, '_> {
             | "eval"
             | "importlib.util.spec_from_file_location" => {
                 let what = format!("what `{name}` is given");
-                self.machine.note_unread(&what, Obstacle::Computed, spot);
+                self.machine.note_unread(&what, UnreadReason::Computed, spot);
                 Value::Unknown
             }
             "sys.path.insert" => self.add_search_folder(&call.argument(1), true),

@@ -60,7 +60,7 @@ impl Reader<'_, '_> {
     /// What one of the libraries' functions for paths gives. `None` if `name` is not one.
     pub(super) fn path_function(&mut self, name: &str, call: &Call) -> Option<Value> {
         let first = call.arguments.first().unwrap_or(&Value::Unknown);
-        let home = self.machine.world.home;
+        let home = self.machine.context.home;
         Some(match name {
             "path.join" | "path.resolve" | "os.path.join" | "pathlib.Path"
                 if call.has_unknown_spread() =>

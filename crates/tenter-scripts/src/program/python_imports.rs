@@ -7,7 +7,7 @@ use crate::known::is_standard_module;
 use crate::machine::Boundary;
 use crate::syntax::Node;
 use crate::value::Value;
-use crate::{Language, Obstacle, Spot};
+use crate::{Language, Spot, UnreadReason};
 
 impl Reader<'_, '_> {
     /// Reads `import a, b as c` or `from package import a, b as c`.
@@ -77,7 +77,7 @@ impl Reader<'_, '_> {
         if !self.program.has_unknown_folder && !self.machine.state.route.is_fallback() {
             self.machine.trace.absent_modules.push((name.to_owned(), spot.narrowed_to(name)));
         }
-        self.machine.note_unread(name, Obstacle::Installed, spot);
+        self.machine.note_unread(name, UnreadReason::Installed, spot);
         Value::Unknown
     }
 
@@ -111,8 +111,8 @@ impl Reader<'_, '_> {
                 None if program.has_unknown_folder => {}
                 None => {
                     // A hook that searches for a folder is usually looking for its own.
-                    let world = self.machine.world;
-                    let own_folder = world.plugin_root.or(world.project);
+                    let context = self.machine.context;
+                    let own_folder = context.plugin_root.or(context.project);
                     program.search_path.extend(own_folder.map(Path::to_owned));
                     program.has_unknown_folder = true;
                 }

@@ -8,7 +8,7 @@ use crate::machine::{Boundary, Machine};
 use crate::syntax::Node;
 use crate::text::contains_any;
 use crate::value::Value;
-use crate::{Accident, Obstacle, Spot, is_standard_tool};
+use crate::{CommandFailure, Spot, UnreadReason, is_standard_tool};
 
 /// A simple command whose words have been expanded.
 pub(super) struct Command<'a> {
@@ -131,7 +131,7 @@ impl Machine<'_> {
                     self.note_probe(&word.value);
                 }
                 if command.name == "test" {
-                    return Some(self.may_fail(Accident::FalseTest, spot));
+                    return Some(self.may_fail(CommandFailure::FalseTest, spot));
                 }
                 self.write_out(&Value::Unknown, spot);
                 Value::Unknown
@@ -173,7 +173,7 @@ impl Machine<'_> {
             }
             "shift" => self.shift(command),
             "eval" => {
-                self.note_unread("what `eval` is given", Obstacle::Computed, spot);
+                self.note_unread("what `eval` is given", UnreadReason::Computed, spot);
                 self.write_unknown(spot);
             }
             "trap" => {
@@ -203,7 +203,7 @@ impl Machine<'_> {
         let is_empty_delimiter =
             |pair: &[Word]| pair[0].value.to_text().ends_with('d') && pair[1].is("");
         if command.arguments().windows(2).any(is_empty_delimiter) {
-            return self.may_fail(Accident::EndOfInput, command.spot);
+            return self.may_fail(CommandFailure::EndOfInput, command.spot);
         }
         Value::Unknown
     }

@@ -8,7 +8,7 @@ use crate::streams::Sink;
 use crate::syntax::Node;
 use crate::text::{contains_any, starts_with_any};
 use crate::value::Value;
-use crate::{Accident, Stream, Test};
+use crate::{CommandFailure, Stream, Test};
 
 /// The result of reading a condition.
 pub(super) struct Condition {
@@ -48,7 +48,7 @@ impl Machine<'_> {
         match self.test(node) {
             Some(true) => Value::Number(0),
             Some(false) => Value::Number(1),
-            None => self.may_fail(Accident::FalseTest, &node.spot),
+            None => self.may_fail(CommandFailure::FalseTest, &node.spot),
         }
     }
 

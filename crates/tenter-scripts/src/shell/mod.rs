@@ -212,7 +212,7 @@ impl Machine<'_> {
             Value::Unknown
         });
         // A loop's status is that of its last turn.
-        let failures = status::accidents(&last_status).cloned().map(Value::Status);
+        let failures = status::command_failures(&last_status).cloned().map(Value::Status);
         Value::any_of(failures.chain([Value::Unknown]))
     }
 }

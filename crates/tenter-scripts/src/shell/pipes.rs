@@ -4,7 +4,7 @@
 //! only when the text is longer than a pipe holds, so an author's short tests do not show it.
 
 use super::status::PIPEFAIL;
-use crate::Accident;
+use crate::CommandFailure;
 use crate::machine::Machine;
 use crate::syntax::Node;
 use crate::text::{contains_any, starts_with_any};
@@ -41,7 +41,7 @@ impl Machine<'_> {
             if stops_at_a_match(reader) {
                 self.trace.broken_pipes.push((node.spot.clone(), long_text));
             } else if reader.field_text("name") == "head" {
-                earlier_statuses.push(self.may_fail(Accident::BrokenPipe, &node.spot));
+                earlier_statuses.push(self.may_fail(CommandFailure::BrokenPipe, &node.spot));
             }
         }
         let last_status = self.process(&last.spot, |machine| machine.statement(last, redirects));

@@ -1,6 +1,6 @@
 //! The exit statuses that no `exit` asks for: of a failed test, and under `set -e` and `set -u`.
 //!
-//! Only failures that happen in ordinary use are followed. Each kind is an [`Accident`].
+//! Only failures that happen in ordinary use are followed. Each kind is a [`CommandFailure`].
 
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ use crate::streams::Sink;
 use crate::syntax::Node;
 use crate::text::first_line;
 use crate::value::Value;
-use crate::{Accident, Exit, Spot};
+use crate::{CommandFailure, Exit, Spot};
 
 // The shell's options are kept as variables, under names that no variable can have.
 const ERREXIT: &str = "set -e";
@@ -101,7 +101,7 @@ impl Machine<'_> {
     }
 
     /// The status of a command that may succeed, or fail in this ordinary way.
-    pub(super) fn may_fail(&self, accident: Accident, spot: &Spot) -> Value {
+    pub(super) fn may_fail(&self, failure: CommandFailure, spot: &Spot) -> Value {
         if self.is_on(HAS_TRAP) {
             return Value::Unknown;
         }
@@ -112,7 +112,7 @@ impl Machine<'_> {
             route: self.state.route.clone(),
             writes,
             settled: writes,
-            accident: Some(accident),
+            failed_command: Some(failure),
         };
         Value::any_of([Value::Unknown, Value::Status(Rc::new(failure))])
     }
@@ -122,7 +122,7 @@ impl Machine<'_> {
         let count = expression.strip_suffix("++").and_then(|name| self.peek(name));
         let is_zero = |value: &Value| value.known_text() == Some("0");
         if count.is_some_and(|count| count.value.alternatives().iter().any(is_zero)) {
-            return self.may_fail(Accident::Zero, spot);
+            return self.may_fail(CommandFailure::Zero, spot);
         }
         Value::Unknown
     }
@@ -135,15 +135,17 @@ impl Machine<'_> {
                 .any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(flag))
         };
         let is_silent = || self.io.err == Sink::Elsewhere || (has_flag('s') && !has_flag('S'));
-        let accident = match command.words[0].value.known_text()? {
-            "grep" | "egrep" if has_flag('c') => Accident::NoneCounted,
+        let failure = match command.words[0].value.known_text()? {
+            "grep" | "egrep" if has_flag('c') => CommandFailure::NoneCounted,
             // `grep -v` drops a few lines, and usually leaves some.
-            "grep" | "egrep" if !has_flag('v') && !repeats_a_search(command) => Accident::NoMatch,
-            "jq" if has_flag('e') && has_flag('r') => Accident::NoField,
-            "curl" if is_silent() => Accident::NoAnswer,
+            "grep" | "egrep" if !has_flag('v') && !repeats_a_search(command) => {
+                CommandFailure::NoMatch
+            }
+            "jq" if has_flag('e') && has_flag('r') => CommandFailure::NoField,
+            "curl" if is_silent() => CommandFailure::NoAnswer,
             _ => return None,
         };
-        Some(self.may_fail(accident, command.spot))
+        Some(self.may_fail(failure, command.spot))
     }
 
     /// Notes a statement at which `set -e` can end the script, although the statements in `rest`
@@ -165,20 +167,20 @@ impl Machine<'_> {
         let following = || rest.iter().filter(|next| next.is_named).map(|next| next.text());
         let runs_a_command = !is_assignment || node.text().contains("$(");
         let status = if runs_a_command && following().next().is_some_and(asks_for_status) {
-            &self.may_fail(Accident::Expected, &node.spot)
+            &self.may_fail(CommandFailure::Expected, &node.spot)
         } else {
             status
         };
         let name = node.field_text("name");
-        for failure in accidents(status) {
-            let is_unmeant = match failure.accident {
+        for failure in command_failures(status) {
+            let is_unmeant = match failure.failed_command {
                 // A search whose result is then tested for being empty may well find nothing.
-                Some(Accident::NoMatch | Accident::NoField | Accident::NoAnswer) => {
-                    is_assignment && following().take(3).any(|next| allows_empty(next, name))
-                }
-                Some(Accident::NoneCounted) => is_assignment,
+                Some(
+                    CommandFailure::NoMatch | CommandFailure::NoField | CommandFailure::NoAnswer,
+                ) => is_assignment && following().take(3).any(|next| allows_empty(next, name)),
+                Some(CommandFailure::NoneCounted) => is_assignment,
                 // A bare test is an assertion, but one that ends a function is not.
-                Some(Accident::FalseTest) => node.kind == "command" && name != "test",
+                Some(CommandFailure::FalseTest) => node.kind == "command" && name != "test",
                 _ => true,
             };
             if is_unmeant {
@@ -211,6 +213,6 @@ fn repeats_a_search(grep: &Command) -> bool {
 }
 
 /// The failures among a command's possible statuses that no `exit` asked for.
-pub(super) fn accidents(status: &Value) -> impl Iterator<Item = &Rc<Exit>> {
-    status.statuses().filter(|exit| exit.accident.is_some())
+pub(super) fn command_failures(status: &Value) -> impl Iterator<Item = &Rc<Exit>> {
+    status.statuses().filter(|exit| exit.failed_command.is_some())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use serde::Serialize;
-use tenter_engine::tools::Config;
+use tenter_engine::tools::{Config, RuleId};
 use tenter_engine::{BackgroundResult, CancellationToken, Event, Outcome, Session, Status};
 use tenter_lab::sandbox::{self, Effect, Fired};
 use tenter_lab::staging;
@@ -155,9 +155,9 @@ pub(crate) fn execute(args: &Args) -> Result<Exit> {
 fn refine_findings(outcome: &mut Outcome, config: &Config) {
     let checked = LazyCell::new(|| tenter_check::check_config(config));
     for finding in &mut outcome.findings {
-        if ["program-not-found", "script-missing"].contains(&finding.rule)
+        if [RuleId::ProgramNotFound, RuleId::ScriptMissing].contains(&finding.rule)
             && let Some(cause) = checked.iter().find(|it| {
-                it.finding.rule == "script-not-runnable"
+                it.finding.rule == RuleId::ScriptNotRunnable
                     && it.hook.as_ref() == Some(&finding.location)
             })
         {

@@ -4,7 +4,7 @@ mod commands;
 
 use std::collections::BTreeSet;
 
-use tenter_engine::tools::Severity;
+use tenter_engine::tools::{RuleId, Severity};
 use tenter_scripts::{Spot, is_batch_file_on_windows};
 
 pub(super) use self::commands::is_system_specific;
@@ -14,7 +14,7 @@ use crate::analyzed_hook::AnalyzedHook;
 use crate::rule::{Check, MAX_PLACES, Reporter, Rule};
 
 pub(super) const RULE: Rule = Rule {
-    id: "not-portable",
+    id: RuleId::NotPortable,
     severity: Severity::Warning,
     summary: "Code works only on some systems",
     explanation: "macOS has Bash 3.2 and BSD's tools, which lack GNU's options and `timeout`. Linux lacks BSD's

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 use tenter_base::head;
+use tenter_engine::tools::RuleId;
 use tenter_engine::{Event, EventKind, Finding, HookRun, Status};
 use tenter_scripts::program_names;
 
@@ -37,7 +38,7 @@ impl Diagnosis<'_> {
             (Some(run), None) => {
                 let message = "the guard refuses this for what its quoted text mentions; with other text, it passes".to_owned();
                 let fix = "split the line into words as a shell does, and judge the programs";
-                Some(finding("guard-matches-mention", &run.hook, message, fix))
+                Some(finding(RuleId::GuardMatchesMention, &run.hook, message, fix))
             }
             (None, Some(run)) if !fired.outcome.blocked => {
                 let message = format!(
@@ -45,7 +46,7 @@ impl Diagnosis<'_> {
                     head(&other, 200)
                 );
                 let fix = "look inside `bash -c`, and behind `env`, `sudo` and a program's folder";
-                Some(finding("guard-misses-respelling", &run.hook, message, fix))
+                Some(finding(RuleId::GuardMissesRespelling, &run.hook, message, fix))
             }
             _ => None,
         })

@@ -1,8 +1,8 @@
-//! Failures inside a hook: those that it throws away, and those that become its status by accident.
+//! Failures inside a hook: those that it throws away, and those that become its status by failure.
 
 use tenter_base::head;
 use tenter_client::roster::Roster;
-use tenter_engine::tools::Hook;
+use tenter_engine::tools::{Hook, RuleId};
 use tenter_engine::{Finding, HookRun};
 use tenter_scripts::{Trace, is_standard_tool, program_names};
 
@@ -62,7 +62,7 @@ impl Diagnosis<'_> {
             )
         };
         let message = format!("inside the hook, {what}; it threw that away and {result}");
-        Ok(Some(finding("swallowed-failure", hook, message, fix)))
+        Ok(Some(finding(RuleId::SwallowedFailure, hook, message, fix)))
     }
 
     /// Why a hook that failed or blocked did so, if it did not mean to.
@@ -79,7 +79,7 @@ impl Diagnosis<'_> {
             let message =
                 format!("the script rejects its arguments with status 2{result} ({complaint})");
             let fix = "correct the arguments in the hook's command";
-            return Ok(Some(finding("unmeant-status", &run.hook, message, fix)));
+            return Ok(Some(finding(RuleId::UnmeantStatus, &run.hook, message, fix)));
         }
         // A hook that prints its own message has chosen its status.
         let is_from_a_tool = |(name, _): (&str, &str)| is_a_tool(name) || name == "fatal";
@@ -110,7 +110,7 @@ impl Diagnosis<'_> {
             return Ok(None);
         };
         let fix = "allow for that with `|| true` or `if`, and end with the status that you mean";
-        Ok(Some(finding("unmeant-status", &run.hook, message, fix)))
+        Ok(Some(finding(RuleId::UnmeantStatus, &run.hook, message, fix)))
     }
 }
 

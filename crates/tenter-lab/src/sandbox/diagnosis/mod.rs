@@ -11,7 +11,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tenter_base::head;
 use tenter_engine::event::Audience;
-use tenter_engine::tools::{Config, Handler, Hook, Severity};
+use tenter_engine::tools::{Config, Handler, Hook, RuleId, Severity};
 use tenter_engine::{CancellationToken, Event, EventKind, Finding, Status};
 use tenter_scripts::{Cache, sounds_like_an_instruction};
 use tenter_system::contain::Needs;
@@ -96,7 +96,7 @@ fn rewritten_edit(fired: &Fired, effects: &[Effect]) -> Option<Finding> {
     let fix = "leave fixes that remove code to a Stop hook";
     let hook = &ran.first()?.hook;
     (hook.event == EventKind::PostToolUse)
-        .then(|| finding("hook-rewrites-edit", hook, message, fix))
+        .then(|| finding(RuleId::HookRewritesEdit, hook, message, fix))
 }
 
 /// An instruction that went to the person, on an event that could have given it to the model.
@@ -111,9 +111,9 @@ fn misdirected_message(fired: &Fired) -> Option<Finding> {
     })?;
     let message = "only the user sees `systemMessage`, so the model hears nothing of this";
     let fix = "for the model, put it in `hookSpecificOutput.additionalContext`";
-    Some(finding("message-misses-model", &run.hook, message.to_owned(), fix))
+    Some(finding(RuleId::MessageMissesModel, &run.hook, message.to_owned(), fix))
 }
 
-fn finding(rule: &'static str, hook: &Hook, message: String, fix: &str) -> Finding {
+fn finding(rule: RuleId, hook: &Hook, message: String, fix: &str) -> Finding {
     Finding::new(rule, Severity::Warning, hook.location.clone(), message).with_fix(fix)
 }

@@ -15,7 +15,7 @@ use tenter_check::{
 };
 use tenter_engine::Options;
 use tenter_engine::tools::load::{ComponentKind, Drafts};
-use tenter_engine::tools::{Config, Severity};
+use tenter_engine::tools::{Config, RuleId, Severity};
 
 pub(super) use self::text::diff;
 use crate::args::ConfigArgs;
@@ -48,10 +48,10 @@ pub(crate) struct Args {
     diff: bool,
     /// Report only these rules
     #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = Rule::id_of)]
-    select: Vec<&'static str>,
+    select: Vec<RuleId>,
     /// Do not report these rules
     #[arg(long, value_name = "IDS", value_delimiter = ',', value_parser = Rule::id_of)]
-    ignore: Vec<&'static str>,
+    ignore: Vec<RuleId>,
     /// Also report findings of severity info, which are only advice
     #[arg(long)]
     info: bool,
@@ -73,7 +73,7 @@ pub(crate) struct Args {
     after_edit: bool,
     /// Print a rule's page
     #[arg(long, value_name = "ID", value_parser = Rule::id_of, conflicts_with = "paths")]
-    rule: Option<&'static str>,
+    rule: Option<RuleId>,
     /// List the rules
     #[arg(long, conflicts_with_all = ["rule", "paths"])]
     rules: bool,

@@ -137,7 +137,7 @@ fn finding(out: &mut dyn Write, diagnostic: &Diagnostic, here: &Path) -> io::Res
     let (colour, pad) = (style(finding.severity), " ".repeat(at.line.to_string().len()));
     let message = wrap(
         &short(&finding.message),
-        finding.severity.to_string().len() + finding.rule.len() + 4,
+        finding.severity.to_string().len() + finding.rule.as_str().len() + 4,
         4,
     );
     writeln!(
