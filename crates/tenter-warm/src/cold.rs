@@ -1,6 +1,6 @@
 //! The reasons for which a call runs cold: that is, starts its interpreter as it would without Tenter.
 //!
-//! `tenter warm --status` shows each message after "because", so each is worded as a clause.
+//! `tenter warm --status` shows each message after the words "last ran cold:" or "has no standby:".
 
 use std::io;
 use std::path::PathBuf;
