@@ -12,7 +12,6 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, PidfdFlags};
 use tenter_base::Stat;
 
-pub(super) const SEND_FLAGS: rustix::net::SendFlags = rustix::net::SendFlags::NOSIGNAL;
 /// One more than the highest signal number.
 pub(super) const SIGNALS: i32 = 65;
 /// The number of resource limits.

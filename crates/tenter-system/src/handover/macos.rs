@@ -9,8 +9,6 @@ use std::ptr::{null, null_mut};
 
 use rustix::process::Pid;
 
-/// The standard library's sockets are already set not to raise SIGPIPE here.
-pub(super) const SEND_FLAGS: rustix::net::SendFlags = rustix::net::SendFlags::empty();
 /// One more than the highest signal number.
 pub(super) const SIGNALS: i32 = 32;
 /// The number of resource limits.

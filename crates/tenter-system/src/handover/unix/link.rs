@@ -10,14 +10,17 @@ use std::time::Duration;
 
 use rustix::io::{FdFlags, retry_on_intr};
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer,
+    SendAncillaryMessage, SendFlags,
 };
 
-use super::super::kernel::SEND_FLAGS;
 use crate::socket::system::with_short_path;
 
 /// More than a command line and an environment can hold.
 const LONGEST_MESSAGE: usize = 16 << 20;
+/// A caller does not ignore SIGPIPE, so without this a standby that had died would kill it before
+/// the hook had run. macOS has had the flag since version 11, but rustix does not name it there.
+const SEND_FLAGS: SendFlags = SendFlags::from_bits_retain(libc::MSG_NOSIGNAL as u32);
 
 /// The owner's end of a socket.
 pub struct Listener(UnixListener);

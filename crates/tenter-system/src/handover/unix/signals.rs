@@ -30,11 +30,11 @@ pub(super) fn forward_to(process: u32, group: Option<u32>) {
 
 extern "C" fn forward(signal: libc::c_int) {
     let (process, group) = (PROCESS.load(SeqCst), GROUP.load(SeqCst));
-    let (empty_message, flags) = ([0_u8; 4], kernel::SEND_FLAGS.bits() as libc::c_int);
+    let (owner, empty_message) = (OWNER.load(SeqCst), [0_u8; 4]);
     // SAFETY: the message is as long as is said, and the other calls take plain numbers.
     unsafe {
         if signal == SIGTERM
-            && libc::send(OWNER.load(SeqCst), empty_message.as_ptr().cast(), 4, flags) == 4
+            && libc::send(owner, empty_message.as_ptr().cast(), 4, libc::MSG_NOSIGNAL) == 4
         {
             return;
         }
