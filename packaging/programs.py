@@ -51,9 +51,9 @@ def host_target() -> str:
     return output("rustc", "--print=host-tuple").strip()
 
 
-def build_programs(platform: Platform, profile: str, with_zig: bool) -> Build:
-    words = ["cargo-zigbuild", "zigbuild"] if with_zig else ["cargo", "build"]
-    words += ["--locked", "--package=tenter", "--bins", "--message-format=json-render-diagnostics"]
+def build_programs(platform: Platform, profile: str) -> Build:
+    words = ["cargo", "build", "--locked", "--package=tenter", "--bins"]
+    words += ["--message-format=json-render-diagnostics"]
     words += [f"--target={platform.target}", f"--profile={profile}"]
     if platform.system != "darwin":
         # One file then runs on any Linux, or on a Windows that lacks Visual C++'s libraries.

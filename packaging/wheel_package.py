@@ -10,12 +10,10 @@ from pathlib import Path
 from programs import ROOT, Build
 
 
-def make(build: Build, dist: Path, profile: str, with_zig: bool) -> Path:
+def make(build: Build, dist: Path, profile: str) -> Path:
     # The module is loaded into Python, so it must use the C library that most Pythons do.
     target = build.platform.target.replace("-musl", "-gnu")
     options = ["--locked", "--target", target, "--profile", profile, "--compatibility", "pypi"]
-    if with_zig:
-        options += ["--zig", "--compatibility", "manylinux2014"]
     variables = {"MATURIN_PEP517_ARGS": " ".join(options), "TENTER_PROGRAMS": str(build.folder)}
     with tempfile.TemporaryDirectory() as scratch:
         pip = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", scratch]
