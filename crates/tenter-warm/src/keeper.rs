@@ -38,7 +38,8 @@ pub(crate) fn key(invocation: &Invocation, shape: Shape, has_one_thread: bool) -
     let place = FileStamp::of(&invocation.folder).map(|folder| folder.identity());
     let counts = (arguments.len(), environment.len());
     let mut key = format!("{:?}", (ASSETS_HASH, shape.word(), place, counts)).into_bytes();
-    let variables = environment.iter().flat_map(|(name, value)| [name, value]);
+    let variables = invocation.program.comparable_variables();
+    let variables = variables.into_iter().flat_map(|(name, value)| [name, value]);
     let words = arguments.iter().chain(variables).map(OsString::as_os_str);
     for part in [path.as_os_str(), invocation.folder.as_os_str()].into_iter().chain(words) {
         key.extend(part.as_encoded_bytes().iter().chain(&[0]));

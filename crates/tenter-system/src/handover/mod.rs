@@ -52,6 +52,16 @@ impl Program {
         found.map(|(_, value)| value.as_os_str())
     }
 
+    /// Its variables, in an order that can be compared. On Unix a program gets them as they stand.
+    /// On Windows they are sorted as it starts, so their order here makes no difference.
+    pub fn comparable_variables(&self) -> Vec<&(OsString, OsString)> {
+        let mut variables: Vec<_> = self.environment.iter().collect();
+        if cfg!(windows) {
+            variables.sort();
+        }
+        variables
+    }
+
     /// Changes a variable where it stands, or adds it at the end.
     pub fn set_variable(&mut self, name: &str, value: impl Into<OsString>) {
         match self.environment.iter_mut().find(|(own, _)| is_same_name(own, name)) {

@@ -1,4 +1,4 @@
-//! OwnerOnly folders, and telling whether a file has changed.
+//! Private folders, and telling whether a file has changed.
 
 use std::fs::{self, DirBuilder};
 use std::io;

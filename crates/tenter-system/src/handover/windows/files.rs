@@ -1,4 +1,4 @@
-//! OwnerOnly folders, and telling whether a file has changed.
+//! Private folders, and telling whether a file has changed.
 
 use std::fs::File;
 use std::io;
@@ -12,6 +12,7 @@ use windows_sys::Win32::Storage::FileSystem::{
     FileBasicInfo, GetFileInformationByHandle, GetFileInformationByHandleEx,
 };
 
+use crate::PROGRAM_EXTENSIONS;
 use crate::win32::check;
 
 /// Makes the folder if need be, for this user alone.
@@ -19,9 +20,10 @@ pub fn make_private_folder(folder: &Path) -> io::Result<()> {
     if folder.is_dir() { Ok(()) } else { crate::files::keep_private(folder) }
 }
 
-/// Whether the path leads to a program that starts without a shell.
+/// Whether the path leads to a program. A batch file, such as `npx.cmd`, counts as one.
 pub fn is_executable(path: &Path) -> bool {
-    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("exe")) && path.is_file()
+    let extension = path.extension().unwrap_or_default();
+    PROGRAM_EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && path.is_file()
 }
 
 /// Always false: Windows has no variable that loads a library into a program.
