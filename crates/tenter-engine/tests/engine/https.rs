@@ -1,7 +1,7 @@
 //! HTTP hooks behind a certificate that the system does not know.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 use tenter_engine::Verdict;
@@ -24,10 +24,9 @@ threading.Thread(target=server.serve_forever, daemon=True).start()
 sys.stdin.read()
 "#;
 
-#[test]
-#[cfg_attr(target_vendor = "apple", ignore = "macOS refuses a certificate that lasts this long")]
-fn extra_certificates_are_trusted_and_an_unknown_one_is_unsure() {
-    let mut project = Project::new(&json!({}));
+/// A project whose hook is the server, which has its certificate in `cert.pem`.
+fn with_server() -> (Project, Child) {
+    let project = Project::new(&json!({}));
     let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     project.write("cert.pem", &made.cert.pem());
     project.write("key.pem", &made.signing_key.serialize_pem());
@@ -38,8 +37,21 @@ fn extra_certificates_are_trusted_and_an_unknown_one_is_unsure() {
     let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let hook = json!({"type": "http", "url": format!("https://127.0.0.1:{port}")});
     project.write(".claude/settings.json", &hooks("PreToolUse", &[hook]).to_string());
+    (project, server)
+}
 
+#[test]
+fn an_unknown_certificate_is_unsure() {
+    let (project, mut server) = with_server();
     assert_eq!(project.fire(bash("ls")).verdict, Verdict::Unsure);
+    server.wait().unwrap();
+}
+
+#[test]
+#[cfg_attr(target_vendor = "apple", ignore = "macOS refuses a certificate that lasts this long")]
+#[cfg_attr(windows, ignore = "Wine 10 refuses the call that adds a root certificate")]
+fn extra_certificates_are_trusted() {
+    let (mut project, mut server) = with_server();
     project.options.environment.set("NODE_EXTRA_CA_CERTS", project.root.join("cert.pem"));
     let outcome = project.fire(bash("ls"));
     assert_eq!(outcome.verdict, Verdict::Block, "{:?}", outcome.hooks);

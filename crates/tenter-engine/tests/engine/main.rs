@@ -17,6 +17,7 @@ mod results;
 mod schemas;
 mod session;
 mod support;
+// A host keeps no standbys on Windows.
 #[cfg(target_os = "linux")]
 mod warm;
 #[cfg(feature = "watch")]

@@ -213,6 +213,7 @@ fn one_read_only_file_stops_all_writing() {
     assert!(tenter_base::replace_file(&script, "").is_err());
 }
 
+/// It needs a symbolic link to a device.
 #[test]
 #[cfg(unix)]
 fn a_path_that_is_no_regular_file_is_refused() {

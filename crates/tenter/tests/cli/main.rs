@@ -24,5 +24,6 @@ mod run;
 mod support;
 mod task;
 mod test;
+// These use signals, descriptors and `/proc`. On Windows, e2e/windows.py tests `warm`.
 #[cfg(target_os = "linux")]
 mod warm;

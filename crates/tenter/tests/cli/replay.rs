@@ -222,6 +222,7 @@ fn a_call_of_unknown_mode_is_not_certain_to_be_asked_about() {
     assert_eq!(changes(&known), ["true allow > ask: a"]);
 }
 
+/// It needs git, which the Wine kit lacks.
 #[cfg(unix)]
 #[test]
 fn checking_a_revision_out_starts_no_git_hook() {

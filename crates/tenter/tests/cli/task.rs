@@ -255,6 +255,7 @@ fn with_no_board_an_agent_can_list_and_can_change_nothing() {
     assert!(tasks[0]["paused"] == false && tasks[1].is_null());
 }
 
+/// This is the service of systemd. On Windows, e2e/windows.py tests the start at login.
 #[cfg(target_os = "linux")]
 #[test]
 fn the_service_is_installed_and_removed_and_another_s_file_is_left() {

@@ -23,6 +23,7 @@ fn a_copy_takes_the_writes_to_the_project_and_the_home() {
     assert_eq!(project.read("../home/.claude/notes.md"), "mine\n");
 }
 
+// These take the sandbox away with a filter of Linux's, and answer in a pseudo-terminal.
 #[cfg(target_os = "linux")]
 mod with_no_sandbox {
     use std::io::Write;
