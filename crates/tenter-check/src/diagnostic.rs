@@ -97,7 +97,7 @@ pub fn grouped(diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
         if !seen.insert(identity) {
             continue;
         }
-        if Rule::named(rule).is_some_and(|rule| rule.is_grouped) {
+        if Rule::with_id(*rule).is_some_and(|rule| rule.is_grouped) {
             let group = (*rule, Arc::clone(&location.file), *severity as u8, message.clone());
             if let Some(&first) = first_of_group.get(&group) {
                 kept[first].also.push(diagnostic.finding.location);

@@ -8,7 +8,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tenter_engine::tools::load::{ComponentKind, Document, Drafts, HttpPolicy, Loaded, Role};
+use tenter_engine::tools::load::{
+    ComponentKind, Document, Drafts, HttpPolicy, Loaded, Role, fenced,
+};
 use tenter_engine::tools::{Config, Hook, Location, RuleId, Severity, Source};
 use tenter_engine::{Environment, Error, Finding, Result};
 use tenter_scripts::Cache;
@@ -202,9 +204,9 @@ impl<'a> LoadedConfig<'a> {
     }
 }
 
-/// Whether the word `hooks` comes before the line that ends a Markdown file's frontmatter.
+/// A file with no frontmatter is searched whole, since `config-shape` reports hooks that were meant
+/// to be in one.
 fn may_define_hooks(markdown: &str) -> bool {
-    let start = markdown.find("---").unwrap_or(0);
-    let end = markdown[start..].find("\n---").map_or(markdown.len(), |length| start + length);
-    markdown[..end].contains("hooks")
+    let searched = fenced(markdown).unwrap_or(0..markdown.len());
+    markdown[searched].contains("hooks")
 }

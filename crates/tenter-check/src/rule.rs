@@ -55,6 +55,11 @@ impl Rule {
     }
 
     /// The rule with this id.
+    pub fn with_id(id: RuleId) -> Option<&'static Self> {
+        Self::named(id.as_str())
+    }
+
+    /// The rule whose id is this text.
     pub fn named(id: &str) -> Option<&'static Self> {
         ALL.iter().find(|rule| rule.id == id)
     }

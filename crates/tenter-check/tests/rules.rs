@@ -129,18 +129,18 @@ fn every_rule_catches_its_fault_and_spares_its_look_alikes() {
     let (cases, mut failures) = (cases(), Vec::new());
     let rules: Vec<_> = Rule::all().iter().filter(|rule| !rule.needs_a_run()).collect();
     assert_eq!(cases.len(), rules.len());
-    for Rule { id, .. } in rules {
+    for id in rules.iter().map(|rule| rule.id.as_str()) {
         // Some of their cases describe Unix: modes, `/dev/fd` and nvm's folder.
         let of_unix = ["script-not-runnable", "script-missing", "program-not-found"];
-        if cfg!(windows) && of_unix.contains(id) {
+        if cfg!(windows) && of_unix.contains(&id) {
             continue;
         }
         for (kind, least) in [("bad", 3), ("good", 1)] {
-            let list = cases[*id][kind].as_array().unwrap();
+            let list = cases[id][kind].as_array().unwrap();
             assert!(list.len() >= least, "{id} needs {least} {kind} cases");
             for case in list {
                 let own = if case.is_string() { json!({"run": case}) } else { case.clone() };
-                let whole = merged(merged(json!({}), &cases[*id]["with"]), &own);
+                let whole = merged(merged(json!({}), &cases[id]["with"]), &own);
                 failures.extend(
                     judge(id, &whole, kind == "bad")
                         .err()
@@ -178,7 +178,11 @@ fn each_report_gives_its_rule_and_its_twin_gives_nothing() {
     for path in files.map(|file| file.unwrap().path()) {
         let report: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
         let found = faults(&report);
-        assert!(found.iter().any(|it| it.rule == report["rule"]), "{}: {found:#?}", path.display());
+        assert!(
+            found.iter().any(|it| it.rule.as_str() == report["rule"]),
+            "{}: {found:#?}",
+            path.display()
+        );
         let mut twin = merged(report.clone(), &report["twin"]);
         twin["files"] = merged(report["files"].clone(), &report["twin"]["files"]);
         assert_eq!(faults(&twin), [], "{}", path.display());

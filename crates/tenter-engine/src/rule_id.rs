@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 macro_rules! rule_ids {
     ($($variant:ident = $id:literal,)*) => {
         /// The id of a lint rule. As text, it is the name of the rule's page in `docs/rules`.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum RuleId {
             $(#[doc = concat!("`", $id, "`")] #[serde(rename = $id)] $variant,)*

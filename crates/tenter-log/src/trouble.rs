@@ -206,7 +206,7 @@ fn consequence(event: EventKind, faults: &Faults, unguarded: u64) -> Option<Stri
 
 /// The finding of `check` that accounts for a faulty run.
 fn found_by_check(all: &[Diagnostic], hook: &Hook, kind: TroubleKind, run: &Run) -> Option<Cure> {
-    const CANNOT_START: &[&str] = &[
+    const CANNOT_START: &[RuleId] = &[
         RuleId::ScriptMissing,
         RuleId::ScriptNotRunnable,
         RuleId::ProgramNotFound,

@@ -45,7 +45,7 @@ pub(crate) fn hover(findings: Vec<&Diagnostic>, at: usize) -> Value {
         .collect();
     rules.sort_unstable();
     rules.dedup();
-    let pages: Vec<_> = rules.into_iter().filter_map(Rule::named).map(Rule::page).collect();
+    let pages: Vec<_> = rules.into_iter().filter_map(Rule::with_id).map(Rule::page).collect();
     if pages.is_empty() {
         return Value::Null;
     }

@@ -97,7 +97,7 @@ pub(crate) fn bash(command: &str) -> Event {
 }
 
 pub(crate) fn rules(outcome: &Outcome) -> Vec<&str> {
-    outcome.findings.iter().map(|finding| finding.rule).collect()
+    outcome.findings.iter().map(|finding| finding.rule.as_str()).collect()
 }
 
 /// Serves each request on loopback with `answer(headers, body)`; gives the URL.
