@@ -1,45 +1,38 @@
-"""The figures of the chart, picked out of the benchmarks' output."""
+"""The figures of the chart, taken from the page's tables."""
 
-import re
 from collections.abc import Mapping
 from statistics import median
 
+import tables
 from chart import Panel, Row
 
 
-def number(text: str, pattern: str) -> float:
-    """The median of the numbers that stand where `pattern` has `#`."""
-    found = re.findall(pattern.replace("#", r"(-?[\d.]+)"), text, re.MULTILINE)
-    if not found:
-        raise SystemExit(f"no line of a benchmark's output fits `{pattern}`")
-    return median(map(float, found))
+def panels(blocks: Mapping[str, str]) -> list[Panel]:
+    def ratio(label: str, table: str, heading: str, first_cell: str | None = None) -> Row:
+        """A figure that was measured several times is given as their median."""
+        rows = tables.read(blocks[table])
+        chosen = [row for row in rows if first_cell in (None, next(iter(row.values())))]
+        value = median(float(row[heading]) for row in chosen)
+        decimals = 1 if value >= 2 else 2
+        return Row(label, value, f"{value:.{decimals}f}\N{MULTIPLICATION SIGN}")
 
-
-def panels(results: Mapping[str, str]) -> list[Panel]:
-    def ratio(label: str, source: str, pattern: str) -> Row:
-        value = number(results[source], pattern)
-        return Row(label, value, f"{value:.{1 if value >= 2 else 2}f}\N{MULTIPLICATION SIGN}")
-
-    hooks = re.findall(
-        r"(?m)^command +(.+?) +cold +([\d.]+) ms +warm +([\d.]+) ms", results["published"]
-    )
-    warm = [
-        Row(name, float(warm), f"{cold} \N{RIGHTWARDS ARROW} {warm} ms", before=float(cold))
-        for name, cold, warm in hooks
-    ]
+    warm = []
+    for row in tables.read(blocks["published"]):
+        before, after = row["Cold, ms"], row["Warm, ms"]
+        text = f"{before} \N{RIGHTWARDS ARROW} {after} ms"
+        warm.append(Row(row["Hook"], float(after), text, before=float(before)))
     peers = [
-        ratio("1 command hook, beside the client", "client", r"^1 command .* #x$"),
-        ratio("8 command hooks, beside the client", "client", r"^8 commands .* #x$"),
-        ratio("1 http hook, beside the client", "client", r"^1 http .* #x$"),
-        ratio("check, beside agnix", "check", r"^agnix .* # times as long"),
-        ratio("replay, beside jq", "replay", r"^2 KB outputs.* #x$"),
+        ratio("1 command hook, beside the client", "client", "Times faster", "1 command"),
+        ratio("8 command hooks, beside the client", "client", "Times faster", "8 commands"),
+        ratio("1 http hook, beside the client", "client", "Times faster", "1 http"),
+        ratio("check, beside agnix", "agnix", "Times faster"),
+        ratio("replay, beside jq", "replay", "Times faster than jq", "2 KB outputs"),
     ]
-    dispatch = r"output\n(?:.+\n)*?1 no-op: {} .* #x$"
     bare = [
-        ratio("A dispatch from Rust", "engine", dispatch.format("Rust, async")),
-        ratio("A dispatch over rpc", "engine", dispatch.format("rpc")),
-        ratio("The board's forwarder", "board", r"^forwarder, board up, 1 KB.* ratio #"),
-        ratio("200 tests", "test", r"^200 tests.* # times its bare"),
+        ratio("A dispatch from Rust", "dispatch", "Rust, async", "1"),
+        ratio("A dispatch over rpc", "dispatch", "rpc", "1"),
+        ratio("The board's forwarder", "forwarder", "Ratio", "up, 1 KB"),
+        ratio("200 tests", "test", "Times its bare spawns", "200"),
     ]
     return [
         Panel("Published hooks, cold and with tenter warm", "shorter is better", warm),

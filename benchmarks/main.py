@@ -15,6 +15,7 @@ import time
 import chart
 import figures
 from suite import ROOT, SUITE, TARGET, Benchmark, Kit, Words
+from tables import TABLES
 
 RESULTS = TARGET / "benchmarks"
 PAGE, IMAGE = ROOT / "docs/measurements.md", "images/measurements.svg"
@@ -36,17 +37,14 @@ def run(benchmark: Benchmark, command: Words) -> bool:
     return is_good
 
 
-def as_markdown(output: str) -> str:
-    """A benchmark may print a table, which needs no fence."""
-    return f"{output}\n" if output.startswith("|") else f"```text\n{output}\n```\n"
-
-
 def publish() -> None:
-    """Fills each block of the page for which there is a result, and draws the chart from the page."""
+    """Fills each table of the page for which there is a result, and draws the chart from the page."""
     page = PAGE.read_text()
-    for path in RESULTS.glob("*.txt"):
-        page = filled(page, path.stem, as_markdown(path.read_text().strip()))
-    panels = figures.panels(dict(re.findall(BLOCK.format(r"\w+"), page)))
+    for table in TABLES:
+        result = RESULTS / f"{table.benchmark}.txt"
+        if result.exists():
+            page = filled(page, table.name, table.markdown(result.read_text()))
+    panels = figures.panels(dict(re.findall(BLOCK.format(r"[\w-]+"), page)))
     (PAGE.parent / IMAGE).write_text(chart.draw(panels))
     titles = "; ".join(panel.title for panel in panels)
     PAGE.write_text(filled(page, "chart", f"![{titles}]({IMAGE})\n"))
