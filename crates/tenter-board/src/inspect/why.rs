@@ -46,7 +46,7 @@ pub(super) fn explain(call: &Inspection) -> Option<Why> {
     let ruling = sure(&explanation)?;
     match ruling.permission {
         Permission::Ask => {
-            let because = head(&shorten(&ruling.because, places), MAX_CHARS);
+            let because = head(&shorten_own_paths(&ruling.because, places), MAX_CHARS);
             let parts = parts(&session, call, places).unwrap_or_default();
             Some(Why { because, hooks: Vec::new(), parts })
         }
@@ -114,12 +114,13 @@ fn can_ask(hook: &Hook) -> bool {
 }
 
 fn describe(hook: &Hook, places: &Places) -> String {
-    let place = shorten(&hook.location.to_string(), places);
+    let place = shorten_own_paths(&hook.location.to_string(), places);
     format!("`{}` ({place})", head(&hook.handler.label(), MAX_CHARS))
 }
 
-/// Writes the user's settings files and the project's files as a person would.
-fn shorten(text: &str, places: &Places) -> String {
+/// Shortens the paths that the engine itself puts in a reason: settings files, and the file being
+/// edited. Other paths may be part of the command under review, which must be shown as it is.
+fn shorten_own_paths(text: &str, places: &Places) -> String {
     let settings_in = |folder: &Path| folder.join(".claude").display().to_string();
     text.replace(&settings_in(&places.home), "~/.claude")
         .replace(&settings_in(&places.project), ".claude")
