@@ -11,7 +11,7 @@
 //! | `has`, `group`, `settings` | More fields for the handler, its group and the settings file |
 //! | `in` | `plugin`, `skill` or `agent`, if not in the project's settings |
 //! | `files`, `mode`, `target`, `system` | Other files, the script's permissions, `--target-version`, `--systems` |
-//! | `says`, `marks`, `fixed` | Text that the finding, its span, and a fixed file must hold |
+//! | `says`, `marks`, `fixed` | Text within the finding, the whole text of its span, and text within a fixed file |
 
 mod support;
 
@@ -31,7 +31,12 @@ fn cases() -> BTreeMap<String, Value> {
             serde_saphyr::from_str_with_options(&std::fs::read_to_string(&path).unwrap(), options);
         parsed.unwrap_or_else(|error| panic!("{}: {error}", path.display()))
     };
-    files.flat_map(|file| read(file.unwrap().path())).collect()
+    let mut all = BTreeMap::new();
+    for (id, cases) in files.flat_map(|file| read(file.unwrap().path())) {
+        assert!(!all.contains_key(&id), "the cases of {id} are in two files");
+        all.insert(id, cases);
+    }
+    all
 }
 
 fn merged(mut base: Value, more: &Value) -> Value {
@@ -127,9 +132,13 @@ fn judge(rule: &str, case: &Value, is_bad: bool) -> Result<(), String> {
 #[test]
 fn every_rule_catches_its_fault_and_spares_its_look_alikes() {
     let (cases, mut failures) = (cases(), Vec::new());
-    let rules: Vec<_> = Rule::all().iter().filter(|rule| !rule.needs_a_run()).collect();
-    assert_eq!(cases.len(), rules.len());
-    for id in rules.iter().map(|rule| rule.id.as_str()) {
+    let rules = Rule::all().iter().filter(|rule| !rule.needs_a_run());
+    let ids: Vec<_> = rules.map(|rule| rule.id.as_str()).collect();
+    for id in cases.keys() {
+        assert!(ids.contains(&id.as_str()), "there are cases for {id}, which is not a rule");
+    }
+    for id in ids {
+        assert!(cases.contains_key(id), "{id} has no cases in tests/cases");
         // Some of their cases describe Unix: modes, `/dev/fd` and nvm's folder.
         let of_unix = ["script-not-runnable", "script-missing", "program-not-found"];
         if cfg!(windows) && of_unix.contains(&id) {

@@ -137,7 +137,8 @@ pub fn accept_input(
     Ok(input)
 }
 
-/// Checks the model's own input, in which an optional field may be `null`.
+/// Checks the model's own input, in which an optional field may be `null`. Of the errors, only
+/// `WrongType` makes the engine reject the event.
 pub fn check_input(tool: &str, input: &Map<String, Value>) -> Result<(), InputError> {
     check(tool, input, |value| !value.is_null())
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
-/// The paths that are remembered before starting afresh.
+/// The cache is emptied when it holds this many paths.
 const MAX_CACHED_LINKS: usize = 2048;
 
 type Target = Result<PathBuf, ErrorKind>;

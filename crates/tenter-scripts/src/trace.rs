@@ -46,7 +46,7 @@ pub struct Trace {
     pub fields: Vec<Read>,
     /// Environment variables.
     pub variables: Vec<Read>,
-    /// The programs that it starts by name.
+    /// The programs that it looks for on `PATH`. One that is named by a path is in `scripts`.
     pub runs: Vec<Run>,
     /// The files that it runs.
     pub scripts: Vec<Script>,
@@ -146,9 +146,9 @@ pub struct Run {
     pub words: Vec<String>,
     /// Where it is named.
     pub spot: Spot,
-    /// The way there.
+    /// The branches that are taken to reach it.
     pub route: Route,
-    /// Whether the code has a plan for its failure.
+    /// Whether the code handles its failure, as with `|| true`.
     pub is_optional: bool,
     /// Whether something else does its work if it fails, or it does that for another.
     pub has_alternative: bool,
@@ -172,7 +172,7 @@ pub struct Script {
     pub path: Option<PathBuf>,
     /// Whether it is found from wherever the session happens to be.
     pub is_relative: bool,
-    /// What is given the file; `None` if it is started directly.
+    /// The interpreter that runs the file; `None` if it is started directly.
     pub interpreter: Option<String>,
     /// Its language, by its name.
     pub language: Option<Language>,
@@ -180,7 +180,7 @@ pub struct Script {
     pub first_line: Option<Spot>,
     /// Whether the hook's command names it, as its program or as a launcher's argument.
     pub is_in_command: bool,
-    /// Whether the code has a plan for its failure.
+    /// Whether the code handles its failure, as with `|| true`.
     pub is_optional: bool,
     /// Whether it is handed the event. A file that is only sourced or imported is not.
     pub gets_event: bool,

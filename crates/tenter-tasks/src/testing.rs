@@ -1,4 +1,4 @@
-//! A store with a home and a project of its own.
+//! A fixture for unit tests: a task store, a home and a project in a temporary folder.
 
 use std::path::PathBuf;
 

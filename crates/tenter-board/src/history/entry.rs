@@ -106,7 +106,7 @@ pub(crate) enum Verdict {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Record {
     Add { id: u64, subject: Arc<SessionInfo>, entry: Entry },
-    Settle { id: u64, status: CallStatus },
+    UpdateCall { id: u64, status: CallStatus },
 }
 
 impl Entry {

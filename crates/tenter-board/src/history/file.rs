@@ -9,6 +9,9 @@ use crate::Error;
 
 const FORMAT: i64 = 1;
 
+/// A story is one session's history, and its `subject` is that session's description as JSON.
+/// `prompt` and `ending` are ids of entries. `is_news` marks an ending that nobody has seen yet.
+/// An entry's time in the history is counted from `kept_from`.
 const TABLES: &str = "
     CREATE TABLE stories (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, subject TEXT NOT NULL,

@@ -60,7 +60,7 @@ pub(super) fn write(
                 add(&batch, &mut growth, id.cast_signed(), entry, clock)?;
                 grown.insert(&subject.story, growth);
             }
-            Record::Settle { id, status } => settle(&batch, id.cast_signed(), status)?,
+            Record::UpdateCall { id, status } => update_call(&batch, id.cast_signed(), status)?,
         }
     }
     for growth in grown.values() {
@@ -111,7 +111,7 @@ fn add(
 }
 
 /// Updates a call's row with what is now known of it.
-fn settle(database: &Connection, id: i64, status: &CallStatus) -> Result<()> {
+fn update_call(database: &Connection, id: i64, status: &CallStatus) -> Result<()> {
     let CallStatus { outcome, error, verdict, device, note } = status;
     let update = "UPDATE entries SET outcome = coalesce(?, outcome), error = coalesce(?, error),
         verdict = coalesce(?, verdict), device = coalesce(?, device), note = coalesce(?, note)

@@ -19,7 +19,8 @@ const DEATH_NOTICED_WITHIN: Millis = 2_000;
 const SUMMARY_CHARS: usize = 2_000;
 /// Characters by which two summaries are compared, since agents cut them at different places.
 const COMPARED_CHARS: usize = 500;
-/// Calls of one session whose end is awaited. An agent that reports no ends has more.
+/// The most open calls that are kept for one session. Some agents never report a call's end, so
+/// the oldest is then closed as unknown.
 const MAX_OPEN_CALLS: usize = 128;
 
 /// A call that has not ended yet. Its texts are kept as hashes, since there can be many calls.
@@ -27,6 +28,7 @@ const MAX_OPEN_CALLS: usize = 128;
 pub(super) struct OpenCall {
     /// Its entry in the history.
     entry: u64,
+    /// Tells the main agent and each subagent apart.
     thread: u64,
     id: Option<u64>,
     fingerprint: u64,
@@ -145,7 +147,7 @@ impl Model {
         if let Some(open) = self.session(key).calls.iter_mut().find(|open| open.entry == entry) {
             open.verdict = status.verdict;
         }
-        self.settle(entry, status);
+        self.update_call(entry, status);
     }
 
     /// Records that a request stopped waiting without an answer from the board. A later event may
@@ -184,8 +186,8 @@ impl Model {
         !refused.is_empty()
     }
 
-    /// Closes the entry of a script's request. No tool call follows one, so no end will be
-    /// reported.
+    /// Closes the entry of a request that came from no hook, such as `tenter board ask`. No tool
+    /// call follows one, so no end will be reported.
     pub(super) fn close_script_request(&mut self, key: Key, entry: u64) {
         let is_bare = |open: &mut OpenCall| open.entry == entry && open.id.is_none();
         let session = self.session(key);
@@ -230,7 +232,7 @@ impl Model {
             verdict: was_unanswered.then_some(Verdict::AllowedInTerminal),
             ..CallStatus::default()
         };
-        self.settle(entry, status);
+        self.update_call(entry, status);
     }
 
     /// Closes the open calls of the main thread, or of a subagent.
@@ -263,7 +265,7 @@ impl Model {
             (_, Closing::Interrupted) => (Outcome::Interrupted, None),
             (_, Closing::Unknown) => (Outcome::Unknown, None),
         };
-        self.settle(
+        self.update_call(
             open.entry,
             CallStatus { outcome: Some(outcome), verdict, ..CallStatus::default() },
         );
@@ -272,7 +274,7 @@ impl Model {
     /// Records why a request ended without anyone being asked.
     pub(super) fn record_unasked(&mut self, key: Key, entry: u64, why: &str) {
         let (verdict, note) = (Some(Verdict::Withdrawn), Some(why.to_owned()));
-        self.settle(
+        self.update_call(
             entry,
             CallStatus { verdict, note, outcome: Some(Outcome::Unknown), ..CallStatus::default() },
         );

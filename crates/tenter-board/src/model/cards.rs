@@ -228,7 +228,10 @@ impl Model {
             self.record_unasked(key, entry, why);
             return self.retire_one(id, now);
         }
-        self.settle(entry, CallStatus { note: Some(note.to_owned()), ..CallStatus::default() });
+        self.update_call(
+            entry,
+            CallStatus { note: Some(note.to_owned()), ..CallStatus::default() },
+        );
         self.settled.push((id, None));
         let card = self.update_card(id, |view| {
             view.status = RequestStatus::Watch;

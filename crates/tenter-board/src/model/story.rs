@@ -61,9 +61,9 @@ impl Model {
     }
 
     /// Updates the entry of a call.
-    pub(super) fn settle(&mut self, entry: u64, status: CallStatus) {
+    pub(super) fn update_call(&mut self, entry: u64, status: CallStatus) {
         self.versions.history = self.next_revision();
-        self.records.push(Record::Settle { id: entry, status });
+        self.records.push(Record::UpdateCall { id: entry, status });
     }
 
     /// The history changed from outside, so pages are to read it again.

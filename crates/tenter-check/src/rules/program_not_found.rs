@@ -92,9 +92,12 @@ fn is_needed(hook: &AnalyzedHook, run: &Run) -> bool {
     let (trace, name) = (&hook.trace, &run.words[0]);
     let is_a_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
     // Code that was not read may define a function of that name.
-    let may_be_a_function = trace.is_partial
-        || trace.mentions(&format!("{name}()"))
-        || trace.mentions(&format!("function {name}"));
+    let is_defined = || {
+        trace.is_partial
+            || trace.mentions(&format!("{name}()"))
+            || trace.mentions(&format!("function {name}"))
+    };
+    let may_be_a_function = !is_on_interpreter_line(run) && is_defined();
     let is_reached =
         run.route.is_certain() || run.gets_event || (run.is_in_command && run.route.is_top_level());
     is_a_name
@@ -105,4 +108,10 @@ fn is_needed(hook: &AnalyzedHook, run: &Run) -> bool {
         && name != "claude"
         && !super::not_portable::is_system_specific(name)
         && trace.backslashed.is_empty()
+}
+
+/// Whether the program is named on a script's `#!` line, as in `#!/usr/bin/env ruby`.
+fn is_on_interpreter_line(run: &Run) -> bool {
+    let before = run.spot.source_text(0..run.spot.span.start);
+    before.starts_with("#!") && !before.contains('\n')
 }

@@ -105,6 +105,9 @@ fn first_line(
         let (document, _) = line.in_file();
         let edit =
             Edit { span: 0..document.text().len(), text: document.text().replace("\r\n", "\n") };
+        // Once a shell has started, it may skip a check or exit 2 on a syntax error.
+        let has_started = !is_direct || interpreter.is_none();
+        let result = if has_started { "its commands go wrong or it stops early" } else { result };
         let message = format!(
             "the script has Windows line endings, and each `\\r` becomes a part of a word, so {result}"
         );
@@ -116,9 +119,16 @@ fn first_line(
         return;
     }
     if text.starts_with("\u{feff}#!") {
+        // A shell that cannot start a file runs it as a script of its own.
+        let (result, severity) = if script.is_shell() && !is_exec_form {
+            ("the calling shell runs the script, whichever that line names", Severity::Warning)
+        } else {
+            (result, Severity::Error)
+        };
         let message = format!("a byte order mark hides the `#!` line, so {result}");
         reporter
             .add(line, message, "save it without the mark")
+            .severity(severity)
             .repair(Safety::Unsafe, [line.at(0..3).replace("")]);
     } else if let Some(missing) = interpreter.filter(|path| {
         tenter_system::STARTS_SCRIPTS && !(path.starts_with('/') && Path::new(path).is_file())

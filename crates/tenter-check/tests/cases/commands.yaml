@@ -17,7 +17,9 @@ script-not-runnable:
     - {sh: "#!/bin/sh\r\nexit 0\r\n", fixed: "#!/bin/sh\nexit 0\n"}
     - {py: "#!/no/such/python\n"}
     - {py: "import sys  # no #! line\n", mode: "755"}
-    - {sh: "\uFEFF#!/bin/sh\n"}
+    - {sh: "\uFEFF#!/bin/sh\n", says: the calling shell runs the script}
+    - {py: "\uFEFF#!/usr/bin/env python3\n", says: error}
+    - {sh: "if true; then\r\n  exit 2\r\nfi\r\n", run: 'bash "$CLAUDE_PROJECT_DIR/h.sh"', says: stops early}
     - {sh: input=$(cat /dev/stdin), fixed: cat -}
     - {sh: input=$(</dev/stdin)}
     - {js: "require('fs').readFileSync('/dev/stdin', 'utf8')", fixed: "readFileSync(0, "}
@@ -31,6 +33,7 @@ program-not-found:
     - {run: some-guard --strict, says: warning}
     - {run: python -c pass, says: python3}
     - {js: "#!/usr/bin/env bun\n"}
+    - {sh: "#!/usr/bin/env no-such-interpreter\n", says: no-such-interpreter}
     - {run: no-such-guard, has: {args: []}}
     - {run: tsx "$X", says: version manager}
   good: [command -v bun && bun x y, bun --version || true, {py: pass}]

@@ -65,8 +65,8 @@ impl Job {
         let approvals = tasks.store().read(|db| db.approvals(self.task.id))?;
         let opening = launch::opening(tasks, &self.programs, &approvals, self.run.id);
         let command = launch::command(tasks, program, &self.task.settings, self.run.id, &folder);
-        // Claude Code inherits the lock, so the task's next run waits until it has exited, even if
-        // the board is restarted meanwhile.
+        // Claude Code inherits the lock, so the task's next run cannot start until it has exited,
+        // even if the board is restarted meanwhile. That run waits for a while, and then fails.
         let mut client = Headless::start(command, Some(&lease.0)).map_err(|cause| {
             let hint = "name Claude Code with `tenter board --client PATH`";
             Error::Program(format!("cannot start {}: {cause}; {hint}", program.display()))
@@ -94,8 +94,8 @@ impl Job {
         Ok(())
     }
 
-    /// Prepares the run within its time limit, since a git hook could hang. Returns `None` if the
-    /// run was stopped or timed out first.
+    /// Prepares the run within its time limit or 90 seconds, whichever is longer, since a git hook
+    /// could hang. Returns `None` if the run was stopped or timed out first.
     async fn prepare_in_time(&mut self) -> Result<Option<(Lease, String, PathBuf)>> {
         let mut signals = self.tile.signals();
         let stopped = async { signals.wait_for(|signals| signals.stop.is_some()).await.ok()?.stop };

@@ -13,7 +13,7 @@ impl World {
         for record in self.model.records.iter().skip(1) {
             match record {
                 Record::Add { id, entry, .. } => _ = entries.insert(id, (entry, None, None)),
-                Record::Settle { id, status } => {
+                Record::UpdateCall { id, status } => {
                     let (_, verdict, outcome) = entries.get_mut(id).unwrap();
                     (*verdict, *outcome) =
                         (status.verdict.or(*verdict), status.outcome.or(*outcome));
@@ -98,7 +98,7 @@ fn a_request_that_is_too_long_leaves_its_reason() {
         let mut world = World::new();
         world.ask(&"x".repeat(limits::REQUEST_BYTES), hold);
         let has_reason = |record: &Record| {
-            matches!(record, Record::Settle { status, .. }
+            matches!(record, Record::UpdateCall { status, .. }
                 if status.note.as_ref().is_some_and(|note| note.contains("over 1 MiB")))
         };
         assert!(world.model.records.iter().any(has_reason), "{hold:?}");

@@ -14,7 +14,7 @@ use tenter_engine::tools::load::Drafts;
 use super::{Args, relative};
 use crate::render::{self, Escaped};
 
-/// More than these would not fit in what a hook may tell the model.
+/// This many findings, each cut to `MAX_CHARACTERS`, fit in what a hook may tell the model.
 const MAX_FINDINGS: usize = 12;
 const MAX_CHARACTERS: usize = 700;
 /// The extensions of files that can be part of a hook. A script may also have none.
@@ -66,7 +66,7 @@ fn findings(args: &Args) -> Result<Option<String>> {
     if found.is_empty() {
         return Ok(None);
     }
-    let mut text = "`tenter check` found faults in the hook that you have just edited. Claude Code reports none of them.".to_owned();
+    let mut text = "`tenter check` found faults in the hook that you have just edited. Claude Code may not tell you about them.".to_owned();
     for Diagnostic { finding, .. } in found.iter().take(MAX_FINDINGS) {
         let place = &finding.location;
         let help = finding.fix.as_ref().map_or(String::new(), |help| format!(" Fix: {help}."));
