@@ -1,4 +1,5 @@
-//! Loads a file or folder that `discover.rs` has found.
+//! Loads a file or folder that `discover.rs` has found. A project's own configuration is normally
+//! loaded by `Checker::check_project` instead.
 //!
 //! Each [`Target`] is loaded on its own, without the user's or the managed settings. A file that
 //! cannot be loaded becomes a finding, so loading never fails.

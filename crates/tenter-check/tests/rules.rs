@@ -7,7 +7,7 @@
 //! |---|---|
 //! | `event`, `matcher` | Where the hook stands; PreToolUse and none by default |
 //! | `run`, `also` | Its command, and that of a second handler |
-//! | `sh`, `py`, `js` | A script, which the hook runs unless `run` says otherwise |
+//! | `sh`, `py`, `js` | A script, saved as `h.sh`, `h.py` or `h.js`, with a `#!` line if it has none. The hook runs it, unless `run` is given |
 //! | `has`, `group`, `settings` | More fields for the handler, its group and the settings file |
 //! | `in` | `plugin`, `skill` or `agent`, if not in the project's settings |
 //! | `files`, `mode`, `target`, `system` | Other files, the script's permissions, `--target-version`, `--systems` |
@@ -45,6 +45,12 @@ fn merged(mut base: Value, more: &Value) -> Value {
 }
 
 fn set_up(case: &Value) -> (Project, Checker) {
+    // A misspelt key would otherwise switch an assertion off.
+    const KEYS: &str = "event matcher run also sh py js has group settings in files mode target \
+        system says marks fixed";
+    for key in case.as_object().unwrap().keys() {
+        assert!(KEYS.split(' ').any(|known| known == key), "a case has the unknown key `{key}`");
+    }
     let (project, text) = (Project::new(), |key: &str| case[key].as_str());
     let mut command = "true".to_owned();
     for (kind, interpreter) in [("sh", "bash"), ("py", "python3"), ("js", "node")] {

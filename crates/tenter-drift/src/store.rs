@@ -1,4 +1,6 @@
-//! Captures on disk. `pages/HASH` holds each text once, and `captures/ID.json` lists the pages of
+//! Stores captures, which are snapshots of Claude Code's documentation.
+//!
+//! `pages/HASH` holds each text once, and `captures/ID.json` lists the pages of
 //! one capture.
 //!
 //! Every file is written atomically, and a list only after its pages, so an interruption spoils
@@ -62,7 +64,7 @@ pub struct Summary {
     pub id: String,
     /// When it was taken.
     pub time: Timestamp,
-    /// The index or the folder.
+    /// The address of the `llms.txt`, or the folder, that was read.
     pub source: String,
     /// The same for any two captures that read the same pages with the same text.
     pub corpus_hash: String,

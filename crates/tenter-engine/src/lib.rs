@@ -97,7 +97,8 @@ pub use self::notice::{BackgroundResult, Notice};
 pub use self::options::{Options, Trust};
 pub use self::outcome::{HookRun, Outcome, Status, Verdict};
 pub use self::session::Session;
-// The engine's own modules import every name from the root.
+// `tools` is what Tenter's other crates use; it is not about tool calls. The engine's own modules
+// import those names from the root.
 use self::tools::*;
 
 /// The types inside options, plans and outcomes. A host reads their fields, and seldom names them.

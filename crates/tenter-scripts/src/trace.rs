@@ -40,7 +40,7 @@ pub struct Trace {
     pub waits: Vec<(String, Spot, Route)>,
     /// Calls of the libraries that fail on Windows, each with the function or the program.
     pub unix_calls: Vec<(String, Spot)>,
-    /// Places that open the terminal, and have nothing to fall back on.
+    /// Places that open `/dev/tty`, and have nothing to fall back on.
     pub terminals: Vec<Spot>,
     /// Fields of the event, as paths such as `tool_input.command`.
     pub fields: Vec<Read>,

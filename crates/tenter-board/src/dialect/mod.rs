@@ -1,9 +1,9 @@
 //! Translating between each agent's hook format and the board's own.
 //!
 //! A [`Dialect`] is two pure functions: one reads a hook's payload into a [`SessionReport`], and
-//! one turns a person's [`Answer`] into what the hook prints. Nothing outside this module knows the
-//! format of any agent but Claude Code. To add an agent, add it to [`Agent`] and give it a module
-//! here.
+//! one turns a person's [`Answer`] into what the hook prints. Elsewhere, `review/patch.rs` reads
+//! Codex's patches, and `tenter-connect` knows each agent's settings. `CONTRIBUTING.md` has the
+//! steps for adding an agent.
 
 mod antigravity;
 pub mod claude;
@@ -27,7 +27,7 @@ use crate::{Answer, Request, SessionReport, secret};
 pub struct Dialect {
     /// The agent that it belongs to.
     pub agent: Agent,
-    /// The event whose hook can carry an answer back, if the agent has one. The forwarder searches
+    /// The event whose hook can carry an answer back, if the agent has one. `tenter hook` searches
     /// each payload for this text to decide whether to wait, which saves it parsing the payload.
     pub answerable_event: Option<&'static str>,
     /// Reads a payload. Returns `None` if it names no session or event.
@@ -70,7 +70,7 @@ impl Delivery {
     }
 }
 
-/// The same text for the same tool and input, whatever the order of the keys.
+/// Identifies one tool call across hook events, whatever the order of its input's keys.
 pub fn fingerprint(tool: &str, input: &Value) -> String {
     let mut input = input.clone();
     input.sort_all_objects();

@@ -27,7 +27,8 @@ pub(super) fn routes() -> Router<Board> {
         .route("/hooks/{agent}", post(hook).layer(DefaultBodyLimit::max(limits::PAYLOAD_BYTES)))
 }
 
-/// The tile is labelled with the token's name, so that a script cannot pose as another agent.
+/// The tile is labelled with the token's name, so that a script cannot ask for approval as another
+/// agent. Only on `/hooks/{agent}`, which cannot ask, does the caller choose the label.
 fn sender(adapter: Device, RemoteHost(host): RemoteHost) -> Sender {
     Sender { host, ..Sender::new(Owner::Token(adapter.id), &adapter.name) }
 }

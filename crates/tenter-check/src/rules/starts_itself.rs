@@ -15,8 +15,8 @@ pub(super) const RULE: Rule = Rule {
 starts another, and each is paid for. `stop_hook_active` does not help: it is false in the new
 session.
 
-The rule passes over a command that chooses its own settings, one that runs in another folder from
-a project's hook, and a hook that sets a variable and also tests it.",
+The rule passes over a command that chooses its own settings, one inside a branch, a hook that both
+sets and tests a variable or a file, and a project's hook that seems to work in a temporary folder.",
     wrong: r#"claude -p "Summarise this." &"#,
     right: r#"claude --settings '{"disableAllHooks": true}' -p "Summarise this." &"#,
     is_grouped: false,
@@ -25,6 +25,16 @@ a project's hook, and a hook that sets a variable and also tests it.",
 
 /// With one of these options, the new session may not load this hook.
 const OWN_SETTINGS: [&str; 4] = ["--bare", "--safe-mode", "--settings", "--setting-sources"];
+/// Code with one of these may start the session outside the project, where its hooks do not load.
+const MOVES_TO_TEMPORARY_FOLDER: [&str; 7] = [
+    "cd /tmp",
+    "cd /var/tmp",
+    "mktemp -d",
+    "cwd='/tmp",
+    "cwd=\"/tmp",
+    "cwd=tempfile.",
+    "cwd: os.tmpdir(",
+];
 
 fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
     use EventKind::{SessionEnd, SessionStart, Stop, UserPromptSubmit};
@@ -38,7 +48,8 @@ fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
             .variables
             .iter()
             .any(|read| read.name != "PATH" && trace.assigned.contains(&read.name));
-    let moves_away = hook.plugin_root().is_none() && trace.mentions("cd /tmp");
+    let moves_away = hook.plugin_root().is_none()
+        && MOVES_TO_TEMPORARY_FOLDER.iter().any(|code| trace.mentions(code));
     if has_marker || moves_away {
         return;
     }

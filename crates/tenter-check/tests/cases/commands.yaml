@@ -19,7 +19,7 @@ script-not-runnable:
     - {py: "import sys  # no #! line\n", mode: "755"}
     - {sh: "\uFEFF#!/bin/sh\n", says: the calling shell runs the script}
     - {py: "\uFEFF#!/usr/bin/env python3\n", says: error}
-    - {sh: "if true; then\r\n  exit 2\r\nfi\r\n", run: 'bash "$CLAUDE_PROJECT_DIR/h.sh"', says: stops early}
+    - {sh: "#!/bin/bash\r\nif true; then\r\n  exit 2\r\nfi\r\n", run: 'bash "$CLAUDE_PROJECT_DIR/h.sh"', says: stops early}
     - {sh: input=$(cat /dev/stdin), fixed: cat -}
     - {sh: input=$(</dev/stdin)}
     - {js: "require('fs').readFileSync('/dev/stdin', 'utf8')", fixed: "readFileSync(0, "}

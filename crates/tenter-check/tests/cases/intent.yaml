@@ -161,6 +161,8 @@ starts-itself:
     - {event: UserPromptSubmit, py: "import subprocess\nsubprocess.run(['claude', '-p', 'Rate this'])"}
   good:
     - claude --bare -p Summarise
+    - cd "$(mktemp -d)" && claude -p Summarise
+    - {py: "import subprocess\nsubprocess.run(['claude', '-p', 'Rate this'], cwd='/tmp')"}
     - {sh: "[ -n \"$INSIDE\" ] && exit 0\nINSIDE=1 claude -p Summarise"}
     - {event: Notification, run: claude -p Summarise}
 not-portable:

@@ -52,7 +52,7 @@ fn the_strictest_vote_wins_before_a_call() {
 }
 
 #[test]
-fn the_first_vote_wins_a_request() {
+fn the_first_vote_wins_a_permission_request_and_exit_2_is_no_vote() {
     let vote = |word| says(PermissionRequest, json!({"decision": {"behavior": word}}));
     let decision = on(PermissionRequest, vec![block(), vote("allow"), vote("deny")]);
     assert_eq!((decision.vote.decision, decision.blocked), (Some(Permission::Allow), false));

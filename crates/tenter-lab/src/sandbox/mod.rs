@@ -3,7 +3,8 @@
 //! `test`, `profile`, `replay --execute` and `run --contained` all fire their events through a
 //! [`Sandbox`]. The whole engine runs inside it, in a second Tenter process (`worker`), so what the
 //! engine does on a hook's behalf is contained too. With `--in-place` the same requests (`request`)
-//! are answered in this process, and nothing is contained.
+//! are answered in this process, or by a worker on a copy if a test needs changed files. Nothing is
+//! contained then.
 //!
 //! What the hooks would have done comes back as [`Effect`]s. What they were refused comes back as
 //! [`Hindrance`]s, because an answer given under a refusal may not be the hook's real one.
@@ -48,7 +49,7 @@ use crate::{Error, Result};
 const MAX_RESTARTS: usize = 8;
 const MAX_REPEATED_REQUESTS: usize = 64;
 
-/// One state of the files, and the sessions that run on it.
+/// A place to run hooks. Its sessions see one another's changes to files.
 pub(crate) struct Sandbox<'a> {
     sandboxes: &'a Sandboxes,
     stop: CancellationToken,

@@ -1,4 +1,5 @@
-//! The small pattern languages. None is compiled: each is matched straight from its text.
+//! The patterns in permission rules and `if` conditions, as in `Bash(git *)`. None is compiled to a
+//! regex.
 
 mod command;
 mod domain;

@@ -1,4 +1,7 @@
 //! Variable assignments, on their own and under `export`, `declare` and the like.
+//!
+//! The walk records what Claude Code would know of each value. `give_up` marks the command as
+//! unreadable, and the walk goes on.
 
 use tree_sitter::Node;
 
