@@ -15,7 +15,16 @@ pub fn head(text: &str, most: usize) -> String {
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |text: &str| text.replace(['_', '-', ' '], "").to_lowercase();
     let word = plain(word);
-    let likeness = |candidate| strsim::normalized_damerau_levenshtein(&word, &plain(candidate));
+    let likeness = |candidate| {
+        let candidate = plain(candidate);
+        // The edit distance is slow to work out, and most candidates share too few letters.
+        let shared = word.chars().filter(|letter| candidate.contains(*letter)).count();
+        let longest = word.chars().count().max(candidate.chars().count());
+        if shared * 2 < longest {
+            return 0.0;
+        }
+        strsim::normalized_damerau_levenshtein(&word, &candidate)
+    };
     let scored = candidates.into_iter().map(|candidate| (likeness(candidate), candidate));
     let (score, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0))?;
     (score >= 0.6).then_some(best)

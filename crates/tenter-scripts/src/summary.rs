@@ -55,8 +55,11 @@ impl Trace {
     /// Every script and module that it runs or imports, read or not, sorted.
     pub fn files(&self) -> Vec<&Path> {
         let scripts = self.scripts.iter().filter_map(|script| script.path.as_ref());
-        let all: BTreeSet<_> = scripts.chain(self.opened.keys()).map(|path| &**path).collect();
-        all.into_iter().collect()
+        let mut all: Vec<_> = scripts.chain(self.opened.keys()).map(|path| &**path).collect();
+        // Comparing paths as text is many times faster than by their components.
+        all.sort_unstable_by_key(|path| path.as_os_str());
+        all.dedup_by_key(|path| path.as_os_str());
+        all
     }
 
     /// What may have been written before this exit.

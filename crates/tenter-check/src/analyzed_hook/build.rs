@@ -125,7 +125,7 @@ impl AnalyzedHook<'_> {
         let context = self.config.context;
         let command = self.handler_node.get("command").map(|command| self.string_spot(command));
         let words: Vec<_> = command.into_iter().chain(self.argument_spots()).collect();
-        let world = HookContext {
+        let hook_context = HookContext {
             event: self.event,
             project: self.config.project.as_deref(),
             plugin_root: self.plugin_root().filter(|root| root.is_absolute()),
@@ -134,6 +134,6 @@ impl AnalyzedHook<'_> {
             files: context.drafts,
             cache: context.cache,
         };
-        Some(context.cache.read(&world, self.command()?, &words))
+        Some(context.cache.read(&hook_context, self.command()?, &words))
     }
 }

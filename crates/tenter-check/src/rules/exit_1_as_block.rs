@@ -1,5 +1,7 @@
 //! The lint rule `exit-1-as-block`: a hook refuses with a status that does not block.
 
+use std::collections::HashSet;
+
 use tenter_engine::tools::{RuleId, Severity, sounds_like_a_refusal};
 use tenter_scripts::{Exit, Sense, Spot, Test};
 
@@ -130,14 +132,13 @@ fn skips_the_guard(hook: &AnalyzedHook, exit: &Exit) -> bool {
     let file = exit.spot.file();
     let starts_another =
         hook.trace.scripts.iter().any(|it| it.gets_event && it.launcher.as_deref() == Some(&*file));
-    let is_in_guard =
-        |spot: &Spot| hook.refusals().any(|(refusal, _)| refusal.file() == spot.file());
+    if !starts_another || exit.route.test == Test::Failure || !hook.is_guard() {
+        return false;
+    }
+    let guard_files: HashSet<_> = hook.refusals().map(|(refusal, _)| refusal.file()).collect();
+    let is_in_guard = |spot: &Spot| guard_files.contains(&spot.file());
     let has_run = hook.trace.before(exit).any(|write| is_in_guard(&write.spot));
-    hook.is_guard()
-        && starts_another
-        && !is_in_guard(&exit.spot)
-        && !has_run
-        && exit.route.test != Test::Failure
+    !is_in_guard(&exit.spot) && !has_run
 }
 
 /// Whether two bare numbers stand on one line.

@@ -27,7 +27,7 @@ fn check(hook: &AnalyzedHook, reporter: &mut Reporter) {
     if !hook.trace.backslashed.is_empty() || super::exec_form_spaces::is_faulty(hook) {
         return;
     }
-    for script in &hook.trace.scripts {
+    for script in hook.trace.scripts.iter().filter(|script| script.first_line.is_none()) {
         let Some(path) = script.path.as_ref().filter(|path| !path.exists()) else { continue };
         let may_be_absent = hook.trace.tests_for(script)
             || (!script.is_in_command && (script.is_optional || script.is_relative));
@@ -66,11 +66,11 @@ fn misplaced_module(hook: &AnalyzedHook, reporter: &mut Reporter) {
         let path = root.join(&file);
         // Another import may have found it, and a project's package may be installed.
         let is_installed =
-            ["pyproject.toml", "setup.py"].iter().any(|name| root.join(name).is_file());
+            || ["pyproject.toml", "setup.py"].iter().any(|name| root.join(name).is_file());
         if module.starts_with('.')
             || !path.is_file()
             || hook.trace.files().contains(&&*path)
-            || is_installed
+            || is_installed()
         {
             continue;
         }

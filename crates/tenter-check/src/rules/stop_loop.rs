@@ -74,8 +74,12 @@ fn checks_the_flag(trace: &Trace) -> bool {
             !is_comment && (trace.is_partial || !before.trim_end_matches('{').ends_with('$'))
         })
     };
+    if trace.tests_stop_flag {
+        return true;
+    }
     // Code that the reader did not follow may test it.
-    let is_unfollowed = (trace.is_partial || !trace.reads_stop_flag)
-        && trace.sources.iter().flat_map(|source| source.text().lines()).any(is_in_code);
-    trace.tests_stop_flag || is_unfollowed
+    let may_be_unfollowed = trace.is_partial || !trace.reads_stop_flag;
+    let texts = trace.sources.iter().map(|source| source.text());
+    let mut lines = texts.filter(|text| text.contains(STOP_FLAG)).flat_map(str::lines);
+    may_be_unfollowed && lines.any(|line| line.contains(STOP_FLAG) && is_in_code(line))
 }
