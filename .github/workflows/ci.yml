@@ -20,6 +20,7 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/packages /usr/share/doc/python3-venv=python3-venv
       - run: bash .ci/run
 
