@@ -1,4 +1,4 @@
-//! Makes the programs quicker to load.
+//! Sets the linker's options, mostly to make the programs quicker to load.
 //!
 //! This is here, and not in `.cargo/config.toml`, so that `cargo install` does it too.
 
@@ -16,6 +16,11 @@ fn main() {
     if has_glibc && !is_static {
         // With the unwinder linked in, there is one library fewer to load.
         println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
+    }
+    if target.contains("-linux-") && is_static {
+        // The standard library declares this function as weak, and optimising the whole program
+        // makes our own use weak too. The linker would then leave it out, and no hook could start.
+        println!("cargo::rustc-link-arg-bins=-Wl,--undefined=posix_spawn_file_actions_addchdir_np");
     }
     if target.contains("-apple-") {
         // The keypad's frameworks are slow to load, and `tenter-hot` calls none of them.

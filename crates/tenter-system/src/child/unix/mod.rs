@@ -49,7 +49,7 @@ pub(super) fn adopt(adopted: Adopted, cleanup: &TaskTracker) -> io::Result<Start
 pub(super) fn make_room(input: &Input, bytes: usize) {
     /// About what a socket holds by default on Linux.
     const USUAL_BYTES: usize = 200 << 10;
-    /// A larger buffer no longer fits the processor's cache, and is slower.
+    /// Bounds the kernel's memory for each hook. A longer event goes in several steps.
     const MOST_BYTES: usize = 1 << 20;
     if bytes > USUAL_BYTES {
         _ = socket2::SockRef::from(input).set_send_buffer_size(bytes.min(MOST_BYTES));
