@@ -156,7 +156,9 @@ def test_cannot_be_reached_goes_once_the_page_is_live(board, phone):
     phone.see_link("lost")
     phone.press("Pair another device")
     complaints = phone.page.get_by_text("cannot be reached").filter(visible=True)
-    expect(complaints).to_have_count(2)
+    # The banner and a notice say so. So does any panel that was still loading at the kill.
+    expect(complaints.filter(has_text="Requests wait")).to_have_count(1)
+    expect(phone.page.locator("#notices")).to_contain_text("cannot be reached")
     board.start()
     phone.see_link("live")
     expect(complaints).to_have_count(0)
