@@ -39,6 +39,7 @@ fn weaknesses(project: &Project, test: &str) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "one report is of a missing execute bit, which Windows lacks")]
 fn three_lines_catch_each_reported_guard_that_never_holds() {
     let (deploy, denied) = ("bash: make deploy", "permission: deny");
     let reports = [
@@ -103,6 +104,7 @@ fn a_sound_guard_has_no_weakness() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs /bin/echo, which the Wine kit lacks")]
 fn each_fault_finds_its_own_weakness_and_no_other() {
     let cases: [(&str, &[&str]); 5] = [
         (
@@ -172,6 +174,7 @@ fn a_lock_is_found_although_the_only_test_is_of_a_refusal() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "every fault on every example takes minutes under Wine")]
 fn the_examples_pass_their_tests_under_every_fault_and_are_clean() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
     for name in ["guard", "secrets", "format", "tests-before-stop", "context"] {
@@ -197,6 +200,7 @@ fn the_examples_pass_their_tests_under_every_fault_and_are_clean() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "its script gives bash a PATH in the form of Unix")]
 fn the_manuals_walk_goes_as_it_says() {
     let page = include_str!("../../../../docs/test.md");
     let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
