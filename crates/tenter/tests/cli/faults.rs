@@ -200,7 +200,7 @@ fn the_examples_pass_their_tests_under_every_fault_and_are_clean() {
 }
 
 #[test]
-#[cfg_attr(windows, ignore = "its script gives bash a PATH in the form of Unix")]
+#[cfg_attr(windows, ignore = "bash under Wine does not find `tenter` in the folder of its build")]
 fn the_manuals_walk_goes_as_it_says() {
     let page = include_str!("../../../../docs/test.md");
     let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
