@@ -56,17 +56,12 @@ impl Rule {
 
     /// The rule with this id.
     pub fn with_id(id: RuleId) -> Option<&'static Self> {
-        Self::named(id.as_str())
-    }
-
-    /// The rule whose id is this text.
-    pub fn named(id: &str) -> Option<&'static Self> {
         ALL.iter().find(|rule| rule.id == id)
     }
 
     /// Validates an id that a user typed. The error is a message for that user.
     pub fn id_of(id: &str) -> Result<RuleId, String> {
-        if let Some(rule) = Self::named(id) {
+        if let Some(rule) = ALL.iter().find(|rule| rule.id == id) {
             return Ok(rule.id);
         }
         Err(match tenter_base::nearest(id, ALL.iter().map(|rule| rule.id.as_str())) {

@@ -17,9 +17,6 @@ macro_rules! rule_ids {
         }
 
         impl RuleId {
-            /// Every id, in alphabetical order.
-            pub const ALL: &[Self] = &[$(Self::$variant,)*];
-
             /// The id as users see it.
             pub const fn as_str(self) -> &'static str {
                 match self {
